@@ -1,0 +1,129 @@
+package store
+
+import (
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"yclens/finops/export"
+)
+
+// Day is a calendar day; see export.Date and export.DayOf.
+type Day = export.Day
+
+// Dimension is something that rows are grouped or filtered by.
+type Dimension string
+
+// The dimensions other than labels. Their values are ids; "" stands for rows that have none.
+const (
+	Account  Dimension = "account"
+	Cloud    Dimension = "cloud"
+	Folder   Dimension = "folder"
+	Service  Dimension = "service"
+	SKU      Dimension = "sku"
+	Resource Dimension = "resource"
+)
+
+const labelPrefix = "label."
+
+// Label is the dimension of one label key. Its values are the label's; "" stands for rows without it.
+func Label(key string) Dimension { return Dimension(labelPrefix + key) }
+
+// LabelKey returns the key of a label dimension.
+func (d Dimension) LabelKey() (key string, ok bool) { return strings.CutPrefix(string(d), labelPrefix) }
+
+// Scope limits what a caller may see. The zero Scope sees nothing.
+type Scope struct {
+	All     bool     // every row, account-wide charges included
+	Folders []string // otherwise the rows of these folder ids, and no row that lacks a folder
+}
+
+// Everything is the scope of an unrestricted caller.
+var Everything = Scope{All: true}
+
+// Filter keeps the rows that have, in every dimension named, one of the values listed (exact ids or label values).
+type Filter map[Dimension][]string
+
+// Grain is the step of a time series.
+type Grain string
+
+// The grains. With the zero Grain the whole range is summed.
+const (
+	Daily   Grain = "day"
+	Weekly  Grain = "week" // weeks start on Monday
+	Monthly Grain = "month"
+)
+
+// Basis is a way to count an amount.
+type Basis string
+
+// The bases. The zero Basis is Net.
+const (
+	Net          Basis = "net"           // cost + credit
+	Gross        Basis = "gross"         // cost
+	BeforeGrants Basis = "before_grants" // cost + credit - grant
+)
+
+// Query asks for exact sums. Rows are always grouped by currency too.
+type Query struct {
+	From, To Day // both included
+	Scope    Scope
+	Filter   Filter
+	By       []Dimension
+	Grain    Grain
+
+	// Top, if positive, keeps for each currency that many rows: those with the largest absolute amount on Basis.
+	// It cannot be combined with Grain.
+	Top   int
+	Basis Basis
+}
+
+// Amounts are exact sums in one currency. Credits are negative, and the four kinds are parts of Credit.
+type Amounts struct {
+	Cost, Credit             decimal.Decimal
+	Grant, Volume, CUD, Misc decimal.Decimal
+}
+
+// On returns the amount on a basis.
+func (a Amounts) On(basis Basis) decimal.Decimal {
+	switch basis {
+	case Gross:
+		return a.Cost
+	case BeforeGrants:
+		return a.Cost.Add(a.Credit).Sub(a.Grant)
+	default:
+		return a.Cost.Add(a.Credit)
+	}
+}
+
+// Add returns the sum of a and b.
+func (a Amounts) Add(b Amounts) Amounts {
+	return Amounts{
+		a.Cost.Add(b.Cost), a.Credit.Add(b.Credit),
+		a.Grant.Add(b.Grant), a.Volume.Add(b.Volume), a.CUD.Add(b.CUD), a.Misc.Add(b.Misc),
+	}
+}
+
+// Row is one group.
+type Row struct {
+	Currency string
+	Day      Day      // with a Grain, the first day of the step (a week or month may start before From)
+	Keys     []string // one for each of Query.By
+	Amounts
+
+	// Quantity and Unit are set when By has SKU. A SKU billed in several units has no quantity and no unit.
+	Quantity decimal.Decimal
+	Unit     string
+}
+
+// Total is the sum of all groups in a currency, those that Top left out included.
+type Total struct {
+	Amounts
+	Groups int
+}
+
+// Result is the answer to a Query. With no matching rows it has no Rows and no Totals.
+type Result struct {
+	Rows   []Row            // by currency, day, descending absolute amount on Basis, and keys
+	Totals map[string]Total // by currency
+}
