@@ -1,0 +1,99 @@
+package words
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:embed vocabulary.txt
+var vocabularyFile string
+
+// ConceptMark starts the term of every concept, and of no word.
+const ConceptMark = "~"
+
+// Concept is a place where a text names something that the vocabulary knows.
+type Concept struct {
+	Term     string // the same for every way to name it: "~vm" for виртуалка and "virtual machine"
+	From, To int    // the tokens that name it are tokens[From:To]
+}
+
+type wording struct {
+	terms   []string
+	concept string
+}
+
+type lexicon struct {
+	byFirstTerm map[string][]wording // longest first
+	known       map[string]bool      // terms that name a concept alone
+	wordings    map[string][]string  // by concept, as written in the file
+}
+
+var vocabulary = sync.OnceValue(func() lexicon {
+	v := lexicon{map[string][]wording{}, map[string]bool{}, map[string][]string{}}
+	for line := range Lines(vocabularyFile) {
+		texts := strings.Split(line, ", ")
+		concept := ConceptMark + strings.ReplaceAll(texts[0], " ", "_")
+		v.wordings[concept] = append(v.wordings[concept], texts...)
+		for _, text := range texts {
+			var terms []string
+			for _, word := range Split(strings.ToLower(text)) {
+				if !stopWords()[word] {
+					terms = append(terms, Stem(word))
+				}
+			}
+			if len(terms) == 0 {
+				continue
+			}
+			v.byFirstTerm[terms[0]] = append(v.byFirstTerm[terms[0]], wording{terms, concept})
+			if len(terms) == 1 {
+				v.known[terms[0]] = true
+			}
+		}
+	}
+	for _, list := range v.byFirstTerm {
+		slices.SortStableFunc(list, func(a, b wording) int { return len(b.terms) - len(a.terms) })
+	}
+	return v
+})
+
+// Concepts finds the vocabulary's concepts among tokens, in order. Different concepts may overlap:
+// "security group" is also security, and a group.
+func Concepts(tokens []Token) []Concept {
+	var found []Concept
+	byFirstTerm := vocabulary().byFirstTerm
+	for i, token := range tokens {
+		for _, w := range byFirstTerm[token.Term] {
+			end := i + len(w.terms)
+			if end <= len(tokens) && spells(tokens[i:end], w.terms) && !covered(found, w.concept, i) {
+				found = append(found, Concept{w.concept, i, end})
+			}
+		}
+	}
+	return found
+}
+
+func spells(tokens []Token, terms []string) bool {
+	return slices.EqualFunc(tokens, terms, func(t Token, term string) bool { return t.Term == term })
+}
+
+// covered reports whether the token at position is already part of a mention of concept.
+func covered(found []Concept, concept string, position int) bool {
+	const longestWording = 5
+	for _, c := range slices.Backward(found) {
+		if c.From < position-longestWording {
+			break
+		}
+		if c.Term == concept && c.To > position {
+			return true
+		}
+	}
+	return false
+}
+
+// Wordings lists the ways to name a concept, given its term. The caller must not change the list.
+func Wordings(concept string) []string { return vocabulary().wordings[concept] }
+
+// Known reports whether a term alone names a concept.
+func Known(term string) bool { return vocabulary().known[term] }

@@ -1,0 +1,103 @@
+package words
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/blevesearch/bleve/v2/registry"
+)
+
+func TestFormsOfAWordShareOneTerm(t *testing.T) {
+	for _, forms := range []string{
+		"список списка списки списков", "снимок снимка снимков", "виртуалка виртуалок виртуалками",
+		"настройка настроек", "узел узла узлов", "лимит лимита лимитов", "система систем системами",
+		"сертификат сертификата сертификатов", "счёт счет счета СЧЕТОВ", "правило правил правилам",
+		"память памяти", "подсеть подсети подсетей", "бакет бакета бакетов", "за́пись запись",
+		"cluster сluster clusters Clustеr", "кластер клaстер", "VM VMs vms VМ", "spend spent spending", "IP IPs",
+	} {
+		if terms := slices.Compact(Terms(forms)); len(terms) != 1 {
+			t.Errorf("%s: terms %q", forms, terms)
+		}
+	}
+}
+
+func TestDifferentWordsStayApart(t *testing.T) {
+	for _, pair := range []string{"правило право", "домен дом", "container contain", "balancer balance", "on off"} {
+		if terms := slices.Compact(Terms(pair)); len(terms) != 2 {
+			t.Errorf("%s: terms %q", pair, terms)
+		}
+	}
+}
+
+func TestTokens(t *testing.T) {
+	for text, want := range map[string]string{
+		"get_user_info":             "get user info",
+		"getHTTPRouter":             "gethttprouter get http router",
+		"PostgreSQL and ClickHouse": "postgresql clickhouse",
+		"k8s-кластер, IPv6":         "k8s кластер ipv6",
+		"Kafkaтопики":               "kafka топики",
+		"the VM is not on":          "vm not on",
+		"у нас не работает":         "не работает",
+		"\xff ?! ":                  "",
+		strings.Repeat("a1", 1<<10): "",
+	} {
+		var got []string
+		for _, token := range Tokens(text) {
+			got = append(got, token.Word)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%.40q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestConceptsJoinSlangAndLanguages(t *testing.T) {
+	for text, want := range map[string]string{
+		"виртуалок": "~vm", "виртуальных машинах": "~vm", "ВМки": "~vm", "в кубере": "~kubernetes",
+		"бакетов": "~bucket", "группами безопасности": "~security_group",
+	} {
+		count := 0
+		for _, c := range Concepts(Tokens(text)) {
+			if c.Term == want {
+				count++
+			}
+		}
+		if count != 1 {
+			t.Errorf("%s names %s %d times", text, want, count)
+		}
+	}
+}
+
+func TestEveryWordingNamesItsConcept(t *testing.T) {
+	for concept, texts := range vocabulary().wordings {
+		for _, text := range texts {
+			if !slices.ContainsFunc(Concepts(Tokens(text)), func(c Concept) bool { return c.Term == concept }) {
+				t.Errorf("%q does not give %s", text, concept)
+			}
+		}
+	}
+}
+
+func TestBleveAnalyzer(t *testing.T) {
+	a, err := registry.NewCache().AnalyzerNamed(Analyzer)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const text = "the virtual servers"
+	var got []string
+	for _, token := range a.Analyze([]byte(text)) {
+		got = append(got, string(token.Term)+"="+text[token.Start:token.End])
+	}
+	if want := []string{"virtual=virtual", "server=servers", "~vm=virtual servers", "~server=servers"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func BenchmarkAnalyze(b *testing.B) {
+	text := []byte(vocabularyFile)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		analyzer{}.Analyze(text)
+	}
+}
