@@ -1,0 +1,134 @@
+package toolindex
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Format is a model provider's way to write a tool definition.
+type Format string
+
+// The formats. OpenAI is Chat Completions, which most other providers imitate.
+const (
+	MCP       Format = "mcp"
+	OpenAI    Format = "openai"
+	Responses Format = "responses"
+	Anthropic Format = "anthropic"
+)
+
+// ParseFormat reads a format's name; the empty name is MCP.
+func ParseFormat(name string) (Format, error) {
+	switch f := Format(strings.ToLower(strings.TrimSpace(name))); f {
+	case "":
+		return MCP, nil
+	case MCP, OpenAI, Responses, Anthropic:
+		return f, nil
+	}
+	return "", fmt.Errorf("unknown format %q: use mcp, openai, responses or anthropic", name)
+}
+
+// Definitions returns what an assistant starts with: the loaded tools and, if any are deferred, the
+// means to find and call those. With native, Anthropic and Responses get their own kind of deferral
+// in place of call_tool; the other formats have none.
+func Definitions(format Format, loaded, deferred []Tool, native bool) []json.RawMessage {
+	definitions := format.define(loaded, false)
+	if len(deferred) == 0 {
+		return definitions
+	}
+	search := SearchTool(deferred)
+	switch {
+	case native && format == Anthropic:
+		return slices.Concat(definitions, format.define([]Tool{search}, false), format.define(deferred, true))
+	case native && format == Responses:
+		return append(definitions, marshal(definition{
+			Type: "tool_search", Execution: "client", Description: search.Description, Parameters: search.Schema,
+		}))
+	}
+	return append(definitions, format.define([]Tool{search, CallTool()}, false)...)
+}
+
+// Found returns the definitions of a search's tools. With native, those for Responses are ready for a
+// tool_search_output item, and those for Anthropic are tool_reference blocks for a tool_result.
+func Found(format Format, tools []Tool, native bool) []json.RawMessage {
+	if !native || format != Anthropic {
+		return format.define(tools, native && format == Responses)
+	}
+	references := make([]json.RawMessage, len(tools))
+	for i, t := range tools {
+		references[i] = marshal(definition{Type: "tool_reference", ToolName: t.Name})
+	}
+	return references
+}
+
+// Text is a search's result as a model reads it: two lines a tool.
+func (r Result) Text() string {
+	var lines []string
+	if r.WantsChange {
+		lines = append(lines, ReadOnlyNote)
+	}
+	if len(r.Tools) == 0 {
+		lines = append(lines, "No tool fits. Search again in other words, naming the kind of resource or fact.")
+	}
+	for _, t := range r.Tools {
+		// On one line, a description cannot pass for another tool.
+		lines = append(lines, strings.Join(strings.Fields(t.Name+": "+t.Description), " "), string(marshal(t.schema())))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// definition has the fields of all formats.
+type definition struct {
+	Type            string          `json:"type,omitempty"`
+	Execution       string          `json:"execution,omitempty"`
+	Function        *definition     `json:"function,omitempty"`
+	ToolName        string          `json:"tool_name,omitempty"`
+	Name            string          `json:"name,omitempty"`
+	Description     string          `json:"description,omitempty"`
+	MCPSchema       json.RawMessage `json:"inputSchema,omitempty"`
+	AnthropicSchema json.RawMessage `json:"input_schema,omitempty"`
+	Parameters      json.RawMessage `json:"parameters,omitempty"`
+	Strict          *bool           `json:"strict,omitempty"`
+	DeferLoading    bool            `json:"defer_loading,omitempty"`
+}
+
+func (f Format) define(tools []Tool, deferLoading bool) []json.RawMessage {
+	definitions := make([]json.RawMessage, len(tools))
+	for i, t := range tools {
+		d := definition{Name: t.Name, Description: t.Description, DeferLoading: deferLoading}
+		switch f {
+		case Anthropic:
+			d.AnthropicSchema = t.schema()
+		case OpenAI:
+			d = definition{Type: "function", Function: &definition{Name: t.Name, Description: t.Description, Parameters: t.schema()}}
+		case Responses:
+			// Left unsaid, strict is turned on, which makes every optional argument required.
+			d.Type, d.Parameters, d.Strict = "function", t.schema(), new(false)
+		default:
+			d.MCPSchema = t.schema()
+		}
+		definitions[i] = marshal(d)
+	}
+	return definitions
+}
+
+func (t Tool) schema() json.RawMessage {
+	if len(t.Schema) == 0 {
+		return json.RawMessage(`{"type":"object","properties":{}}`)
+	}
+	return t.Schema
+}
+
+// marshal writes compact JSON and leaves <, > and & alone, since their escapes cost tokens.
+// Its values are this package's own, or schemas that New or Portable has read.
+func marshal(value any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(fmt.Errorf("a tool's schema is not JSON: %w", err))
+	}
+	return bytes.TrimSpace(out.Bytes())
+}

@@ -1,0 +1,117 @@
+// Package toolindex finds the few tools that fit a request in Russian or English, and writes tool
+// definitions in each model provider's format.
+package toolindex
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Tool is something a model can call.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage // JSON Schema of the arguments
+	Phrases     []string        // example requests and aliases: indexed, never sent to a model
+}
+
+// Index searches a fixed set of tools; build another when they change. It is safe for concurrent use.
+type Index struct {
+	tools  []Tool
+	names  names
+	ranker *ranker
+}
+
+// Result is the answer to a search.
+type Result struct {
+	Tools       []Tool // best first
+	WantsChange bool   // the request is an order to create, change or delete something
+}
+
+// MaxFound is the most tools that a search returns unless asked for more.
+const MaxFound = 3
+
+// New indexes tools. A built-in operation's phrases are added to those it comes with.
+func New(tools []Tool) (*Index, error) {
+	tools = slices.Clone(tools)
+	seen := map[string]bool{}
+	for i, t := range tools {
+		if t.Name == "" {
+			return nil, fmt.Errorf("tool %d has no name", i+1)
+		}
+		if seen[t.Name] {
+			return nil, fmt.Errorf("two tools are named %q", t.Name)
+		}
+		seen[t.Name] = true
+		tools[i].Phrases = slices.Concat(BuiltinPhrases(t.Name), t.Phrases)
+	}
+	r, err := newRanker(tools)
+	if err != nil {
+		return nil, fmt.Errorf("index tools: %w", err)
+	}
+	return &Index{tools: tools, names: newNames(tools), ranker: r}, nil
+}
+
+// Search returns the tools that fit query, among those allowed (all, if allowed is nil).
+// With limit 0 it returns one to three: the fewer, the clearer the winner.
+func (x *Index) Search(query string, limit int, allowed func(name string) bool) Result {
+	query = clip(query, maxQueryBytes)
+	may := x.permitted(allowed)
+	found, onlyNames := x.names.in(query, may)
+	if !onlyNames {
+		hits := x.ranker.rank(query, may)
+		if limit <= 0 {
+			hits = contenders(hits)
+		}
+		for _, h := range hits {
+			if !slices.Contains(found, h.tool) {
+				found = append(found, h.tool)
+			}
+		}
+	}
+	if limit <= 0 {
+		limit = MaxFound
+	}
+	result := Result{WantsChange: wantsChange(query)}
+	for _, i := range found[:min(limit, len(found))] {
+		result.Tools = append(result.Tools, x.tools[i])
+	}
+	return result
+}
+
+// Nearest returns up to three allowed names that someone who wrote name may have meant.
+func (x *Index) Nearest(name string, allowed func(name string) bool) []string {
+	name = clip(name, maxNameBytes)
+	var nearest []string
+	for _, i := range x.names.misspelt(name, x.permitted(allowed)) {
+		nearest = append(nearest, x.tools[i].Name)
+	}
+	for _, t := range x.Search(name, MaxFound, allowed).Tools {
+		if !slices.Contains(nearest, t.Name) {
+			nearest = append(nearest, t.Name)
+		}
+	}
+	return nearest[:min(MaxFound, len(nearest))]
+}
+
+func (x *Index) permitted(allowed func(string) bool) func(tool int) bool {
+	return func(tool int) bool { return allowed == nil || allowed(x.tools[tool].Name) }
+}
+
+// Text past these sizes is not read, so that no request is slow.
+const (
+	maxQueryBytes = 4096
+	maxNameBytes  = 128
+)
+
+func clip(text string, size int) string {
+	return strings.ToValidUTF8(text[:min(size, len(text))], " ")
+}
+
+// Service is the part of a tool's name before the first underscore.
+func Service(name string) string {
+	service, _, _ := strings.Cut(name, "_")
+	return service
+}
