@@ -1,0 +1,54 @@
+// Package period is the calendar of billing: runs of days, and the words people use for them.
+package period
+
+import (
+	"time"
+
+	"yclens/finops/export"
+)
+
+// Day is a calendar day with no time zone.
+type Day = export.Day
+
+// moscow is the zone of Yandex Cloud's billing day. It has had no daylight saving since 2014.
+var moscow = time.FixedZone("MSK", 3*60*60)
+
+// Today returns the billing day that is running at the instant now.
+func Today(now time.Time) Day { return export.DayOf(now.In(moscow)) }
+
+// End returns the instant at which a billing day is over.
+func End(d Day) time.Time {
+	year, month, day := d.Time().Date()
+	return time.Date(year, month, day+1, 0, 0, 0, 0, moscow)
+}
+
+// Single returns the period of one day.
+func Single(d Day) Period { return Period{d, d} }
+
+// Week returns the week, Monday to Sunday, that holds d.
+func Week(d Day) Period {
+	monday := d - Day((d.Time().Weekday()+6)%7)
+	return Period{monday, monday + 6}
+}
+
+// Month returns the calendar month that holds d.
+func Month(d Day) Period { return months(d, 1) }
+
+// Quarter returns the calendar quarter that holds d.
+func Quarter(d Day) Period { return months(d, 3) }
+
+// Year returns the calendar year that holds d.
+func Year(d Day) Period { return months(d, 12) }
+
+func months(d Day, n time.Month) Period {
+	year, month, _ := d.Time().Date()
+	first := (month-1)/n*n + 1
+	return Period{export.Date(year, first, 1), export.Date(year, first+n, 0)}
+}
+
+// AddMonths returns the same day of another month, or that month's last day if it is shorter.
+func AddMonths(d Day, n int) Day {
+	year, month, day := d.Time().Date()
+	month += time.Month(n)
+	return min(export.Date(year, month, day), export.Date(year, month+1, 0))
+}
