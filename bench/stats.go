@@ -1,0 +1,62 @@
+package bench
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tiktoken-go/tokenizer/codec"
+)
+
+// Interval is a 95% confidence interval.
+type Interval struct{ Low, High float64 }
+
+const z95 = 1.96
+
+// Percentile returns the sample at or below which p percent of samples lie, or zero without samples.
+func Percentile[T cmp.Ordered](samples []T, p float64) T {
+	if len(samples) == 0 {
+		var zero T
+		return zero
+	}
+	rank := int(math.Ceil(p * float64(len(samples)) / 100))
+	return slices.Sorted(slices.Values(samples))[min(max(rank, 1), len(samples))-1]
+}
+
+// Mean is the average of samples, or NaN without any.
+func Mean(samples []float64) float64 {
+	var sum float64
+	for _, s := range samples {
+		sum += s
+	}
+	return sum / float64(len(samples))
+}
+
+// MeanInterval is the interval of the mean, by the normal approximation.
+func MeanInterval(samples []float64) Interval {
+	mean, n := Mean(samples), float64(len(samples))
+	var squares float64
+	for _, s := range samples {
+		squares += (s - mean) * (s - mean)
+	}
+	margin := z95 * math.Sqrt(squares/(n-1)/n)
+	return Interval{mean - margin, mean + margin}
+}
+
+// Wilson is the interval of hits as a percentage of total.
+func Wilson(hits, total int) Interval {
+	n := float64(total)
+	p, k := float64(hits)/n, z95*z95/n
+	centre, margin := p+k/2, z95*math.Sqrt(p*(1-p)/n+k/(4*n))
+	return Interval{max(0, 100*(centre-margin)/(1+k)), min(100, 100*(centre+margin)/(1+k))}
+}
+
+var o200k = sync.OnceValue(codec.NewO200kBase)
+
+// Tokens counts the o200k tokens of text.
+func Tokens(text string) int {
+	n, _ := o200k().Count(strings.ToValidUTF8(text, "\uFFFD")) // fails only on invalid UTF-8
+	return n
+}
