@@ -1,0 +1,98 @@
+package clickhouse
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/ClickHouse/ch-go/proto"
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/cenkalti/backoff/v5"
+)
+
+// retryLimit is how long Retry waits out an outage: enough for a restart.
+const retryLimit = 30 * time.Second
+
+// outageCodes are the server's errors that say nothing against the statement.
+var outageCodes = []proto.Error{
+	proto.ErrAttemptToReadAfterEOF,
+	proto.ErrAllConnectionTriesFailed,
+	proto.ErrNetworkError,
+	proto.ErrSocketTimeout,
+	proto.ErrTooManySimultaneousQueries,
+	proto.ErrTableIsReadOnly,
+	proto.ErrTooFewLiveReplicas,
+	proto.ErrUnknownStatusOfInsert,
+	proto.ErrKeeperException,
+	proto.ErrAborted,
+}
+
+type outage struct{ cause error }
+
+func (o outage) Error() string { return "ClickHouse is unavailable: " + o.cause.Error() }
+func (o outage) Unwrap() error { return o.cause }
+
+// IsOutage reports whether err means that ClickHouse, or a shard of it, could not be reached.
+func IsOutage(err error) bool { return errors.As(err, new(outage)) }
+
+func classify(err error) error {
+	if err == nil || IsOutage(err) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	var (
+		exception *ch.Exception
+		status    *ch.HTTPError
+	)
+	switch {
+	case errors.As(err, &exception):
+		if !slices.Contains(outageCodes, proto.Error(exception.Code)) {
+			return err
+		}
+	case errors.As(err, &status):
+		if status.StatusCode < http.StatusInternalServerError {
+			return err
+		}
+	case !errors.As(err, new(net.Error)) && !errors.Is(err, ch.ErrAcquireConnTimeout) && !brokeOff(err):
+		return err
+	}
+	return outage{err}
+}
+
+func brokeOff(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
+
+func hasCode(err error, code proto.Error) bool {
+	var exception *ch.Exception
+	return errors.As(err, &exception) && proto.Error(exception.Code) == code
+}
+
+// read gives a statement that changes nothing a second try on a new connection.
+func (db *DB) read(ctx context.Context, statement func() error) error {
+	err := classify(statement())
+	if IsOutage(err) && ctx.Err() == nil && (brokeOff(err) || db.Embedded()) {
+		err = classify(statement())
+	}
+	return err
+}
+
+// Retry runs work again while it fails with an outage, for up to half a minute.
+// A write that failed may still have been applied, so work must be harmless to repeat.
+func Retry(ctx context.Context, work func() error) error {
+	wait := backoff.NewExponentialBackOff()
+	wait.InitialInterval, wait.MaxInterval = 50*time.Millisecond, 2*time.Second
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := work()
+		if err != nil && !IsOutage(err) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(wait), backoff.WithMaxElapsedTime(retryLimit))
+	return err
+}

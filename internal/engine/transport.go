@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// refusalLimit is how long a request waits for the owner to notice a dead engine.
+const refusalLimit = 5 * time.Second
+
+// Transport sends each request to whichever engine is running, with its
+// password, so that a connection pool outlives restarts and changes of owner.
+func (s *Shared) Transport(base *http.Transport) http.RoundTripper {
+	base.Proxy = nil
+	return &transport{engine: s, Transport: base}
+}
+
+type transport struct {
+	*http.Transport
+	engine *Shared
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	for began := time.Now(); ; {
+		res, err := t.send(req)
+		// A refused connection carried nothing, so even a write can be sent again.
+		if errors.Is(err, syscall.ECONNREFUSED) && time.Since(began) < refusalLimit && pause(req.Context()) == nil {
+			continue
+		}
+		if err != nil && req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return res, err
+	}
+}
+
+func (t *transport) send(original *http.Request) (*http.Response, error) {
+	endpoint, release, err := t.engine.Acquire(original.Context())
+	if err != nil {
+		return nil, err
+	}
+	req := original.Clone(original.Context())
+	req.URL.Host, req.Host, req.URL.User = endpoint.Address, "", nil
+	req.SetBasicAuth(endpoint.User, endpoint.Password)
+	if req.Body != nil {
+		req.Body = io.NopCloser(req.Body) // kept open for another attempt
+	}
+	res, err := t.Transport.RoundTrip(req)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	res.Body = &heldBody{ReadCloser: res.Body, release: sync.OnceFunc(func() {
+		release()
+		if original.Body != nil {
+			_ = original.Body.Close()
+		}
+	})}
+	return res, nil
+}
+
+// heldBody keeps the engine from being stopped until the reply has been read.
+type heldBody struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b *heldBody) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}
