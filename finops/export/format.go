@@ -1,6 +1,15 @@
 // Package export reads billing exports: Yandex Cloud's CSV at both detail levels, and FOCUS 1.x CSV.
 package export
 
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/htmlindex"
+)
+
 // Format is the kind of export that a file is.
 type Format string
 
@@ -9,3 +18,116 @@ const (
 	Yandex Format = "yandex" // a day is a Moscow day
 	FOCUS  Format = "focus"  // a day is the UTC date of ChargePeriodStart
 )
+
+// Limits. A file beyond one is refused where it passes it.
+const (
+	MaxFieldBytes  = 64 << 10
+	MaxRowBytes    = 1 << 20
+	MaxColumns     = 4096
+	MaxTitleLines  = 50 // lines above the header
+	MaxWholeDigits = 15 // digits before the decimal mark
+)
+
+// Text is one of a row's descriptive fields.
+type Text int
+
+// The descriptive fields. One that a file lacks is empty; a missing id is the name.
+const (
+	AccountID Text = iota
+	AccountName
+	CloudID
+	CloudName
+	FolderID
+	FolderName
+	ServiceID
+	ServiceName
+	SKUID
+	SKUName
+	ResourceID
+	ResourceName
+	Unit
+	Currency
+	LabelSet // see DecodeLabels
+	Texts    // how many there are
+)
+
+// Measure is one of a row's numbers.
+type Measure int
+
+// The numbers. Credits are negative, and the four kinds are parts of Credit.
+const (
+	Cost Measure = iota
+	Credit
+	GrantCredit
+	VolumeCredit
+	CUDCredit
+	MiscCredit
+	Quantity
+	Measures // how many there are
+)
+
+// Row is one charge. Its strings share memory with the whole line, so clone those that are kept.
+type Row struct {
+	Day           Day
+	BillingPeriod Day       // FOCUS only: its first day
+	ExportedAt    time.Time // zero if the file does not say
+	Text          [Texts]string
+	Number        [Measures]Fixed
+}
+
+// DateOrder says how to read 01/02/2026.
+type DateOrder string
+
+// The date orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// Options settle what a file leaves ambiguous. None is needed for a file as it was exported.
+type Options struct {
+	Encoding  string    `yaml:"encoding"`   // such as windows-1251; by default UTF-8, or what a byte order mark says
+	Decimal   string    `yaml:"decimal"`    // point or comma
+	DateOrder DateOrder `yaml:"date_order"` // dmy or mdy
+}
+
+var decimalMarks = map[string]byte{"point": '.', "comma": ','}
+
+// Validate reports an option with an unknown value.
+func (o Options) Validate() error {
+	if _, err := htmlindex.Get(o.Encoding); o.Encoding != "" && err != nil {
+		return fmt.Errorf("unknown encoding %q: use a name such as windows-1251, koi8-r or utf-16le", o.Encoding)
+	}
+	if o.Decimal != "" && decimalMarks[o.Decimal] == 0 {
+		return fmt.Errorf("unknown decimal mark %q: use point or comma", o.Decimal)
+	}
+	if o.DateOrder != "" && o.DateOrder != DayFirst && o.DateOrder != MonthFirst {
+		return fmt.Errorf("unknown date order %q: use dmy or mdy", o.DateOrder)
+	}
+	return nil
+}
+
+// ErrNotExport marks a file with no billing header, such as a manifest beside the exports.
+var ErrNotExport = errors.New("not a billing export")
+
+// Error is a fault at a place in a file.
+type Error struct {
+	Line   int
+	Column string // empty if the whole line is at fault
+	Cause  error
+}
+
+func (e *Error) Error() string {
+	if e.Column == "" {
+		return fmt.Sprintf("line %d: %v", e.Line, e.Cause)
+	}
+	return fmt.Sprintf("line %d, column %s: %v", e.Line, e.Column, e.Cause)
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// HasExportName reports whether a file found in a folder or a bucket is named as exports are.
+func HasExportName(name string) bool {
+	name = strings.TrimSuffix(strings.ToLower(name), ".gz")
+	return !strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".csv") || strings.HasSuffix(name, ".tsv"))
+}

@@ -1,0 +1,144 @@
+package export
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// columns names where a format keeps each part of a row; "" where it has none.
+type columns struct {
+	format                                         Format
+	text                                           [Texts]string
+	number                                         [Measures]string
+	day, billingPeriod, exportedAt, chargeCategory string
+	required                                       []string
+}
+
+var yandexColumns = columns{
+	format: Yandex,
+	text: [Texts]string{
+		AccountID: "billing_account_id", AccountName: "billing_account_name",
+		CloudID: "cloud_id", CloudName: "cloud_name", FolderID: "folder_id", FolderName: "folder_name",
+		ServiceID: "service_id", ServiceName: "service_name", SKUID: "sku_id", SKUName: "sku_name",
+		ResourceID: "resource_id", Unit: "pricing_unit", Currency: "currency",
+	},
+	number: [Measures]string{
+		Cost: "cost", Credit: "credit", GrantCredit: "monetary_grant_credit", VolumeCredit: "volume_incentive_credit",
+		CUDCredit: "cud_credit", MiscCredit: "misc_credit", Quantity: "pricing_quantity",
+	},
+	day: "date", exportedAt: "exported_at",
+	required: []string{"billing_account_id", "date", "currency", "cost", "credit"},
+}
+
+var focusColumns = columns{
+	format: FOCUS,
+	text: [Texts]string{
+		AccountID: "BillingAccountId", AccountName: "BillingAccountName", CloudName: "ProviderName",
+		FolderID: "SubAccountId", FolderName: "SubAccountName", ServiceName: "ServiceName",
+		SKUID: "SkuId", SKUName: "ChargeDescription", ResourceID: "ResourceId", ResourceName: "ResourceName",
+		Unit: "PricingUnit", Currency: "BillingCurrency", LabelSet: "Tags",
+	},
+	number: [Measures]string{Cost: "BilledCost", Quantity: "PricingQuantity"},
+	day:    "ChargePeriodStart", billingPeriod: "BillingPeriodStart", chargeCategory: "ChargeCategory",
+	required: []string{"BillingAccountId", "ChargePeriodStart", "BillingPeriodStart", "BillingCurrency", "BilledCost"},
+}
+
+func (c *columns) all() []string {
+	names := slices.Concat(c.text[:], c.number[:], []string{c.day, c.billingPeriod, c.exportedAt, c.chargeCategory})
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+var withoutWordBreaks = strings.NewReplacer("_", "", " ", "", "-", "", "\ufeff", "")
+
+// fold makes "Billing Account ID" and billing_account_id the same name.
+func fold(name string) string {
+	return withoutWordBreaks.Replace(strings.ToLower(strings.TrimSpace(name)))
+}
+
+// recognise returns the format whose header this is, or nil.
+func recognise(header []string) *columns {
+	present := map[string]bool{}
+	for _, name := range header {
+		present[fold(name)] = true
+	}
+	var best *columns
+	most := 2 // a stray table may well have a date and a cost
+	for _, format := range []*columns{&yandexColumns, &focusColumns} {
+		known := 0
+		for _, name := range format.all() {
+			if present[fold(name)] {
+				known++
+			}
+		}
+		if known > most {
+			best, most = format, known
+		}
+	}
+	return best
+}
+
+const absent = -1
+
+// layout is where one file keeps each part of a row.
+type layout struct {
+	format                                         Format
+	header                                         []string
+	text                                           [Texts]int
+	number                                         [Measures]int
+	day, billingPeriod, exportedAt, chargeCategory int
+	labels                                         []labelColumn // by key
+}
+
+type labelColumn struct {
+	key   string
+	index int
+}
+
+func newLayout(c *columns, header []string) (*layout, error) {
+	if len(header) > MaxColumns {
+		return nil, fmt.Errorf("the header has %d columns; the limit is %d", len(header), MaxColumns)
+	}
+	l := &layout{format: c.format, header: header}
+	known := map[string]int{}
+	for _, name := range c.all() {
+		known[fold(name)] = absent
+	}
+	for i, name := range header {
+		at, isKnown := known[fold(name)]
+		key, isLabel := labelKey(name)
+		switch {
+		case isKnown && at != absent, isLabel && slices.ContainsFunc(l.labels, func(c labelColumn) bool { return c.key == key }):
+			return nil, fmt.Errorf("the header has the column %s twice", quote(name))
+		case isKnown:
+			known[fold(name)] = i
+		case isLabel:
+			l.labels = append(l.labels, labelColumn{key, i})
+		}
+	}
+	slices.SortFunc(l.labels, func(a, b labelColumn) int { return strings.Compare(a.key, b.key) })
+
+	known[""] = absent
+	find := func(name string) int { return known[fold(name)] }
+	if missing := slices.DeleteFunc(slices.Clone(c.required), func(name string) bool { return find(name) != absent }); len(missing) > 0 {
+		return nil, fmt.Errorf("the header lacks a required column: %s", strings.Join(missing, ", "))
+	}
+	for field, name := range c.text {
+		l.text[field] = find(name)
+	}
+	for measure, name := range c.number {
+		l.number[measure] = find(name)
+	}
+	l.day, l.billingPeriod = find(c.day), find(c.billingPeriod)
+	l.exportedAt, l.chargeCategory = find(c.exportedAt), find(c.chargeCategory)
+	return l, nil
+}
+
+// labelKey returns the key of a column such as label.user_labels.team. Yandex Cloud's keys are lower case and may hold dots.
+func labelKey(column string) (string, bool) {
+	parts := strings.SplitN(strings.ToLower(strings.TrimSpace(column)), ".", 3)
+	if len(parts) < 3 || fold(parts[0]) != "label" || fold(parts[1]) != "userlabels" || parts[2] == "" {
+		return "", false
+	}
+	return parts[2], true
+}

@@ -1,0 +1,176 @@
+package export
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// Reader streams the rows of one export.
+type Reader struct {
+	table   *table
+	numbers numbers
+	dates   dates
+	tags    tagSets
+	record  []string
+	labels  []byte
+	account string // the last one that was checked
+	doubt   error  // where the decimal mark was first assumed
+}
+
+// NewReader finds the header of a file, which may be gzipped. Without one, the error is ErrNotExport.
+func NewReader(file io.Reader, options Options) (*Reader, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	t, err := openTable(file, options.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{table: t, numbers: numbers{mark: usualMark(t.csv.Comma)}, dates: dates{order: options.DateOrder}}
+	if mark, ok := decimalMarks[options.Decimal]; ok {
+		r.numbers = numbers{mark: mark, sure: true, grouped: true}
+	}
+	return r, nil
+}
+
+// Format returns the kind of export.
+func (r *Reader) Format() Format { return r.table.format }
+
+// Read fills row with the next charge. Only io.EOF vouches for the rows before it: after any other error, drop them all.
+func (r *Reader) Read(row *Row) (err error) {
+	if r.record, err = r.table.next(); err != nil {
+		if errors.Is(err, io.EOF) && !r.numbers.sure && r.numbers.mark != usualMark(r.table.csv.Comma) {
+			return r.doubt
+		}
+		return err
+	}
+	if err := r.readDates(row); err != nil {
+		return err
+	}
+	if err := r.readNumbers(row); err != nil {
+		return err
+	}
+	if err := r.readTexts(row); err != nil {
+		return err
+	}
+	return r.readLabels(row)
+}
+
+func (r *Reader) field(column int) string {
+	if column == absent {
+		return ""
+	}
+	return r.record[column]
+}
+
+// badValue words a cause such as "is not a number" after the field that it is about.
+func (r *Reader) badValue(column int, cause error) error {
+	switch value := r.field(column); {
+	case value == "":
+		return r.table.fault(column, errors.New("a value is required"))
+	case !utf8.ValidString(value):
+		return r.table.fault(column, errEncoding)
+	default:
+		return r.table.fault(column, fmt.Errorf("%s %w", quote(value), cause))
+	}
+}
+
+func (r *Reader) readDates(row *Row) error {
+	t, zone := r.table, Moscow
+	row.BillingPeriod, row.ExportedAt = 0, time.Time{}
+	if t.format == FOCUS {
+		zone = time.UTC
+	}
+	start, err := r.dates.parse(r.field(t.day))
+	if err != nil {
+		return r.badValue(t.day, err)
+	}
+	row.Day = start.dayIn(zone)
+	if t.billingPeriod != absent {
+		period, err := r.dates.parse(r.field(t.billingPeriod))
+		if err != nil {
+			return r.badValue(t.billingPeriod, err)
+		}
+		row.BillingPeriod = period.dayIn(zone)
+	}
+	if text := r.field(t.exportedAt); text != "" {
+		exported, err := r.dates.parse(text)
+		if err != nil {
+			return r.badValue(t.exportedAt, err)
+		}
+		row.ExportedAt = exported.Time
+	}
+	return nil
+}
+
+func (r *Reader) readNumbers(row *Row) (err error) {
+	for measure, column := range r.table.number {
+		text := r.field(column)
+		if text == "0" || text == "" && Measure(measure) != Cost {
+			row.Number[measure] = Fixed{}
+			continue
+		}
+		if row.Number[measure], err = r.numbers.parse(text); err != nil {
+			return r.badValue(column, err)
+		}
+		if r.numbers.doubt != "" && r.doubt == nil {
+			r.doubt = r.badValue(column, errEitherWay(r.numbers.doubt))
+		}
+	}
+	if strings.EqualFold(r.field(r.table.chargeCategory), "Credit") {
+		row.Number[Credit], row.Number[MiscCredit], row.Number[Cost] = row.Number[Cost], row.Number[Cost], Fixed{}
+	}
+	return nil
+}
+
+// A spreadsheet saves a long numeric id as 1.23457E+12. Loading that would count the account twice.
+var roundedID = regexp.MustCompile(`^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$`)
+
+func (r *Reader) readTexts(row *Row) error {
+	columns, text := &r.table.text, &row.Text
+	for field, column := range columns {
+		if text[field] = r.field(column); !utf8.ValidString(text[field]) {
+			return r.badValue(column, errEncoding)
+		}
+	}
+	if account := text[AccountID]; account == "" || account != r.account && roundedID.MatchString(account) {
+		return r.badValue(columns[AccountID], errors.New("is an id that a spreadsheet has rounded; load the file as it was exported"))
+	}
+	r.account = text[AccountID]
+	if text[Currency] = strings.ToUpper(text[Currency]); !isCurrency(text[Currency]) {
+		return r.badValue(columns[Currency], errors.New("is not a currency code such as RUB"))
+	}
+	for _, id := range [...]Text{CloudID, FolderID, ServiceID, SKUID, ResourceID} {
+		if name := id + 1; text[id] == "" {
+			text[id] = text[name]
+		}
+	}
+	return nil
+}
+
+func isCurrency(s string) bool {
+	return len(s) == 3 && !strings.ContainsFunc(s, func(r rune) bool { return r < 'A' || r > 'Z' })
+}
+
+func (r *Reader) readLabels(row *Row) (err error) {
+	if tags := r.table.text[LabelSet]; tags != absent {
+		if row.Text[LabelSet], err = r.tags.parse(r.field(tags)); err != nil {
+			return r.badValue(tags, err)
+		}
+		return nil
+	}
+	r.labels = r.labels[:0]
+	for _, label := range r.table.labels {
+		if !utf8.ValidString(r.record[label.index]) {
+			return r.badValue(label.index, errEncoding)
+		}
+		r.labels = appendLabel(r.labels, label.key, r.record[label.index])
+	}
+	row.Text[LabelSet] = string(r.labels)
+	return nil
+}
