@@ -1,0 +1,92 @@
+package op
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// DefaultBudget is the size that a reply's text must fit, in tokens.
+const DefaultBudget = 1500
+
+// Call is what an operation knows about its caller, and where it notes what
+// its answer rests on. Its methods are safe for concurrent use.
+type Call struct {
+	ID string
+	// Now is the moment that cost operations answer as of; a backtest sets it in the past.
+	Now time.Time
+	// Started is the real time, for everything else: ages, expiries, metric windows.
+	Started time.Time
+	Scope   Scope
+	Budget  int
+	// Cache is nil for a call that needed confirmation, whose data is never shared.
+	Cache Cache
+	// May reports whether the caller could run another operation without
+	// confirmation. Ask it before showing data that belongs to that operation.
+	May func(operation string) bool
+	// Confirm returns nil if a person approved this very call. Otherwise it asks
+	// for approval and returns the error that the operation must return.
+	Confirm func(ctx context.Context, reason string) error
+
+	mu      sync.Mutex
+	sources []string
+	asOf    time.Time
+	cache   CacheState
+	staleAt time.Time
+}
+
+// Saw notes a source of the answer and how old its data is. The reply's as_of
+// is the oldest time seen here or in the cache. A zero time names the source only.
+func (c *Call) Saw(source string, asOf time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !slices.Contains(c.sources, source) {
+		c.sources = append(c.sources, source)
+	}
+	c.asOf = oldest(c.asOf, asOf)
+}
+
+func (c *Call) sawEntry(entry Entry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.asOf = oldest(c.asOf, entry.LoadedAt)
+	if entry.State == CacheStale {
+		c.staleAt = oldest(c.staleAt, entry.LoadedAt)
+	}
+	if c.cache != CacheMiss {
+		c.cache = entry.State
+	}
+}
+
+func oldest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// Finish returns the reply as the caller gets it: within the budget, and with
+// its origin and age. It leaves reply unchanged, which may be shared.
+func (c *Call) Finish(operation string, reply *Reply) *Reply {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	done := reply.Clone()
+	done.Op = operation
+	done.trim(c.room())
+	done.Meta = Meta{
+		CallID: c.ID, Source: strings.Join(c.sources, ", "), Cache: CacheMiss,
+		AsOf: oldest(c.asOf, c.Started).UTC().Truncate(time.Second),
+	}
+	switch {
+	case !c.staleAt.IsZero():
+		done.Meta.Cache = CacheStale
+		done.Notes = append(done.Notes, fmt.Sprintf("The source did not answer; this is a stale copy, %s old.",
+			max(c.Started.Sub(c.staleAt), 0).Round(time.Second)))
+	case c.cache == CacheHit:
+		done.Meta.Cache = CacheHit
+	}
+	return done
+}

@@ -1,0 +1,55 @@
+package op
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+const shownCandidates = 8
+
+// Candidates lists, for a hint, the few known names that are nearest to what
+// was given. Pass only names that the caller may see.
+func Candidates(given string, known []string) string {
+	if len(known) == 0 {
+		return "none"
+	}
+	given = strings.ToLower(Shorten(given, 80))
+	distance := make(map[string]int, len(known))
+	var names []string
+	for _, name := range known {
+		if _, seen := distance[name]; seen {
+			continue
+		}
+		names = append(names, name)
+		if lower := strings.ToLower(name); strings.Contains(lower, given) {
+			distance[name] = 0
+		} else {
+			distance[name] = levenshtein.ComputeDistance(given, Shorten(lower, 80))
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int {
+		return cmp.Or(cmp.Compare(distance[a], distance[b]), cmp.Compare(a, b))
+	})
+	shown := names[:min(len(names), shownCandidates)]
+	for i, name := range shown {
+		shown[i] = Shorten(name, 100)
+	}
+	list := strings.Join(shown, ", ")
+	if more := len(names) - len(shown); more > 0 {
+		list += fmt.Sprintf(" and %d more", more)
+	}
+	return list
+}
+
+// Shorten cuts text to at most limit characters, ending a cut text with "…".
+func Shorten(text string, limit int) string {
+	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	return string([]rune(text)[:max(limit-1, 0)]) + "…"
+}
