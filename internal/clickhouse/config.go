@@ -1,16 +1,14 @@
 package clickhouse
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
-	"strings"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
+
+	"yclens/internal/secret"
 )
 
 // Config says which ClickHouse to use. The zero value is the embedded engine.
@@ -53,9 +51,6 @@ func (c Config) parseDSN() (*ch.Options, error) {
 	if name := options.Auth.Database; name != "" && !plainName.MatchString(name) {
 		return nil, errors.New("clickhouse: the dsn's database must be a name of letters, digits, _ and -")
 	}
-	if c.CAFile != "" && options.TLS == nil {
-		return nil, errors.New("clickhouse: ca_file needs secure=true in the dsn")
-	}
 	return options, nil
 }
 
@@ -66,14 +61,12 @@ func (c Config) serverOptions() (*ch.Options, error) {
 		return nil, err
 	}
 	if c.PasswordFile != "" {
-		password, err := os.ReadFile(c.PasswordFile)
-		if err != nil {
+		if options.Auth.Password, err = secret.Read(c.PasswordFile); err != nil {
 			return nil, fmt.Errorf("clickhouse: password_file: %w", err)
 		}
-		options.Auth.Password = strings.TrimSpace(string(password))
 	}
 	if c.CAFile != "" {
-		if err := trust(options.TLS, c.CAFile); err != nil {
+		if err := secret.Trust(options.TLS, c.CAFile); err != nil {
 			return nil, fmt.Errorf("clickhouse: ca_file: %w", err)
 		}
 	}
@@ -81,18 +74,6 @@ func (c Config) serverOptions() (*ch.Options, error) {
 		options.DialTimeout = 10 * time.Second
 	}
 	return options, nil
-}
-
-func trust(config *tls.Config, caFile string) error {
-	pem, err := os.ReadFile(caFile)
-	if err != nil {
-		return err
-	}
-	config.RootCAs = x509.NewCertPool()
-	if !config.RootCAs.AppendCertsFromPEM(pem) {
-		return fmt.Errorf("%s holds no PEM certificate", caFile)
-	}
-	return nil
 }
 
 // exactSettings override the DSN and the server's profile: an insert that has

@@ -71,7 +71,6 @@ func Open(config Config, engineDir string, progress io.Writer) (*DB, error) {
 
 func (db *DB) transport(base *http.Transport) (http.RoundTripper, error) {
 	if db.engine != nil {
-		base.IdleConnTimeout = time.Minute
 		return db.engine.Transport(base), nil
 	}
 	base.IdleConnTimeout = idleTimeout

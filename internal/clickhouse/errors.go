@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"syscall"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"github.com/ClickHouse/ch-go/proto"
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/cenkalti/backoff/v5"
+
+	"yclens/internal/op"
 )
 
 // retryLimit is how long Retry waits out an outage: enough for a restart.
@@ -32,12 +35,23 @@ var outageCodes = []proto.Error{
 	proto.ErrAborted,
 }
 
+// outage carries the caller's view, which names no host, and the cause for the log.
 type outage struct{ cause error }
 
-func (o outage) Error() string { return "ClickHouse is unavailable: " + o.cause.Error() }
-func (o outage) Unwrap() error { return o.cause }
+func (o outage) Error() string {
+	cause := o.cause
+	if request, ok := errors.AsType[*url.Error](cause); ok {
+		cause = request.Err // the URL holds the statement's parameters
+	}
+	return "ClickHouse is unavailable: " + cause.Error()
+}
+
+func (o outage) Unwrap() []error {
+	return []error{op.Errorf(op.Unavailable, "ClickHouse is unavailable").WithCause(errors.New(o.Error())), o.cause}
+}
 
 // IsOutage reports whether err means that ClickHouse, or a shard of it, could not be reached.
+// Such an error reaches a caller as op.Unavailable.
 func IsOutage(err error) bool { return errors.As(err, new(outage)) }
 
 func classify(err error) error {

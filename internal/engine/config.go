@@ -38,7 +38,6 @@ const configXML = `<clickhouse>
   <http_port>%d</http_port>
   <users_config>users.xml</users_config>
   <timezone>UTC</timezone>
-  <keep_alive_timeout>120</keep_alive_timeout>
   %s
 </clickhouse>
 `

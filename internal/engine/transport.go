@@ -16,11 +16,12 @@ const refusalLimit = 5 * time.Second
 // password, so that a connection pool outlives restarts and changes of owner.
 func (s *Shared) Transport(base *http.Transport) http.RoundTripper {
 	base.Proxy = nil
-	return &transport{engine: s, Transport: base}
+	base.DisableKeepAlives = true // an idle connection would delay the engine's stop by five seconds
+	return &transport{engine: s, base: base}
 }
 
 type transport struct {
-	*http.Transport
+	base   *http.Transport
 	engine *Shared
 }
 
@@ -49,7 +50,7 @@ func (t *transport) send(original *http.Request) (*http.Response, error) {
 	if req.Body != nil {
 		req.Body = io.NopCloser(req.Body) // kept open for another attempt
 	}
-	res, err := t.Transport.RoundTrip(req)
+	res, err := t.base.RoundTrip(req)
 	if err != nil {
 		release()
 		return nil, err
