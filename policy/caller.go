@@ -32,7 +32,7 @@ type Caller struct {
 	Scope        op.Scope
 	Policy       *Policy
 
-	tokenHash string
+	tokenID string
 	// roles holds the token's role and, if the platform named one, the user's. All must agree.
 	roles []Role
 }
@@ -43,17 +43,18 @@ type IssuedTokens func(hash string) (IssuedToken, bool)
 // Identify finds who is calling. On a refusal it still returns what it
 // learned, for the audit.
 func (p *Policy) Identify(credentials Credentials, issued IssuedTokens) (*Caller, error) {
-	caller := &Caller{Via: credentials.Via, Policy: p, tokenHash: HashSecret(credentials.Secret)}
-	grant, known := p.grants[caller.tokenHash]
+	caller := &Caller{Via: credentials.Via, Policy: p}
+	hash := HashSecret(credentials.Secret)
+	grant, known := p.grants[hash]
 	if !known && credentials.Secret != "" {
 		var token IssuedToken
-		token, known = issued(caller.tokenHash)
+		token, known = issued(hash)
 		grant = token.Grant
 	}
 	if !known {
 		return caller, op.Errorf(op.Unauthenticated, "the token is missing, unknown or revoked")
 	}
-	caller.Grant = grant
+	caller.Grant, caller.tokenID = grant, hash[:16]
 	role, known := p.roles[grant.Role]
 	if !known {
 		return caller, op.Errorf(op.Denied, "the token's role %s no longer exists", grant.Role)
@@ -133,7 +134,7 @@ func headerValue(header http.Header, name string) string {
 func (c *Caller) ID() string { return c.TokenID() + ":" + c.User }
 
 // TokenID tells apart tokens that share a name, such as the generated ones of two replicas.
-func (c *Caller) TokenID() string { return c.tokenHash[:16] }
+func (c *Caller) TokenID() string { return c.tokenID }
 
 // IsAdmin reports whether the caller may administer the server.
 func (c *Caller) IsAdmin() bool { return c.allRoles(func(r Role) bool { return r.Admin }) }

@@ -16,8 +16,16 @@ const (
 	maxListValues    = 100
 )
 
-// bindArgs fills target from a JSON object and returns the canonical form of
-// the arguments, which leaves out those at their default.
+// Binder returns the function that reads an In from a JSON object. That also
+// gives the arguments' canonical form, which leaves out those at their default.
+func Binder[In any]() func(args json.RawMessage) (in In, canonical json.RawMessage, err error) {
+	params := paramsOf(reflect.TypeFor[In]())
+	return func(args json.RawMessage) (in In, canonical json.RawMessage, err error) {
+		canonical, err = bindArgs(params, args, reflect.ValueOf(&in).Elem())
+		return in, canonical, err
+	}
+}
+
 func bindArgs(params []Param, args json.RawMessage, target reflect.Value) (json.RawMessage, error) {
 	given, err := decodeObject(args)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,8 +23,7 @@ type Call struct {
 	Started time.Time
 	Scope   Scope
 	Budget  int
-	// Cache is nil for a call that needed confirmation, whose data is never shared.
-	Cache Cache
+	Cache   Cache
 	// May reports whether the caller could run another operation without
 	// confirmation. Ask it before showing data that belongs to that operation.
 	May func(operation string) bool
@@ -31,12 +31,17 @@ type Call struct {
 	// for approval and returns the error that the operation must return.
 	Confirm func(ctx context.Context, reason string) error
 
+	private atomic.Bool
+
 	mu      sync.Mutex
 	sources []string
 	asOf    time.Time
 	cache   CacheState
 	staleAt time.Time
 }
+
+// StopCaching keeps what the call loads from now on to itself, as a confirmed call must.
+func (c *Call) StopCaching() { c.private.Store(true) }
 
 // Saw notes a source of the answer and how old its data is. The reply's as_of
 // is the oldest time seen here or in the cache. A zero time names the source only.

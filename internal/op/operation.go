@@ -5,7 +5,6 @@ package op
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"strings"
 )
@@ -60,13 +59,9 @@ type Request struct {
 // Define builds an operation. It panics on an input type that has no portable
 // schema, so the mistake stops the program at start.
 func Define[In any](def Def[In]) *Operation {
-	params, err := paramsOf(reflect.TypeFor[In]())
-	if err != nil {
-		panic(fmt.Sprintf("operation %s: %v", def.Name, err))
-	}
+	bindInput := Binder[In]()
 	bind := func(args json.RawMessage) (*Request, error) {
-		var in In
-		canonical, err := bindArgs(params, args, reflect.ValueOf(&in).Elem())
+		in, canonical, err := bindInput(args)
 		if err != nil {
 			return nil, err
 		}
@@ -81,6 +76,7 @@ func Define[In any](def Def[In]) *Operation {
 			Run: func(ctx context.Context, call *Call) (*Reply, error) { return def.Run(ctx, call, in) },
 		}, nil
 	}
+	params := paramsOf(reflect.TypeFor[In]())
 	return &Operation{
 		Name: def.Name, Description: def.Description, Risk: def.Risk,
 		Schema: schemaOf(params), Params: params, bind: bind,

@@ -44,7 +44,7 @@ var schemaTypes = map[reflect.Kind]string{
 
 const largestNumber = 1e15
 
-func paramsOf(input reflect.Type) ([]Param, error) {
+func paramsOf(input reflect.Type) []Param {
 	var params []Param
 	for _, field := range reflect.VisibleFields(input) {
 		if field.Anonymous || !field.IsExported() {
@@ -52,11 +52,11 @@ func paramsOf(input reflect.Type) ([]Param, error) {
 		}
 		param, err := paramOf(field)
 		if err != nil {
-			return nil, fmt.Errorf("field %s: %w", field.Name, err)
+			panic(fmt.Sprintf("%s.%s: %v", input, field.Name, err))
 		}
 		params = append(params, param)
 	}
-	return params, nil
+	return params
 }
 
 func paramOf(field reflect.StructField) (Param, error) {

@@ -21,9 +21,3 @@ var BuiltinServices = map[string]string{
 	"storage":     "Object Storage buckets",
 	"vpc":         "networks, addresses and security groups",
 }
-
-// The two tools that stand in for every deferred operation.
-const (
-	SearchTools = "search_tools"
-	CallTool    = "call_tool"
-)

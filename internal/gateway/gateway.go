@@ -1,0 +1,77 @@
+// Package gateway is the one path that every call takes, from every interface:
+//
+//	identify → decide → validate → budget → confirm → run (through the cache) → fit → audit
+package gateway
+
+import (
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"yclens/internal/op"
+	"yclens/policy"
+)
+
+// Options is what a gateway stands on.
+type Options struct {
+	Cache         op.Cache
+	Issued        policy.IssuedTokens
+	Budgets       policy.Budgets
+	Confirmations *policy.Confirmations
+	Audit         *policy.AuditLog
+	Log           *slog.Logger
+	// Observe sees each audit record, for metrics.
+	Observe func(*policy.AuditRecord)
+	// Timeout bounds one call.
+	Timeout time.Duration
+	// CostsAsOf, if set, is the moment that cost operations answer as of.
+	CostsAsOf time.Time
+	// Notice, if set, is added to the notes of every reply.
+	Notice    string
+	DataFlows []policy.DataFlow
+}
+
+// Gateway decides and runs calls. Give it a policy and a catalog before the first one.
+type Gateway struct {
+	options     Options
+	policy      atomic.Pointer[policy.Policy]
+	catalog     atomic.Pointer[catalog]
+	reloadError atomic.Pointer[string]
+}
+
+// New returns a gateway.
+func New(options Options) *Gateway { return &Gateway{options: options} }
+
+// SetPolicy puts a policy in force for callers identified from now on.
+func (g *Gateway) SetPolicy(p *policy.Policy) {
+	g.policy.Store(p)
+	g.reloadError.Store(nil)
+}
+
+// Policy returns the policy in force.
+func (g *Gateway) Policy() *policy.Policy { return g.policy.Load() }
+
+// ReloadFailed notes why the old policy stays in force.
+func (g *Gateway) ReloadFailed(err error) { g.reloadError.Store(new(err.Error())) }
+
+// Identify finds who is calling, and audits a refusal as an attempt at action.
+func (g *Gateway) Identify(credentials policy.Credentials, action string) (*policy.Caller, error) {
+	caller, err := g.policy.Load().Identify(credentials, g.options.Issued)
+	if err != nil {
+		return nil, g.Record(caller, action, nil, err)
+	}
+	return caller, nil
+}
+
+// View describes the policy in force for a caller.
+func (g *Gateway) View(caller *policy.Caller) policy.View {
+	view := caller.View(g.Operations())
+	view.DataFlows = g.options.DataFlows
+	if problem := g.reloadError.Load(); problem != nil {
+		view.ReloadError = "the config file has an error, so the previous policy stays in force"
+		if caller.IsAdmin() {
+			view.ReloadError += ": " + *problem
+		}
+	}
+	return view
+}

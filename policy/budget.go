@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"context"
+	"time"
+
+	"yclens/internal/op"
+)
+
+const (
+	conversationWindow = time.Hour
+	repeatWindow       = 5 * time.Minute
+)
+
+// RateLimiter admits events at a rate, for all replicas together.
+type RateLimiter interface {
+	Reserve(ctx context.Context, name string, perSecond float64, burst int, maxWait time.Duration) (wait time.Duration, ok bool)
+}
+
+// Counter keeps totals that expire, for all replicas together.
+type Counter interface {
+	Add(ctx context.Context, key string, n int64, ttl time.Duration) (total int64, err error)
+}
+
+// Budgets stops needless calls. It saves work and guards no data, so a call
+// goes ahead when its counters cannot be reached.
+type Budgets struct {
+	Limiter RateLimiter
+	Counter Counter
+}
+
+// Admit applies the caller's call rate.
+func (b Budgets) Admit(ctx context.Context, caller *Caller) error {
+	if caller.IsAdmin() {
+		return nil
+	}
+	limits := caller.Policy.Limits()
+	wait, ok := b.Limiter.Reserve(ctx, "calls:"+caller.ID(), float64(limits.CallsPerMinute)/60, limits.Burst, 0)
+	if !ok {
+		return op.Errorf(op.RateLimited, "this caller is over its %d calls a minute", limits.CallsPerMinute).WithRetryAfter(wait)
+	}
+	return nil
+}
+
+// Charge counts a call against its conversation. Give settle the call's outcome.
+func (b Budgets) Charge(ctx context.Context, caller *Caller, operation string, args []byte) (settle func(outcome error), err error) {
+	if caller.Conversation == "" {
+		return func(error) {}, nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	limits := caller.Policy.Limits()
+	conversation := op.Key(caller.ID(), caller.Conversation)
+	callsKey := "conversation:" + HashSecret(conversation)
+	repeatsKey := "repeats:" + HashSecret(op.Key(conversation, operation, string(args)))
+	add := func(key string, n int64, window time.Duration) int {
+		total, _ := b.Counter.Add(ctx, key, n, window)
+		return int(total)
+	}
+
+	if add(repeatsKey, 1, repeatWindow) > limits.Repeats {
+		add(repeatsKey, -1, repeatWindow)
+		return nil, op.Errorf(op.RateLimited, "this conversation has already made this exact call %d times", limits.Repeats).
+			WithHint("Use the earlier answer, or change the arguments.")
+	}
+	if add(callsKey, 1, conversationWindow) > limits.ConversationCalls {
+		add(repeatsKey, -1, repeatWindow)
+		return nil, op.Errorf(op.RateLimited, "this conversation has used its budget of %d calls an hour", limits.ConversationCalls).
+			WithHint("Answer from what you already have.")
+	}
+	return func(outcome error) {
+		code := op.CodeOf(outcome)
+		if code == op.ConfirmationRequired {
+			add(callsKey, -1, conversationWindow)
+		}
+		// These leave no earlier answer to use, and tell the caller to try again.
+		if code == op.ConfirmationRequired || code == op.Unavailable || code == op.RateLimited {
+			add(repeatsKey, -1, repeatWindow)
+		}
+	}, nil
+}
