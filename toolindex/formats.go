@@ -34,20 +34,26 @@ func ParseFormat(name string) (Format, error) {
 // means to find and call those. With native, Anthropic and Responses get their own kind of deferral
 // in place of call_tool; the other formats have none.
 func Definitions(format Format, loaded, deferred []Tool, native bool) []json.RawMessage {
-	definitions := format.define(loaded, false)
+	if native && len(deferred) > 0 {
+		definitions, search := format.define(loaded, false), SearchTool(deferred)
+		if format == Anthropic {
+			return slices.Concat(definitions, format.define([]Tool{search}, false), format.define(deferred, true))
+		}
+		if format == Responses {
+			return append(definitions, marshal(definition{
+				Type: "tool_search", Execution: "client", Description: search.Description, Parameters: search.Schema,
+			}))
+		}
+	}
+	return format.define(Starting(loaded, deferred), false)
+}
+
+// Starting returns the loaded tools and, if any are deferred, search_tools and call_tool.
+func Starting(loaded, deferred []Tool) []Tool {
 	if len(deferred) == 0 {
-		return definitions
+		return loaded
 	}
-	search := SearchTool(deferred)
-	switch {
-	case native && format == Anthropic:
-		return slices.Concat(definitions, format.define([]Tool{search}, false), format.define(deferred, true))
-	case native && format == Responses:
-		return append(definitions, marshal(definition{
-			Type: "tool_search", Execution: "client", Description: search.Description, Parameters: search.Schema,
-		}))
-	}
-	return append(definitions, format.define([]Tool{search, CallTool()}, false)...)
+	return slices.Concat(loaded, []Tool{SearchTool(deferred), CallTool()})
 }
 
 // Found returns the definitions of a search's tools. With native, those for Responses are ready for a

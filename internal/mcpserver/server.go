@@ -3,7 +3,7 @@ package mcpserver
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,8 +16,9 @@ import (
 
 const largestRequest = 1 << 20
 
-// Server is one MCP server for all callers. It registers no tools: they depend
-// on the caller, and every call, listed or not, must reach the gateway.
+// Server is one MCP server for all callers. The tool list depends on the caller,
+// and every call, listed or not, must reach the gateway. So the SDK knows a
+// single tool, and each call is sent to it.
 type Server struct {
 	gateway *gateway.Gateway
 	server  *mcp.Server
@@ -30,7 +31,12 @@ type client struct {
 	assistant string
 }
 
-type clientKey struct{}
+type (
+	clientKey   struct{}
+	toolNameKey struct{}
+)
+
+const dispatcher = "dispatch"
 
 // New returns a server that reports the given version.
 func New(g *gateway.Gateway, version string) *Server {
@@ -38,6 +44,7 @@ func New(g *gateway.Gateway, version string) *Server {
 	s.server = mcp.NewServer(&mcp.Implementation{Name: "yclens", Version: version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
+	s.server.AddTool(&mcp.Tool{Name: dispatcher, InputSchema: json.RawMessage(`{"type":"object"}`)}, s.callTool)
 	s.server.AddReceivingMiddleware(s.handleTools)
 	s.http = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.server }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: largestRequest, PropagateRequestCancellation: true,
@@ -64,15 +71,12 @@ func (s *Server) Run(ctx context.Context, transport mcp.Transport, credentials p
 
 func (s *Server) handleTools(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		c, known := ctx.Value(clientKey{}).(client)
-		if !known {
-			return nil, errors.New("the request has no caller")
-		}
 		switch request := request.(type) {
 		case *mcp.ListToolsRequest:
-			return s.listTools(c)
+			return s.listTools(ctx.Value(clientKey{}).(client))
 		case *mcp.CallToolRequest:
-			return s.callTool(ctx, c, request.Params), nil
+			ctx = context.WithValue(ctx, toolNameKey{}, request.Params.Name)
+			request.Params.Name = dispatcher
 		}
 		return next(ctx, method, request)
 	}
@@ -96,14 +100,15 @@ func (s *Server) listTools(c client) (mcp.Result, error) {
 }
 
 // callTool answers in text alone: structured content would reach some models twice.
-func (s *Server) callTool(ctx context.Context, c client, params *mcp.CallToolParamsRaw) *mcp.CallToolResult {
+func (s *Server) callTool(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	name := ctx.Value(toolNameKey{}).(string)
 	var answer gateway.Answer
-	caller, err := c.identify(params.Name)
+	caller, err := ctx.Value(clientKey{}).(client).identify(name)
 	if err == nil {
-		answer, err = s.gateway.Invoke(ctx, caller, params.Name, params.Arguments)
+		answer, err = s.gateway.Invoke(ctx, caller, name, request.Params.Arguments)
 	}
 	if err != nil {
 		answer = op.AsError(err)
 	}
-	return &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: answer.Text()}}}
+	return &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: answer.Text()}}}, nil
 }
