@@ -1,0 +1,25 @@
+- type: compute.v1.Zone
+  each: {region_id: ru-central1, status: UP}
+  items: [{id: ru-central1-a}, {id: ru-central1-b}, {id: ru-central1-c, status: DOWN}, {id: ru-central1-d}]
+
+- type: compute.v1.DiskType
+  each: {zone_ids: [ru-central1-a, ru-central1-b, ru-central1-d]}
+  items:
+  - {id: network-hdd, description: Network storage with HDD backend}
+  - {id: network-ssd, description: Network storage with SSD backend}
+  - {id: network-ssd-nonreplicated, description: Non-replicated network storage with SSD backend}
+  - {id: network-ssd-io-m3, description: Fast network storage with three replicas}
+
+- type: compute.v1.Image
+  kind: image
+  each: {folder_id: standard-images, created_at: $ago/9d, status: READY, os: {type: LINUX}, storage_size: $gb/3, min_disk_size: $gb/10, pooled: true}
+  items:
+  - {name: ubuntu-2404-lts, family: ubuntu-2404-lts, description: Ubuntu 24.04 LTS}
+  - {name: ubuntu-2204-lts, family: ubuntu-2204-lts, description: Ubuntu 22.04 LTS}
+  - {name: ubuntu-2204-lts-previous, family: ubuntu-2204-lts, description: Ubuntu 22.04 LTS, created_at: $ago/40d}
+  - {name: debian-12, family: debian-12, description: Debian 12}
+  - {name: container-optimized-image, family: container-optimized-image, description: Ubuntu with Docker}
+
+- type: serverless.functions.v1.ListRuntimesResponse
+  items:
+  - runtimes: [bash-2204, dotnet8, golang123, java21, kotlin20, nodejs22, php82, python312, python314]

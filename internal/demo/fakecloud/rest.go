@@ -1,0 +1,5 @@
+package fakecloud
+
+import "net/http"
+
+func (s *Server) restRoutes() http.Handler { return http.NewServeMux() }
