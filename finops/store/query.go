@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -104,6 +105,15 @@ func (a Amounts) Add(b Amounts) Amounts {
 	}
 }
 
+// fields lists the amounts in the order of export's measures.
+func (a *Amounts) fields() []*decimal.Decimal {
+	return []*decimal.Decimal{&a.Cost, &a.Credit, &a.Grant, &a.Volume, &a.CUD, &a.Misc}
+}
+
+func (a Amounts) equal(b Amounts) bool {
+	return slices.EqualFunc(a.fields(), b.fields(), func(x, y *decimal.Decimal) bool { return x.Equal(*y) })
+}
+
 // Row is one group.
 type Row struct {
 	Currency string
@@ -114,6 +124,9 @@ type Row struct {
 	// Quantity and Unit are set when By has SKU. A SKU billed in several units has no quantity and no unit.
 	Quantity decimal.Decimal
 	Unit     string
+
+	charges uint64          // how many rows of files it sums
+	size    decimal.Decimal // what it is sorted by
 }
 
 // Total is the sum of all groups in a currency, those that Top left out included.

@@ -1,0 +1,127 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+)
+
+// Snapshot is the store at one moment. All its queries see the same loads. Take one for each call; do not change it.
+type Snapshot struct {
+	Version string // the store's identity and loads, for cache keys; it does not cover Sync
+	Loads   []Load // those in force, by day, account and billing period
+	Sync    SyncStatus
+
+	store    *Store
+	manifest *manifest
+	takenAt  time.Time
+}
+
+// manifest is what follows from one state of the manifest table. Snapshots of that state share it.
+type manifest struct {
+	digest   digest
+	all      []*Load // in the order of loading
+	contests map[unit]contest
+	retired  map[uint64]time.Time // by id: when a load left its contest
+	inForce  []Load
+	history  []*Load
+
+	mu           sync.Mutex
+	dictionaries map[string]*Dictionary // by scope
+}
+
+// digest changes whenever the manifest does.
+type digest struct{ count, ids uint64 }
+
+// Snapshot returns the current state, for the price of one small query.
+func (s *Store) Snapshot(ctx context.Context) (*Snapshot, error) {
+	if err := s.migrate(ctx); err != nil {
+		return nil, err
+	}
+	snapshot := &Snapshot{store: s, takenAt: s.now()}
+	var (
+		current digest
+		status  syncRow
+	)
+	err := s.db.QueryRow(ctx, `SELECT sum(is_load), sum(hash), max(checked_at), argMax(changed_at, checked_at),
+		argMax(stale_after, checked_at), argMax(problem, checked_at) FROM (
+			SELECT 0 AS is_load, toUInt64(0) AS hash, checked_at, changed_at, stale_after, problem FROM billing_sync
+			UNION ALL SELECT 1, id, 0, 0, 0, '' FROM billing_loads)`,
+	).Scan(&current.count, &current.ids, &status.CheckedAt, &status.ChangedAt, &status.StaleAfter, &status.Problem)
+	if err != nil {
+		return nil, err
+	}
+	if snapshot.manifest, err = s.manifestAt(ctx, current); err != nil {
+		return nil, err
+	}
+	snapshot.Version = fmt.Sprintf("%s/%d-%x", s.db.Identity(), snapshot.manifest.digest.count, snapshot.manifest.digest.ids)
+	snapshot.Loads, snapshot.Sync = snapshot.manifest.inForce, status.status()
+	return snapshot, nil
+}
+
+func (s *Store) manifestAt(ctx context.Context, current digest) (*manifest, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latest == nil || s.latest.digest != current {
+		var rows []manifestRow
+		if err := s.db.Select(ctx, &rows, "SELECT * FROM billing_loads"); err != nil {
+			return nil, err
+		}
+		s.latest = replay(rows)
+	}
+	return s.latest, nil
+}
+
+// replay enters the loads into their contests in the order in which they were published.
+func replay(rows []manifestRow) *manifest {
+	slices.SortFunc(rows, func(a, b manifestRow) int {
+		return cmp.Or(cmp.Compare(a.LoadedAt, b.LoadedAt), cmp.Compare(a.ID, b.ID))
+	})
+	m := &manifest{contests: map[unit]contest{}, retired: map[uint64]time.Time{}, dictionaries: map[string]*Dictionary{}}
+	for _, row := range rows {
+		m.digest = digest{m.digest.count + 1, m.digest.ids + row.ID}
+		load := row.load()
+		before := m.contests[load.unit()]
+		after := before.with(load)
+		for _, entrant := range []*Load{before.general, before.detailed, load} {
+			if entrant != nil && !after.holds(entrant) {
+				m.retired[entrant.id] = load.LoadedAt
+			}
+		}
+		if winner := after.winner(); winner != before.winner() {
+			event := *winner
+			event.LoadedAt = load.LoadedAt // an earlier load can come back into force
+			m.history = append(m.history, &event)
+		}
+		m.all, m.contests[load.unit()] = append(m.all, load), after
+	}
+	for _, c := range m.contests {
+		m.inForce = append(m.inForce, *c.winner())
+	}
+	slices.SortFunc(m.inForce, compareUnits)
+	return m
+}
+
+// Between returns the loads in force for the days from..to.
+func (s *Snapshot) Between(from, to Day) []Load {
+	first := sort.Search(len(s.Loads), func(i int) bool { return s.Loads[i].Day >= from })
+	end := sort.Search(len(s.Loads), func(i int) bool { return s.Loads[i].Day > to })
+	end = max(first, end)
+	return s.Loads[first:end:end]
+}
+
+// History returns every load of the days from..to that has been in force, oldest LoadedAt first. Each replaced the
+// one before it with the same account, day and billing period; loads that changed no total may be left out.
+func (s *Snapshot) History(from, to Day) []Load {
+	var loads []Load
+	for _, load := range s.manifest.history {
+		if from <= load.Day && load.Day <= to {
+			loads = append(loads, *load)
+		}
+	}
+	return loads
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+// Rows are deleted only well after anyone could still need them. The margins also cover clocks that disagree.
+const (
+	maxSnapshotAge = 5 * time.Minute
+	retiredGrace   = 2 * maxSnapshotAge
+	maxImportTime  = 12 * time.Hour
+	abandonedAfter = 2 * maxImportTime
+)
+
+// Sweep deletes the rows of replaced loads and of imports that crashed. Every import ends with one.
+func (s *Store) Sweep(ctx context.Context) error { return s.sweep(ctx, nil) }
+
+// sweep also deletes the loads in unused, which their importer will never publish.
+func (s *Store) sweep(ctx context.Context, unused []uint64) error {
+	snapshot, err := s.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	m := snapshot.manifest
+	expired := func(id uint64) bool {
+		retiredAt, ok := m.retired[id]
+		return ok && snapshot.takenAt.Sub(retiredAt) > retiredGrace
+	}
+	published := map[uint64]bool{}
+	for _, load := range m.all {
+		published[load.id] = true
+	}
+	dead := unused
+	err = s.scanEach(ctx, "SELECT DISTINCT load FROM "+servicesTable.name, func(rows driver.Rows) error {
+		var id uint64
+		err := rows.Scan(&id)
+		began := time.Unix(int64(id>>32), 0)
+		if expired(id) || !published[id] && snapshot.takenAt.Sub(began) > abandonedAfter {
+			dead = append(dead, id)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// The services table goes last, so that an interrupted sweep is taken up again.
+	for _, t := range []table{rowsTable, skusTable, labelsTable, servicesTable} {
+		if err := s.deleteFrom(ctx, t.name, "load", dead); err != nil {
+			return err
+		}
+	}
+	return s.deleteFrom(ctx, "billing_loads", "id", m.forgettable(expired))
+}
+
+// forgettable returns the expired loads that changed no total, and so are no part of the history of restatements.
+func (m *manifest) forgettable(expired func(id uint64) bool) (ids []uint64) {
+	restating := map[uint64]bool{}
+	previous := map[unit]*Load{}
+	for _, load := range m.history {
+		if old := previous[load.unit()]; old == nil || !maps.EqualFunc(old.Totals, load.Totals, Amounts.equal) {
+			restating[load.id] = true
+		}
+		previous[load.unit()] = load
+	}
+	for _, load := range m.all {
+		if expired(load.id) && !restating[load.id] {
+			ids = append(ids, load.id)
+		}
+	}
+	return ids
+}
+
+func (s *Store) deleteFrom(ctx context.Context, table, column string, ids []uint64) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	return s.db.ExecEach(withSettings(ctx),
+		"ALTER TABLE "+s.db.Local(table)+" DELETE WHERE "+in(column, ids, spellID)+" SETTINGS mutations_sync = 1")
+}
