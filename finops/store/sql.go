@@ -71,8 +71,10 @@ func (t table) expression(d Dimension) string {
 	case t.name == labelsTable.name:
 		return "label_value"
 	case t.name == rowsTable.name:
-		return fmt.Sprintf("substringIndex(substringIndex(concat(%s, labels), %s, -1), %s, 1)",
-			literal(export.LabelStart), literal(export.LabelStart+key+export.LabelValue), literal(export.LabelStart))
+		// The value lies between the key, replaced here by one byte that no text has, and the next label. With
+		// labels named only once, ClickHouse works this out for each distinct set and not for each row.
+		return fmt.Sprintf(`substringIndex(substringIndex(replaceOne(labels, %s, '\xFD'), '\xFD', -1), %s, 1)`,
+			literal(export.LabelStart+key+export.LabelValue), literal(export.LabelStart))
 	}
 	return "''"
 }
