@@ -1,0 +1,254 @@
+package docsearch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/blevesearch/bleve/v2"
+	"golang.org/x/sync/errgroup"
+
+	"yclens/docsearch/yfm"
+	"yclens/internal/words"
+)
+
+// analysisVersion changes whenever rendering or analysis does, so that unchanged trees are indexed anew.
+const analysisVersion = "1"
+
+// Options says how to index a tree. All are optional.
+type Options struct {
+	// Name is the source to replace. By default it is OfficialSource for a tree laid out like the official one, else the folder's name.
+	Name string
+	// URL is where the files of a source other than the official one are published.
+	URL string
+	// Progress is called, one call at a time, as pages pass the stages "reading" and "indexing".
+	Progress func(stage string, done, total int)
+}
+
+// Result says what a run did.
+type Result struct {
+	Source
+	Indexed int `json:"indexed"` // new and changed pages
+	Removed int `json:"removed"`
+}
+
+var sourceName = regexp.MustCompile(`^[^:\pC]{1,100}$`)
+
+// Index brings one source up to date with the tree in dir. Other sources stay, and if it fails nothing changes.
+func (l *Library) Index(ctx context.Context, dir string, options Options) (result Result, err error) {
+	err = l.locked(ctx, func() error {
+		result, err = l.index(ctx, dir, options)
+		return err
+	})
+	return result, err
+}
+
+func (l *Library) index(ctx context.Context, dir string, options Options) (Result, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Result{}, err
+	}
+	tree, err := yfm.Open(dir)
+	if err != nil {
+		return Result{}, err
+	}
+	defer func() { _ = tree.Close() }()
+	source, err := describeSource(ctx, dir, tree, options)
+	if err != nil {
+		return Result{}, err
+	}
+	base, old, err := l.published()
+	if err != nil {
+		return Result{}, err
+	}
+	before := old.source(source.Name)
+	if options.Name == "" && !tree.Official() && before.Dir != "" && before.Dir != dir {
+		return Result{}, fmt.Errorf("the source %q is %s; give --name to add %s beside it, or --name %[1]q to replace it", source.Name, before.Dir, dir)
+	}
+	source.URL = cmp.Or(source.URL, before.URL)
+	if before.Digest == source.Digest && before.Revision == source.Revision && before.URL == source.URL && before.Dir == dir {
+		return Result{Source: before}, nil
+	}
+	b := &build{tree: tree, source: source, progress: options.Progress}
+	if err := b.read(ctx); err != nil {
+		return Result{}, err
+	}
+	next, gone := old.without(source.Name)
+	next.Sources = append(next.Sources, b.source)
+	var changed []*draft
+	for _, d := range b.drafts {
+		next.Pages = append(next.Pages, d.entry)
+		if hash, known := gone[d.id()]; !known || hash != d.Hash {
+			changed = append(changed, d)
+		}
+		delete(gone, d.id())
+	}
+	err = l.publish(base, next, func(index bleve.Index) error {
+		return errors.Join(deletePages(index, gone), b.write(ctx, index, changed))
+	})
+	return Result{Source: b.source, Indexed: len(changed), Removed: len(gone)}, err
+}
+
+func describeSource(ctx context.Context, dir string, tree *yfm.Tree, options Options) (Source, error) {
+	name := filepath.Base(dir)
+	if tree.Official() {
+		name = OfficialSource
+	}
+	name = cmp.Or(options.Name, name)
+	switch {
+	case !sourceName.MatchString(name):
+		return Source{}, fmt.Errorf("%q cannot name a source; give --name, up to 100 characters and without a colon", name)
+	case name == OfficialSource && !tree.Official():
+		return Source{}, fmt.Errorf("%s is not laid out like the official documentation, so it cannot be the source %s", dir, name)
+	case name == OfficialSource && options.URL != "":
+		return Source{}, errors.New("the official documentation has its own address; give --name to index this tree as another source")
+	}
+	digest, err := tree.Digest(ctx)
+	if err != nil {
+		return Source{}, err
+	}
+	return Source{
+		Name: name, Dir: dir, URL: options.URL, IndexedAt: time.Now().UTC(),
+		Revision: cmp.Or(gitRevision(ctx, dir), digest[:8]),
+		Digest:   digest + analysisVersion + words.Fingerprint(),
+	}, nil
+}
+
+// Remove drops a source from the index.
+func (l *Library) Remove(ctx context.Context, name string) error {
+	return l.locked(ctx, func() error {
+		base, old, err := l.published()
+		if err != nil {
+			return err
+		}
+		next, gone := old.without(name)
+		if len(gone) == 0 {
+			return fmt.Errorf("no source is named %q", name)
+		}
+		return l.publish(base, next, func(index bleve.Index) error { return deletePages(index, gone) })
+	})
+}
+
+// without returns the catalog less one source, and the hashes of that source's pages by id.
+func (c *catalog) without(name string) (*catalog, map[string]uint64) {
+	rest := &catalog{Sources: slices.DeleteFunc(slices.Clone(c.Sources), func(s Source) bool { return s.Name == name })}
+	hashes := map[string]uint64{}
+	for _, e := range c.Pages {
+		if e.Source == name {
+			hashes[e.id()] = e.Hash
+		} else {
+			rest.Pages = append(rest.Pages, e)
+		}
+	}
+	return rest, hashes
+}
+
+func deletePages(index bleve.Index, pages map[string]uint64) error {
+	batch := index.NewBatch()
+	for id := range maps.Keys(pages) {
+		batch.Delete(id)
+	}
+	return index.Batch(batch)
+}
+
+// build is one run over a tree. It renders pages twice, to learn what changed and who links where,
+// and then to index them, so that the tree's text is never in memory all at once.
+type build struct {
+	tree     *yfm.Tree
+	source   Source
+	drafts   []*draft
+	progress func(stage string, done, total int)
+}
+
+func (b *build) read(ctx context.Context) error {
+	refs, problems, err := b.tree.Load()
+	if err != nil {
+		return err
+	}
+	drafts, flaws := make([]*draft, len(refs)), make([]string, len(refs))
+	err = b.inParallel(ctx, "reading", len(refs), func(next func() (int, bool)) error {
+		for i, ok := next(); ok; i, ok = next() {
+			if page, err := b.tree.Render(refs[i]); err != nil {
+				flaws[i] = "skipped: " + err.Error()
+			} else {
+				drafts[i], flaws[i] = newDraft(b.source.Name, refs[i], page), page.Flaw
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for i, flaw := range flaws {
+		if flaw != "" {
+			problems = append(problems, yfm.Problem{File: refs[i].File, Reason: flaw})
+		}
+	}
+	b.drafts = slices.DeleteFunc(drafts, func(d *draft) bool { return d == nil })
+	switch {
+	case len(b.drafts) == 0 && len(problems) > 0:
+		return fmt.Errorf("no page of %s can be read; %s: %s", b.source.Dir, problems[0].File, problems[0].Reason)
+	case len(b.drafts) == 0:
+		return fmt.Errorf("%s has no Markdown pages", b.source.Dir)
+	}
+	followLinks(b.drafts)
+	b.source.Pages, b.source.Problems, b.source.Services = len(b.drafts), problems, servicesOf(b.drafts)
+	return nil
+}
+
+func (b *build) write(ctx context.Context, index bleve.Index, drafts []*draft) error {
+	const batchBytes = 12 << 20
+	return b.inParallel(ctx, "indexing", len(drafts), func(next func() (int, bool)) error {
+		batch, size := index.NewBatch(), 0
+		for i, ok := next(); ok; i, ok = next() {
+			page, err := b.tree.Render(drafts[i].ref)
+			if err != nil || hashPage(page) != drafts[i].pageHash {
+				return fmt.Errorf("%s changed while it was being indexed; run again", drafts[i].File)
+			}
+			doc, err := drafts[i].document(page)
+			if err != nil {
+				return err
+			}
+			if err := batch.IndexAdvanced(doc); err != nil {
+				return err
+			}
+			if size += int(doc.NumPlainTextBytes()); size >= batchBytes {
+				if err := index.Batch(batch); err != nil {
+					return err
+				}
+				batch, size = index.NewBatch(), 0
+			}
+		}
+		return index.Batch(batch)
+	})
+}
+
+// inParallel runs a few workers, each taking numbers below total from next.
+func (b *build) inParallel(ctx context.Context, stage string, total int, work func(next func() (int, bool)) error) error {
+	const mostWorkers = 4 // each holds a batch in memory
+	group, running := errgroup.WithContext(ctx)
+	taken := 0
+	var reporting sync.Mutex
+	next := func() (int, bool) {
+		reporting.Lock()
+		defer reporting.Unlock()
+		i := taken
+		taken++
+		if i < total && b.progress != nil {
+			b.progress(stage, i+1, total)
+		}
+		return i, i < total && running.Err() == nil
+	}
+	for range min(runtime.GOMAXPROCS(0), mostWorkers) {
+		group.Go(func() error { return work(next) })
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}

@@ -1,0 +1,88 @@
+package docsearch
+
+import (
+	"math"
+	"strings"
+)
+
+// kind is what a page is for, told from its path.
+type kind int
+
+const (
+	kindOther kind = iota
+	kindReference
+	kindConcept
+	kindHowTo
+	kindTutorial
+	kindFAQ
+	kindTroubleshooting
+	kindPricing
+	kindLimits
+	kindHistory
+	kindCount
+)
+
+var kindByName = map[string]kind{
+	"concepts": kindConcept, "operations": kindHowTo, "quickstart": kindTutorial, "tutorials": kindTutorial, "glossary": kindTutorial,
+	"qa": kindFAQ, "faq": kindFAQ, "troubleshooting": kindTroubleshooting, "pricing": kindPricing, "limits": kindLimits,
+	"release-notes": kindHistory, "pricing-archive": kindHistory, "changelog": kindHistory, "training": kindHistory,
+}
+
+// kindOf takes the last folder or name that tells, except that a reference is one throughout.
+func kindOf(path string) kind {
+	found := kindOther
+	for part := range strings.SplitSeq(path, "/") {
+		if part == "api-ref" || part == "cli-ref" {
+			return kindReference
+		}
+		if k, ok := kindByName[part]; ok && found != kindHistory {
+			found = k
+		}
+	}
+	return found
+}
+
+// page is a catalog entry with what ranking needs to know about it.
+type page struct {
+	*entry
+	kind    kind
+	service string
+	twin    int32 // the page in the other language, or -1
+	// anyLanguage marks a page that answers in every language, as its source is not translated.
+	anyLanguage bool
+	// popularity and serviceStanding are from 0 to 1, by inbound links.
+	popularity, serviceStanding float64
+}
+
+func (v *version) describePages() {
+	type group struct{ source, name string }
+	languages, serviceLinks, mostLinks := map[group]bool{}, map[group]int{}, map[string]int{}
+	v.pages, v.byPath = make([]page, len(v.catalog.Pages)), make(map[string][]int32, len(v.catalog.Pages))
+	for i := range v.pages {
+		e := &v.catalog.Pages[i]
+		p := &v.pages[i]
+		*p = page{entry: e, kind: kindOf(e.Path), service: e.service(), twin: -1}
+		for _, other := range v.byPath[e.Path] {
+			if v.pages[other].Source == e.Source {
+				p.twin, v.pages[other].twin = other, int32(i)
+			}
+		}
+		v.byPath[e.Path] = append(v.byPath[e.Path], int32(i))
+		languages[group{e.Source, e.Lang}] = true
+		if p.kind != kindReference {
+			serviceLinks[group{e.Source, p.service}] += e.Inlinks
+			mostLinks[e.Source] = max(mostLinks[e.Source], serviceLinks[group{e.Source, p.service}])
+		}
+	}
+	for i := range v.pages {
+		p := &v.pages[i]
+		translated := p.Source == OfficialSource && languages[group{p.Source, "ru"}] && languages[group{p.Source, "en"}]
+		p.anyLanguage = p.twin < 0 && !translated
+		// A company's few runbooks have no web of links, and must not lose to the official pages for that.
+		p.popularity, p.serviceStanding = 0.4, 1
+		if p.Source == OfficialSource {
+			p.popularity = min(math.Log1p(float64(p.Inlinks))/math.Log(200), 1)
+			p.serviceStanding = math.Log(2+float64(serviceLinks[group{p.Source, p.service}])) / math.Log(2+float64(mostLinks[p.Source]))
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package docsearch
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"yclens/docsearch/yfm"
+	"yclens/internal/op"
+	"yclens/internal/words"
+)
+
+type searchInput struct {
+	Query   string `json:"query" required:"true"`
+	Lang    string `json:"lang" enum:"ru,en" desc:"Default: the query's"`
+	Service string `json:"service" desc:"Only this one, e.g. compute"`
+	Limit   int    `json:"limit" default:"3" min:"1" max:"10"`
+}
+
+const (
+	longestQuery = 2000 // characters; room for a pasted error
+	// A reply is fitted to so many estimated tokens, and so many more for each hit.
+	tokensPerReply = 100
+	tokensPerHit   = 115
+)
+
+// hit is a page that answers, with the section that does.
+type hit struct {
+	page     *page
+	sections []yfm.Section
+	section  int
+	passage  passage
+}
+
+func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*op.Reply, error) {
+	if utf8.RuneCountInString(in.Query) > longestQuery {
+		return nil, op.Errorf(op.TooLarge, "the query is longer than %d characters", longestQuery).WithHint("Send the question or the error's key line.")
+	}
+	if len(words.Tokens(in.Query)) == 0 {
+		return nil, op.Invalid("the query has no word to search for").WithHint("Name the subject, such as: resize a disk.")
+	}
+	inService, err := v.serviceFilter(in.Service)
+	if err != nil {
+		return nil, err
+	}
+	lang := cmp.Or(in.Lang, words.Language(in.Query))
+	q, err := v.analyse(ctx, in.Query, lang)
+	if err != nil {
+		return nil, err
+	}
+	hits, err := v.hits(q, in.Limit, func(p *page) bool { return (p.Lang == lang || p.anyLanguage) && inService(p) })
+	if err == nil && len(hits) == 0 && in.Lang == "" {
+		hits, err = v.hits(q, in.Limit, inService) // a page that was never translated is better than none
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(hits) == 0 {
+		reply := v.quoting(call)
+		reply.Note("No page has these words. Try other words, the other language or no service.")
+		return reply, nil
+	}
+	fitting := op.Call{Budget: min(call.Budget, tokensPerReply+tokensPerHit*max(len(hits), 3))}
+	const step, shortest, steps = 20, 40, 20
+	return fitting.Fit(steps, func(n int) *op.Reply { return v.searchReply(call, hits, shortest+n*step) }), nil
+}
+
+// hits takes the best pages, leaving out copies and pages that would answer with the same section.
+func (v *version) hits(q *query, limit int, eligible func(*page) bool) ([]hit, error) {
+	candidates, err := v.rank(q, eligible)
+	if err != nil {
+		return nil, err
+	}
+	var hits []hit
+	for _, c := range candidates {
+		h := hit{page: &v.pages[c.at]}
+		if len(hits) == limit {
+			break
+		}
+		if slices.ContainsFunc(hits, func(earlier hit) bool { return earlier.page.BodyHash == h.page.BodyHash }) {
+			continue
+		}
+		if h.sections, err = v.sections(h.page); err != nil {
+			return nil, err
+		}
+		h.section = q.bestSection(c.match, h.sections)
+		if !slices.ContainsFunc(hits, h.repeats) {
+			h.passage = q.passage(h.sections, h.section, c.match)
+			hits = append(hits, h)
+		}
+	}
+	return hits, nil
+}
+
+// repeats reports whether two pages share the answering section, as a service's page of all questions does with its others.
+func (h hit) repeats(earlier hit) bool {
+	const shortest = 80 // bytes; a stock phrase is not a shared answer
+	a, b := h.sections[h.section], earlier.sections[earlier.section]
+	return h.page.service == earlier.page.service && len(a.Text) >= shortest && a.Text == b.Text && a.Heading == b.Heading
+}
+
+func (v *version) searchReply(call *op.Call, hits []hit, passageLength int) *op.Reply {
+	pages, rows := make([]*page, len(hits)), make([][]string, len(hits))
+	pricesMissing := false
+	for i, h := range hits {
+		title := op.Shorten(h.sections[0].Heading, 90)
+		if h.section > 0 {
+			title += titleSeparator + op.Shorten(h.sections[h.section].Heading, 90)
+		}
+		url := v.catalog.source(h.page.Source).url(h.page.entry, h.sections, h.section)
+		// The best hit is the likeliest to answer, so it gets the most room.
+		length := passageLength
+		if i == 0 {
+			length += passageLength / 2
+		}
+		pages[i], rows[i] = h.page, []string{v.pageName(h.page), title, url, h.passage.cut(length)}
+		pricesMissing = pricesMissing || strings.Contains(rows[i][3], yfm.MissingPrice)
+	}
+	reply := v.quoting(call, pages...)
+	reply.Table("results", []string{"page", "title", "url", "passage"}, rows)
+	if pricesMissing {
+		reply.Note(noPrices)
+	}
+	return reply
+}
+
+const (
+	titleSeparator = " › "
+	noPrices       = "Prices are not in this copy; use cost_price or the URL."
+)

@@ -1,0 +1,125 @@
+package docsearch
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// found holds, for each word of the query, how surely or how often a piece of text has it.
+type found [mostWords]float32
+
+func (q *query) share(f *found) float64 {
+	share := 0.0
+	for i, w := range q.words {
+		share += w.weight * float64(f[i])
+	}
+	return share
+}
+
+// sectionMatch is how one section meets the query.
+type sectionMatch struct {
+	heading, counts found
+	length          int
+	headingLength   int
+	headingMatched  float64 // how many of the heading's words are in the query
+	bestLine        float64 // the largest share of the query in one line
+}
+
+// pageMatch is how a page meets the query, read from its trace.
+type pageMatch struct {
+	sections []sectionMatch
+	// adjacency is the share of the query's neighbouring words that also stand together somewhere in the page.
+	adjacency float64
+}
+
+func (q *query) scan(trace []byte) pageMatch {
+	const near = 2
+	var match pageMatch
+	var section *sectionMatch
+	var line, atWord, together found
+	var lastSeen [mostWords + 1]int
+	position, inHeading, lineMatched, wordTrust := near+1, false, false, 0.0
+	endWord := func() {
+		if wordTrust == 0 {
+			return
+		}
+		for i := range q.words {
+			if atWord[i] == 0 {
+				continue
+			}
+			line[i], lastSeen[i] = max(line[i], atWord[i]), position
+			if inHeading {
+				section.heading[i] = max(section.heading[i], atWord[i])
+			} else {
+				section.counts[i] += atWord[i]
+			}
+			if i > 0 && position-lastSeen[i-1] <= near {
+				together[i] = 1
+			}
+			if position-lastSeen[i+1] <= near {
+				together[i+1] = 1
+			}
+		}
+		if inHeading {
+			section.headingMatched += wordTrust
+		}
+		atWord, wordTrust, lineMatched = found{}, 0, true
+	}
+	endLine := func() {
+		if endWord(); lineMatched {
+			section.bestLine = max(section.bestLine, q.share(&line))
+			line, lineMatched = found{}, false
+		}
+		position += near
+	}
+	for ; len(trace) >= 4; trace = trace[4:] {
+		hash := binary.LittleEndian.Uint32(trace)
+		if hash < firstTerm {
+			endLine()
+			if inHeading = hash == markHeading; inHeading {
+				match.sections = append(match.sections, sectionMatch{})
+				section = &match.sections[len(match.sections)-1]
+			}
+			continue
+		}
+		if hash&sameWord == 0 {
+			endWord()
+			position++
+			if section.length++; inHeading {
+				section.headingLength++
+			}
+		}
+		for _, m := range q.byHash[hash&^sameWord] {
+			atWord[m.word], wordTrust = max(atWord[m.word], float32(m.trust)), max(wordTrust, m.trust)
+		}
+	}
+	endLine()
+	for i := 1; i < len(q.words); i++ {
+		match.adjacency += float64(together[i]) * min(q.words[i].weight, q.words[i-1].weight)
+	}
+	return match
+}
+
+// sectionScore is BM25 of one section, from 0 to 1. The page's title counts for every section, with the given weight.
+func (q *query) sectionScore(page pageMatch, at int, titleWeight float64) float64 {
+	const headingWeight, usualLength, lengthEffect, k1 = 3, 80, 0.5, 1.2
+	s, score := &page.sections[at], 0.0
+	for i, w := range q.words {
+		count := float64(s.counts[i])/(1-lengthEffect+lengthEffect*float64(s.length)/usualLength) + titleWeight*float64(page.sections[0].heading[i])
+		if at > 0 {
+			count += headingWeight * float64(s.heading[i])
+		}
+		score += w.weight * count / (count + k1)
+	}
+	return score
+}
+
+// headingFit is high when the query and a heading, read under the page's title, say the same.
+func (q *query) headingFit(page pageMatch, at int) float64 {
+	s := &page.sections[at]
+	both := s.heading
+	for i := range q.words {
+		both[i] = max(both[i], page.sections[0].heading[i])
+	}
+	return q.share(&both) * math.Sqrt(s.headingMatched/float64(s.headingLength+1))
+}
