@@ -8,11 +8,13 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"sync"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"golang.org/x/sync/semaphore"
 
 	"yclens/internal/engine"
 )
@@ -34,8 +36,8 @@ type DB struct {
 	engine  *engine.Shared // nil for a server
 	nodes   []driver.Conn  // one for each host of a cluster; otherwise conn
 
-	mu     sync.Mutex
-	schema schemaState
+	migrating *semaphore.Weighted
+	schema    atomic.Pointer[schemaState]
 }
 
 // Open prepares a pool and dials nothing. With no DSN it uses the embedded
@@ -44,7 +46,8 @@ func Open(config Config, engineDir string, progress io.Writer) (*DB, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	db := &DB{Layout: Layout{cluster: config.Cluster, replicas: max(config.Replicas, 1)}}
+	db := &DB{Layout: Layout{cluster: config.Cluster, replicas: max(config.Replicas, 1)}, migrating: semaphore.NewWeighted(1)}
+	db.schema.Store(&schemaState{})
 	options := &ch.Options{
 		Protocol: ch.HTTP,
 		Addr:     []string{"embedded"},
@@ -119,6 +122,11 @@ func (db *DB) Close() error {
 
 // Embedded reports whether the engine is the embedded one.
 func (db *DB) Embedded() bool { return db.engine != nil }
+
+// Location names the hosts and the database, without credentials.
+func (db *DB) Location() string {
+	return strings.Join(db.options.Addr, ",") + "/" + db.options.Auth.Database
+}
 
 // HTTP reports whether the protocol is HTTP, which InsertFormat needs.
 func (db *DB) HTTP() bool { return db.options.Protocol == ch.HTTP }

@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,18 +28,20 @@ type schemaState struct {
 // An up-to-date schema costs one query for all components. Call it before any
 // other statement: it also creates the database.
 func (db *DB) Migrate(ctx context.Context, component string, migrations ...Migration) error {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	if db.schema.versions[component] == len(migrations) {
+	if db.schema.Load().versions[component] == len(migrations) {
 		return nil
 	}
+	if err := db.migrating.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer db.migrating.Release(1)
 	if err := db.awaitEngine(ctx); err != nil {
 		return err
 	}
 	if err := db.readSchema(ctx); err != nil {
 		return err
 	}
-	switch stored := db.schema.versions[component]; {
+	switch stored := db.schema.Load().versions[component]; {
 	case stored > len(migrations):
 		return fmt.Errorf("the %s tables are of version %d, and this yclens knows only version %d: upgrade yclens", component, stored, len(migrations))
 	case stored < len(migrations):
@@ -52,11 +55,7 @@ func (db *DB) Migrate(ctx context.Context, component string, migrations ...Migra
 
 // Identity tells this store from any other, for cache keys. It is the same in
 // all processes and across restarts, and is known once Migrate has succeeded.
-func (db *DB) Identity() string {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	return db.schema.identity
-}
+func (db *DB) Identity() string { return db.schema.Load().identity }
 
 // awaitEngine waits outside the driver's dial timeout, which a first download would exceed.
 func (db *DB) awaitEngine(ctx context.Context) error {
@@ -91,7 +90,7 @@ func (db *DB) readSchema(ctx context.Context) error {
 		state.versions[row.Component] = max(state.versions[row.Component], int(row.Version))
 		state.identity = row.Store
 	}
-	db.schema = state
+	db.schema.Store(&state)
 	return nil
 }
 
@@ -107,9 +106,7 @@ func (db *DB) upgrade(ctx context.Context, component string, stored int, migrati
 	if err != nil {
 		return err
 	}
-	if db.schema.identity != "" {
-		identity = db.schema.identity
-	}
+	identity = cmp.Or(db.Identity(), identity)
 	for _, migration := range migrations[stored:] {
 		for _, statement := range migration(db.Layout) {
 			if err := db.ExecEach(ctx, statement); err != nil {

@@ -1,0 +1,131 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"yclens/internal/op"
+	"yclens/policy"
+)
+
+const auditColumns = "call_id, time, token, token_id, user, conversation, via, operation, arguments, decision, approved_by, outcome, error, cache, micros"
+
+const (
+	defaultRecords = 100
+	mostRecords    = 1000
+	// shipLag is how long a record can take to arrive from a healthy replica.
+	shipLag = 2 * shipInterval
+)
+
+// AuditFilter selects records. An empty field matches all.
+type AuditFilter struct {
+	CallID       string
+	Token        string
+	TokenID      string
+	User         string
+	Conversation string
+	Operation    string
+	Decision     string
+	Outcome      string
+	// Since is included and Before is not.
+	Since, Before time.Time
+	// Limit is 100 by default and 1,000 at most.
+	Limit int
+}
+
+// Find returns the matching records of all replicas, newest first. Given a call
+// id that it does not find, it waits a moment for another replica to ship it.
+func (a *Audit) Find(ctx context.Context, filter AuditFilter) ([]policy.AuditRecord, error) {
+	if filter.Limit < 0 || filter.Limit > mostRecords {
+		return nil, op.Invalid("limit must be from 1 to %d", mostRecords)
+	}
+	if err := a.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	for giveUp := time.Now().Add(shipLag); ; {
+		late := time.Now().After(giveUp)
+		records, err := a.find(ctx, filter)
+		if err != nil || len(records) > 0 || filter.CallID == "" || late {
+			return records, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(shipInterval / 5):
+		}
+	}
+}
+
+func (a *Audit) catchUp(ctx context.Context) error {
+	if err := migrate(ctx, a.db); err != nil {
+		return err
+	}
+	return a.Ship(ctx)
+}
+
+func (a *Audit) find(ctx context.Context, filter AuditFilter) ([]policy.AuditRecord, error) {
+	where, args := filter.conditions()
+	rows, err := a.db.Query(ctx,
+		"SELECT "+auditColumns+" FROM audit WHERE "+where+" ORDER BY time DESC, call_id DESC LIMIT 1 BY time, call_id LIMIT ?",
+		append(args, cmp.Or(filter.Limit, defaultRecords))...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	records := []policy.AuditRecord{}
+	for rows.Next() {
+		var r policy.AuditRecord
+		var arguments, decision, cacheState string
+		err := rows.Scan(&r.CallID, &r.Time, &r.Token, &r.TokenID, &r.User, &r.Conversation, &r.Via, &r.Operation,
+			&arguments, &decision, &r.ApprovedBy, &r.Outcome, &r.Error, &cacheState, &r.Micros)
+		if err != nil {
+			return nil, err
+		}
+		if r.Decision, r.Cache = policy.Mode(decision), op.CacheState(cacheState); arguments != "" {
+			r.Arguments = json.RawMessage(arguments)
+		}
+		records = append(records, r)
+	}
+	return records, rows.Err()
+}
+
+func (f AuditFilter) conditions() (where string, args []any) {
+	where = "true"
+	for column, value := range map[string]string{
+		"call_id": f.CallID, "token": f.Token, "token_id": f.TokenID, "user": f.User,
+		"conversation": f.Conversation, "operation": f.Operation, "decision": f.Decision, "outcome": f.Outcome,
+	} {
+		if value != "" {
+			where, args = where+" AND "+column+" = ?", append(args, value)
+		}
+	}
+	for comparison, moment := range map[string]time.Time{">=": f.Since, "<": f.Before} {
+		if !moment.IsZero() {
+			where, args = where+" AND time "+comparison+" fromUnixTimestamp64Micro(toInt64(?))", append(args, moment.UnixMicro())
+		}
+	}
+	return where, args
+}
+
+// OperationUse is how much one operation was used.
+type OperationUse struct {
+	Operation string `ch:"operation"`
+	Calls     uint64 `ch:"calls"`
+	// Conversations counts those that named themselves and made at least one of the calls.
+	Conversations uint64 `ch:"conversations"`
+}
+
+// Usage counts the answered calls since a time by operation, most used first.
+func (a *Audit) Usage(ctx context.Context, since time.Time) ([]OperationUse, error) {
+	if err := a.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	where, args := AuditFilter{Since: since, Outcome: policy.OutcomeOK}.conditions()
+	var usage []OperationUse
+	err := a.db.Select(ctx, &usage, `SELECT operation, count() AS calls,
+			uniqExactIf((token_id, user, conversation), conversation != '') AS conversations
+		FROM audit FINAL WHERE `+where+" GROUP BY operation ORDER BY calls DESC, operation", args...)
+	return usage, err
+}
