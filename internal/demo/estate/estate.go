@@ -88,6 +88,7 @@ func New(o Options) *Estate {
 		loader{e, fmt.Sprintf("unit%d-", n)}.load(folderSections())
 	}
 	e.addFleet(o.FleetVMs, o.FleetFolders)
+	e.addPrices()
 	return e
 }
 

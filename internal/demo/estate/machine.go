@@ -15,6 +15,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
+// NightlyHours is how long a nightly VM runs each day.
+const NightlyHours = 4
+
 // Machine is the short form of a VM, from which its instance, boot disk, address and first operations are made.
 type Machine struct {
 	Name, Description, Folder, Zone, Platform string

@@ -19,6 +19,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
+	"yclens/internal/demo/charges"
 	"yclens/internal/demo/estate"
 )
 
@@ -38,6 +39,7 @@ type Server struct {
 
 	grpc *grpc.Server
 	rest *http.Server
+	book func() *charges.Book
 
 	mu       sync.Mutex
 	calls    []Call
@@ -47,7 +49,7 @@ type Server struct {
 
 // Call is one request that reached the server.
 type Call struct {
-	// Method is like "/yandex.cloud.compute.v1.InstanceService/List", or a REST path.
+	// Method is like "/yandex.cloud.compute.v1.InstanceService/List", or "POST /monitoring/v2/data/read".
 	Method string
 	At     time.Time
 	// IDs are the ids and names in the request.
@@ -85,8 +87,9 @@ func Start(e *estate.Estate) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Addr: grpcListener.Addr().String(), URL: "http://" + restListener.Addr().String(), Estate: e, pageSize: maxPageSize}
+	s.book = sync.OnceValue(func() *charges.Book { return charges.New(e) })
 	s.grpc = grpc.NewServer(grpc.UnknownServiceHandler(s.serveGRPC))
-	s.rest = &http.Server{Handler: s.restRoutes(), ReadHeaderTimeout: time.Minute}
+	s.rest = &http.Server{Handler: http.HandlerFunc(s.serveREST), ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.grpc.Serve(grpcListener) }()
 	go func() { _ = s.rest.Serve(restListener) }()
 	return s, nil

@@ -4,12 +4,16 @@ import (
 	"strings"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/access"
+	usage "github.com/yandex-cloud/go-genproto/yandex/cloud/billing/usage_records/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/billing/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1/instancegroup"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/iam/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/operation"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/organizationmanager/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
 	"yclens/internal/demo/estate"
@@ -26,6 +30,17 @@ func (s *Server) special(request proto.Message) (proto.Message, error) {
 		return s.page(r, &organizationmanager.ListEffectiveResponse{}, s.groupsOf(r.SubjectId), proto.Clone)
 	case *compute.ListSnapshotScheduleDisksRequest:
 		return s.page(r, &compute.ListSnapshotScheduleDisksResponse{}, s.scheduledDisks(r.SnapshotScheduleId), proto.Clone)
+	case *logging.ReadRequest:
+		return s.readLogs(r)
+	case *usage.UsageReportRequest:
+		return s.usageReport(r)
+	case *billing.ListSkusRequest:
+		if r.Currency == "" {
+			return nil, failure(codes.InvalidArgument, "currency is required")
+		}
+		if r.Currency != "RUB" {
+			return &billing.ListSkusResponse{}, nil
+		}
 	case *compute.GetInstanceSerialPortOutputRequest:
 		return &compute.GetInstanceSerialPortOutputResponse{Contents: "login: root password: " + estate.Canary + "-serial-port"}, nil
 	}

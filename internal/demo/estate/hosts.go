@@ -1,0 +1,43 @@
+package estate
+
+import (
+	"fmt"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// DatabaseHost is what the hosts of all database engines have in common.
+type DatabaseHost struct {
+	Engine, Name, Cluster, Folder, DiskType string
+	// Memory is in GB, and DiskSize in bytes.
+	Cores, Memory, DiskSize int64
+	Alive, Foreign          bool
+}
+
+// DatabaseHosts lists the hosts of every managed database, outside the scope too.
+func (e *Estate) DatabaseHosts() []DatabaseHost {
+	type resources interface {
+		GetResourcePresetId() string
+		GetDiskSize() int64
+		GetDiskTypeId() string
+	}
+	var hosts []DatabaseHost
+	for _, engine := range []string{"postgresql", "mysql", "redis", "mongodb", "clickhouse", "kafka", "opensearch"} {
+		for _, it := range e.Select(protoreflect.FullName("yandex.cloud.mdb." + engine + ".v1.Host")) {
+			m := it.Message.ProtoReflect()
+			fields := m.Descriptor().Fields()
+			size := m.Get(fields.ByName("resources")).Message().Interface().(resources)
+			host := DatabaseHost{
+				Engine: engine, Name: Field(it.Message, "name"), Cluster: Field(it.Message, "cluster_id"),
+				DiskType: size.GetDiskTypeId(), DiskSize: size.GetDiskSize(), Foreign: it.Foreign,
+				Alive: m.Get(fields.ByName("health")).Enum() == 1,
+			}
+			host.Folder = Field(e.Get(host.Cluster).Message, "folder_id")
+			_, shape, _ := strings.Cut(size.GetResourcePresetId(), "-")
+			must(fmt.Sscanf(shape, "c%d-m%d", &host.Cores, &host.Memory))
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
