@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"yclens/internal/op"
@@ -12,11 +13,6 @@ const (
 	repeatWindow       = 5 * time.Minute
 )
 
-// RateLimiter admits events at a rate, for all replicas together.
-type RateLimiter interface {
-	Reserve(ctx context.Context, name string, perSecond float64, burst int, maxWait time.Duration) (wait time.Duration, ok bool)
-}
-
 // Counter keeps totals that expire, for all replicas together.
 type Counter interface {
 	Add(ctx context.Context, key string, n int64, ttl time.Duration) (total int64, err error)
@@ -24,20 +20,19 @@ type Counter interface {
 
 // Budgets stops needless calls. It saves work and guards no data, so a call
 // goes ahead when its counters cannot be reached.
-type Budgets struct {
-	Limiter RateLimiter
-	Counter Counter
-}
+type Budgets struct{ Counter Counter }
 
 // Admit applies the caller's call rate.
 func (b Budgets) Admit(ctx context.Context, caller *Caller) error {
 	if caller.IsAdmin() {
 		return nil
 	}
-	limits := caller.Policy.Limits()
-	wait, ok := b.Limiter.Reserve(ctx, "calls:"+caller.ID(), float64(limits.CallsPerMinute)/60, limits.Burst, 0)
-	if !ok {
-		return op.Errorf(op.RateLimited, "this caller is over its %d calls a minute", limits.CallsPerMinute).WithRetryAfter(wait)
+	limit := caller.Policy.Limits().CallsPerMinute
+	minute := time.Now().Truncate(time.Minute)
+	calls, _ := b.Counter.Add(ctx, "calls:"+strconv.FormatInt(minute.Unix(), 10)+":"+caller.ID(), 1, time.Minute)
+	if calls > int64(limit) {
+		return op.Errorf(op.RateLimited, "this caller is over its %d calls a minute", limit).
+			WithRetryAfter(time.Until(minute.Add(time.Minute)))
 	}
 	return nil
 }

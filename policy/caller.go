@@ -136,6 +136,9 @@ func (c *Caller) ID() string { return c.TokenID() + ":" + c.User }
 // TokenID tells apart tokens that share a name, such as the generated ones of two replicas.
 func (c *Caller) TokenID() string { return c.tokenID }
 
+// ErrNotAdmin refuses a caller for which IsAdmin is false.
+var ErrNotAdmin = op.Errorf(op.Denied, "only an administrator's token may do this")
+
 // IsAdmin reports whether the caller may administer the server.
 func (c *Caller) IsAdmin() bool { return c.allRoles(func(r Role) bool { return r.Admin }) }
 

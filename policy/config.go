@@ -56,7 +56,6 @@ type Assistant struct {
 // Limits bound needless calls.
 type Limits struct {
 	CallsPerMinute int `yaml:"calls_per_minute" json:"calls_per_minute"`
-	Burst          int `yaml:"burst" json:"burst"`
 	// ConversationCalls is how many calls one conversation may make in an hour.
 	ConversationCalls int `yaml:"conversation_calls" json:"conversation_calls"`
 	// Repeats is how often a conversation may make the same call in five minutes.
@@ -79,7 +78,7 @@ func DefaultConfig() Config {
 	return Config{
 		ConfirmationTTL: 10 * time.Minute,
 		Identity:        Identity{UserHeader: "X-User-Id", RoleHeader: "X-User-Role"},
-		Limits:          Limits{CallsPerMinute: 600, Burst: 300, ConversationCalls: 200, Repeats: 3, ReplyTokens: 1500},
+		Limits:          Limits{CallsPerMinute: 600, ConversationCalls: 200, Repeats: 3, ReplyTokens: 1500},
 	}
 }
 

@@ -38,14 +38,14 @@ type GeneratedToken struct {
 func New(config Config, names Names, generated []GeneratedToken) (*Policy, error) {
 	p := &Policy{config: config, roles: builtinRoles(), assistants: builtinAssistants(), grants: map[string]Grant{}}
 	problems := []error{
-		names.check("published", config.Published), names.check("unpublished", config.Unpublished),
-		names.check("deny", config.Deny), names.check("confirm", config.Confirm), config.checkLimits(),
+		names.Check("published", config.Published), names.Check("unpublished", config.Unpublished),
+		names.Check("deny", config.Deny), names.Check("confirm", config.Confirm), config.checkLimits(),
 	}
 	for name, role := range config.Roles {
-		problems = append(problems, names.check("roles."+name, role.Services), p.addRole(name, role))
+		problems = append(problems, names.Check("roles."+name, role.Services), p.addRole(name, role))
 	}
 	for name, assistant := range config.Assistants {
-		problems = append(problems, names.check("assistants."+name, slices.Concat(assistant.Load, assistant.Defer)))
+		problems = append(problems, names.Check("assistants."+name, slices.Concat(assistant.Load, assistant.Defer)))
 		p.assistants[name] = assistant
 	}
 	for theirs, ours := range config.Identity.Roles {
@@ -89,7 +89,7 @@ func (c Config) checkLimits() error {
 	const smallestReply = 400
 	l := c.Limits
 	switch {
-	case min(l.CallsPerMinute, l.Burst, l.ConversationCalls, l.Repeats) < 1:
+	case min(l.CallsPerMinute, l.ConversationCalls, l.Repeats) < 1:
 		return errors.New("limits: every limit must be at least 1")
 	case l.ReplyTokens < smallestReply:
 		return fmt.Errorf("limits.reply_tokens must be at least %d", smallestReply)
@@ -99,7 +99,8 @@ func (c Config) checkLimits() error {
 	return nil
 }
 
-func (n Names) check(key string, entries []string) error {
+// Check refuses the first entry that names nothing. key says where in the config the entries stand.
+func (n Names) Check(key string, entries []string) error {
 	for _, entry := range entries {
 		_, builtin := op.BuiltinServices[entry]
 		if !builtin && entry != everything && !slices.Contains(n.Operations, entry) && !slices.Contains(n.Connected, op.ServiceOf(entry)) {

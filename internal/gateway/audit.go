@@ -9,6 +9,7 @@ import (
 
 	"yclens/internal/op"
 	"yclens/policy"
+	"yclens/toolindex"
 )
 
 const (
@@ -60,14 +61,21 @@ func (g *Gateway) finish(record *policy.AuditRecord, rawArgs json.RawMessage, er
 		failure = cmp.Or(failure, op.AsError(op.Errorf(op.Unavailable, "the audit log cannot be written, so no call is answered")))
 		record.Outcome = string(failure.Code)
 	}
-	if g.options.Observe != nil {
-		g.options.Observe(record)
-	}
+	g.observe(record)
 	if failure == nil {
 		return nil
 	}
 	failure.CallID = record.CallID
 	return failure
+}
+
+// observe keeps names that callers made up out of the metrics, where each would stay forever.
+func (g *Gateway) observe(record *policy.AuditRecord) {
+	name := record.Operation
+	if _, known := g.catalog.Load().byName[name]; !known && name != toolindex.SearchToolName {
+		name = "other"
+	}
+	g.options.Observe(name, record)
 }
 
 func unvalidated(args json.RawMessage) json.RawMessage {

@@ -10,18 +10,31 @@ import (
 	"yclens/toolindex"
 )
 
-// catalog is the operations on offer. It never changes; SetCatalog makes a new one.
+// catalog is the operations on offer. It never changes; a change makes a new one.
 type catalog struct {
 	operations []*op.Operation
 	byName     map[string]*op.Operation
+	examples   map[string][]string
 	// index is built on first use, which a plain call never makes.
 	index func() (*toolindex.Index, error)
 }
 
-// SetCatalog replaces the operations. examples holds the administrator's own
-// search phrases, by operation name.
-func (g *Gateway) SetCatalog(operations []*op.Operation, examples map[string][]string) {
-	c := &catalog{operations: slices.Clone(operations), byName: map[string]*op.Operation{}}
+// SetOperations replaces the operations on offer.
+func (g *Gateway) SetOperations(operations []*op.Operation) {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	g.catalog.Store(newCatalog(operations, g.catalog.Load().examples))
+}
+
+// SetExamples replaces the administrator's own search phrases, by operation name.
+func (g *Gateway) SetExamples(examples map[string][]string) {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	g.catalog.Store(newCatalog(g.Operations(), examples))
+}
+
+func newCatalog(operations []*op.Operation, examples map[string][]string) *catalog {
+	c := &catalog{operations: slices.Clone(operations), byName: map[string]*op.Operation{}, examples: examples}
 	slices.SortFunc(c.operations, func(a, b *op.Operation) int { return strings.Compare(a.Name, b.Name) })
 	for _, o := range c.operations {
 		c.byName[o.Name] = o
@@ -34,7 +47,7 @@ func (g *Gateway) SetCatalog(operations []*op.Operation, examples map[string][]s
 		}
 		return toolindex.New(tools)
 	})
-	g.catalog.Store(c)
+	return c
 }
 
 // Operations returns every operation, sorted by name.

@@ -5,6 +5,7 @@ package gateway
 
 import (
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +22,7 @@ type Options struct {
 	Audit         *policy.AuditLog
 	Log           *slog.Logger
 	// Observe sees each audit record, for metrics.
-	Observe func(*policy.AuditRecord)
+	Observe func(operation string, record *policy.AuditRecord)
 	// Timeout bounds one call.
 	Timeout time.Duration
 	// CostsAsOf, if set, is the moment that cost operations answer as of.
@@ -31,16 +32,21 @@ type Options struct {
 	DataFlows []policy.DataFlow
 }
 
-// Gateway decides and runs calls. Give it a policy and a catalog before the first one.
+// Gateway decides and runs calls. Give it a policy before the first one.
 type Gateway struct {
 	options     Options
 	policy      atomic.Pointer[policy.Policy]
 	catalog     atomic.Pointer[catalog]
+	changing    sync.Mutex // orders changes of the catalog
 	reloadError atomic.Pointer[string]
 }
 
 // New returns a gateway.
-func New(options Options) *Gateway { return &Gateway{options: options} }
+func New(options Options) *Gateway {
+	g := &Gateway{options: options}
+	g.catalog.Store(newCatalog(nil, nil))
+	return g
+}
 
 // SetPolicy puts a policy in force for callers identified from now on.
 func (g *Gateway) SetPolicy(p *policy.Policy) {
@@ -53,6 +59,9 @@ func (g *Gateway) Policy() *policy.Policy { return g.policy.Load() }
 
 // ReloadFailed notes why the old policy stays in force.
 func (g *Gateway) ReloadFailed(err error) { g.reloadError.Store(new(err.Error())) }
+
+// PolicyIsCurrent reports whether the last reload, if any, succeeded.
+func (g *Gateway) PolicyIsCurrent() bool { return g.reloadError.Load() == nil }
 
 // Identify finds who is calling, and audits a refusal as an attempt at action.
 func (g *Gateway) Identify(credentials policy.Credentials, action string) (*policy.Caller, error) {

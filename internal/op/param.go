@@ -34,6 +34,27 @@ type Param struct {
 	field    []int
 }
 
+// Help describes the argument to a person, with what the schema leaves out.
+func (p Param) Help() string {
+	var parts []string
+	if p.Required {
+		parts = append(parts, "required")
+	}
+	if p.Description != "" {
+		parts = append(parts, strings.TrimSuffix(p.Description, "."))
+	}
+	if p.Enum != nil {
+		parts = append(parts, "one of "+strings.Join(p.Enum, ", "))
+	}
+	if p.Default != "" && !strings.Contains(p.Description, "default") {
+		parts = append(parts, "default "+p.Default)
+	}
+	if p.max != largestNumber {
+		parts = append(parts, fmt.Sprint("at most ", p.max))
+	}
+	return strings.Join(parts, "; ")
+}
+
 // List is an argument that takes one value, comma-separated values or a JSON
 // array. In a reply it is a fact with several values.
 type List []string

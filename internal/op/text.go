@@ -26,13 +26,24 @@ func (r *Reply) Text() string {
 	return out.String()
 }
 
-func (r *Reply) writeContent(out *strings.Builder) {
+// FactsText renders the facts and estimates alone.
+func (r *Reply) FactsText() string {
+	var out strings.Builder
+	r.writeFacts(&out)
+	return out.String()
+}
+
+func (r *Reply) writeFacts(out *strings.Builder) {
 	for _, fact := range r.Facts {
 		writeFact(out, fact.Key, fact.Value.String())
 	}
 	for _, estimate := range r.Estimates {
 		writeFact(out, "estimated "+estimate.Key, estimate.Value.String())
 	}
+}
+
+func (r *Reply) writeContent(out *strings.Builder) {
+	r.writeFacts(out)
 	for _, table := range r.Tables {
 		out.WriteString("[" + quoteCell(table.Name, false) + "] ")
 		writeRow(out, table.Columns)

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"yclens/cache"
+	"yclens/docsearch"
+	"yclens/finops/store"
+	"yclens/internal/clickhouse"
+	"yclens/internal/gateway"
+	"yclens/internal/metrics"
+	"yclens/internal/op"
+	"yclens/internal/state"
+	"yclens/policy"
+)
+
+// app is the parts of one process, wired together. Opening it dials nothing and
+// starts nothing, so every command can afford it.
+type app struct {
+	settings
+	log *slog.Logger
+
+	db      *clickhouse.DB
+	redis   *cache.Redis // nil without one
+	cache   *cache.Cache
+	counter *cache.Counter
+	state   *state.Store
+	audit   *state.Audit
+
+	billing *store.Store
+
+	docs *docsearch.Library
+
+	builtin       []*op.Operation
+	gateway       *gateway.Gateway
+	confirmations *policy.Confirmations
+	metrics       *metrics.Metrics
+	// secrets holds the generated tokens by name.
+	secrets map[string]string
+	// url is where this process serves, once it does.
+	url string
+
+	// upkeep runs beside a server of either kind; scheduled only beside `serve` and `demo`.
+	upkeep, scheduled []func(context.Context)
+	closers           []func()
+}
+
+// withApp makes a command that works on the parts directly.
+func (f *globalFlags) withApp(work func(ctx context.Context, a *app, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		s, err := f.settings()
+		if err != nil {
+			return err
+		}
+		a, err := openApp(s)
+		if err != nil {
+			return err
+		}
+		defer a.close()
+		return work(cmd.Context(), a, args)
+	}
+}
+
+func openApp(s settings) (*app, error) {
+	a := &app{settings: s, log: newLogger(), metrics: metrics.New()}
+	slog.SetDefault(a.log)
+	for _, open := range []func() error{a.openStores, a.openOperations, a.openGateway} {
+		if err := open(); err != nil {
+			a.close()
+			return nil, err
+		}
+	}
+	return a, nil
+}
+
+// newLogger writes for a person on a terminal, and JSON anywhere else.
+func newLogger() *slog.Logger {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		return slog.New(slog.NewTextHandler(os.Stderr, nil))
+	}
+	return slog.New(slog.NewJSONHandler(os.Stderr, nil))
+}
+
+func (a *app) openStores() (err error) {
+	if a.db, err = clickhouse.Open(a.ClickHouse, a.dir.Path("clickhouse"), os.Stderr); err != nil {
+		return err
+	}
+	a.onClose(a.db.Close)
+	if a.redis, err = cache.OpenRedis(a.Redis); err != nil {
+		return err
+	}
+	if a.redis != nil {
+		a.onClose(a.redis.Close)
+		a.metrics.Flag("yclens_redis_up", "Whether Redis answers.", func() bool { return a.cache.Stats().Redis == "up" })
+	}
+	a.cache, a.counter = cache.New(a.Cache, a.redis), cache.NewCounter(a.redis)
+	a.closers = append(a.closers, a.cache.Close)
+	a.state = state.New(a.db, string(a.dir), a.cache.SetRules)
+	a.upkeep = append(a.upkeep, a.state.Watch)
+	return nil
+}
+
+// readState loads the issued tokens and cache rules, or else the last known ones.
+func (a *app) readState(ctx context.Context) {
+	if err := a.state.Refresh(ctx); err != nil {
+		a.log.Warn("cannot read tokens and cache lifetimes; the last known ones hold", "cause", err)
+	}
+}
+
+func (a *app) onClose(closer func() error) {
+	a.closers = append(a.closers, func() {
+		if err := closer(); err != nil {
+			a.log.Warn("closing", "cause", err)
+		}
+	})
+}
+
+func (a *app) close() {
+	for _, closer := range slices.Backward(a.closers) {
+		closer()
+	}
+}
+
+// startAll runs tasks until stop is called, which waits for them.
+func startAll(ctx context.Context, tasks []func(context.Context)) (stop func()) {
+	// They outlast a signal, to ship the audit of the calls that are still finishing.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	for _, task := range tasks {
+		running.Go(func() { task(ctx) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}

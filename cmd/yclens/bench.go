@@ -1,0 +1,50 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"yclens/bench"
+)
+
+func benchCommand(flags *globalFlags) *cobra.Command {
+	cmd := group("bench", "Measure tokens, accuracy and speed, each beside a plain alternative")
+	cmd.PersistentFlags().String("html", "", "also write the report, with charts, to this `file`")
+	for _, command := range []func(*globalFlags) *cobra.Command{
+		// One line for each benchmark.
+	} {
+		cmd.AddCommand(command(flags))
+	}
+	return cmd
+}
+
+// reporting makes a bench command of a benchmark. One that returns a report
+// together with an error, as a failed gate does, still has it printed.
+func (f *globalFlags) reporting(measure func(ctx context.Context, args []string) (bench.Report, error)) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		report, failure := measure(cmd.Context(), args)
+		if len(report.Tables) == 0 {
+			return failure
+		}
+		write := report.WriteText
+		if f.json {
+			write = report.WriteJSON
+		}
+		if err := write(os.Stdout); err != nil {
+			return err
+		}
+		if path := cmd.Flag("html").Value.String(); path != "" {
+			var page bytes.Buffer
+			if err := report.WriteHTML(&page); err != nil {
+				return err
+			}
+			if err := os.WriteFile(path, page.Bytes(), 0o644); err != nil {
+				return err
+			}
+		}
+		return failure
+	}
+}

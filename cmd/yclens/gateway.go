@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"yclens/bench"
+	"yclens/internal/config"
+	"yclens/internal/gateway"
+	"yclens/internal/mcpserver"
+	"yclens/internal/rest"
+	"yclens/internal/state"
+	"yclens/policy"
+)
+
+func (a *app) openGateway() (err error) {
+	auditLog := &policy.AuditLog{Dir: a.dir.Path("audit")}
+	a.onClose(auditLog.Rotate)
+	a.audit = state.NewAudit(a.db, auditLog, a.Audit)
+	a.confirmations = &policy.Confirmations{Ledger: policy.FileLedger(a.dir.Path("confirmations.json")), URL: a.approvalURL}
+	if a.redis != nil {
+		a.confirmations.Ledger = policy.RedisLedger{Client: a.redis.Client(), Key: a.redis.Key("confirmations")}
+	}
+	a.gateway = gateway.New(gateway.Options{
+		Cache: a.cache, Issued: a.issuedTokens(), Budgets: policy.Budgets{Counter: a.counter}, Confirmations: a.confirmations,
+		Audit: auditLog, Log: a.log, Observe: a.metrics.Observe,
+		Timeout: a.Server.CallTimeout, CostsAsOf: a.costsAsOf,
+	})
+	a.gateway.SetOperations(a.builtin)
+	a.metrics.Flag("yclens_policy_current", "Whether the config file on disk is the one in force.", a.gateway.PolicyIsCurrent)
+	a.upkeep = append(a.upkeep, a.audit.Run, a.watchConfig)
+	if a.secrets, err = a.dir.Secrets(policy.RoleAdmin, policy.RoleAssistant); err != nil {
+		return err
+	}
+	return a.applyPolicy(a.Config)
+}
+
+// issuedTokens looks again before it refuses, so a new token works at once on
+// every replica. The limit keeps guesses from loading ClickHouse.
+func (a *app) issuedTokens() policy.IssuedTokens {
+	secondLooks := rate.NewLimiter(5, 20)
+	return func(hash string) (policy.IssuedToken, bool) {
+		if token, known := a.state.Token(hash); known || !secondLooks.Allow() {
+			return token, known
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = a.state.Refresh(ctx) // the regular refresh reports an outage
+		return a.state.Token(hash)
+	}
+}
+
+// applyPolicy puts in force the parts of a config that can change at run time.
+func (a *app) applyPolicy(c config.Config) error {
+	var names policy.Names
+	for _, operation := range a.builtin {
+		names.Operations = append(names.Operations, operation.Name)
+	}
+	var generated []policy.GeneratedToken
+	for name, secret := range a.secrets {
+		generated = append(generated, policy.GeneratedToken{Grant: policy.Grant{Name: name, Role: name}, Secret: secret})
+	}
+	if err := c.CheckNames(names); err != nil {
+		return err
+	}
+	checked, err := policy.New(c.Policy, names, generated)
+	if err != nil {
+		return err
+	}
+	a.gateway.SetExamples(c.Search.Examples)
+	a.gateway.SetPolicy(checked)
+	return nil
+}
+
+func (a *app) watchConfig(ctx context.Context) {
+	if a.configPath == "" {
+		return
+	}
+	config.Watch(ctx, a.configPath, a.configContent, func(changed config.Config, err error) {
+		if err == nil {
+			err = a.applyPolicy(changed)
+		}
+		if err != nil {
+			a.gateway.ReloadFailed(err)
+			a.log.Error("the config file has an error; the previous policy stays in force", "cause", err)
+			return
+		}
+		a.log.Info("reloaded the policy and the search examples; other settings need a restart")
+	})
+}
+
+func (a *app) approvalURL(id string) string {
+	base := cmp.Or(a.Server.PublicURL, a.url)
+	if base == "" {
+		access, _ := a.dir.RunningServer()
+		base = cmp.Or(access.URL, "http://"+a.Server.Listen)
+	}
+	return strings.TrimRight(base, "/") + "/#approvals/" + id
+}
+
+func (a *app) routes() http.Handler {
+	return rest.New(rest.Options{
+		Gateway: a.gateway, Confirmations: a.confirmations,
+		Admin:   rest.Admin{Cache: a.cache, State: a.state, Audit: a.audit},
+		MCP:     mcpserver.New(a.gateway, version()),
+		Metrics: a.metrics.Handler(), Console: http.NotFoundHandler(), Ready: a.db.Ping, CountTokens: bench.Tokens,
+		AllowedHosts: a.Server.Hosts(), PublicURL: strings.TrimRight(a.Server.PublicURL, "/"), Version: version(),
+	})
+}

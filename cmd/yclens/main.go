@@ -1,0 +1,53 @@
+// Command yclens gives AI assistants small, exact, read-only answers about Yandex Cloud.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"yclens/internal/client"
+	"yclens/internal/op"
+)
+
+func main() { os.Exit(run()) }
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("failed")
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	flags := &globalFlags{}
+	err := rootCommand(flags).ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	report(err, flags.json)
+	return 1
+}
+
+func report(err error, asJSON bool) {
+	refusal, refused := errors.AsType[*client.Refusal](err)
+	failure, known := errors.AsType[*op.Error](err)
+	switch {
+	case errors.Is(err, errReported):
+	case refused && (asJSON || refusal.Failure == nil):
+		fmt.Printf("%s\n", refusal.Body)
+	case refused:
+		fmt.Fprint(os.Stderr, failure.Text())
+	default:
+		fmt.Fprintln(os.Stderr, "error:", err)
+		if known && failure.Cause != nil {
+			fmt.Fprintln(os.Stderr, "cause:", failure.Cause)
+		}
+		if known && failure.Hint != "" {
+			fmt.Fprintln(os.Stderr, "hint:", failure.Hint)
+		}
+	}
+}

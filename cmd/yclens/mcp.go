@@ -1,0 +1,38 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"yclens/internal/mcpserver"
+	"yclens/policy"
+)
+
+func mcpCommand(flags *globalFlags) *cobra.Command {
+	var assistant string
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve MCP over standard input and output",
+		Args:  cobra.NoArgs,
+		RunE: flags.withApp(func(ctx context.Context, a *app, _ []string) error {
+			if _, err := a.gateway.Policy().Assistant(assistant); err != nil {
+				return err
+			}
+			if flags.token != "" || a.redis != nil {
+				a.readState(ctx)
+			}
+			defer startAll(ctx, a.upkeep)()
+			credentials := policy.Credentials{Secret: cmp.Or(flags.token, a.secrets[policy.RoleAssistant]), Via: "stdio"}
+			err := mcpserver.New(a.gateway, version()).Run(ctx, &mcp.StdioTransport{}, credentials, assistant)
+			if ctx.Err() != nil {
+				return nil
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringVar(&assistant, "assistant", policy.DefaultAssistant, "the `profile` that says which operations are loaded: universal, finops, all or one from the config")
+	return cmd
+}

@@ -1,0 +1,17 @@
+package main
+
+import (
+	"yclens/docsearch"
+	"yclens/finops/store"
+)
+
+// openOperations wires each domain to what it needs, and lists its operations.
+func (a *app) openOperations() error {
+	a.billing = store.New(a.db)
+
+	a.docs = docsearch.Open(a.dir.Path("docs"))
+	a.onClose(a.docs.Close)
+	a.builtin = append(a.builtin, docsearch.Operations(a.docs)...)
+
+	return nil
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"yclens/internal/op"
+)
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// printTable aligns rows under their columns. No cell can send the terminal a control code.
+func printTable(out io.Writer, columns []string, rows [][]string) error {
+	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{columns}, rows...) {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = op.Printable(cell)
+		}
+		fmt.Fprintln(aligned, strings.Join(cells, "\t"))
+	}
+	return aligned.Flush()
+}
+
+func printReply(out io.Writer, reply *op.Reply) error {
+	fmt.Fprint(out, reply.FactsText())
+	for _, table := range reply.Tables {
+		fmt.Fprintf(out, "\n[%s]\n", op.Printable(table.Name))
+		if err := printTable(out, table.Columns, table.Rows); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintln(out)
+	printNotes(out, reply)
+	meta := reply.Meta
+	_, err := fmt.Fprintf(out, "source: %s, as of %s, cache %s, call %s\n",
+		op.Printable(meta.Source), meta.AsOf.Format(time.RFC3339), meta.Cache, meta.CallID)
+	return err
+}
+
+func printNotes(out io.Writer, reply *op.Reply) {
+	for _, note := range reply.Notes {
+		fmt.Fprintln(out, "note:", op.Printable(note))
+	}
+	if reply.Next != "" {
+		fmt.Fprintf(out, "next: cursor=%s\n", op.Printable(reply.Next))
+	}
+}
+
+func printUsage(out io.Writer, operation *op.Operation) {
+	fmt.Fprintf(out, "%s\n\nUsage:\n  yclens call %s [key=value…]\n\n", operation.Description, operation.Name)
+	var rows [][]string
+	for _, param := range operation.Params {
+		rows = append(rows, []string{param.Name, param.Type, param.Help()})
+	}
+	if len(rows) > 0 {
+		_ = printTable(out, []string{"argument", "type", "meaning"}, rows) // help has no way to show an error
+	}
+}
+
+// printJSONUnless ends a command early: with err if there is one, else by printing value.
+func printJSONUnless(err error, value any) error {
+	if err != nil {
+		return err
+	}
+	return printJSON(value)
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// release is set by the linker in an archive.
+var release string
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return build.Main.Version
+	}
+	return release
+}
+
+type globalFlags struct {
+	config, dataDir, listen, clickhouse, redis, token, now, url string
+	json                                                        bool
+}
+
+func rootCommand(flags *globalFlags) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "yclens",
+		Short: "Small, exact, read-only answers about Yandex Cloud for AI assistants",
+		Long: "yclens answers questions about Yandex Cloud costs, infrastructure and documentation, over REST, MCP and this command line.\n" +
+			"Try it with no account: yclens demo\n\nEach global flag is also a variable: --data-dir is YCLENS_DATA_DIR.",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	set := root.PersistentFlags()
+	set.StringVar(&flags.config, "config", "", "YAML config `file` (default: config.yaml in the data directory, if there)")
+	set.StringVar(&flags.dataDir, "data-dir", "", "data `directory` (default ~/.local/share/yclens)")
+	set.StringVar(&flags.listen, "listen", "", "`address` to serve on (default 127.0.0.1:8080)")
+	set.StringVar(&flags.clickhouse, "clickhouse", "", "ClickHouse `DSN` (default: the embedded engine)")
+	set.StringVar(&flags.redis, "redis", "", "Redis `URL` (default: memory only)")
+	set.StringVar(&flags.token, "token", "", "bearer token to act with (default: a generated one of the data directory)")
+	set.StringVar(&flags.now, "now", "", "answer cost questions as of this RFC 3339 `time`, ignoring later days")
+	set.StringVar(&flags.url, "url", "", "send calls and admin commands to the server at this `URL`")
+	set.BoolVar(&flags.json, "json", false, "print JSON")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error { return readEnvironment(set) }
+
+	for _, command := range []func(*globalFlags) *cobra.Command{
+		serveCommand,
+		mcpCommand,
+		callCommand,
+		confirmCommand,
+		tokenCommand,
+		cacheCommand,
+		auditCommand,
+		benchCommand,
+	} {
+		root.AddCommand(command(flags))
+	}
+	return root
+}
+
+// readEnvironment fills the flags that were not given from YCLENS_* variables.
+func readEnvironment(set *pflag.FlagSet) (err error) {
+	set.VisitAll(func(flag *pflag.Flag) {
+		name := "YCLENS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !flag.Changed && flag.Value.Set(value) != nil {
+			err = errors.Join(err, fmt.Errorf("%s cannot be %q", name, value))
+		}
+	})
+	return err
+}
+
+// group returns a command that only holds others, and fails on one it does not have.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	parent.AddCommand(commands...)
+	return parent
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"yclens/internal/config"
+	"yclens/internal/datadir"
+)
+
+// settings is the config file with the flags laid over it.
+type settings struct {
+	config.Config
+	dir datadir.Dir
+	// configPath is "" if there is no file.
+	configPath    string
+	configContent []byte
+	costsAsOf     time.Time
+}
+
+func (f *globalFlags) settings() (s settings, err error) {
+	s.Config = config.Default()
+	if f.config != "" {
+		if err := s.readConfig(f.config); err != nil {
+			return s, err
+		}
+	}
+	path := cmp.Or(f.dataDir, s.DataDir)
+	if path == "" {
+		if path, err = datadir.DefaultPath("yclens"); err != nil {
+			return s, err
+		}
+	}
+	if f.config == "" {
+		if err := s.readConfig(filepath.Join(path, "config.yaml")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return s, err
+		}
+	}
+	if f.now != "" {
+		if s.costsAsOf, err = time.Parse(time.RFC3339, f.now); err != nil {
+			return s, fmt.Errorf("--now must be like 2026-09-14T12:00:00Z, not %q", f.now)
+		}
+	}
+	s.Server.Listen = cmp.Or(f.listen, s.Server.Listen)
+	s.ClickHouse.DSN = cmp.Or(f.clickhouse, s.ClickHouse.DSN)
+	s.Redis.URL = cmp.Or(f.redis, s.Redis.URL)
+	if err := s.Validate(); err != nil {
+		return s, err
+	}
+	s.dir, err = datadir.Open(path)
+	return s, err
+}
+
+func (s *settings) readConfig(path string) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	s.configPath, s.configContent = path, content
+	s.Config, err = config.Parse(content, path)
+	return err
+}

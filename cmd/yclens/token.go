@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"yclens/policy"
+)
+
+func tokenCommand(flags *globalFlags) *cobra.Command {
+	list := &cobra.Command{
+		Use: "list", Short: "List the issued tokens", Args: cobra.NoArgs,
+		RunE: flags.administering("token list", func(ctx context.Context, a *app, _ []string) error {
+			tokens, err := a.state.Tokens(ctx)
+			if err != nil || flags.json {
+				return printJSONUnless(err, append([]policy.IssuedToken{}, tokens...))
+			}
+			var rows [][]string
+			for _, token := range tokens {
+				rows = append(rows, []string{token.Name, token.Role, token.CreatedAt.Format(time.DateOnly), tokenMarks(token)})
+			}
+			return printTable(os.Stdout, []string{"name", "role", "created", ""}, rows)
+		}),
+	}
+	revoke := &cobra.Command{
+		Use: "revoke NAME", Short: "Revoke an issued token on every replica", Args: cobra.ExactArgs(1),
+		RunE: flags.administering("token revoke", func(ctx context.Context, a *app, args []string) error {
+			if _, generated := a.secrets[args[0]]; generated {
+				return fmt.Errorf("%s is a generated token; to replace it, remove it from %s and restart", args[0], a.dir.Path("tokens.json"))
+			}
+			return a.state.RevokeToken(ctx, args[0])
+		}),
+	}
+	return group("token", "Issue, list and revoke tokens", newTokenCommand(flags), list, revoke)
+}
+
+func newTokenCommand(flags *globalFlags) *cobra.Command {
+	var grant policy.Grant
+	cmd := &cobra.Command{
+		Use: "new NAME", Short: "Issue a token and print its secret, which is not stored", Args: cobra.ExactArgs(1),
+		RunE: flags.administering("token new", func(ctx context.Context, a *app, args []string) error {
+			grant.Name = args[0]
+			if err := a.gateway.Policy().CheckGrant(grant); err != nil {
+				return err
+			}
+			secret, err := a.state.IssueToken(ctx, grant)
+			if err != nil || flags.json {
+				return printJSONUnless(err, struct {
+					policy.Grant
+					Token string `json:"token"`
+				}{grant, secret})
+			}
+			fmt.Println(secret)
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&grant.Role, "role", policy.RoleAssistant, "assistant, approver, admin or a `role` from the config")
+	cmd.Flags().BoolVar(&grant.Trusted, "trusted", false, "for a chat platform: every request must name its user, and is believed")
+	cmd.Flags().BoolVar(&grant.Unattended, "unattended", false, "for a scheduled job: what needs confirmation is refused")
+	cmd.Flags().StringVar(&grant.ApprovesFor, "approves-for", "", "limit an approver to this `user`'s calls")
+	return cmd
+}
+
+func tokenMarks(token policy.IssuedToken) string {
+	var marks []string
+	if token.Trusted {
+		marks = append(marks, "trusted")
+	}
+	if token.Unattended {
+		marks = append(marks, "unattended")
+	}
+	if token.ApprovesFor != "" {
+		marks = append(marks, "approves for "+token.ApprovesFor)
+	}
+	if !token.RevokedAt.IsZero() {
+		marks = append(marks, "revoked "+token.RevokedAt.Format(time.DateOnly))
+	}
+	return strings.Join(marks, ", ")
+}
