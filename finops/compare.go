@@ -1,0 +1,153 @@
+package finops
+
+import (
+	"context"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+const compareDescription = "Why spend differs between two periods: top movers, new and gone items, effect of days, usage, price and credits."
+
+type compareInput struct {
+	selectionArgs
+	Against string  `json:"against" desc:"previous (default), last_year or a period"`
+	By      op.List `json:"by" default:"service" desc:"service,folder,sku,resource,label.KEY"`
+	rankArgs
+}
+
+func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) {
+	by, err := v.dimensions(in.By)
+	if err != nil {
+		return nil, err
+	}
+	s, err := v.selection(ctx, in.selectionArgs)
+	if err != nil {
+		return nil, err
+	}
+	p, err := v.pair(s, in.Against)
+	if err != nil {
+		return nil, err
+	}
+	head := v.compareHeading(s, p, by)
+	if !p.possible() {
+		return head, nil
+	}
+	results, err := v.sums(ctx, s.query(p.before, by...), s.query(p.after, by...), s.query(p.before, store.SKU), s.query(p.after, store.SKU))
+	if err != nil {
+		return nil, err
+	}
+	overall := totalMoves(results[0], results[1], s.basis)
+	factChange(head, p, overall)
+	movers, longest := map[string][]move{}, 0
+	for _, currency := range currencies(overall) {
+		head.Table("effects "+currency, []string{"effect", "change"}, effects(p, results[2], results[3], currency, s.basis))
+		movers[currency] = moves(results[0], results[1], currency, s.basis, decimal.Decimal.Copy)
+		longest = max(longest, len(movers[currency]))
+	}
+	factTurnover(head, movers)
+	return v.ranked(in.rankArgs, longest, by, func(from, to int) *op.Reply {
+		reply := head.Clone()
+		for _, currency := range currencies(overall) {
+			reply.Table(currency, columnsOf(by, "before", "amount", "change", "pct"), v.moverRows(by, overall[currency], movers[currency], from, to))
+		}
+		return reply
+	})
+}
+
+func (v *view) compareHeading(s selection, p pairing, by []store.Dimension) *op.Reply {
+	s.days = p.after
+	reply := v.heading(s)
+	reply.Facts = slices.Insert(reply.Facts, 1, op.Fact{Key: "against", Value: op.Text(p.before.String())})
+	if !p.possible() {
+		p.noteImpossible(reply, s.coverage)
+		if s.count(p.after) == 0 {
+			v.noteGaps(reply, s.coverage, p.after)
+		}
+		return reply
+	}
+	p.noteSteppedBack(reply)
+	v.noteGaps(reply, s.coverage, p.before)
+	v.noteGaps(reply, s.coverage, p.after)
+	s.noteDetail(reply, p.before, by)
+	s.noteDetail(reply, p.after, by)
+	reply.Notes = slices.Compact(reply.Notes)
+	return reply
+}
+
+func factChange(reply *op.Reply, p pairing, overall map[string]move) {
+	if len(overall) == 0 {
+		reply.Note("Nothing that matches was billed in either period.")
+	}
+	reply.Fact("total", moneyOf(overall, func(m move) decimal.Decimal { return m.after }))
+	reply.Fact("before", moneyOf(overall, func(m move) decimal.Decimal { return m.before }))
+	reply.Fact("change", moneyOf(overall, move.change))
+	reply.Fact("change_pct", perCurrency(overall, func(_ string, m move) string { return m.percent() }))
+	if p.afterDays != p.beforeDays {
+		reply.Fact("per_day_change_pct", perCurrency(overall, func(_ string, m move) string { return percentChange(p.scaled(m.before), m.after) }))
+	}
+}
+
+// factTurnover counts the new and gone items, as not all of them are among the top movers.
+func factTurnover(reply *op.Reply, movers map[string][]move) {
+	var added, gone op.Count
+	for _, all := range movers {
+		for _, m := range all {
+			if m.isNew {
+				added++
+			}
+			if m.isGone {
+				gone++
+			}
+		}
+	}
+	if added+gone > 0 {
+		reply.Fact("new_items", added)
+		reply.Fact("gone_items", gone)
+	}
+}
+
+func (v *view) moverRows(by []store.Dimension, total move, all []move, from, to int) [][]string {
+	before, after, names := tallyOf(total.before), tallyOf(total.after), v.keysNamer(by)
+	var rows [][]string
+	for _, m := range ranks(all, from, to) {
+		rows = append(rows, append(names(m.keys), before.take(m.before), after.take(m.after), spell(m.change()), m.percent()))
+	}
+	if name := restRow(len(all)-len(rows), before, after); name != "" {
+		rows = append(rows, append(padded(len(by), name), spell(before.left), spell(after.left), spell(after.left.Sub(before.left)), ""))
+	}
+	return rows
+}
+
+// effects splits the change in one currency, given both sides by SKU. Days is what the earlier
+// spend would have become over the later number of days. Price is the change in each SKU's unit
+// price at its later quantity. Usage is the rest of the change in gross cost, new and gone SKUs included.
+func effects(p pairing, before, after *store.Result, currency string, basis store.Basis) [][]string {
+	earlier := map[string]store.Row{}
+	for _, row := range rowsIn(before, currency) {
+		earlier[row.Keys[0]] = row
+	}
+	var price decimal.Decimal
+	for _, now := range rowsIn(after, currency) {
+		then := earlier[now.Keys[0]]
+		if now.Keys[0] != "" && now.Unit == then.Unit && now.Quantity.IsPositive() && then.Quantity.IsPositive() {
+			price = price.Add(now.Cost.Sub(divide(then.Cost.Mul(now.Quantity), then.Quantity)))
+		}
+	}
+	then, now := before.Totals[currency], after.Totals[currency]
+	credit := func(total store.Total) decimal.Decimal { return total.On(basis).Sub(total.Cost) }
+	change := tallyOf(move{before: then.On(basis), after: now.On(basis)}.change())
+	rows := [][]string{
+		{"days", change.take(p.scaled(then.On(basis)).Sub(then.On(basis)))},
+		{"usage", change.take(now.Cost.Sub(p.scaled(then.Cost)).Sub(price))},
+		{"price", change.take(price)},
+		{"credits", change.take(credit(now).Sub(p.scaled(credit(then))))},
+	}
+	if name := restRow(0, change); name != "" {
+		rows = append(rows, []string{name, spell(change.left)})
+	}
+	return rows
+}

@@ -1,0 +1,179 @@
+package forecast
+
+import (
+	"math"
+	"slices"
+
+	"yclens/finops/period"
+)
+
+const (
+	baselineWeeks = 5
+	// A change is watched for this long. It is a step if it lasts for stepDays of them, which
+	// outlasts the New Year holidays, or is still there after openStepDays when the data ends.
+	watchDays, stepDays, openStepDays = 2 * week, 11, 5
+	minChange                         = 0.2 // as a share of the usual spend
+	minDeviations                     = 4.5
+)
+
+// Lookback and Lookahead are the days around a period that Episodes needs to judge all of it.
+const Lookback, Lookahead = 10 * week, 5 * week
+
+// An Episode is a run of days that cost far more or less than expected.
+type Episode struct {
+	// Days are those of a spike, or those of a step that were watched.
+	Days period.Period
+	// Step tells a new level from a spike, which returns to the old one.
+	Step bool
+	// Until is a step's last day before the next step, or zero if there is none.
+	Until period.Day
+	// Open is set when the data ends before the episode does.
+	Open bool
+	// Expected and Actual are a day's running spend, averaged over Days.
+	Expected, Actual float64
+}
+
+// Episodes returns the spikes and steps of a series, oldest first, that change a day's spend by at
+// least floor, which must be positive. The first MinHistory days only set the baseline. Passing
+// dips, such as holidays, are not reported.
+func Episodes(s Series, floor float64) []Episode {
+	if len(s.Spend) <= MinHistory {
+		return nil
+	}
+	running := splitMonthly(s).Series
+	w := watcher{Series: running, history: slices.Clone(running.Spend), noise: running.noise(), floor: floor}
+	var episodes []Episode
+	lastStep := -1
+	for i := MinHistory; i < len(s.Spend); i++ {
+		if !s.known(i) || math.Abs(w.Spend[i]-w.usual(i, 0)) < floor {
+			continue
+		}
+		base := w.baseline(i)
+		episode, found := w.watch(i, base)
+		if !found {
+			continue
+		}
+		if episode.Step {
+			w.adopt(i, episode.Days.Days(), base)
+			if lastStep >= 0 {
+				episodes[lastStep].Until = episode.Days.From - 1
+			}
+			lastStep = len(episodes)
+		}
+		if episode.Step || episode.Actual > episode.Expected {
+			episodes = append(episodes, episode)
+		}
+		if !episode.Step || episode.Open {
+			i += episode.Days.Days() - 1
+		} else {
+			i++ // a new level's first day is often only part of one
+		}
+	}
+	return episodes
+}
+
+type watcher struct {
+	Series
+	history      []float64 // Spend, with the days before each step rewritten to the new level
+	noise, floor float64
+}
+
+// A baseline is the expected spend of the seven days from some position.
+type baseline struct {
+	days  [week]float64
+	mean  float64
+	floor float64
+}
+
+// usual returns the expected spend of the day k after position i, from the weeks before i.
+func (w watcher) usual(i, k int) float64 {
+	values := make([]float64, 0, baselineWeeks)
+	for j := i + k - week; j >= 0 && len(values) < baselineWeeks; j -= week {
+		values = append(values, w.history[j])
+	}
+	return median(values)
+}
+
+func (w watcher) baseline(i int) baseline {
+	base := baseline{floor: w.floor}
+	for k := range base.days {
+		base.days[k] = w.usual(i, k)
+	}
+	base.mean = sum(base.days[:]) / week
+	return base
+}
+
+// scale is what a change on day k is measured against. It lies between that day's spend and the
+// average day's, as a change may follow the weekly pattern or ignore it.
+func (b baseline) scale(k int) float64 { return max(math.Abs(b.days[k%week]+b.mean)/2, b.floor) }
+
+func (b baseline) change(k int, spend float64) float64 { return (spend - b.days[k%week]) / b.scale(k) }
+
+// watch returns the episode that starts at position i, if one does.
+func (w watcher) watch(i int, base baseline) (Episode, bool) {
+	ahead := w.Spend[i:min(i+watchDays, len(w.Spend))]
+	first := base.change(0, ahead[0])
+	if math.Abs(first) < minChange {
+		return Episode{}, false
+	}
+	// The episode ends where it has gathered the most change above 40% of its first day's.
+	days, gathered, most := 0, 0.0, 0.0
+	for k, spend := range ahead {
+		if spend != 0 || base.days[k%week] != 0 {
+			gathered += base.change(k, spend)/first - 0.4
+		}
+		if gathered > most || gathered == most && k == len(ahead)-1 {
+			days, most = k+1, gathered
+		}
+	}
+	e := Episode{Open: i+days == len(w.Spend)}
+	e.Step = days >= stepDays || e.Open && days >= openStepDays
+	if e.Step {
+		days = len(ahead)
+	}
+	e.Days = period.Period{From: w.day(i), To: w.day(i + days - 1)}
+	for k, spend := range ahead[:days] {
+		e.Expected += base.days[k%week] / float64(days)
+		e.Actual += spend / float64(days)
+	}
+	chance := minDeviations * w.noise / math.Sqrt(float64(min(days, 4)))
+	least := max(w.floor, max(minChange, chance)*math.Abs(e.Expected))
+	if e.Expected < w.floor && !e.Step {
+		least = max(least, 2*w.usualBurst(i))
+	}
+	return e, math.Abs(e.Actual-e.Expected) >= least
+}
+
+// usualBurst returns the third largest rise over a week before position i. For a series that is
+// idle on most days and used at random, that is the size of an ordinary use.
+func (w watcher) usualBurst(i int) float64 {
+	var rises []float64
+	for j := max(week, i-Lookback); j < i; j++ {
+		rises = append(rises, w.Spend[j]-w.Spend[j-week])
+	}
+	slices.Sort(rises)
+	return rises[len(rises)-3]
+}
+
+// adopt makes the level that starts at position i, and was watched for so many days, the baseline.
+func (w watcher) adopt(i, days int, old baseline) {
+	changes := make([]float64, days)
+	for k := range changes {
+		changes[k] = old.change(k, w.Spend[i+k])
+	}
+	change := median(changes)
+	for k := range week {
+		// The old pattern, moved by the step, outvotes a spike in one of the two weeks seen.
+		values := []float64{old.days[k] + change*old.scale(k)}
+		for j := k; j < days; j += week {
+			values = append(values, w.Spend[i+j])
+		}
+		expected := median(values)
+		for j := i + k - week; j >= max(0, i-baselineWeeks*week); j -= week {
+			w.history[j] = expected
+		}
+	}
+}
+
+// Floor returns the least change in a day's spend that is worth reporting, given an average day's whole bill.
+func Floor(dailyTotal float64) float64 { return max(0.005*dailyTotal, 0.01) }

@@ -1,0 +1,176 @@
+package forecast
+
+import (
+	"math"
+
+	"yclens/finops/period"
+)
+
+const (
+	fitDays   = 14 * week // three turns of the month
+	levelDays = 5 * week
+	// A rise is taken for a spike until it has lasted this many days. Spend seldom dips and comes
+	// back, so a fall is believed sooner.
+	riseDays, fallDays = 4, 2
+	// growthDamping makes a trend fade, so that a good quarter is not carried on for a year.
+	growthDamping = 0.99
+)
+
+// A model is what one series is expected to do after its last day.
+type model struct {
+	last    period.Day
+	level   float64 // an average day's running spend on the last day
+	growth  float64 // per day, as a share of the level
+	weekday [week]float64
+	due     [lastDay + 1]float64
+}
+
+func fit(s Series) model {
+	parts := splitMonthly(s)
+	m := model{
+		last:    s.day(len(s.Spend) - 1),
+		growth:  growth(parts.Series),
+		weekday: weekdayFactors(parts.Series),
+		due:     parts.schedule(),
+	}
+	m.level = m.currentLevel(parts.window(len(s.Spend), levelDays), parts.noise())
+	return m
+}
+
+// addTo adds the expected spend of the days after the last to daily.
+func (m model) addTo(daily []float64) {
+	level, step := m.level, m.level*m.growth
+	for i := range daily {
+		day := m.last + period.Day(i+1)
+		step *= growthDamping
+		level = max(0, level+step)
+		daily[i] += level * m.weekday[day%week]
+		for _, dayOfMonth := range daysOfMonth(day) {
+			daily[i] += m.due[dayOfMonth]
+		}
+	}
+}
+
+// weekdayFactors returns how each weekday usually compares with the average day of its week.
+func weekdayFactors(s Series) [week]float64 {
+	const weeks = 8
+	var shares [week][]float64
+	for end := len(s.Spend); end >= week && len(shares[0]) < weeks; end -= week {
+		if total := sum(s.Spend[end-week : end]); total > 0 {
+			for i := end - week; i < end; i++ {
+				shares[s.day(i)%week] = append(shares[s.day(i)%week], s.Spend[i]/total)
+			}
+		}
+	}
+	var factors [week]float64
+	for weekday := range factors {
+		factors[weekday] = max(0, median(shares[weekday]))
+	}
+	total := sum(factors[:])
+	// Two weeks with spend are too few to tell a pattern from a start; a small total means that
+	// spend falls on no weekday in particular.
+	if len(shares[0]) < 2 || total < 0.5 {
+		return [week]float64{1, 1, 1, 1, 1, 1, 1}
+	}
+	for weekday := range factors {
+		factors[weekday] *= week / total
+	}
+	return factors
+}
+
+// growth returns the steady daily growth of a series, shrunk towards none the less certain it is.
+// As a median of changes over two weeks it is blind to level shifts.
+func growth(s Series) float64 {
+	const lag = 2 * week
+	var changes []float64
+	for i := lag; i < len(s.Spend); i++ {
+		if now, before := s.Spend[i], s.Spend[i-lag]; now > 0 && before > 0 {
+			changes = append(changes, math.Log(now/before))
+		}
+	}
+	if len(changes) < 3*lag {
+		return 0
+	}
+	change := median(changes)
+	if change == 0 {
+		return 0
+	}
+	noise := s.noise()
+	doubt := 4 * noise * noise / float64(len(changes))
+	return change / lag * change * change / (change*change + doubt)
+}
+
+// currentLevel returns the level of the latest stretch of days that is not a passing spike or dip.
+func (m model) currentLevel(s Series, noise float64) float64 {
+	var levels []float64
+	idle := 0
+	for i, spend := range s.Spend {
+		// A weekday on which next to nothing is spent says little about the level.
+		if factor := m.weekday[s.day(i)%week]; factor > 0.2 {
+			levels = append(levels, spend/factor*(1+m.growth*float64(len(s.Spend)-1-i)))
+		}
+		if spend == 0 && i > 0 && s.Spend[i-1] != 0 {
+			idle++
+		}
+	}
+	average := sum(levels) / float64(len(levels))
+	if idle > levelDays/week || noise > 0.5 { // spend comes in bursts, and only its average means anything
+		return max(0, average)
+	}
+	stretches := segment(levels, max(noise, 0.002)*math.Abs(average))
+	return max(0, settle(stretches, 3*noise))
+}
+
+// A stretch is a run of days at one level.
+type stretch struct {
+	level float64
+	days  int
+}
+
+// settle picks the level to go on with from stretches, newest first. Levels within tolerance of
+// each other, as a share, count as the same.
+func settle(stretches []stretch, tolerance float64) float64 {
+	latest, lasted := stretches[0], 0
+	for _, earlier := range stretches {
+		if earlier.days < riseDays {
+			lasted += earlier.days
+			continue
+		}
+		switch change := latest.level - earlier.level; {
+		case lasted == 0:
+			return latest.level
+		case math.Abs(change) <= tolerance*earlier.level:
+			return (latest.level*float64(latest.days) + earlier.level*float64(earlier.days)) / float64(latest.days+earlier.days)
+		case change < 0 && latest.days >= fallDays, change > 0 && lasted > riseDays:
+			return latest.level
+		default:
+			return earlier.level
+		}
+	}
+	return latest.level
+}
+
+// segment cuts values into the stretches that fit best, newest first, by optimal partitioning: a
+// cut must explain more than noise of the given deviation would.
+func segment(values []float64, deviation float64) []stretch {
+	penalty := 14 * deviation * deviation
+	n := len(values)
+	sums, best, start := make([]float64, n+1), make([]float64, n+1), make([]int, n+1)
+	for end := 1; end <= n; end++ {
+		sums[end] = sums[end-1] + values[end-1]
+		best[end] = math.Inf(1)
+		for first := range end {
+			total := sums[end] - sums[first]
+			// The sum of squares is the same for every partition, so it is left out of the cost.
+			if cost := best[first] + penalty - total*total/float64(end-first); cost < best[end] {
+				best[end], start[end] = cost, first
+			}
+		}
+	}
+	var stretches []stretch
+	for end := n; end > 0; end = start[end] {
+		days := end - start[end]
+		stretches = append(stretches, stretch{(sums[end] - sums[start[end]]) / float64(days), days})
+	}
+	return stretches
+}

@@ -1,0 +1,119 @@
+package forecast
+
+import (
+	"slices"
+
+	"yclens/finops/period"
+)
+
+// A split is a series taken apart into running spend and the charges that recur on a day of the month.
+type split struct {
+	Series            // the running spend, with unknown days filled in
+	charges []float64 // by position; zero on most days
+}
+
+func splitMonthly(s Series) split {
+	parts := split{Series{s.Start, slices.Clone(s.Spend)}, make([]float64, len(s.Spend))}
+	peaks, noise := make([]float64, len(s.Spend)), s.noise()
+	for i, spend := range s.Spend {
+		usual := s.around(i)
+		switch {
+		case !s.known(i):
+			parts.Spend[i] = usual
+		case spend-usual > max(3*noise, 0.05)*max(usual, 0):
+			peaks[i] = spend - usual
+		}
+	}
+	for i, peak := range peaks {
+		if peak > 0 && recurs(s, peaks, i) {
+			parts.charges[i] = peak
+			parts.Spend[i] -= peak
+		}
+	}
+	return parts
+}
+
+// recurs reports whether the peak at position i has its like on the same day of the months around.
+func recurs(s Series, peaks []float64, i int) bool {
+	for _, dayOfMonth := range daysOfMonth(s.day(i)) {
+		seen, alike := 0, 0
+		for _, months := range [...]int{-1, 1, -2, 2} {
+			j := int(onDay(period.AddMonths(s.day(i), months), dayOfMonth) - s.Start)
+			if !s.known(j) {
+				continue
+			}
+			seen++
+			// A run of dear days, such as the start of a new level, is not a charge.
+			if peaks[j] == 0 || !standsAlone(peaks, i) && !standsAlone(peaks, j) {
+				continue
+			}
+			ratio := max(peaks[i]/peaks[j], peaks[j]/peaks[i])
+			if ratio < 1.3 && (months == -1 || months == 1) {
+				return true
+			}
+			if ratio < 3 {
+				alike++
+			}
+		}
+		// With no other month to look at, a lone peak at a month's edge is most likely a fee.
+		if alike >= 2 || seen == 0 && (dayOfMonth == 1 || dayOfMonth == lastDay) && standsAlone(peaks, i) {
+			return true
+		}
+	}
+	return false
+}
+
+func standsAlone(peaks []float64, i int) bool {
+	return (i == 0 || peaks[i-1] < peaks[i]/2) && (i == len(peaks)-1 || peaks[i+1] < peaks[i]/2)
+}
+
+// lastDay as a day of the month stands for the last day of any month.
+const lastDay = 31
+
+// onDay returns that day of d's month, or the month's last day if it is shorter.
+func onDay(d period.Day, dayOfMonth int) period.Day { return period.Month(d).First(dayOfMonth).To }
+
+// daysOfMonth returns the days of the month whose charges fall on d: on 30 April, those of the 30th and 31st.
+func daysOfMonth(d period.Day) []int {
+	days := []int{d.Time().Day()}
+	for next := days[0] + 1; next <= lastDay && d == period.Month(d).To; next++ {
+		days = append(days, next)
+	}
+	return days
+}
+
+// schedule returns the charge to expect on each day of the month. A charge that failed to come
+// the last time it was due has ended.
+func (p split) schedule() (due [lastDay + 1]float64) {
+	end := p.day(len(p.Spend) - 1)
+	var claimed []int
+	for dayOfMonth := lastDay; dayOfMonth >= 1; dayOfMonth-- {
+		var amounts []float64 // newest first
+		latest := -1
+		for month := period.Month(end); month.To >= p.Start && len(amounts) < 3; month = period.Month(month.From - 1) {
+			i := int(month.First(dayOfMonth).To - p.Start)
+			if !p.known(i) {
+				continue
+			}
+			if p.charges[i] == 0 {
+				if len(amounts) == 1 { // it only shared a short month's last day with another charge
+					amounts = nil
+				}
+				break
+			}
+			amounts, latest = append(amounts, p.charges[i]), max(latest, i)
+		}
+		if len(amounts) > 0 && !slices.Contains(claimed, latest) {
+			due[dayOfMonth], claimed = nextCharge(amounts), append(claimed, latest)
+		}
+	}
+	return due
+}
+
+// nextCharge follows a fixed fee to its new price at once, and takes the middle of one that varies.
+func nextCharge(newestFirst []float64) float64 {
+	if len(newestFirst) == 3 && newestFirst[1] == newestFirst[2] {
+		return newestFirst[0]
+	}
+	return median(newestFirst)
+}

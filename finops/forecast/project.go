@@ -1,0 +1,78 @@
+package forecast
+
+import (
+	"math"
+	"slices"
+
+	"yclens/finops/period"
+)
+
+const (
+	coverage = 0.8
+	// Past forecasts are replayed from this many days, a step apart that visits every weekday.
+	replays, replayStep = 30, 9
+	minReplays          = 4
+)
+
+// HistoryDays is how much history Project can make use of.
+const HistoryDays = fitDays + replays*replayStep + 31
+
+// Projection is the expected spend of the days after a history.
+type Projection struct {
+	Series []Series // one for each that was given, from the day after its last
+	// Margin is the half-width of the 80% range around the sum of all that spend, or NaN if the
+	// history is too short to have replayed enough forecasts.
+	Margin float64
+}
+
+// Project forecasts each series by itself through a later day. There must be at least one series,
+// and all must cover the same days.
+func Project(all []Series, through period.Day) Projection {
+	end := len(all[0].Spend)
+	days := int(through-all[0].day(end)) + 1
+	expected := project(all, end, days)
+	return Projection{expected, pastError(all, days) * sum(Sum(expected).Spend)}
+}
+
+// project forecasts so many days from the history before position end.
+func project(all []Series, end, days int) []Series {
+	expected := make([]Series, len(all))
+	for i, s := range all {
+		expected[i] = Series{s.day(end), make([]float64, days)}
+		if history := s.window(end, fitDays); slices.ContainsFunc(history.Spend, func(v float64) bool { return v > 0 }) {
+			fit(history).addTo(expected[i].Spend)
+		}
+	}
+	return expected
+}
+
+// pastError replays the forecast from earlier days, and returns the relative error that four in
+// five of those forecasts stayed within.
+func pastError(all []Series, days int) float64 {
+	total := Sum(all)
+	length := len(total.Spend)
+	horizon := min(days, (length-MinHistory)/3)
+	if horizon < 1 {
+		return math.NaN()
+	}
+	step := min(replayStep, max(1, (length-MinHistory-horizon)/replays))
+	var misses []float64
+	for end := length - horizon; end >= MinHistory && len(misses) < replays; end -= step {
+		expected, actual := 0.0, 0.0
+		for i, spend := range Sum(project(all, end, horizon)).Spend {
+			if total.known(end + i) {
+				expected, actual = expected+spend, actual+total.Spend[end+i]
+			}
+		}
+		if expected > 0 {
+			misses = append(misses, math.Abs(actual-expected)/expected)
+		}
+	}
+	if len(misses) < minReplays {
+		return math.NaN()
+	}
+	slices.Sort(misses)
+	rank := min(len(misses), int(math.Ceil(coverage*float64(len(misses)+1))))
+	// Beyond the horizon that could be replayed, the error is taken to grow as a random walk's does.
+	return misses[rank-1] * math.Sqrt(float64(days)/float64(horizon))
+}

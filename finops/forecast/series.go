@@ -1,0 +1,117 @@
+// Package forecast models daily spend: what the coming days should cost, and which past days did
+// not cost what they should. Its numbers are estimates, so it works in floating point.
+package forecast
+
+import (
+	"math"
+	"slices"
+
+	"yclens/finops/period"
+)
+
+const week = 7
+
+// MinHistory is the number of finished days below which nothing can be said about a series.
+const MinHistory = 2 * week
+
+// Series is the spend of consecutive days. A day that is not known holds NaN.
+type Series struct {
+	Start period.Day
+	Spend []float64
+}
+
+func (s Series) day(i int) period.Day { return s.Start + period.Day(i) }
+
+// Sum adds up one or more series of the same days.
+func Sum(all []Series) Series {
+	total := Series{all[0].Start, make([]float64, len(all[0].Spend))}
+	for _, s := range all {
+		for i, spend := range s.Spend {
+			total.Spend[i] += spend
+		}
+	}
+	return total
+}
+
+// Total returns the known spend of some days.
+func (s Series) Total(days period.Period) float64 {
+	total := 0.0
+	for i, spend := range s.Spend {
+		if s.known(i) && days.Contains(s.day(i)) {
+			total += spend
+		}
+	}
+	return total
+}
+
+// Unknown estimates the spend of those of the days that are in the series but not known.
+func (s Series) Unknown(days period.Period) float64 {
+	total := 0.0
+	for i := range s.Spend {
+		if !s.known(i) && days.Contains(s.day(i)) {
+			total += s.around(i)
+		}
+	}
+	return total
+}
+
+// window returns at most n days that end just before position end.
+func (s Series) window(end, n int) Series {
+	first := max(0, end-n)
+	return Series{s.day(first), s.Spend[first:end]}
+}
+
+// known reports whether position i is in the series and has a value.
+func (s Series) known(i int) bool { return i >= 0 && i < len(s.Spend) && !math.IsNaN(s.Spend[i]) }
+
+// around returns what the same weekday cost in the weeks around position i, or failing that the
+// nearest known day.
+func (s Series) around(i int) float64 {
+	values := make([]float64, 0, 4)
+	for _, j := range [...]int{i - 2*week, i - week, i + week, i + 2*week} {
+		if s.known(j) {
+			values = append(values, s.Spend[j])
+		}
+	}
+	for distance := 1; len(values) == 0 && distance < len(s.Spend); distance++ {
+		for _, j := range [...]int{i - distance, i + distance} {
+			if s.known(j) {
+				values = append(values, s.Spend[j])
+			}
+		}
+	}
+	return median(values)
+}
+
+// noise estimates the standard deviation of a day's spend as a share of it. It compares each day
+// with the one a week before, which cancels the weekly pattern, and the median ignores events.
+func (s Series) noise() float64 {
+	changes := make([]float64, 0, len(s.Spend))
+	for i := week; i < len(s.Spend); i++ {
+		if now, before := s.Spend[i], s.Spend[i-week]; now > 0 && before > 0 {
+			changes = append(changes, 2*math.Abs(now-before)/(now+before))
+		}
+	}
+	return median(changes) * madToDeviation / math.Sqrt2
+}
+
+// madToDeviation turns the median absolute value of normal noise into its standard deviation.
+const madToDeviation = 1.4826
+
+// median sorts values in place. The median of nothing is zero.
+func median(values []float64) float64 {
+	n := len(values)
+	if n == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return (values[(n-1)/2] + values[n/2]) / 2
+}
+
+func sum(values []float64) float64 {
+	total := 0.0
+	for _, v := range values {
+		total += v
+	}
+	return total
+}

@@ -1,0 +1,149 @@
+package finops
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+// Amounts are shown to two places, halves rounded away from zero.
+const places = 2
+
+func rounded(amount decimal.Decimal) decimal.Decimal { return amount.Round(places) }
+func spell(amount decimal.Decimal) string            { return amount.StringFixed(places) }
+
+// divide keeps more places than any stored amount has, so that rounding still comes last.
+func divide(a, b decimal.Decimal) decimal.Decimal { return a.DivRound(b, 24) }
+
+func whole(n int) decimal.Decimal { return decimal.NewFromInt(int64(n)) }
+
+// moneyOf spells one amount for each currency.
+func moneyOf[T any](byCurrency map[string]T, amount func(T) decimal.Decimal) op.Money {
+	money := op.Money{}
+	for currency, value := range byCurrency {
+		money[currency] = spell(amount(value))
+	}
+	return money
+}
+
+func totals(result *store.Result, basis store.Basis) op.Money {
+	return moneyOf(result.Totals, func(total store.Total) decimal.Decimal { return total.On(basis) })
+}
+
+func credits(result *store.Result) op.Money {
+	return nonZero(moneyOf(result.Totals, func(total store.Total) decimal.Decimal { return total.Credit }))
+}
+
+// nonZero drops the currencies whose amount is nothing.
+func nonZero(money op.Money) op.Money {
+	maps.DeleteFunc(money, func(_, amount string) bool { return amount == spell(decimal.Zero) })
+	return money
+}
+
+func currencies[T any](byCurrency map[string]T) []string { return slices.Sorted(maps.Keys(byCurrency)) }
+
+// rowsIn returns the rows of one currency, which a result keeps together.
+func rowsIn(result *store.Result, currency string) []store.Row {
+	first := slices.IndexFunc(result.Rows, func(row store.Row) bool { return row.Currency == currency })
+	if first < 0 {
+		return nil
+	}
+	end := first
+	for end < len(result.Rows) && result.Rows[end].Currency == currency {
+		end++
+	}
+	return result.Rows[first:end]
+}
+
+// perCurrency spells something that is not money but differs by currency, which is named only if there are several.
+func perCurrency[T any](byCurrency map[string]T, text func(currency string, value T) string) op.Text {
+	var parts []string
+	for _, currency := range currencies(byCurrency) {
+		part := text(currency, byCurrency[currency])
+		if part == "" {
+			continue
+		}
+		if len(byCurrency) > 1 {
+			part += " (" + currency + ")"
+		}
+		parts = append(parts, part)
+	}
+	return op.Text(strings.Join(parts, ", "))
+}
+
+// share returns part as a percentage of total, or "" if the total rounds to nothing or less.
+func share(part, total decimal.Decimal) string {
+	if !rounded(total).IsPositive() {
+		return ""
+	}
+	return divide(part.Shift(2), total).StringFixed(1)
+}
+
+// percentChange returns the signed change from before to after, or "" if before is nothing or less.
+func percentChange(before, after decimal.Decimal) string {
+	percent := share(after.Sub(before), before)
+	switch {
+	case percent == "":
+		return ""
+	case percent == "0.0" || percent[0] == '-':
+		return percent + "%"
+	default:
+		return "+" + percent + "%"
+	}
+}
+
+// A tally spells the amounts of a column, each rounded alone, and keeps what they leave of its total.
+type tally struct{ left decimal.Decimal }
+
+func tallyOf(total decimal.Decimal) *tally { return &tally{rounded(total)} }
+
+func (t *tally) take(amount decimal.Decimal) string {
+	t.left = t.left.Sub(rounded(amount))
+	return spell(amount)
+}
+
+// restRow names the row that makes columns add up: "other (n)" for n rows that are not shown,
+// else "rounding". It returns "" if none is needed.
+func restRow(hidden int, columns ...*tally) string {
+	switch {
+	case hidden > 0:
+		return fmt.Sprintf("other (%d)", hidden)
+	case slices.ContainsFunc(columns, func(t *tally) bool { return !t.left.IsZero() }):
+		return rounding
+	default:
+		return ""
+	}
+}
+
+// padded returns cells with empty ones added to make width.
+func padded(width int, cells ...string) []string {
+	return append(cells, make([]string, width-len(cells))...)
+}
+
+// apportion splits an amount by weights into whole kopecks that add up to it, rounded. Kopecks that
+// are left go to the largest remainders. No weight is negative, and at least one is positive.
+func apportion(amount decimal.Decimal, weights []decimal.Decimal) []decimal.Decimal {
+	amount = rounded(amount)
+	sum := decimal.Sum(decimal.Zero, weights...)
+	parts, remainders := make([]decimal.Decimal, len(weights)), make([]decimal.Decimal, len(weights))
+	order, left := make([]int, len(weights)), amount
+	for i, weight := range weights {
+		parts[i], remainders[i] = amount.Mul(weight).QuoRem(sum, places)
+		order[i], left = i, left.Sub(parts[i])
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		return cmp.Or(remainders[b].Abs().Cmp(remainders[a].Abs()), cmp.Compare(a, b))
+	})
+	kopeck := decimal.New(int64(amount.Sign()), -places)
+	for _, i := range order[:left.Abs().Shift(places).IntPart()] {
+		parts[i] = parts[i].Add(kopeck)
+	}
+	return parts
+}

@@ -1,0 +1,108 @@
+package finops
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"yclens/finops/period"
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+const (
+	resourceName        = "cost_resource"
+	resourceDescription = "What one VM, disk, bucket or other resource costs: SKUs, daily rate, labels, first and last billed day."
+)
+
+type resourceInput struct {
+	ID     string `json:"id" required:"true" desc:"id or name"`
+	Period string `json:"period" desc:"mtd, last_month, 30d, YYYY[-MM[-DD]]"`
+	Basis  string `json:"basis" enum:"net,gross,before_grants" default:"net"`
+}
+
+const (
+	skusOfResource = 10
+	// A week of days evens out the weekly pattern.
+	rateDays = 7
+)
+
+// resource looks in the billing rows first, and asks the inventory about a name that they lack.
+func (d Deps) resource(ctx context.Context, call *op.Call, in resourceInput) (*op.Reply, error) {
+	v, err := d.open(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := answer(ctx, call, v, resourceName, in, (*view).resource)
+	if op.CodeOf(err) == op.NotFound && d.Names != nil {
+		switch ids := d.Names.IDs(ctx, call, in.ID); {
+		case len(ids) > 1:
+			err = noSingleMatch("resource", in.ID, ids, nil)
+		case len(ids) == 1:
+			in.ID = ids[0]
+			reply, err = answer(ctx, call, v, resourceName, in, (*view).resource)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d.withNames(ctx, call, reply), nil
+}
+
+func (v *view) resource(ctx context.Context, in resourceInput) (*op.Reply, error) {
+	s, err := v.selection(ctx, selectionArgs{Period: in.Period, Basis: in.Basis})
+	if err != nil {
+		return nil, err
+	}
+	if len(s.loaded) == 0 {
+		return v.totalled(s, &store.Result{}), nil
+	}
+	if len(s.general) == len(s.loaded) {
+		return nil, noResource(in.ID).WithHint("The loaded export names no resources; an administrator must load one with per-resource detail.")
+	}
+	r, err := v.findResource(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	s.filter = store.Filter{store.Resource: {r.ID}}
+	s.coverage = v.coverage(store.Filter{store.Account: {r.Account}})
+	lastDays := s.lastDays(period.Period{From: r.First, To: r.Last}.Through(max(s.days.To, r.First)))
+	bySKU := s.query(s.days, store.SKU)
+	bySKU.Top = skusOfResource
+	results, err := v.sums(ctx, bySKU, s.query(lastDays))
+	if err != nil {
+		return nil, err
+	}
+	reply := v.totalled(s, results[0])
+	reply.Facts = append(v.describeResource(r), reply.Facts...)
+	if n := s.count(lastDays); n > 0 && len(results[1].Totals) > 0 {
+		reply.Fact("daily_rate", moneyOf(results[1].Totals, func(t store.Total) decimal.Decimal { return divide(t.On(s.basis), whole(n)) }))
+		reply.Fact("rate_over", op.Text(lastDays.String()))
+	}
+	v.addBreakdown(reply, results[0], s.basis, []store.Dimension{store.SKU}, 0, skusOfResource)
+	return reply, nil
+}
+
+// lastDays returns the finished days that a daily rate is taken over, for something billed on these days.
+func (c *coverage) lastDays(billed period.Period) period.Period {
+	billed = billed.Through(c.finished)
+	return period.Period{From: max(billed.From, billed.To-rateDays+1), To: billed.To}
+}
+
+func (v *view) describeResource(r store.ResourceInfo) op.Facts {
+	var labels op.List
+	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
+		labels = append(labels, key+"="+r.Labels[key])
+	}
+	var reply op.Reply
+	reply.Fact("resource", op.Text(r.ID))
+	reply.Fact("name", op.Text(r.Name))
+	reply.Fact("service", op.Text(v.namer(store.Service)(r.Service)))
+	reply.Fact("folder", op.Text(v.namer(store.Folder)(r.Folder)))
+	reply.Fact("labels", op.List(firstFew(labels, namesInOverview)))
+	reply.Fact("first_day", op.Text(r.First.String()))
+	reply.Fact("last_day", op.Text(r.Last.String()))
+	return reply.Facts
+}

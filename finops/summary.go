@@ -1,0 +1,107 @@
+package finops
+
+import (
+	"context"
+
+	"yclens/finops/period"
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+const summaryDescription = "Start here for how much was spent: total, credits, like-for-like change, month-end estimate, top services and movers."
+
+type summaryInput struct {
+	selectionArgs
+	Top int `json:"top" default:"5" min:"1" max:"100"`
+}
+
+const moversInSummary = 3
+
+func (v *view) summary(ctx context.Context, in summaryInput) (*op.Reply, error) {
+	s, err := v.selection(ctx, in.selectionArgs)
+	if err != nil {
+		return nil, err
+	}
+	p, err := v.pair(s, "")
+	if err != nil {
+		return nil, err
+	}
+	results, err := v.sums(ctx, s.query(s.days, store.Service), s.query(p.before, store.Service), s.query(p.after, store.Service))
+	if err != nil {
+		return nil, err
+	}
+	spent := results[0]
+	head := v.totalled(s, spent)
+	head.Fact("credits", credits(spent))
+	if p.possible() {
+		v.addChange(head, s, p, results[1], results[2])
+	} else if len(spent.Totals) > 0 {
+		p.noteImpossible(head, s.coverage)
+	}
+	if target := s.asked; len(s.loaded) > 0 && isRunning(target, v.today) {
+		if target.To == v.today {
+			target = period.Month(v.today)
+		}
+		if err := v.addEstimate(ctx, head, s, target); err != nil {
+			return nil, err
+		}
+	}
+	return v.fit(in.Top, nil, func(n int) *op.Reply {
+		reply := head.Clone()
+		reply.Tables = nil
+		v.addBreakdown(reply, spent, s.basis, []store.Dimension{store.Service}, 0, n)
+		reply.Tables = append(reply.Tables, head.Tables...)
+		return reply
+	}), nil
+}
+
+// isRunning reports whether days are the current month, quarter or year, or this month's through today.
+func isRunning(days period.Period, today period.Day) bool {
+	month := period.Month(today)
+	return days == month || days == month.Through(today) || days == period.Quarter(today) || days == period.Year(today)
+}
+
+// addChange adds the change over equal days, and the services that moved most.
+func (v *view) addChange(reply *op.Reply, s selection, p pairing, before, after *store.Result) {
+	overall := totalMoves(before, after, s.basis)
+	if len(overall) == 0 {
+		return
+	}
+	for currency, m := range overall {
+		overall[currency] = move{before: p.scaled(m.before), after: m.after}
+	}
+	reply.Fact("compared", op.Text(p.after.String()+" against "+p.before.String()))
+	reply.Fact("change", moneyOf(overall, move.change))
+	reply.Fact("change_pct", perCurrency(overall, func(_ string, m move) string { return m.percent() }))
+	name := v.namer(store.Service)
+	for _, currency := range currencies(overall) {
+		var rows [][]string
+		for _, m := range ranks(moves(before, after, currency, s.basis, p.scaled), 0, moversInSummary) {
+			if !m.change().IsZero() {
+				rows = append(rows, []string{name(m.keys[0]), spell(m.change()), m.percent()})
+			}
+		}
+		reply.Table("movers "+currency, []string{"service", "change", "pct"}, rows)
+	}
+	p.noteSteppedBack(reply)
+	v.noteGaps(reply, s.coverage, p.before)
+	if p.afterDays != p.beforeDays {
+		reply.Note("Changes are for equal days: the earlier %d are scaled to %d.", p.beforeDays, p.afterDays)
+	}
+}
+
+// addEstimate adds the forecast for target, which is that of cost_forecast.
+func (v *view) addEstimate(ctx context.Context, reply *op.Reply, s selection, target period.Period) error {
+	if s.basis == store.Net {
+		s.basis = store.BeforeGrants
+	}
+	o, err := v.outlook(ctx, s, target)
+	if err != nil {
+		return err
+	}
+	if len(o.byCurrency) > 0 {
+		reply.Estimate("for", op.Text(target.String()+", "+string(s.basis)))
+	}
+	o.addTo(reply)
+	return nil
+}

@@ -1,0 +1,176 @@
+package finops
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"yclens/finops/period"
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+const trendDescription = "Spend over time, by day, week or month."
+
+type trendInput struct {
+	selectionArgs
+	Step string  `json:"step" enum:"day,week,month"`
+	By   op.List `json:"by" desc:"columns per service, folder, label.KEY etc."`
+	Top  int     `json:"top" default:"4" min:"1" max:"20"`
+}
+
+// A step is one row of a trend.
+type step struct {
+	start period.Day // as the store gives it: a week or a month may start before the period
+	label string
+	days  int // that have data
+}
+
+// A cell is the place of an amount in a trend. The total's series is "".
+type cell struct {
+	currency, series string
+	start            period.Day
+}
+
+func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
+	by, err := v.dimensions(in.By)
+	if err != nil {
+		return nil, err
+	}
+	s, err := v.selection(ctx, in.selectionArgs)
+	if err != nil {
+		return nil, err
+	}
+	q := s.query(s.days)
+	q.Grain = grainFor(in.Step, s.days.Within(s.span))
+	overall, err := v.sum(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	leaders, split, err := v.leadingSeries(ctx, q, by, in.Top)
+	if err != nil {
+		return nil, err
+	}
+	amounts := map[cell]decimal.Decimal{}
+	for _, row := range slices.Concat(overall.Rows, split.Rows) {
+		amounts[cell{row.Currency, op.Key(row.Keys...), row.Day}] = row.On(s.basis)
+	}
+	head, steps, names := v.totalled(s, overall, by...), s.steps(q.Grain), v.keysNamer(by)
+	return v.fit(len(steps), nil, func(n int) *op.Reply {
+		reply, hidden := head.Clone(), len(steps)-n
+		for _, currency := range currencies(overall.Totals) {
+			table := trendTable{currency: currency, grain: q.Grain, groups: leaders.Totals[currency].Groups, amounts: amounts}
+			for _, row := range rowsIn(leaders, currency) {
+				table.series = append(table.series, op.Key(row.Keys...))
+				table.names = append(table.names, strings.Join(names(row.Keys), " / "))
+			}
+			table.addTo(reply, overall.Totals[currency].On(s.basis), steps, hidden)
+		}
+		if hidden > 0 {
+			earlier := s.days.Through(steps[hidden].start - 1)
+			reply.Note("Cut to fit: other holds %s. Ask for that period, or for a longer step.", earlier)
+		}
+		return reply
+	}), nil
+}
+
+func grainFor(asked string, days period.Period) store.Grain {
+	switch {
+	case asked != "":
+		return store.Grain(asked)
+	case days.Days() <= 31:
+		return store.Daily
+	case days.Days() <= 92 && days.WholeMonths() < 3:
+		return store.Weekly
+	default:
+		return store.Monthly
+	}
+}
+
+// leadingSeries returns the top groups of the whole period, and then their amounts step by step.
+func (v *view) leadingSeries(ctx context.Context, q store.Query, by []store.Dimension, top int) (leaders, split *store.Result, err error) {
+	if len(by) == 0 {
+		return &store.Result{}, &store.Result{}, nil
+	}
+	q.By = by
+	ranking := q
+	ranking.Grain, ranking.Top = "", top
+	if leaders, err = v.sum(ctx, ranking); err != nil || len(leaders.Rows) == 0 {
+		return leaders, leaders, err
+	}
+	only := store.Filter{}
+	for _, row := range leaders.Rows {
+		for i, d := range by {
+			only[d] = append(only[d], row.Keys[i])
+		}
+	}
+	q.Filter, _ = intersect(q.Filter, only)
+	split, err = v.sum(ctx, q)
+	return leaders, split, err
+}
+
+// steps returns the steps that have data. The others are named in a note, not shown as zero.
+func (s selection) steps(grain store.Grain) []step {
+	span := map[store.Grain]func(period.Day) period.Period{
+		store.Daily: period.Single, store.Weekly: period.Week, store.Monthly: period.Month,
+	}[grain]
+	var steps []step
+	for unit := span(s.days.From); unit.From <= s.days.To; unit = span(unit.To + 1) {
+		days := unit.Within(s.days)
+		label := days.From.String()
+		if grain == store.Monthly {
+			label = label[:len("2006-01")]
+		}
+		if n := s.count(days); n > 0 {
+			steps = append(steps, step{unit.From, label, n})
+		}
+	}
+	return steps
+}
+
+// A trendTable is the trend of one currency. Its amounts add up down the table, and a row's series add up to its amount.
+type trendTable struct {
+	currency      string
+	grain         store.Grain
+	series, names []string
+	groups        int // of which series are the largest
+	amounts       map[cell]decimal.Decimal
+}
+
+// addTo adds the table to a reply, with the first hidden steps summed in one row.
+func (t trendTable) addTo(reply *op.Reply, total decimal.Decimal, steps []step, hidden int) {
+	columns := []string{string(t.grain), "amount"}
+	if t.grain != store.Daily {
+		columns = append(columns, "days")
+	}
+	columns = append(columns, t.names...)
+	down, rest := tallyOf(total), ""
+	var rows [][]string
+	for _, step := range steps[hidden:] {
+		amount := t.amounts[cell{t.currency, "", step.start}]
+		cells, across := []string{step.label, down.take(amount)}, tallyOf(amount)
+		if t.grain != store.Daily {
+			cells = append(cells, strconv.Itoa(step.days))
+		}
+		for _, series := range t.series {
+			cells = append(cells, across.take(t.amounts[cell{t.currency, series, step.start}]))
+		}
+		if len(t.series) > 0 && rest == "" {
+			rest = restRow(t.groups-len(t.series), across)
+		}
+		rows = append(rows, append(cells, spell(across.left)))
+	}
+	if rest != "" {
+		columns = append(columns, rest)
+	}
+	for i := range rows {
+		rows[i] = rows[i][:len(columns)]
+	}
+	if name := restRow(hidden, down); name != "" {
+		rows = append(rows, padded(len(columns), name, spell(down.left)))
+	}
+	reply.Table(t.currency, columns, rows)
+}
