@@ -77,26 +77,26 @@ type candidate struct {
 
 func (r *importRun) do(ctx context.Context, files []File) (*Report, error) {
 	firstID := r.lastID + 1
+	var kept []*Load
 	candidates, err := r.write(ctx, files)
+	if err == nil {
+		kept, err = r.choose(ctx, candidates)
+	}
+	r.store.discardAllBut(firstID, r.lastID, kept)
+	if err == nil {
+		err = r.publish(ctx, kept)
+	}
+	if !clickhouse.IsOutage(err) {
+		// The import's result stands whatever happens here: what is left now goes in a later sweep.
+		_ = r.store.Sweep(ctx)
+	}
 	if err != nil {
 		return nil, err
-	}
-	published, err := r.publish(ctx, candidates)
-	if err != nil {
-		return nil, err
-	}
-	var unused []uint64
-	for id := firstID; id <= r.lastID; id++ {
-		if !published[id] {
-			unused = append(unused, id)
-		}
 	}
 	report := &Report{}
 	for _, c := range candidates {
 		report.Files = append(report.Files, c.FileReport)
 	}
-	// The import has succeeded whatever happens here, and what is left now goes in a later sweep.
-	_ = r.store.sweep(ctx, unused)
 	return report, nil
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
-// publish enters the candidates into the contests of their days, and returns the ids of the loads that stay in one.
-func (r *importRun) publish(ctx context.Context, candidates []*candidate) (map[uint64]bool, error) {
+// choose enters the candidates into the contests of their days, and returns the loads that stay in one.
+func (r *importRun) choose(ctx context.Context, candidates []*candidate) ([]*Load, error) {
 	snapshot, err := r.store.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -33,16 +33,21 @@ func (r *importRun) publish(ctx context.Context, candidates []*candidate) (map[u
 	if err := r.store.verify(ctx, loads); err != nil {
 		return nil, err
 	}
+	return loads, nil
+}
+
+// publish makes loads visible, all at once. If it fails, they may be visible all the same.
+func (r *importRun) publish(ctx context.Context, loads []*Load) error {
 	now := r.store.now()
 	if now.Sub(r.began) > maxImportTime {
-		return nil, fmt.Errorf("the import took more than %s, so its rows may have been swept: load fewer files at once", maxImportTime)
+		return fmt.Errorf("the import took more than %s, so its rows may have been swept: load fewer files at once", maxImportTime)
 	}
-	rows, ids := make([]manifestRow, len(loads)), map[uint64]bool{}
+	rows := make([]manifestRow, len(loads))
 	for i, load := range loads {
 		load.LoadedAt = now
-		rows[i], ids[load.id] = load.row(), true
+		rows[i] = load.row()
 	}
-	return ids, insertStructs(ctx, r.store.db, "billing_loads", rows)
+	return insertStructs(ctx, r.store.db, "billing_loads", rows)
 }
 
 // judge returns the contests as they are with the candidates, and refuses those that would drop folders.
@@ -53,27 +58,47 @@ func (r *importRun) judge(candidates []*candidate, stored map[unit]contest) map[
 	slices.SortStableFunc(candidates, func(a, b *candidate) int {
 		return compareAge(slices.MaxFunc(a.loads, compareAge), slices.MaxFunc(b.loads, compareAge))
 	})
+	var all []*Load
 	for _, c := range candidates {
 		for _, load := range c.loads {
-			before := stored[load.unit()]
-			load.generation = before.generation
-			if r.options.Replace && !before.with(load).winner().sameRows(load) {
+			load.generation = stored[load.unit()].generation
+		}
+		if !r.options.Replace {
+			c.refuseIfItDropsFolders(contests)
+		}
+		enter(contests, c.loads)
+		all = append(all, c.loads...)
+	}
+	if r.options.Replace {
+		// Where the stored day has beaten the best of the files, a new generation leaves it out of the contest.
+		own := enter(map[unit]contest{}, all)
+		for _, load := range all {
+			if !contests[load.unit()].winner().sameRows(own[load.unit()].winner()) {
 				load.generation++
 			}
-			if current := contests[load.unit()]; !r.options.Replace && current.with(load).winner() == load {
-				if lost := lostFolders(current.winner(), load); lost != "" {
-					c.Outcome, c.loads = Refused, nil
-					c.Reason = fmt.Sprintf("it would drop %s, loaded from %s; pass --parts with both files if they are parts of one export, or --replace to drop them",
-						lost, current.winner().Source)
-					break
-				}
-			}
 		}
-		for _, load := range c.loads {
-			contests[load.unit()] = contests[load.unit()].with(load)
-		}
+		enter(contests, all)
 	}
 	return contests
+}
+
+func enter(contests map[unit]contest, loads []*Load) map[unit]contest {
+	for _, load := range loads {
+		contests[load.unit()] = contests[load.unit()].with(load)
+	}
+	return contests
+}
+
+func (c *candidate) refuseIfItDropsFolders(contests map[unit]contest) {
+	for _, load := range c.loads {
+		current := contests[load.unit()]
+		if lost := lostFolders(current.winner(), load); lost != "" && current.with(load).winner() == load {
+			c.Outcome, c.loads = Refused, nil
+			c.Reason = fmt.Sprintf("it would drop %s, loaded from %s; pass --parts with both files if they are parts of one export, or --replace to drop them",
+				lost, current.winner().Source)
+			return
+		}
+	}
 }
 
 // lostFolders describes the folders that old has and next lacks, unless next is a later version of the same file.

@@ -25,6 +25,9 @@ type Store struct {
 
 	mu     sync.Mutex
 	latest *manifest
+
+	sweeping  sync.Mutex
+	discarded []uint64 // loads that this process wrote and will not publish
 }
 
 // New returns the store in db. It asks nothing of ClickHouse until it is used, and then creates or upgrades its tables.

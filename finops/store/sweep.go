@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -16,11 +17,30 @@ const (
 	abandonedAfter = 2 * maxImportTime
 )
 
-// Sweep deletes the rows of replaced loads and of imports that crashed. Every import ends with one.
-func (s *Store) Sweep(ctx context.Context) error { return s.sweep(ctx, nil) }
+// discardAllBut marks the loads first..last, except those kept, as never to be published. They need no grace.
+func (s *Store) discardAllBut(first, last uint64, kept []*Load) {
+	keep := idsOf(kept)
+	s.sweeping.Lock()
+	defer s.sweeping.Unlock()
+	for id := first; id <= last; id++ {
+		if !keep[id] {
+			s.discarded = append(s.discarded, id)
+		}
+	}
+}
 
-// sweep also deletes the loads in unused, which their importer will never publish.
-func (s *Store) sweep(ctx context.Context, unused []uint64) error {
+func idsOf(loads []*Load) map[uint64]bool {
+	ids := map[uint64]bool{}
+	for _, load := range loads {
+		ids[load.id] = true
+	}
+	return ids
+}
+
+// Sweep deletes the rows of replaced loads and of imports that failed or crashed. Every import ends with one.
+func (s *Store) Sweep(ctx context.Context) error {
+	s.sweeping.Lock()
+	defer s.sweeping.Unlock()
 	snapshot, err := s.Snapshot(ctx)
 	if err != nil {
 		return err
@@ -30,11 +50,7 @@ func (s *Store) sweep(ctx context.Context, unused []uint64) error {
 		retiredAt, ok := m.retired[id]
 		return ok && snapshot.takenAt.Sub(retiredAt) > retiredGrace
 	}
-	published := map[uint64]bool{}
-	for _, load := range m.all {
-		published[load.id] = true
-	}
-	dead := unused
+	published, dead := idsOf(m.all), slices.Clone(s.discarded)
 	err = s.scanEach(ctx, "SELECT DISTINCT load FROM "+servicesTable.name, func(rows driver.Rows) error {
 		var id uint64
 		err := rows.Scan(&id)
@@ -53,6 +69,7 @@ func (s *Store) sweep(ctx context.Context, unused []uint64) error {
 			return err
 		}
 	}
+	s.discarded = nil
 	return s.deleteFrom(ctx, "billing_loads", "id", m.forgettable(expired))
 }
 

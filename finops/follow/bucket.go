@@ -1,0 +1,96 @@
+package follow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"yclens/finops/store"
+	"yclens/internal/secret"
+)
+
+// silenceLimit is how long the bucket may send nothing before a request fails.
+const silenceLimit = time.Minute
+
+type bucket struct {
+	client       *minio.Client
+	name, prefix string
+}
+
+func openBucket(c Config, silence time.Duration) (*bucket, error) {
+	endpoint, err := url.Parse(c.Endpoint)
+	if err != nil {
+		return nil, err
+	}
+	if c.SecretKeyFile != "" {
+		if c.SecretKey, err = secret.Read(c.SecretKeyFile); err != nil {
+			return nil, fmt.Errorf("billing: secret_key_file: %w", err)
+		}
+	}
+	if c.AccessKeyID == "" || c.SecretKey == "" {
+		return nil, errors.New("billing: a bucket needs a static access key: set access_key_id and secret_key_file, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	transport, err := minio.DefaultTransport(endpoint.Scheme == "https")
+	if err != nil {
+		return nil, err
+	}
+	dial := transport.DialContext
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return impatient{conn, silence}, nil
+	}
+	client, err := minio.New(endpoint.Host, &minio.Options{
+		Creds: credentials.NewStaticV4(c.AccessKeyID, c.SecretKey, ""), Secure: endpoint.Scheme == "https",
+		Region: c.Region, BucketLookup: minio.BucketLookupPath, Transport: transport, MaxRetries: 3,
+	})
+	name, prefix, _ := strings.Cut(strings.TrimPrefix(c.Source, bucketScheme), "/")
+	if prefix != "" {
+		prefix = strings.TrimSuffix(prefix, "/") + "/" // "prod" must not take in "prod-old"
+	}
+	return &bucket{client, name, prefix}, err
+}
+
+func (b *bucket) list(ctx context.Context) ([]object, error) {
+	var objects []object
+	for info := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix, Recursive: true}) {
+		if info.Err != nil {
+			return nil, info.Err
+		}
+		if strings.HasSuffix(info.Key, "/") {
+			continue
+		}
+		objects = append(objects, object{stamp: cmp.Or(info.ETag, info.LastModified.String()), File: store.File{
+			Name: bucketScheme + b.name + "/" + info.Key, Size: info.Size, Modified: info.LastModified, Found: true,
+			Open: func(ctx context.Context) (io.ReadCloser, error) {
+				body, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, info.Key, minio.GetObjectOptions{})
+				return body, err
+			},
+		}})
+	}
+	return objects, ctx.Err() // a cancelled listing just ends
+}
+
+// impatient gives up on a silent peer. A deadline for the whole download would cut off a large file.
+type impatient struct {
+	net.Conn
+	silence time.Duration
+}
+
+func (c impatient) Read(p []byte) (int, error) {
+	if err := c.SetReadDeadline(time.Now().Add(c.silence)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(p)
+}

@@ -1,0 +1,161 @@
+package store
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"yclens/internal/clickhouse"
+	"yclens/internal/testenv"
+)
+
+// bigRows have such long resource ids that they fill a block and a little more.
+const (
+	bigIDBytes = 60_000
+	bigRows    = blockTextBytes/bigIDBytes + 20
+)
+
+// bigFile costs one a row. It calls midway, once, when a block has been handed over and the file has not ended.
+func bigFile(midway func()) File {
+	var once sync.Once
+	return File{Name: "20260901.csv", Modified: epoch.Add(time.Hour), Open: func(context.Context) (io.ReadCloser, error) {
+		r, w := io.Pipe()
+		go func() {
+			fmt.Fprintln(w, "billing_account_id,date,currency,cost,credit,resource_id")
+			for row := range bigRows {
+				if row == bigRows-1 {
+					once.Do(midway)
+				}
+				fmt.Fprintf(w, "acc,2026-09-01,RUB,1,0,%d%s\n", row, strings.Repeat("x", bigIDBytes))
+			}
+			_ = w.Close()
+		}()
+		return r, nil
+	}}
+}
+
+var bigSum = fmt.Sprint("=", bigRows)
+
+const importerDSN = "TEST_IMPORTER_DSN"
+
+func TestKilledImporterLeavesNothingVisible(t *testing.T) {
+	if dsn := os.Getenv(importerDSN); dsn != "" {
+		load(t, New(testenv.Open(t, clickhouse.Config{DSN: dsn})), bigFile(func() {
+			fmt.Println("midway")
+			_, _ = io.ReadAll(os.Stdin)
+		}))
+		return
+	}
+	config := testenv.HTTP(t)
+	s := New(testenv.Open(t, config))
+	load(t, s, exportFile("20260901.csv", 0, charge{cost: "5"}))
+
+	importer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	importer.Env = append(os.Environ(), importerDSN+"="+config.DSN)
+	_, err := importer.StdinPipe()
+	check(t, err)
+	output, err := importer.StdoutPipe()
+	check(t, err)
+	check(t, importer.Start())
+	if line, _ := bufio.NewReader(output).ReadString('\n'); line != "midway\n" {
+		t.Fatalf("the importer said %q", line)
+	}
+	testenv.Eventually(t, "a block is stored", func() bool { return storedRows(t, s, "billing_rows") > 1 })
+
+	advance(s, time.Hour)
+	check(t, s.Sweep(t.Context()))
+	if storedRows(t, s, "billing_rows") == 1 {
+		t.Error("a load in progress was swept")
+	}
+	check(t, importer.Process.Kill())
+	_ = importer.Wait()
+	wantSum(t, s, by(Resource), "=5")
+
+	advance(s, abandonedAfter)
+	check(t, s.Sweep(t.Context()))
+	if rows := storedRows(t, s, "billing_rows"); rows != 1 {
+		t.Errorf("%d rows are left after the sweep", rows)
+	}
+}
+
+func TestReadersSeeNoMixOfTwoImporters(t *testing.T) {
+	config := testenv.HTTP(t)
+	reader := New(testenv.Open(t, config))
+	version := func(n int) File {
+		cost := fmt.Sprint(n)
+		return exportFile("a.csv", n, charge{day: 1, folder: "a", cost: cost}, charge{day: 1, folder: "b", cost: cost}, charge{day: 2, folder: "c", cost: cost})
+	}
+	load(t, reader, version(1))
+	finished := make(chan error)
+	for _, versions := range [][]int{{2, 5, 6}, {3, 7, 4}} {
+		s := New(testenv.Open(t, config))
+		go func() {
+			var err error
+			for i := 0; i < len(versions) && err == nil; i++ {
+				_, err = s.Import(t.Context(), []File{version(versions[i])}, ImportOptions{})
+			}
+			finished <- err
+		}()
+	}
+	for running := 2; running > 0; {
+		select {
+		case err := <-finished:
+			check(t, err)
+			running--
+		default:
+			if got := sumText(t, snap(t, reader), by(Folder)); got != fmt.Sprintf("a=%c b=%[1]c c=%[1]c", got[2]) {
+				t.Fatalf("a reader saw %s", got)
+			}
+		}
+	}
+	wantSum(t, reader, by(), "=21")
+}
+
+func TestImportOutlivesTheEnginesOwner(t *testing.T) {
+	dir := t.TempDir()
+	open := func() *Store {
+		db, err := clickhouse.Open(clickhouse.Config{}, dir, os.Stderr)
+		check(t, err)
+		s := New(db)
+		snap(t, s)
+		return s
+	}
+	owner, guest := open(), open()
+	defer guest.db.Close()
+	load(t, guest, bigFile(func() { _ = owner.db.Close() }))
+	wantSum(t, guest, by(), bigSum)
+}
+
+func TestClusterFailsRatherThanShowLess(t *testing.T) {
+	cluster := testenv.NewCluster(t, 2)
+	s := New(testenv.Open(t, cluster.Config(t)))
+	load(t, s, exportFile("a.csv", 0, charge{day: 2, folder: "a", cost: "1"}, charge{day: 3, folder: "a", cost: "2"}))
+	snapshot, q := snap(t, s), by()
+	q.Scope = Scope{Folders: []string{"a"}}
+	cluster.Kill(1)
+	if result, err := snapshot.Sum(t.Context(), q); !clickhouse.IsOutage(err) {
+		t.Errorf("with a shard down: %+v, %v", result, err)
+	}
+	cluster.Restart(t, 1)
+	wantSum(t, s, q, "=3")
+
+	// The import is cut off by a crash of the engine that it talks to, and starts again by itself.
+	load(t, s, bigFile(func() { cluster.Kill(0); cluster.Restart(t, 0) }))
+	wantSum(t, s, by(), fmt.Sprint("=", bigRows+3))
+}
+
+func TestLoadIsPublishedOnlyOnceItsRowsAreSeen(t *testing.T) {
+	s := newStore(t)
+	snap(t, s)
+	check(t, s.db.Exec(t.Context(), "CREATE OR REPLACE TABLE billing_rows AS billing_skus ENGINE = Null"))
+	_, err := s.Import(t.Context(), []File{exportFile("a.csv", 0, estate...)}, ImportOptions{})
+	wantError(t, err, "5 rows were written, but ClickHouse shows 0")
+	wantSum(t, s, by(), "")
+}
