@@ -1,0 +1,104 @@
+package yc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/yandex-cloud/go-sdk/v2/credentials"
+	"github.com/yandex-cloud/go-sdk/v2/pkg/iamkey"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+// loadCredentials returns the configured credential and a text that tells it from any other. It dials nothing.
+func loadCredentials(cfg Config) (creds credentials.Credentials, subject string, err error) {
+	switch {
+	case cfg.KeyFile != "":
+		data, err := os.ReadFile(cfg.KeyFile)
+		if err != nil {
+			return nil, "", fmt.Errorf("key_file: %w", err)
+		}
+		// The parser's own errors can quote the file, which holds a private key.
+		key, err := iamkey.ReadFromJSONBytes(data)
+		if err == nil {
+			creds, err = credentials.ServiceAccountKey(key)
+		}
+		if err != nil {
+			return nil, "", fmt.Errorf("key_file: %s is not a service account's authorized key; make one with `yc iam key create`", cfg.KeyFile)
+		}
+		return creds, key.GetServiceAccountId(), nil
+	case cfg.InstanceAccount:
+		return credentials.InstanceServiceAccount(), "instance", nil
+	case cfg.TokenEnv != "":
+		token := strings.TrimSpace(os.Getenv(cfg.TokenEnv))
+		if token == "" {
+			return nil, "", errors.New("token_env must name an environment variable that holds an IAM token; that one is empty")
+		}
+		return credentials.IAMToken(token), token, nil
+	case cfg.Token != "":
+		return credentials.IAMToken(cfg.Token), cfg.Token, nil
+	}
+	return nil, "", nil
+}
+
+// tokenLifetime is how long a token is reused: the cloud asks for a new one hourly, though it lasts twelve hours.
+const tokenLifetime = time.Hour
+
+type iamToken struct {
+	value   string
+	renewAt time.Time
+}
+
+// Token returns a valid IAM token, for a Yandex Cloud service that this package does not call itself.
+func (c *Client) Token(ctx context.Context) (string, error) {
+	if !c.Configured() {
+		return "", errNotConfigured
+	}
+	token, err := c.currentToken(ctx)
+	return token, describe(services["iam"], err)
+}
+
+// currentToken keeps the token itself. The SDK's middleware reports an IAM outage as a bad credential, which would
+// forbid serving stale copies, and it holds on to a refused token until that expires.
+func (c *Client) currentToken(ctx context.Context) (string, error) {
+	if token := c.token.Load(); token != nil && time.Now().Before(token.renewAt) {
+		return token.value, nil
+	}
+	return shared(ctx, c, "token", func(ctx context.Context) (string, error) {
+		session, err := c.connect(ctx)
+		if err != nil {
+			return "", err
+		}
+		created, err := session.authenticator.CreateIAMToken(ctx)
+		switch status.Code(err) {
+		case codes.OK:
+		case codes.Unauthenticated, codes.PermissionDenied, codes.NotFound, codes.InvalidArgument:
+			return "", status.Error(codes.Unauthenticated, "")
+		default:
+			return "", status.Error(codes.Unavailable, "")
+		}
+		token := &iamToken{created.GetIamToken(), time.Now().Add(min(tokenLifetime, time.Until(created.GetExpiresAt())/2))}
+		c.token.Store(token)
+		return token.value, nil
+	})
+}
+
+// shared runs one step for all who need it at the same time, and finishes it even if the first of them gives up.
+func shared[T any](ctx context.Context, c *Client, step string, run func(context.Context) (T, error)) (T, error) {
+	result := c.flights.DoChan(step, func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.cfg.Timeout)
+		defer cancel()
+		return run(ctx)
+	})
+	select {
+	case r := <-result:
+		return r.Val.(T), r.Err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}

@@ -1,0 +1,51 @@
+package yc
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"yclens/internal/op"
+)
+
+var errNotConfigured = op.Errorf(op.Unavailable, "no Yandex Cloud credentials are configured").
+	WithHint("Do not retry. An administrator must set cloud.key_file, cloud.instance_account or cloud.token_env, and cloud.folders, in the config file.")
+
+func refused(method string) error {
+	return op.Errorf(op.Internal, "%s is not an allow-listed read", method)
+}
+
+func rateLimited(s *service, wait time.Duration) error {
+	return op.Errorf(op.RateLimited, "the request limit for the %s API is used up", s.name).WithRetryAfter(wait)
+}
+
+// describe turns a failure into the caller's error. It keeps only the code: the cloud's text can quote a secret.
+func describe(s *service, err error) error {
+	if _, ours := errors.AsType[*op.Error](err); ours || err == nil {
+		return err
+	}
+	code := status.Code(err)
+	if code == codes.Unknown {
+		code = status.FromContextError(err).Code()
+	}
+	switch code {
+	case codes.Canceled:
+		return context.Canceled
+	case codes.PermissionDenied:
+		return op.Errorf(op.UpstreamDenied, "the cloud denied access to the %s API", s.name).
+			WithHint("Do not retry. An administrator must grant the server's account the role %s.", s.role)
+	case codes.Unauthenticated:
+		return op.Errorf(op.UpstreamDenied, "the cloud did not accept the server's credentials").
+			WithHint("Do not retry. An administrator must renew the key or token; yclens doctor checks it.")
+	case codes.NotFound:
+		return op.Errorf(op.NotFound, "the %s API does not know that resource", s.name)
+	case codes.InvalidArgument, codes.FailedPrecondition, codes.OutOfRange:
+		return op.Invalid("the %s API refused the request (%s)", s.name, code)
+	case codes.ResourceExhausted:
+		return op.Errorf(op.RateLimited, "the %s API is throttling requests", s.name).WithRetryAfter(5 * time.Second)
+	}
+	return op.Errorf(op.Unavailable, "the %s API did not answer (%s)", s.name, code)
+}

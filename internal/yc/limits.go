@@ -1,0 +1,56 @@
+package yc
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// SharedLimiter spaces requests across replicas.
+type SharedLimiter interface {
+	// Reserve books the next turn of the named limit, whose turns lie interval apart, and returns how long to wait for it.
+	// If that is longer than maxWait, it books nothing and still returns the wait.
+	// After an error the client goes on under its own limit alone.
+	Reserve(ctx context.Context, name string, interval, maxWait time.Duration) (time.Duration, error)
+}
+
+// A limit spaces requests evenly. It allows no burst, so no second holds more requests than configured.
+type limit struct {
+	name     string
+	interval time.Duration
+	local    *rate.Limiter
+	shared   SharedLimiter
+}
+
+func newLimit(name string, perSecond float64, shared SharedLimiter) *limit {
+	return &limit{name, time.Duration(float64(time.Second) / perSecond), rate.NewLimiter(rate.Limit(perSecond), 1), shared}
+}
+
+// wait blocks until the request's turn, or fails at once if that comes after the deadline of ctx.
+func (l *limit) wait(ctx context.Context, s *service) error {
+	deadline, _ := ctx.Deadline()
+	now := time.Now()
+	maxWait := deadline.Sub(now)
+	turn := l.local.ReserveN(now, 1)
+	wait := turn.DelayFrom(now)
+	if l.shared != nil && wait <= maxWait {
+		if sharedWait, err := l.shared.Reserve(ctx, l.name, l.interval, maxWait); err == nil {
+			wait = max(turn.Delay(), sharedWait)
+		}
+	}
+	if wait > maxWait {
+		turn.CancelAt(now)
+		return rateLimited(s, wait)
+	}
+	if wait == 0 {
+		return nil
+	}
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		turn.Cancel()
+		return ctx.Err()
+	}
+}
