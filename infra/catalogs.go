@@ -1,0 +1,60 @@
+package infra
+
+import (
+	"context"
+	"time"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/datacatalog/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
+
+	"yclens/internal/op"
+)
+
+func (e *Estate) catalogOperations() []*op.Operation {
+	return []*op.Operation{
+		listOf[stateful](e, LogGroups.kind, "List log groups and their retention. Not the entries; see monitoring_logs."),
+		listOf[labelled](e, dataCatalogs.kind, "List data catalogs. To look inside one, use datacatalog_search."),
+	}
+}
+
+// LogGroup is a Cloud Logging group.
+type LogGroup struct {
+	Resource
+	Retention time.Duration
+}
+
+// LogGroups are the log groups.
+var LogGroups = declare(about{noun: "log_group", op: "monitoring_log_groups"},
+	func(g *LogGroup) fields { return fields{period("retention", g.Retention)} },
+	listed(logging.LogGroupService_List_FullMethodName, func(m *logging.LogGroup) LogGroup {
+		return LogGroup{Retention: m.GetRetentionPeriod().AsDuration()}
+	}))
+
+type dataCatalog struct{ Resource }
+
+var dataCatalogs = declare(about{noun: "data_catalog", op: "datacatalog_catalogs"},
+	func(c *dataCatalog) fields { return fields{age("made", c.Created)} },
+	listed(datacatalog.CatalogService_ListCatalogs_FullMethodName, func(*datacatalog.Catalog) dataCatalog { return dataCatalog{} }))
+
+// CatalogID returns the id of the data catalog that a name or id means among those in the caller's folders.
+// An empty name means the only one.
+func (e *Estate) CatalogID(ctx context.Context, call *op.Call, given string) (string, error) {
+	r, err := e.Read(ctx, call, nil)
+	if err != nil {
+		return "", err
+	}
+	found, complete, err := r.candidates(dataCatalogs.kind, "")
+	switch {
+	case err != nil:
+		return "", err
+	case given == "" && complete && len(found) == 1:
+		return found[0].ID, nil
+	case given == "":
+		return "", op.Invalid("say which catalog").WithHint("Catalogs: %s.", op.Candidates("", mapped(found, (*record).Title)))
+	}
+	catalog, err := r.one("catalog", given, found)
+	if err != nil {
+		return "", err
+	}
+	return catalog.ID, nil
+}

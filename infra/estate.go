@@ -1,0 +1,104 @@
+// Package infra answers questions about what runs in the cloud.
+//
+// A Kind declares one kind of resource: where its list comes from, which fields are kept, and how they are shown.
+// A Reader serves one call from those lists, each cached once per folder, within what the caller may see.
+// Ids and names given by a caller are only ever looked up in those lists, never sent to the cloud,
+// so a resource outside the scope cannot be told from one that does not exist.
+package infra
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"google.golang.org/grpc"
+
+	"yclens/internal/op"
+)
+
+// Config is the connected scope. No argument and no role widens it.
+type Config struct {
+	// Folders holds ids of connected folders.
+	Folders []string `yaml:"folders"`
+	// Clouds holds ids of clouds whose every folder is connected.
+	Clouds []string `yaml:"clouds"`
+}
+
+var idPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,50}$`)
+
+// Validate refuses what cannot be an id, such as an unexpanded placeholder.
+func (c Config) Validate() error {
+	for _, id := range slices.Concat(c.Folders, c.Clouds) {
+		if !idPattern.MatchString(id) {
+			return fmt.Errorf("folders and clouds take ids, and %q is not one", id)
+		}
+	}
+	return nil
+}
+
+// Cloud is the guarded connection to Yandex Cloud.
+type Cloud interface {
+	grpc.ClientConnInterface
+	// Identity tells one endpoint and credential from another in cache keys.
+	Identity() string
+}
+
+// RecentCost adds what a resource has cost lately to its description. It adds nothing if it knows of no charge.
+type RecentCost func(ctx context.Context, call *op.Call, resourceID string, reply *op.Reply) error
+
+// Estate is the connected part of the cloud.
+type Estate struct {
+	// RecentCost is optional. Set it before the first call.
+	RecentCost RecentCost
+
+	cloud           Cloud
+	folders, clouds []*record // as configured: ids only
+}
+
+// New connects a scope. It reads nothing yet.
+func New(cloud Cloud, cfg Config) *Estate {
+	return &Estate{cloud: cloud, folders: placesOf(cfg.Folders), clouds: placesOf(cfg.Clouds)}
+}
+
+// placesOf stands in for places of which only the id is known.
+func placesOf(ids []string) []*record {
+	var places []*record
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		places = append(places, &record{Resource: &Resource{ID: id, Name: id}})
+	}
+	return places
+}
+
+// Operations returns the inventory and security operations.
+func Operations(e *Estate) []*op.Operation {
+	return slices.Concat(
+		e.orgOperations(), e.computeOperations(), e.vpcOperations(), e.iamOperations(), e.lbOperations(), e.k8sOperations(),
+		e.dbOperations(), e.storageOperations(), e.registryOperations(), e.dnsOperations(), e.securityOperations(),
+		e.serverlessOperations(), e.catalogOperations(),
+	)
+}
+
+// reading is a call's arguments that choose its folders.
+type reading interface{ folders() op.List }
+
+// inFolders is the folder argument; embed it in an input.
+type inFolders struct {
+	Folder op.List `json:"folder"`
+}
+
+func (in inFolders) folders() op.List { return in.Folder }
+
+// define declares an operation that answers from a Reader.
+func define[In reading](e *Estate, name, description string, run func(*Reader, In) (*op.Reply, error)) *op.Operation {
+	return op.Define(op.Def[In]{
+		Name: name, Description: description, Risk: op.RiskRead,
+		Run: func(ctx context.Context, call *op.Call, in In) (*op.Reply, error) {
+			r, err := e.Read(ctx, call, in.folders())
+			if err != nil {
+				return nil, err
+			}
+			return run(r, in)
+		},
+	})
+}

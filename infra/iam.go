@@ -1,0 +1,138 @@
+package infra
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/iam/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/iam/v1/awscompatibility"
+	organization "github.com/yandex-cloud/go-genproto/yandex/cloud/organizationmanager/v1"
+
+	"yclens/internal/op"
+	"yclens/internal/yc"
+)
+
+func (e *Estate) iamOperations() []*op.Operation {
+	return []*op.Operation{
+		listOf[struct {
+			global
+			Type   op.List `json:"type" enum:"user,federated,invitee,group"`
+			Groups op.List `json:"groups" desc:"only members of these"`
+		}](e, members.kind, "List the organization's people and groups, with membership and last sign-in. For their roles, use iam_access."),
+		listOf[labelled](e, serviceAccounts.kind, "List service accounts and when each last signed in. For their roles, use iam_access."),
+		listOf[keysInput](e, keys.kind, "List keys of service accounts, oldest first: type, age, last use. Never the secret."),
+		listOf[global](e, roles.kind, "List the IAM roles that exist. For who holds one, use iam_access."),
+	}
+}
+
+// A member is a person or a group of the organization.
+type member struct {
+	Resource
+	Type, FullName string
+	GroupIDs       []string `json:",omitempty"`
+	// MemberIDs is set for a group, and can hold service accounts.
+	MemberIDs []string  `json:",omitempty"`
+	SignedIn  time.Time `json:",omitzero"`
+}
+
+var members = declare(about{noun: "member", op: "iam_users", within: inOrganization},
+	func(m *member) fields {
+		return fields{
+			text("type", m.Type), text("full_name", m.FullName).identifying(), ref("groups", "member", m.GroupIDs...),
+			number("members", int64(len(m.MemberIDs))), age("signed_in", m.SignedIn),
+		}
+	},
+	loaded(organization.UserService_ListMembers_FullMethodName, loadMembers))
+
+func loadMembers(ctx context.Context, cloud Cloud, org *record) ([]member, error) {
+	users, err := yc.ListOf[*organization.ListMembersResponse_OrganizationUser](ctx, cloud, organization.UserService_ListMembers_FullMethodName, org.ID)
+	if err != nil {
+		return nil, err
+	}
+	found, err := yc.ListOf[*organization.Group](ctx, cloud, organization.GroupService_List_FullMethodName, org.ID)
+	groups := keepAll(found, func(*organization.Group) member { return member{Type: "group"} })
+	errs := make([]error, len(groups))
+	fanOut(len(groups), func(i int) {
+		var inGroup []*organization.GroupMember
+		inGroup, errs[i] = yc.ListOf[*organization.GroupMember](ctx, cloud, organization.GroupService_ListMembers_FullMethodName, groups[i].ID)
+		groups[i].MemberIDs = mapped(inGroup, (*organization.GroupMember).GetSubjectId)
+	})
+	groupsOf := map[string][]string{}
+	for _, group := range groups {
+		for _, id := range group.MemberIDs {
+			groupsOf[id] = append(groupsOf[id], group.ID)
+		}
+	}
+	people := mapped(users, func(user *organization.ListMembersResponse_OrganizationUser) member {
+		claims := user.GetSubjectClaims()
+		return member{
+			Resource: Resource{ID: claims.GetSub(), Name: cmp.Or(claims.GetEmail(), claims.GetPreferredUsername(), claims.GetName())},
+			Type:     cmp.Or(when(word(claims.GetSubType()) == "invitee", "invitee"), when(claims.GetFederation() != nil, "federated"), "user"),
+			FullName: claims.GetName(), GroupIDs: groupsOf[claims.GetSub()], SignedIn: timeOf(claims.GetLastAuthenticatedAt()),
+		}
+	})
+	return slices.Concat(people, groups), cmp.Or(err, cmp.Or(errs...))
+}
+
+type serviceAccount struct {
+	Resource
+	SignedIn time.Time `json:",omitzero"`
+}
+
+var serviceAccounts = declare(about{noun: "service_account", op: "iam_service_accounts"},
+	func(a *serviceAccount) fields { return fields{age("signed_in", a.SignedIn)} },
+	listed(iam.ServiceAccountService_List_FullMethodName, func(m *iam.ServiceAccount) serviceAccount {
+		return serviceAccount{SignedIn: timeOf(m.GetLastAuthenticatedAt())}
+	}))
+
+type accountKey struct {
+	Resource
+	Type          string
+	Used, Expires time.Time `json:",omitzero"`
+}
+
+// idleFor is how long the key has gone unused, counting from its creation if it never was.
+func (k *accountKey) idleFor(now time.Time) time.Duration { return now.Sub(cmp.Or(k.Used, k.Created)) }
+
+var keys = declare(about{noun: "key", op: "iam_keys", within: "service_account", order: func(a, b *record) int { return newestFirst(b, a) }},
+	func(k *accountKey) fields {
+		return fields{text("type", k.Type), age("made", k.Created), list("used", cmp.Or(value{moment: k.Used}, value{text: "never"})), age("expires", k.Expires)}
+	},
+	listed(iam.KeyService_List_FullMethodName, func(m *iam.Key) accountKey {
+		return accountKey{Type: "authorized", Used: timeOf(m.GetLastUsedAt())}
+	}),
+	listed(iam.ApiKeyService_List_FullMethodName, func(m *iam.ApiKey) accountKey {
+		return accountKey{Type: "api", Used: timeOf(m.GetLastUsedAt()), Expires: timeOf(m.GetExpiresAt())}
+	}),
+	listed(awscompatibility.AccessKeyService_List_FullMethodName, func(m *awscompatibility.AccessKey) accountKey {
+		return accountKey{Type: "static", Used: timeOf(m.GetLastUsedAt())}
+	}))
+
+type keysInput struct {
+	inFolders
+	Account       string  `json:"account" role:"parent"`
+	Type          op.List `json:"type" enum:"authorized,api,static"`
+	OlderThanDays int     `json:"older_than_days" role:"own" max:"36500"`
+	UnusedDays    int     `json:"unused_days" role:"own" max:"36500"`
+	paged
+}
+
+func (in keysInput) narrow(r *Reader, records []*record, _ *op.Reply) ([]*record, error) {
+	now := r.call.Started
+	return filtered(records, func(rec *record) bool {
+		return (in.OlderThanDays == 0 || now.Sub(rec.Created) >= inDays(in.OlderThanDays)) &&
+			(in.UnusedDays == 0 || rec.item.(*accountKey).idleFor(now) >= inDays(in.UnusedDays))
+	}), nil
+}
+
+type iamRole struct {
+	Resource
+	// Purpose is the provider's text, not a user's.
+	Purpose string
+}
+
+var roles = declare(about{noun: "role", op: "iam_roles", within: inAnyScope},
+	func(r *iamRole) fields { return fields{text("purpose", r.Purpose)} },
+	listed(iam.RoleService_List_FullMethodName, func(m *iam.Role) iamRole { return iamRole{Purpose: op.Shorten(m.GetDescription(), 120)} }))

@@ -1,0 +1,202 @@
+package infra
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"yclens/internal/op"
+)
+
+// Arguments of a list. Embed one of these in an input and add to it: a text argument filters by the field of
+// its name, a flag keeps the resources that have that field, and the argument tagged parent picks the parent.
+type (
+	paged  struct{ op.Page }
+	global struct {
+		Name string `json:"name"`
+		paged
+	}
+	named struct {
+		inFolders
+		Name string `json:"name"`
+		paged
+	}
+	labelled struct {
+		named
+		Label op.List `json:"label" desc:"key or key=value"`
+	}
+	stateful struct {
+		labelled
+		Status op.List `json:"status"`
+	}
+)
+
+func (in paged) page() op.Page  { return in.Page }
+func (global) folders() op.List { return nil }
+
+type listInput interface {
+	reading
+	page() op.Page
+}
+
+// A narrower is an input with a filter of its own, which runs last. Its arguments are tagged own.
+type narrower interface {
+	narrow(r *Reader, records []*record, reply *op.Reply) ([]*record, error)
+}
+
+var errWholeCloud = op.Errorf(op.Denied, "this is about a whole cloud or organization, and the role is limited to some folders")
+
+// listOf declares the operation that lists a kind.
+func listOf[In listInput](e *Estate, k *kind, description string) *op.Operation {
+	filtersOf := filterReader[In]()
+	return define(e, k.op, description, func(r *Reader, in In) (*op.Reply, error) {
+		own, _ := any(in).(narrower)
+		return r.list(k, filtersOf(in), own, in.page())
+	})
+}
+
+func (r *Reader) list(k *kind, filters filters, own narrower, page op.Page) (*op.Reply, error) {
+	if r.call.Scope.Restricted() && (k.within == inCloud || k.within == inOrganization) {
+		return nil, errWholeCloud
+	}
+	records, complete, err := r.candidates(k, filters.parent)
+	if err != nil {
+		return nil, err
+	}
+	records, whole, err := r.applyFilters(k, records, filters, complete)
+	if err != nil {
+		return nil, err
+	}
+	head := &op.Reply{}
+	if own != nil {
+		if records, err = own.narrow(r, records, head); err != nil {
+			return nil, err
+		}
+	}
+	if k.order != nil {
+		records = slices.SortedStableFunc(slices.Values(records), k.order)
+	}
+	totals := totalsOf(records)
+	shape := tableShape{ids: filters.name != "", folder: filters.folders != 1 && filters.parent == "", parent: filters.parent == ""}
+	return r.call.Paginate(page, len(records), func(from, to int) *op.Reply {
+		reply := head.Clone()
+		reply.Facts = append(slices.Clip(totals), reply.Facts...)
+		shown := records[from:to]
+		if !whole {
+			shown = r.completed(shown)
+		}
+		r.addTable(reply, k, shown, shape)
+		r.NoteGaps(reply)
+		return reply
+	})
+}
+
+// candidates returns the kind's resources under one parent, or under all. If it could read none, that is an error, not an empty list.
+func (r *Reader) candidates(k *kind, parent string) (records []*record, complete bool, err error) {
+	if k == folders.kind {
+		return r.chosen, !r.foldersMissing, nil
+	}
+	places, complete := r.places(k)
+	if err := r.Err(); err != nil && len(places) == 0 {
+		return nil, false, err
+	}
+	if parent != "" {
+		place, err := r.one(k.within, parent, places)
+		if err != nil {
+			return nil, false, err
+		}
+		places, complete = []*record{place}, true
+	}
+	r.readAny = len(places) == 0
+	records, allRead := r.recordsIn(k, places)
+	return records, complete && allRead, r.Err()
+}
+
+// totalsOf counts all matches, whatever part of them is shown.
+func totalsOf(records []*record) op.Facts {
+	var (
+		statuses tally
+		bytes    int64
+	)
+	for _, rec := range records {
+		statuses.add(rec.Status)
+		for i := range rec.fields {
+			bytes += rec.fields[i].bytes
+		}
+	}
+	totals := append(make(op.Facts, 0, 3), op.Fact{Key: "total", Value: op.Count(len(records))})
+	if len(statuses) > 1 {
+		totals = append(totals, op.Fact{Key: "by_status", Value: op.Text(statuses.String())})
+	}
+	if bytes > 0 && len(records) > 1 {
+		totals = append(totals, op.Fact{Key: "total_size", Value: op.Text(sizeText(bytes))})
+	}
+	return totals
+}
+
+// A tally counts a few different texts.
+type tally []counted
+
+type counted struct {
+	text  string
+	count int
+}
+
+func (t *tally) add(text string) {
+	for i := range *t {
+		if (*t)[i].text == text {
+			(*t)[i].count++
+			return
+		}
+	}
+	if text != "" {
+		*t = append(*t, counted{text, 1})
+	}
+}
+
+// String gives the commonest first: "12 running, 2 stopped".
+func (t tally) String() string {
+	slices.SortStableFunc(t, func(a, b counted) int { return cmp.Compare(b.count, a.count) })
+	return strings.Join(mapped(t, func(c counted) string { return strconv.Itoa(c.count) + " " + c.text }), ", ")
+}
+
+// tableShape leaves out the columns that the arguments already fix.
+type tableShape struct{ ids, folder, parent bool }
+
+// Lists show this many values of a field; a list of one resource, and infra_get, show more.
+const (
+	valuesInList   = 6
+	valuesInDetail = 100
+)
+
+// addTable shows records of one kind, without the columns that are empty in all of them.
+// An id costs as many tokens as the rest of a row, so it appears only when a name was asked for.
+func (r *Reader) addTable(reply *op.Reply, k *kind, records []*record, shape tableShape) {
+	limit := valuesInList
+	if len(records) == 1 {
+		limit = valuesInDetail
+	}
+	parent := kinds[k.within]
+	table := newGrid(len(records))
+	for _, rec := range records {
+		table.set("name", rec.Title())
+		if shape.ids && rec.Name != "" || k == folders.kind || k == clouds.kind {
+			table.set("id", rec.ID)
+		}
+		if shape.parent && parent != nil && parent != clouds.kind {
+			table.set(parent.noun, rec.parent.Title())
+		} else if shape.folder && k != folders.kind {
+			table.set("folder", r.FolderName(rec.FolderID))
+		}
+		table.set("status", rec.Status)
+		table.set("health", rec.Health)
+		for i := range rec.fields {
+			if f := &rec.fields[i]; !f.detailOnly {
+				table.set(f.name, r.valuesText(f.values, rec.FolderID, limit))
+			}
+		}
+		table.endRow()
+	}
+	table.addTo(reply, k.noun)
+}

@@ -1,0 +1,215 @@
+package infra
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"yclens/internal/op"
+)
+
+// Reader reads the estate for one call. It shows only what the caller's folders and operations allow,
+// and remembers what it could not read. It is safe for concurrent use.
+type Reader struct {
+	*session
+	chosen []*record // the folders that the call is about
+}
+
+type session struct {
+	ctx    context.Context
+	call   *op.Call
+	estate *Estate
+	// visible is the caller's part of the connected folders.
+	connected, visible []*record
+	foldersMissing     bool
+
+	mu       sync.Mutex
+	listings map[listingKey]*index // nil for one that failed
+	// everything holds the kinds that a lookup had to read in all visible folders.
+	everything map[*kind]map[string]*record
+	readAny    bool
+	gaps       []gap
+}
+
+type listingKey struct {
+	source *erasedSource
+	place  string
+}
+
+// maxParents bounds the requests of a list that is read parent by parent.
+const maxParents = 1000
+
+// may reports whether the caller may see a kind.
+func (r *Reader) may(k *kind) bool {
+	wholeCloud := k.within == inCloud || k.within == inOrganization
+	return r.call.May(k.op) && (!wholeCloud || !r.call.Scope.Restricted())
+}
+
+// records returns a kind's resources in the chosen folders, if the caller may see them.
+func (r *Reader) records(k *kind) (records []*record, complete bool) {
+	if !r.permit(k) {
+		return nil, false
+	}
+	return r.ownRecords(k)
+}
+
+// permit is may, and notes a refusal.
+func (r *Reader) permit(k *kind) bool {
+	if !r.may(k) {
+		r.addGap(gap{what: op.ServiceOf(k.op), err: errClosed})
+		return false
+	}
+	return true
+}
+
+// ownRecords is records without the permission check, for an operation's own kind and the parents it is listed by.
+func (r *Reader) ownRecords(k *kind) (records []*record, complete bool) {
+	if k == folders.kind {
+		return r.chosen, !r.foldersMissing
+	}
+	places, allPlaces := r.places(k)
+	records, complete = r.recordsIn(k, places)
+	return records, complete && allPlaces
+}
+
+var anyScope = placesOf([]string{""})
+
+func (r *Reader) places(k *kind) (places []*record, complete bool) {
+	switch k.within {
+	case "":
+		return r.ownRecords(folders.kind)
+	case inAnyScope:
+		return anyScope, true
+	case inCloud:
+		return placesOf(mapped(r.chosen, func(folder *record) string { return folder.item.(*folderItem).CloudID })), !r.foldersMissing
+	case inOrganization:
+		found, complete := r.ownRecords(clouds.kind)
+		ids := mapped(found, func(cloud *record) string { return cloud.item.(*cloudItem).OrganizationID })
+		return placesOf(filtered(ids, func(id string) bool { return id != "" })), complete
+	}
+	return r.ownRecords(kinds[k.within])
+}
+
+// recordsIn returns a kind's resources in the given places, in a slice of its own.
+func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, complete bool) {
+	if len(places) > maxParents {
+		r.addGap(gap{what: k.noun, err: op.Errorf(op.TooLarge, "that takes a request for each of %d resources, and the limit is %d", len(places), maxParents).
+			WithHint("Name one folder or parent.")})
+		return nil, false
+	}
+	found := make([]*index, len(places)*len(k.sources))
+	fanOut(len(found), func(i int) { found[i] = r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]) })
+	count := 0
+	for _, ix := range found {
+		if ix != nil {
+			count += len(ix.records)
+		}
+	}
+	records = make([]*record, 0, count)
+	for _, ix := range found {
+		if ix != nil {
+			records = append(records, ix.records...)
+		}
+	}
+	return records, !slices.Contains(found, nil)
+}
+
+// listing reads one source in one place, once for the call. It returns nil, and notes the gap, if that fails.
+func (r *Reader) listing(k *kind, source *erasedSource, place *record) *index {
+	key := listingKey{source, place.ID}
+	r.mu.Lock()
+	ix, seen := r.listings[key]
+	r.mu.Unlock()
+	if seen {
+		return ix
+	}
+	ix, err := source.fetch(r.session, place)
+	if err != nil {
+		r.addGap(gap{what: k.noun, where: r.placeName(place), err: err})
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.listings == nil {
+		r.listings = make(map[listingKey]*index, 8)
+	}
+	r.listings[key] = ix
+	r.readAny = r.readAny || err == nil
+	return ix
+}
+
+func (r *Reader) placeName(place *record) string {
+	if place.kind == folders.kind {
+		return r.FolderName(place.ID)
+	}
+	return place.Title()
+}
+
+// lookup finds a resource that the caller may see, or returns nil. Most references stay within a folder, so it looks there first.
+func (r *Reader) lookup(k *kind, id, nearFolderID string) *record {
+	if id == "" || !r.may(k) {
+		return nil
+	}
+	if near := r.folder(nearFolderID); near != nil && k.within == "" && k != folders.kind {
+		for i := range k.sources {
+			if ix := r.listing(k, &k.sources[i], near); ix != nil && ix.byID[id] != nil {
+				return ix.byID[id]
+			}
+		}
+	}
+	return r.everythingOf(k)[id]
+}
+
+func (r *Reader) folder(id string) *record {
+	if at := slices.IndexFunc(r.visible, func(folder *record) bool { return folder.ID == id }); at >= 0 {
+		return r.visible[at]
+	}
+	return nil
+}
+
+func (r *Reader) everythingOf(k *kind) map[string]*record {
+	r.mu.Lock()
+	byID := r.everything[k]
+	r.mu.Unlock()
+	if byID != nil {
+		return byID
+	}
+	records, _ := r.Everywhere().ownRecords(k)
+	byID = make(map[string]*record, len(records))
+	for _, rec := range records {
+		byID[rec.ID] = rec
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.everything == nil {
+		r.everything = map[*kind]map[string]*record{}
+	}
+	r.everything[k] = byID
+	return byID
+}
+
+// completed returns copies of the records with the fields and labels of their kind's extra, where it can be read.
+func (r *Reader) completed(records []*record) []*record {
+	if !slices.ContainsFunc(records, func(rec *record) bool { return rec.kind.extra != "" }) {
+		return records
+	}
+	whole := slices.Clone(records)
+	fanOut(len(records), func(i int) {
+		rec := *records[i]
+		if rec.kind.extra == "" {
+			return
+		}
+		extra := kinds[rec.kind.extra]
+		ix := r.listing(extra, &extra.sources[0], records[i])
+		if ix == nil {
+			rec.fields = append(slices.Clip(rec.fields), text("details", "not read"))
+		} else if len(ix.records) > 0 {
+			rec.fields = slices.Concat(rec.fields, ix.records[0].fields)
+			if labels := ix.records[0].Labels; labels != nil {
+				rec.Resource = new(*rec.Resource)
+				rec.Labels = labels
+			}
+		}
+		whole[i] = &rec
+	})
+	return whole
+}

@@ -1,0 +1,163 @@
+package infra
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	registry "github.com/yandex-cloud/go-genproto/yandex/cloud/containerregistry/v1"
+
+	"yclens/internal/op"
+	"yclens/internal/yc"
+)
+
+func (e *Estate) registryOperations() []*op.Operation {
+	return []*op.Operation{
+		listOf[labelled](e, registries.kind, "List container registries and their repositories."),
+		listOf[struct {
+			named
+			Registry string `json:"registry" role:"parent"`
+		}](e, dockerImages.kind, "List Docker images, newest first: tags, size, last scan result. Not VM images."),
+		listOf[vulnerabilitiesInput](e, vulnerabilities.kind, "Scan findings of Docker images, worst first: of one image, or every image with a given CVE."),
+	}
+}
+
+type containerRegistry struct{ Resource }
+
+var registries = declare(about{noun: "registry", op: "registry_registries", extra: "repositories"},
+	func(*containerRegistry) fields { return nil },
+	listed(registry.RegistryService_List_FullMethodName, func(*registry.Registry) containerRegistry { return containerRegistry{} }))
+
+type repositories struct {
+	Resource
+	Names []string
+}
+
+var _ = declare(about{noun: "repositories", op: "registry_registries", within: "registry"},
+	func(r *repositories) fields { return fields{text("repositories", r.Names...)} },
+	loaded(registry.RepositoryService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]repositories, error) {
+		found, err := yc.List[*registry.Repository](ctx, cloud, registry.RepositoryService_List_FullMethodName, &registry.ListRepositoriesRequest{RegistryId: parent.ID})
+		return []repositories{{Names: mapped(found, func(m *registry.Repository) string { return strings.TrimPrefix(m.GetName(), parent.ID+"/") })}}, err
+	}))
+
+type dockerImage struct {
+	Resource
+	Repository, Digest string
+	Tags               []string
+	Bytes              int64
+}
+
+var dockerImages = declare(about{noun: "docker_image", op: "registry_images", within: "registry", extra: "scan", order: newestFirst},
+	func(i *dockerImage) fields {
+		names := append(mapped(i.Tags, func(tag string) string { return i.Repository + ":" + tag }), i.Repository, i.Digest)
+		return fields{
+			text("other_tags", i.Tags[min(1, len(i.Tags)):]...), size("size", i.Bytes), age("pushed", i.Created),
+			text("known_as", names...).identifying().detail(),
+		}
+	},
+	loaded(registry.ImageService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]dockerImage, error) {
+		found, err := yc.List[*registry.Image](ctx, cloud, registry.ImageService_List_FullMethodName, &registry.ListImagesRequest{RegistryId: parent.ID})
+		return keepAll(found, func(m *registry.Image) dockerImage {
+			repository := strings.TrimPrefix(m.GetName(), parent.ID+"/")
+			name := repository + "@" + op.Shorten(m.GetDigest(), 20)
+			if tags := m.GetTags(); len(tags) > 0 {
+				name = repository + ":" + tags[0]
+			}
+			return dockerImage{Resource{Name: name}, repository, m.GetDigest(), m.GetTags(), m.GetCompressedSize()}
+		}), err
+	}))
+
+// A scan is an image's last one. Its status is empty if there has been none.
+type scan struct {
+	Resource
+	At     time.Time
+	Counts []string
+}
+
+func lastScan(ctx context.Context, cloud Cloud, image *record) (*registry.ScanResult, error) {
+	result, err := registry.NewScannerServiceClient(cloud).GetLast(ctx, &registry.GetLastScanResultRequest{ImageId: image.ID})
+	if op.CodeOf(err) == op.NotFound {
+		return &registry.ScanResult{}, nil
+	}
+	return result, err
+}
+
+var scans = declare(about{noun: "scan", op: "registry_images", within: "docker_image"},
+	func(s *scan) fields {
+		result := strings.Join(s.Counts, ", ")
+		if s.Status != "ready" {
+			result = cmp.Or(s.Status, "not scanned")
+		}
+		return fields{text("scan", cmp.Or(result, "clean")), age("scanned", s.At)}
+	},
+	loaded(registry.ScannerService_GetLast_FullMethodName, func(ctx context.Context, cloud Cloud, image *record) ([]scan, error) {
+		result, err := lastScan(ctx, cloud, image)
+		if err != nil {
+			return nil, err
+		}
+		s := scan{Resource: Resource{Status: word(result.GetStatus())}, At: timeOf(result.GetScannedAt())}
+		for _, severity := range vulnerabilitySeverities {
+			if count := nodeOf(result).at("vulnerabilities." + severity).number(); count > 0 {
+				s.Counts = append(s.Counts, fmt.Sprint(count, " ", severity))
+			}
+		}
+		return []scan{s}, nil
+	}))
+
+var vulnerabilitySeverities = []string{"critical", "high", "medium", "low", "negligible", "undefined"}
+
+type vulnerability struct {
+	Resource
+	Severity, Package, Version, FixedIn string
+}
+
+var vulnerabilities = declare(about{noun: "vulnerability", op: "registry_vulnerabilities", within: "docker_image", order: func(a, b *record) int {
+	rank := func(rec *record) int {
+		return slices.Index(vulnerabilitySeverities, rec.item.(*vulnerability).Severity)
+	}
+	return cmp.Compare(rank(a), rank(b))
+}},
+	func(v *vulnerability) fields {
+		return fields{text("severity", v.Severity), text("package", v.Package), text("version", v.Version), text("fixed_in", v.FixedIn)}
+	},
+	loaded(registry.ScannerService_ListVulnerabilities_FullMethodName, func(ctx context.Context, cloud Cloud, image *record) ([]vulnerability, error) {
+		result, err := lastScan(ctx, cloud, image)
+		if err != nil || result.GetStatus() != registry.ScanResult_READY {
+			return nil, err
+		}
+		found, err := yc.ListOf[*registry.Vulnerability](ctx, cloud, registry.ScannerService_ListVulnerabilities_FullMethodName, result.GetId())
+		return mapped(found, func(m *registry.Vulnerability) vulnerability {
+			p := m.GetPackage()
+			return vulnerability{Resource{Name: p.GetName()}, cmp.Or(word(m.GetSeverity()), "undefined"), p.GetPackage(), p.GetVersion(), p.GetFixedBy()}
+		}), err
+	}))
+
+type vulnerabilitiesInput struct {
+	inFolders
+	Image    string  `json:"image" role:"parent" desc:"repository:tag"`
+	CVE      op.List `json:"cve" role:"own"`
+	Severity op.List `json:"severity" enum:"critical,high,medium,low"`
+	paged
+}
+
+// narrow also names the images that have no scan, since no finding is not the same as clean.
+func (in vulnerabilitiesInput) narrow(r *Reader, records []*record, reply *op.Reply) ([]*record, error) {
+	images, _ := r.ownRecords(dockerImages.kind)
+	if in.Image != "" {
+		image, err := r.one("image", in.Image, images)
+		if err != nil {
+			return nil, err
+		}
+		images = []*record{image}
+	}
+	results, _ := r.recordsIn(scans.kind, images)
+	unscanned := filtered(results, func(rec *record) bool { return rec.Status != "ready" })
+	reply.Fact("images_scanned", op.Count(len(results)-len(unscanned)))
+	if len(unscanned) > 0 {
+		reply.Note("No finished scan, so unknown: %s.", firstFew(len(unscanned), 5, func(i int) string { return unscanned[i].parent.Title() }))
+	}
+	return filtered(records, func(rec *record) bool { return len(in.CVE) == 0 || containsFold(in.CVE, rec.Name) }), nil
+}

@@ -1,0 +1,162 @@
+package infra
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"yclens/internal/op"
+)
+
+var errNoScope = op.Errorf(op.Unavailable, "no Yandex Cloud folder is connected").
+	WithHint("Do not retry. An administrator must set cloud.folders or cloud.clouds, and cloud.key_file, cloud.instance_account or cloud.token_env, in the config file.")
+
+// Read starts reading for one call, in the named folders or else in all that are connected and open to the caller.
+func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Reader, error) {
+	if len(e.folders)+len(e.clouds) == 0 {
+		return nil, errNoScope
+	}
+	call.Saw("cloud API", time.Time{})
+	s := &session{ctx: ctx, call: call, estate: e}
+	if err := s.resolveFolders(); err != nil {
+		return nil, err
+	}
+	r := &Reader{s, s.visible}
+	if len(folders) == 0 {
+		return r, nil
+	}
+	var chosen []*record
+	for _, given := range folders {
+		folder, err := r.one("folder", given, s.visible)
+		if err != nil {
+			return nil, asArgumentError(err)
+		}
+		chosen = append(chosen, folder)
+	}
+	r.chosen = filtered(s.visible, func(folder *record) bool { return slices.Contains(chosen, folder) })
+	return r, nil
+}
+
+// resolveFolders finds the connected folders, and of those the caller's.
+func (s *session) resolveFolders() error {
+	places := slices.Concat(s.estate.folders, s.estate.clouds)
+	found, errs := make([]*index, len(places)), make([]error, len(places))
+	fanOut(len(places), func(i int) {
+		if i < len(s.estate.folders) {
+			found[i], errs[i] = folders.sources[0].fetch(s, places[i])
+		} else {
+			found[i], errs[i] = folders.sources[1].fetch(s, places[i])
+		}
+	})
+	var connected []*record
+	for _, ix := range found {
+		if ix != nil {
+			connected = append(connected, ix.records...)
+		}
+	}
+	slices.SortFunc(connected, func(a, b *record) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	s.visible = slices.CompactFunc(connected, func(a, b *record) bool { return a.ID == b.ID })
+	s.connected = s.visible
+	failure := cmp.Or(errs...)
+
+	if scope := s.call.Scope; scope.Restricted() {
+		covered, err := scope.Resolve(mapped(s.visible, asFolder))
+		if err != nil {
+			return err
+		}
+		s.visible = filtered(s.visible, func(folder *record) bool { return slices.Contains(covered, asFolder(folder)) })
+		if len(s.visible) == 0 && failure == nil {
+			return op.Errorf(op.Denied, "none of this role's folders is connected")
+		}
+		// Which folder failed is not for this role to know, only that it may be one of its own.
+		if failure != nil && len(covered) < len(scope.Folders) {
+			s.gaps = append(s.gaps, gap{what: "everything", where: "some of this role's folders", err: failure})
+		}
+	} else {
+		for i, err := range errs {
+			if err != nil {
+				s.gaps = append(s.gaps, gap{what: "everything", where: places[i].ID, err: err})
+			}
+		}
+	}
+	if len(s.visible) == 0 {
+		return failure
+	}
+	s.foldersMissing = len(s.gaps) > 0
+	return nil
+}
+
+func asFolder(folder *record) op.Folder { return op.Folder{ID: folder.ID, Name: folder.Name} }
+
+// Folders returns the folders that the call is about, by name.
+func (r *Reader) Folders() []op.Folder { return mapped(r.chosen, asFolder) }
+
+// FolderName shows a folder that the caller may see. Of two with one name, each carries its id.
+func (r *Reader) FolderName(id string) string {
+	at := slices.IndexFunc(r.visible, func(folder *record) bool { return folder.ID == id })
+	if at < 0 {
+		return ""
+	}
+	name := r.visible[at].Name
+	if at > 0 && r.visible[at-1].Name == name || at+1 < len(r.visible) && r.visible[at+1].Name == name {
+		return name + " (" + id + ")"
+	}
+	return name
+}
+
+// Everywhere widens a reader to all the caller's folders, for what a resource can be tied to across folders.
+func (r *Reader) Everywhere() *Reader { return &Reader{r.session, r.visible} }
+
+// one picks the record that an id or a name means. Its errors do not repeat what was given,
+// so the one for a foreign resource is the same as the one for a missing resource.
+func (r *Reader) one(noun, given string, records []*record) (*record, error) {
+	for _, means := range []func(*record) bool{
+		func(rec *record) bool { return rec.ID == given },
+		func(rec *record) bool { return strings.EqualFold(rec.Name, given) || strings.EqualFold(rec.ID, given) },
+		func(rec *record) bool { return rec.isKnownAs(given) },
+	} {
+		switch found := filtered(records, means); len(found) {
+		case 0:
+		case 1:
+			return found[0], nil
+		default:
+			return nil, op.Invalid("%d resources match that %s", len(found), noun).
+				WithHint("Give the id of one: %s.", firstFew(len(found), 6, func(i int) string { return r.describe(found[i]) }))
+		}
+	}
+	if err := r.firstFailure(); err != nil {
+		err.Message = "no such " + noun + " in what could be read, but " + err.Message
+		return nil, err
+	}
+	return nil, op.Errorf(op.NotFound, "no such %s", noun).WithHint("Nearest: %s.", op.Candidates(given, mapped(records, (*record).Title)))
+}
+
+func (r *Reader) describe(rec *record) string {
+	return rec.ID + " (" + rec.kind.noun + " " + rec.Name + when(rec.FolderID != rec.ID, " in "+r.FolderName(rec.FolderID)) + ")"
+}
+
+func (rec *record) isKnownAs(given string) bool {
+	return rec.hasIdentifier(func(text string) bool {
+		return strings.EqualFold(strings.TrimSuffix(text, "."), strings.TrimSuffix(given, "."))
+	})
+}
+
+func (rec *record) hasIdentifier(matches func(string) bool) bool {
+	for i := range rec.fields {
+		if f := &rec.fields[i]; f.identifies && slices.ContainsFunc(f.values, func(v value) bool { return matches(v.text) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// asArgumentError is for a filter's value, which is a wrong argument rather than a missing resource.
+func asArgumentError(err error) error {
+	e := op.AsError(err)
+	if e.Code == op.NotFound {
+		e.Code = op.InvalidArgument
+	}
+	return e
+}

@@ -1,0 +1,155 @@
+package infra
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/audittrails/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/certificatemanager/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/kms/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/lockbox/v1"
+
+	"yclens/internal/op"
+)
+
+func (e *Estate) securityOperations() []*op.Operation {
+	return []*op.Operation{
+		listOf[certificatesInput](e, certificates.kind, "List TLS certificates, soonest to expire first: domains, expiry, renewal status."),
+		listOf[stateful](e, kmsKeys.kind, "List KMS encryption keys and their rotation. Not service account keys."),
+		listOf[stateful](e, secrets.kind, "List Lockbox secrets: key names and versions. Never their values."),
+		listOf[stateful](e, trails.kind, "List audit trails: what each covers and where it writes. Not the events; see infra_history."),
+	}
+}
+
+type certificate struct {
+	Resource
+	Type, Issuer string
+	Domains      []string
+	Expires      time.Time `json:",omitzero"`
+}
+
+var certificates = declare(about{noun: "certificate", op: "security_certificates", order: func(a, b *record) int {
+	return a.item.(*certificate).Expires.Compare(b.item.(*certificate).Expires)
+}},
+	func(c *certificate) fields {
+		return fields{
+			text("domains", c.Domains...).identifying(), text("type", c.Type),
+			text("expires", dateText(c.Expires)), age("expiry", c.Expires), text("issuer", c.Issuer).detail(),
+		}
+	},
+	listed(certificatemanager.CertificateService_List_FullMethodName, func(m *certificatemanager.Certificate) certificate {
+		return certificate{Type: word(m.GetType()), Issuer: m.GetIssuer(), Domains: m.GetDomains(), Expires: timeOf(m.GetNotAfter())}
+	}))
+
+func (c *certificate) expiresWithin(d time.Duration, now time.Time) bool {
+	return !c.Expires.IsZero() && c.Expires.Sub(now) <= d
+}
+
+type certificatesInput struct {
+	stateful
+	ExpiresInDays int `json:"expires_in_days" role:"own" max:"36500"`
+}
+
+func (in certificatesInput) narrow(r *Reader, records []*record, _ *op.Reply) ([]*record, error) {
+	return filtered(records, func(rec *record) bool {
+		return in.ExpiresInDays == 0 || rec.item.(*certificate).expiresWithin(inDays(in.ExpiresInDays), r.call.Started)
+	}), nil
+}
+
+func inDays(days int) time.Duration { return time.Duration(days) * oneDay }
+
+type kmsKey struct {
+	Resource
+	Algorithm          string
+	Rotation           time.Duration
+	Rotated            time.Time `json:",omitzero"`
+	DeletionProtection bool
+}
+
+var kmsKeys = declare(about{noun: "kms_key", op: "security_kms_keys"},
+	func(k *kmsKey) fields {
+		return fields{
+			text("algorithm", k.Algorithm), text("rotation", cmp.Or(when(k.Rotation > 0, "every "+durationText(k.Rotation)), "off")),
+			age("rotated", k.Rotated), flag("deletion_protection", k.DeletionProtection),
+		}
+	},
+	listed(kms.SymmetricKeyService_List_FullMethodName, func(m *kms.SymmetricKey) kmsKey {
+		return kmsKey{
+			Algorithm: word(m.GetDefaultAlgorithm()), Rotation: m.GetRotationPeriod().AsDuration(),
+			Rotated: timeOf(m.GetRotatedAt()), DeletionProtection: m.GetDeletionProtection(),
+		}
+	}))
+
+type secret struct {
+	Resource
+	Keys                []string
+	VersionID, KMSKeyID string
+	Changed             time.Time `json:",omitzero"`
+}
+
+var secrets = declare(about{noun: "secret", op: "security_secrets", extra: "secret_versions"},
+	func(s *secret) fields {
+		return fields{text("keys", s.Keys...), age("changed", s.Changed), ref("kms_key", "kms_key", s.KMSKeyID), text("current_version", s.VersionID).detail()}
+	},
+	listed(lockbox.SecretService_List_FullMethodName, func(m *lockbox.Secret) secret {
+		version := m.GetCurrentVersion()
+		return secret{Keys: version.GetPayloadEntryKeys(), VersionID: version.GetId(), KMSKeyID: m.GetKmsKeyId(), Changed: timeOf(version.GetCreatedAt())}
+	}))
+
+type secretVersions struct {
+	Resource
+	ByStatus string
+}
+
+var _ = declare(about{noun: "secret_versions", op: "security_secrets", within: "secret"},
+	func(v *secretVersions) fields { return fields{text("versions", v.ByStatus)} },
+	summed(lockbox.SecretService_ListVersions_FullMethodName, func(versions []*lockbox.Version) secretVersions {
+		var statuses tally
+		for _, version := range versions {
+			statuses.add(word(version.GetStatus()))
+		}
+		return secretVersions{ByStatus: statuses.String()}
+	}))
+
+type trail struct {
+	Resource
+	Destination, Bucket, LogGroupID, ServiceAccountID string
+	// Covers holds the scopes of management events.
+	Covers []trailScope
+	// DataServices are the services whose data events are collected.
+	DataServices []string
+}
+
+// A trailScope's Noun is folder, cloud or organization.
+type trailScope struct{ Noun, ID string }
+
+var scopeNouns = map[string]string{
+	"resource-manager.folder": "folder", cloudResourceType: "cloud", "organization-manager.organization": "organization",
+}
+
+var trails = declare(about{noun: "audit_trail", op: "security_audit_trails"},
+	func(t *trail) fields {
+		covers := mapped(t.Covers, func(s trailScope) value {
+			if s.Noun == "folder" || s.Noun == "cloud" {
+				return link(s.Noun+" ", s.Noun, s.ID)
+			}
+			return value{text: s.Noun}
+		})
+		return fields{
+			list("covers", covers...), text("data_events", t.DataServices...), serviceAccountField(t.ServiceAccountID),
+			list("destination", cmp.Or(link("bucket ", "bucket", t.Bucket), link("log group ", "log_group", t.LogGroupID), value{text: t.Destination})),
+		}
+	},
+	listed(audittrails.TrailService_List_FullMethodName, func(m *audittrails.Trail) trail {
+		n := nodeOf(m)
+		scopes := n.at("filtering_policy.management_events_filter.resource_scopes").items()
+		if older := n.at("filter.path_filter.root.any_filter.resource"); older.value.IsValid() {
+			scopes = append(scopes, older)
+		}
+		return trail{
+			Destination: n.at("destination.destination").name(), ServiceAccountID: m.GetServiceAccountId(),
+			Bucket: m.GetDestination().GetObjectStorage().GetBucketId(), LogGroupID: m.GetDestination().GetCloudLogging().GetLogGroupId(),
+			Covers:       mapped(scopes, func(s node) trailScope { return trailScope{scopeNouns[s.child("type").text()], s.child("id").text()} }),
+			DataServices: mapped(m.GetFilteringPolicy().GetDataEventsFilters(), (*audittrails.Trail_DataEventsFiltering).GetService),
+		}
+	}))

@@ -1,0 +1,99 @@
+package infra
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"yclens/internal/op"
+)
+
+func (e *Estate) storageOperations() []*op.Operation {
+	return []*op.Operation{
+		listOf[struct {
+			labelled
+			Public bool `json:"public"`
+		}](e, buckets.kind, "List Object Storage (S3) buckets: used size, object count, public access, versioning. Not the objects."),
+	}
+}
+
+type bucket struct {
+	Resource
+	Class, Versioning string
+	// ResourceID is what roles are bound to. The bucket's name serves as its id, as it does in the API and in billing.
+	ResourceID string
+}
+
+var buckets = declare(about{noun: "bucket", op: "storage_buckets", extra: "bucket_details"},
+	func(b *bucket) fields { return fields{text("class", b.Class), text("versioning", b.Versioning)} },
+	listed(storage.BucketService_List_FullMethodName, func(m *storage.Bucket) bucket {
+		return bucket{Resource{ID: m.GetName()}, strings.ToLower(m.GetDefaultStorageClass()), word(m.GetVersioning()), m.GetResourceId()}
+	}))
+
+type bucketDetail struct {
+	Resource
+	Bytes, Objects, MaxBytes, LifecycleRules int64
+	Encrypted, Website                       bool
+	// Public says what strangers may do, and which setting lets them.
+	Public []string
+}
+
+var bucketDetails = declare(about{noun: "bucket_details", op: "storage_buckets", within: "bucket"},
+	func(b *bucketDetail) fields {
+		return fields{
+			text("size", sizeText(b.Bytes)), number("objects", b.Objects), text("public", b.Public...),
+			text("max_size", when(b.MaxBytes > 0, sizeText(b.MaxBytes))).detail(), number("lifecycle_rules", b.LifecycleRules).detail(),
+			flag("kms_encrypted", b.Encrypted).detail(), flag("website", b.Website).detail(),
+		}
+	},
+	loaded(storage.BucketService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, listed *record) ([]bucketDetail, error) {
+		client := storage.NewBucketServiceClient(cloud)
+		m, err := client.Get(ctx, &storage.GetBucketRequest{Name: listed.ID, View: storage.GetBucketRequest_VIEW_FULL})
+		if err != nil {
+			return nil, err
+		}
+		stats, err := client.GetStats(ctx, &storage.GetBucketStatsRequest{Name: listed.ID})
+		// Names are global: the folder shows whether this is still the listed bucket.
+		b := bucketDetail{
+			Resource: Resource{FolderID: m.GetFolderId(), Labels: map[string]string{}},
+			Bytes:    stats.GetUsedSize(), MaxBytes: m.GetMaxSize(), LifecycleRules: int64(len(m.GetLifecycleRules())),
+			Encrypted: len(m.GetEncryption().GetRules()) > 0, Website: m.GetWebsiteSettings().GetIndex() != "", Public: publicAccess(m),
+		}
+		for _, tag := range m.GetTags() {
+			b.Labels[tag.GetKey()] = tag.GetValue()
+		}
+		for _, class := range stats.GetStorageClassCounters() {
+			b.Objects += class.GetCounters().GetSimpleObjectCount() + class.GetCounters().GetMultipartObjectsCount()
+		}
+		return []bucketDetail{b}, err
+	}))
+
+func publicAccess(m *storage.Bucket) []string {
+	flags := m.GetAnonymousAccessFlags()
+	access := []string{
+		when(flags.GetRead().GetValue(), "anonymous read"), when(flags.GetList().GetValue(), "anonymous list"),
+		when(flags.GetConfigRead().GetValue(), "anonymous config read"),
+	}
+	for _, grant := range m.GetAcl().GetGrants() {
+		if grant.GetGrantType() != storage.ACL_Grant_GRANT_TYPE_ACCOUNT {
+			access = append(access, "ACL "+word(grant.GetPermission())+" for "+word(grant.GetGrantType()))
+		}
+	}
+	statements := m.GetPolicy().GetFields()["Statement"]
+	if slices.ContainsFunc(append(statements.GetListValue().GetValues(), statements), allowsAnyone) {
+		access = append(access, "policy allows anyone")
+	}
+	return distinct(access)
+}
+
+// allowsAnyone reports whether a policy statement allows every principal with no condition.
+func allowsAnyone(statement *structpb.Value) bool {
+	s := statement.GetStructValue().GetFields()
+	principal := cmp.Or(s["Principal"].GetStructValue().GetFields()["CanonicalUser"], s["Principal"].GetStructValue().GetFields()["AWS"], s["Principal"])
+	anyone := slices.ContainsFunc(append(principal.GetListValue().GetValues(), principal), func(p *structpb.Value) bool { return p.GetStringValue() == "*" })
+	return s["Effect"].GetStringValue() == "Allow" && anyone && s["Condition"] == nil
+}

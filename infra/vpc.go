@@ -1,0 +1,191 @@
+package infra
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/vpc/v1"
+
+	"yclens/internal/op"
+)
+
+type inNetwork struct {
+	labelled
+	Network op.List `json:"network"`
+}
+
+func (e *Estate) vpcOperations() []*op.Operation {
+	return []*op.Operation{
+		listOf[labelled](e, networks.kind, "List cloud networks (VPCs) and their default security groups."),
+		listOf[struct {
+			inNetwork
+			Zone op.List `json:"zone"`
+		}](e, subnets.kind, "List subnets: CIDR ranges, zone, network, route table."),
+		listOf[struct {
+			labelled
+			Static bool `json:"static"`
+			Unused bool `json:"unused"`
+		}](e, Addresses.kind, "List public and reserved IP addresses and whether each is in use. To see who has an IP, use infra_find."),
+		listOf[inNetwork](e, securityGroups.kind, "List security groups with their ingress and egress rules. To test a connection, use vpc_reachability."),
+		listOf[inNetwork](e, routeTables.kind, "List route tables and their static routes."),
+		listOf[labelled](e, gateways.kind, "List NAT gateways for outbound internet access. Not API gateways."),
+	}
+}
+
+type network struct {
+	Resource
+	DefaultSecurityGroupID string
+}
+
+var networks = declare(about{noun: "network", op: "vpc_networks"},
+	func(n *network) fields {
+		return fields{ref("default_security_group", "security_group", n.DefaultSecurityGroupID)}
+	},
+	listed(vpc.NetworkService_List_FullMethodName, func(m *vpc.Network) network {
+		return network{DefaultSecurityGroupID: m.GetDefaultSecurityGroupId()}
+	}))
+
+type subnet struct {
+	Resource
+	NetworkID, Zone, RouteTableID string
+	CIDRs                         []string
+}
+
+var subnets = declare(about{noun: "subnet", op: "vpc_subnets"},
+	func(s *subnet) fields {
+		return fields{
+			text("cidr", s.CIDRs...).identifying(), text("zone", s.Zone),
+			ref("network", "network", s.NetworkID), ref("route_table", "route_table", s.RouteTableID),
+		}
+	},
+	listed(vpc.SubnetService_List_FullMethodName, func(m *vpc.Subnet) subnet {
+		return subnet{NetworkID: m.GetNetworkId(), Zone: m.GetZoneId(), RouteTableID: m.GetRouteTableId(), CIDRs: slices.Concat(m.GetV4CidrBlocks(), m.GetV6CidrBlocks())}
+	}))
+
+// Address is an IP address that is held as a resource.
+type Address struct {
+	Resource
+	IP, Zone string
+	// Reserved means static.
+	External, Reserved, Used bool
+}
+
+// Addresses are the public and reserved IP addresses.
+var Addresses = declare(about{noun: "address", op: "vpc_addresses"},
+	func(a *Address) fields {
+		return fields{
+			text("ip", a.IP).identifying(), text("zone", a.Zone), flag("static", a.Reserved), flag("unused", !a.Used), flag("internal", !a.External),
+		}
+	},
+	listed(vpc.AddressService_List_FullMethodName, func(m *vpc.Address) Address {
+		external := m.GetExternalIpv4Address()
+		return Address{
+			IP: cmp.Or(external.GetAddress(), m.GetInternalIpv4Address().GetAddress()), Zone: external.GetZoneId(),
+			External: external != nil, Reserved: m.GetReserved(), Used: m.GetUsed(),
+		}
+	}))
+
+type securityGroup struct {
+	Resource
+	NetworkID       string
+	Default         bool
+	Ingress, Egress []rule
+}
+
+// A rule allows traffic from or to one of CIDRs, GroupID and Predefined.
+type rule struct {
+	Protocol string // "any" or a name
+	From, To int64
+	CIDRs    []string `json:",omitempty"`
+
+	GroupID, Predefined string `json:",omitempty"`
+}
+
+const (
+	anyProtocol = "any"
+	lastPort    = 65535
+	selfGroup   = "self_security_group"
+)
+
+var protocolNames = map[int64]string{1: "icmp", 6: "tcp", 17: "udp", 47: "gre", 50: "esp", 51: "ah", 58: "ipv6_icmp"}
+
+func keepRule(m *vpc.SecurityGroupRule) rule {
+	number := m.GetProtocolNumber()
+	kept := rule{
+		Protocol: cmp.Or(strings.ToLower(m.GetProtocolName()), protocolNames[number], when(number > 0, fmt.Sprint("protocol-", number)), anyProtocol),
+		To:       lastPort, GroupID: m.GetSecurityGroupId(), Predefined: m.GetPredefinedTarget(),
+		CIDRs: slices.Concat(m.GetCidrBlocks().GetV4CidrBlocks(), m.GetCidrBlocks().GetV6CidrBlocks()),
+	}
+	if ports := m.GetPorts(); ports.GetToPort() > 0 {
+		kept.From, kept.To = ports.GetFromPort(), ports.GetToPort()
+	}
+	return kept
+}
+
+// traffic reads "tcp/22", "udp/8000-8100", "icmp" or "any".
+func (r rule) traffic() string {
+	switch {
+	case r.From <= 1 && r.To == lastPort:
+		return r.Protocol
+	case r.From == r.To:
+		return fmt.Sprintf("%s/%d", r.Protocol, r.From)
+	}
+	return fmt.Sprintf("%s/%d-%d", r.Protocol, r.From, r.To)
+}
+
+func (r rule) value() value {
+	if r.GroupID != "" {
+		return link(r.traffic()+" group ", "security_group", r.GroupID)
+	}
+	return value{text: r.traffic() + " " + cmp.Or(when(r.Predefined == selfGroup, "self"), r.Predefined, strings.Join(r.CIDRs, " "))}
+}
+
+var securityGroups = declare(about{noun: "security_group", op: "vpc_security_groups"},
+	func(g *securityGroup) fields {
+		return fields{
+			ref("network", "network", g.NetworkID), flag("default", g.Default),
+			list("ingress", mapped(g.Ingress, rule.value)...), list("egress", mapped(g.Egress, rule.value)...),
+		}
+	},
+	listed(vpc.SecurityGroupService_List_FullMethodName, func(m *vpc.SecurityGroup) securityGroup {
+		rules := func(direction vpc.SecurityGroupRule_Direction) []rule {
+			return mapped(filtered(m.GetRules(), func(r *vpc.SecurityGroupRule) bool { return r.GetDirection() == direction }), keepRule)
+		}
+		return securityGroup{
+			NetworkID: m.GetNetworkId(), Default: m.GetDefaultForNetwork(),
+			Ingress: rules(vpc.SecurityGroupRule_INGRESS), Egress: rules(vpc.SecurityGroupRule_EGRESS),
+		}
+	}))
+
+type routeTable struct {
+	Resource
+	NetworkID string
+	Routes    []staticRoute
+}
+
+type staticRoute struct{ Prefix, NextHop, GatewayID string }
+
+func (r staticRoute) value() value {
+	if r.GatewayID != "" {
+		return link(r.Prefix+" via gateway ", "gateway", r.GatewayID)
+	}
+	return value{text: r.Prefix + " via " + r.NextHop}
+}
+
+var routeTables = declare(about{noun: "route_table", op: "vpc_route_tables"},
+	func(t *routeTable) fields {
+		return fields{ref("network", "network", t.NetworkID), list("routes", mapped(t.Routes, staticRoute.value)...)}
+	},
+	listed(vpc.RouteTableService_List_FullMethodName, func(m *vpc.RouteTable) routeTable {
+		return routeTable{NetworkID: m.GetNetworkId(), Routes: mapped(m.GetStaticRoutes(), func(r *vpc.StaticRoute) staticRoute {
+			return staticRoute{r.GetDestinationPrefix(), r.GetNextHopAddress(), r.GetGatewayId()}
+		})}
+	}))
+
+type gateway struct{ Resource }
+
+var gateways = declare(about{noun: "gateway", op: "vpc_gateways"},
+	func(g *gateway) fields { return fields{age("made", g.Created)} },
+	listed(vpc.GatewayService_List_FullMethodName, func(*vpc.Gateway) gateway { return gateway{} }))
