@@ -14,6 +14,7 @@ import (
 	"yclens/docsearch"
 	"yclens/finops/store"
 	"yclens/internal/clickhouse"
+	"yclens/internal/demo"
 	"yclens/internal/gateway"
 	"yclens/internal/metrics"
 	"yclens/internal/op"
@@ -34,6 +35,8 @@ type app struct {
 	state   *state.Store
 	audit   *state.Audit
 
+	demo *demo.Demo // nil outside the demo
+
 	billing *store.Store
 
 	docs *docsearch.Library
@@ -42,8 +45,11 @@ type app struct {
 	gateway       *gateway.Gateway
 	confirmations *policy.Confirmations
 	metrics       *metrics.Metrics
-	// secrets holds the generated tokens by name.
-	secrets map[string]string
+	// generated lists the data directory's own tokens, and secrets holds theirs by name.
+	generated []policy.Grant
+	secrets   map[string]string
+	// notice is added to every reply.
+	notice string
 	// url is where this process serves, once it does.
 	url string
 
@@ -70,8 +76,9 @@ func (f *globalFlags) withApp(work func(ctx context.Context, a *app, args []stri
 
 func openApp(s settings) (*app, error) {
 	a := &app{settings: s, log: newLogger(), metrics: metrics.New()}
+	a.generated = []policy.Grant{{Name: "admin", Role: policy.RoleAdmin}, {Name: "assistant", Role: policy.RoleAssistant}}
 	slog.SetDefault(a.log)
-	for _, open := range []func() error{a.openStores, a.openOperations, a.openGateway} {
+	for _, open := range []func() error{a.openStores, a.openDemo, a.openOperations, a.openGateway} {
 		if err := open(); err != nil {
 			a.close()
 			return nil, err

@@ -29,12 +29,12 @@ func (a *app) openGateway() (err error) {
 	a.gateway = gateway.New(gateway.Options{
 		Cache: a.cache, Issued: a.issuedTokens(), Budgets: policy.Budgets{Counter: a.counter}, Confirmations: a.confirmations,
 		Audit: auditLog, Log: a.log, Observe: a.metrics.Observe,
-		Timeout: a.Server.CallTimeout, CostsAsOf: a.costsAsOf,
+		Timeout: a.Server.CallTimeout, CostsAsOf: a.costsAsOf, Notice: a.notice,
 	})
 	a.gateway.SetOperations(a.builtin)
 	a.metrics.Flag("yclens_policy_current", "Whether the config file on disk is the one in force.", a.gateway.PolicyIsCurrent)
 	a.upkeep = append(a.upkeep, a.audit.Run, a.watchConfig)
-	if a.secrets, err = a.dir.Secrets(policy.RoleAdmin, policy.RoleAssistant); err != nil {
+	if a.secrets, err = a.dir.Secrets(a.generated); err != nil {
 		return err
 	}
 	return a.applyPolicy(a.Config)
@@ -62,8 +62,11 @@ func (a *app) applyPolicy(c config.Config) error {
 		names.Operations = append(names.Operations, operation.Name)
 	}
 	var generated []policy.GeneratedToken
-	for name, secret := range a.secrets {
-		generated = append(generated, policy.GeneratedToken{Grant: policy.Grant{Name: name, Role: name}, Secret: secret})
+	for _, grant := range a.generated {
+		generated = append(generated, policy.GeneratedToken{Grant: grant, Secret: a.secrets[grant.Name]})
+	}
+	if a.demo != nil {
+		c.Policy.Roles = withDemoRoles(c.Policy.Roles)
 	}
 	if err := c.CheckNames(names); err != nil {
 		return err

@@ -49,6 +49,7 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return readEnvironment(set) }
 
 	for _, command := range []func(*globalFlags) *cobra.Command{
+		demoCommand,
 		serveCommand,
 		mcpCommand,
 		callCommand,

@@ -44,9 +44,9 @@ func (d Dir) Path(elem ...string) string {
 	return filepath.Join(append([]string{string(d)}, elem...)...)
 }
 
-// Secrets returns the generated secrets of the named tokens, making those that
+// Secrets returns the generated secrets of the tokens, by name, making those that
 // are missing. They outlive restarts, so that clients' configs keep working.
-func (d Dir) Secrets(names ...string) (map[string]string, error) {
+func (d Dir) Secrets(tokens []policy.Grant) (map[string]string, error) {
 	lock := flock.New(d.Path("tokens.lock"))
 	if err := lock.Lock(); err != nil {
 		return nil, err
@@ -57,7 +57,8 @@ func (d Dir) Secrets(names ...string) (map[string]string, error) {
 		return nil, err
 	}
 	secrets, made := map[string]string{}, false
-	for _, name := range names {
+	for _, token := range tokens {
+		name := token.Name
 		if stored[name] == "" {
 			stored[name], made = policy.NewSecret(), true
 		}
