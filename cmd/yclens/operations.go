@@ -8,6 +8,7 @@ import (
 // openOperations wires each domain to what it needs, and lists its operations.
 func (a *app) openOperations() error {
 	a.billing = store.New(a.db)
+	a.scheduled = append(a.scheduled, a.followBilling)
 
 	a.docs = docsearch.Open(a.dir.Path("docs"))
 	a.onClose(a.docs.Close)

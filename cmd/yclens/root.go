@@ -53,6 +53,7 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 		serveCommand,
 		mcpCommand,
 		callCommand,
+		billingCommand,
 		confirmCommand,
 		tokenCommand,
 		cacheCommand,

@@ -2,7 +2,6 @@ package follow
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
 	"time"
@@ -16,8 +15,7 @@ type Config struct {
 	Source   string `yaml:"source"`
 	Endpoint string `yaml:"endpoint"`
 	Region   string `yaml:"region"`
-	// AccessKeyID and SecretKeyFile are a static access key. By default they come from the variables
-	// AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, which the caller looks up.
+	// AccessKeyID and SecretKeyFile are a static access key. The caller may supply SecretKey in place of the file.
 	AccessKeyID   string `yaml:"access_key_id"`
 	SecretKeyFile string `yaml:"secret_key_file"`
 	SecretKey     string `yaml:"-" json:"-"`
@@ -40,15 +38,12 @@ func (c Config) Validate() error {
 	endpoint, err := url.Parse(c.Endpoint)
 	switch {
 	case strings.Contains(c.Source, "://") && !strings.HasPrefix(c.Source, bucketScheme):
-		return errors.New("billing: source must be s3://BUCKET/PREFIX or a folder")
+		return errors.New("source must be s3://BUCKET/PREFIX or a folder")
 	case err != nil || endpoint.Host == "" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" ||
 		endpoint.Scheme != "https" && endpoint.Scheme != "http":
-		return errors.New("billing: endpoint must be like https://storage.yandexcloud.net")
+		return errors.New("endpoint must be like https://storage.yandexcloud.net")
 	case c.Every <= 0 || c.StaleAfter <= c.Every:
-		return errors.New("billing: every must be positive, and stale_after longer than it")
+		return errors.New("every must be positive, and stale_after longer than it")
 	}
-	if err := c.Options.Validate(); err != nil {
-		return fmt.Errorf("billing: %w", err)
-	}
-	return nil
+	return c.Options.Validate()
 }

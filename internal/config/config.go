@@ -10,6 +10,7 @@ import (
 
 	"yclens/cache"
 	"yclens/docsearch"
+	"yclens/finops/follow"
 	"yclens/internal/clickhouse"
 	"yclens/internal/state"
 	"yclens/policy"
@@ -26,6 +27,8 @@ type Config struct {
 	Redis cache.RedisConfig `yaml:"redis"`
 
 	Cache cache.Config `yaml:"cache"`
+
+	Billing follow.Config `yaml:"billing"`
 
 	Docs docsearch.Config `yaml:"docs"`
 
@@ -45,11 +48,12 @@ type Search struct {
 // Default returns the settings that apply with no file.
 func Default() Config {
 	return Config{
-		Server: Server{Listen: "127.0.0.1:8080", CallTimeout: 30 * time.Second},
-		Cache:  cache.DefaultConfig(),
-		Docs:   docsearch.DefaultConfig(),
-		Audit:  state.DefaultAuditConfig(),
-		Policy: policy.DefaultConfig(),
+		Server:  Server{Listen: "127.0.0.1:8080", CallTimeout: 30 * time.Second},
+		Cache:   cache.DefaultConfig(),
+		Billing: follow.DefaultConfig(),
+		Docs:    docsearch.DefaultConfig(),
+		Audit:   state.DefaultAuditConfig(),
+		Policy:  policy.DefaultConfig(),
 	}
 }
 
@@ -60,6 +64,7 @@ func (c Config) Validate() error {
 		section("clickhouse", c.ClickHouse.Validate()),
 		section("redis", c.Redis.Validate()),
 		section("cache", c.Cache.Validate()),
+		section("billing", c.Billing.Validate()),
 		section("docs", c.Docs.Validate()),
 		section("audit", c.Audit.Validate()),
 	)

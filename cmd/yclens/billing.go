@@ -1,0 +1,207 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"yclens/finops/export"
+	"yclens/finops/follow"
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+func billingCommand(flags *globalFlags) *cobra.Command {
+	return group("billing", "Load billing exports", importCommand(flags), syncCommand(flags))
+}
+
+func importCommand(flags *globalFlags) *cobra.Command {
+	var options store.ImportOptions
+	cmd := &cobra.Command{
+		Use:   "import PATH…",
+		Short: "Load Yandex Cloud or FOCUS CSV files, or folders of them",
+		Long: "Load Yandex Cloud or FOCUS CSV files, or folders of them. The newest export of each account's day replaces the stored one,\n" +
+			"so files may overlap and come in any order. A bad file is refused whole, the others load, and the exit status is 1.",
+		Example: "  yclens billing import 20260901-20260930.csv\n  yclens billing import --parts focus-00001.csv.gz focus-00002.csv.gz",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: flags.withApp(func(ctx context.Context, a *app, paths []string) error {
+			files, err := store.FilesAt(paths...)
+			if err != nil {
+				return err
+			}
+			var size int64
+			for _, file := range files {
+				size += file.Size
+			}
+			var bar loadingBar
+			options.Progress = func(read int64) { bar.show(read, size) }
+			report, err := a.billing.Import(ctx, files, options)
+			if bar.clear(); report == nil {
+				return err
+			}
+			if err := printImport(report, report, flags.json); err != nil {
+				return err
+			}
+			if !slices.ContainsFunc(report.Files, func(f store.FileReport) bool { return f.Outcome != store.Skipped }) {
+				fmt.Fprintln(os.Stderr, "error: no billing export was found in", strings.Join(paths, ", "))
+				return errReported
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&options.Replace, "replace", false, "replace stored days even if that drops folders or the files are older")
+	cmd.Flags().BoolVar(&options.Parts, "parts", false, "load the files together, as parts of one export")
+	spellingFlags(cmd.Flags(), &options.Options)
+	return cmd
+}
+
+func spellingFlags(set *pflag.FlagSet, options *export.Options) {
+	set.StringVar(&options.Encoding, "encoding", "", "the files' encoding, such as windows-1251 (default: UTF-8, or by a byte order mark)")
+	set.StringVar(&options.Decimal, "decimal", "", "the decimal mark, if a file leaves it ambiguous: point or comma")
+	set.StringVar((*string)(&options.DateOrder), "date-order", "", "how to read 01/02/2026: dmy or mdy")
+}
+
+func syncCommand(flags *globalFlags) *cobra.Command {
+	var (
+		endpoint string
+		spelling export.Options
+	)
+	cmd := &cobra.Command{
+		Use:   "sync [s3://BUCKET/PREFIX | FOLDER]",
+		Short: "Load what is new or changed in the export bucket or a folder",
+		Long: "Load what is new or changed in the export, by default billing.source of the config; `serve` does the same on a schedule.\n" +
+			"A bucket needs a static access key, in the config or in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: flags.withApp(func(ctx context.Context, a *app, args []string) error {
+			c := &a.Billing
+			if len(args) > 0 {
+				c.Source = args[0]
+			}
+			c.Endpoint, c.Encoding = cmp.Or(endpoint, c.Endpoint), cmp.Or(spelling.Encoding, c.Encoding)
+			c.Decimal, c.DateOrder = cmp.Or(spelling.Decimal, c.Decimal), cmp.Or(spelling.DateOrder, c.DateOrder)
+			follower, err := a.billingFollower()
+			if err != nil {
+				return err
+			}
+			var bar loadingBar
+			report, err := follower.Sync(ctx, bar.show)
+			if bar.clear(); report == nil {
+				return err
+			}
+			if !flags.json {
+				fmt.Printf("%d of %d files are new or changed\n", len(report.Files), report.Listed)
+			}
+			return cmp.Or(printImport(&report.Report, report, flags.json), err)
+		}),
+	}
+	cmd.Flags().StringVar(&endpoint, "endpoint", "", "the S3 `URL` (default "+follow.DefaultConfig().Endpoint+")")
+	spellingFlags(cmd.Flags(), &spelling)
+	return cmd
+}
+
+func (a *app) billingFollower() (*follow.Follower, error) {
+	c := a.Billing
+	c.AccessKeyID, c.SecretKey = cmp.Or(c.AccessKeyID, os.Getenv("AWS_ACCESS_KEY_ID")), os.Getenv("AWS_SECRET_ACCESS_KEY")
+	return follow.New(c, a.billing)
+}
+
+// followBilling syncs on schedule. If it cannot begin, replies say so too.
+func (a *app) followBilling(ctx context.Context) {
+	if a.Billing.Source == "" {
+		return
+	}
+	follower, err := a.billingFollower()
+	if err != nil {
+		status := store.SyncStatus{CheckedAt: time.Now(), StaleAfter: a.Billing.StaleAfter, Problem: "its settings do not work"}
+		a.log.Error("billing sync cannot start", "cause", errors.Join(err, a.billing.SetSyncStatus(ctx, status)))
+		return
+	}
+	follower.Run(ctx, a.log)
+}
+
+// loadingBar shows the bytes read, on a terminal.
+type loadingBar struct{ bar *progressbar.ProgressBar }
+
+func (l *loadingBar) show(read, total int64) {
+	if l.bar == nil {
+		l.bar = progressbar.NewOptions64(max(total, 1), progressbar.OptionSetDescription("loading"), progressbar.OptionShowBytes(true),
+			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	}
+	_ = l.bar.Set64(min(read, total)) // a bar that cannot be drawn must not stop the import
+}
+
+func (l *loadingBar) clear() {
+	if l.bar != nil {
+		_ = l.bar.Finish()
+	}
+}
+
+// printImport prints a report for a person, or whole as JSON. Refusals go to standard error and fail the command.
+func printImport(report *store.Report, whole any, asJSON bool) error {
+	if !asJSON {
+		printFiles(report.Files)
+	} else if err := printJSON(whole); err != nil {
+		return err
+	}
+	var failure error
+	for _, file := range report.Files {
+		if file.Outcome == store.Refused {
+			fmt.Fprintf(os.Stderr, "error: refused %s: %s\n", op.Printable(file.File), op.Printable(file.Reason))
+			failure = errReported
+		}
+	}
+	return failure
+}
+
+// printFiles gives each file a line. Of many, only those with something to say get one.
+func printFiles(files []store.FileReport) {
+	const many = 20
+	var rows uint64
+	counts := map[store.Outcome]int{}
+	for _, file := range files {
+		counts[file.Outcome]++
+		rows += file.Rows
+		switch {
+		case file.Outcome == store.Skipped:
+			fmt.Printf("skipped %s: %s\n", op.Printable(file.File), op.Printable(file.Reason))
+		case file.Outcome != store.Refused && (len(files) <= many || len(file.Notes) > 0):
+			fmt.Printf("%s %s: %s\n", file.Outcome, op.Printable(file.File), describeFile(file))
+			for _, note := range file.Notes {
+				fmt.Println("  note:", op.Printable(note))
+			}
+		}
+	}
+	if len(files) > 1 {
+		fmt.Printf("%d files, %d rows: %d loaded, %d unchanged, %d skipped, %d refused\n",
+			len(files), rows, counts[store.Loaded], counts[store.Unchanged], counts[store.Skipped], counts[store.Refused])
+	}
+}
+
+func describeFile(file store.FileReport) string {
+	parts := []string{fmt.Sprint(file.Rows, " rows")}
+	if file.Rows > 0 {
+		parts = append(parts, file.First.String()+".."+file.Last.String())
+	}
+	for _, currency := range slices.Sorted(maps.Keys(file.Totals)) {
+		parts = append(parts, "net "+file.Totals[currency]+" "+currency)
+	}
+	kinds := []string{"new", "replaced", "already stored", "kept from a newer or more detailed export"}
+	for i, days := range []int{file.NewDays, file.ReplacedDays, file.SameDays, file.SupersededDays} {
+		if days > 0 {
+			parts = append(parts, fmt.Sprint(days, " account-days ", kinds[i]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
