@@ -44,6 +44,9 @@ func New(tools []Tool) (*Index, error) {
 		if seen[t.Name] {
 			return nil, fmt.Errorf("two tools are named %q", t.Name)
 		}
+		if !json.Valid(t.schema()) {
+			return nil, fmt.Errorf("the schema of %q is not JSON", t.Name)
+		}
 		seen[t.Name] = true
 		tools[i].Phrases = slices.Concat(BuiltinPhrases(t.Name), t.Phrases)
 	}
@@ -60,9 +63,13 @@ func (x *Index) Search(query string, limit int, allowed func(name string) bool) 
 	query = clip(query, maxQueryBytes)
 	may := x.permitted(allowed)
 	found, onlyNames := x.names.in(query, may)
+	byConfidence := limit <= 0
+	if byConfidence {
+		limit = MaxFound
+	}
 	if !onlyNames {
-		hits := x.ranker.rank(query, may)
-		if limit <= 0 {
+		hits := x.ranker.rank(query, limit, may)
+		if byConfidence {
 			hits = contenders(hits)
 		}
 		for _, h := range hits {
@@ -70,9 +77,6 @@ func (x *Index) Search(query string, limit int, allowed func(name string) bool) 
 				found = append(found, h.tool)
 			}
 		}
-	}
-	if limit <= 0 {
-		limit = MaxFound
 	}
 	result := Result{WantsChange: wantsChange(query)}
 	for _, i := range found[:min(limit, len(found))] {

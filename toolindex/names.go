@@ -37,13 +37,14 @@ func (n names) in(query string, may func(int) bool) (tools []int, onlyNames bool
 	var plain []int
 	onlyNames = true
 	for _, id := range identifiers {
+		id = strings.Trim(id, ".-")
 		named := n.spelt(id, may)
 		onlyNames = onlyNames && len(named) > 0
 		for _, tool := range named {
 			if !slices.Contains(plain, tool) {
 				plain = append(plain, tool)
-				// In a sentence, "search" is a word even if some tool is called so.
-				if len(words.Split(id)) > 1 {
+				// In a sentence, "search" is a word and db-backups a bucket, even if some tool is called so.
+				if len(words.Split(id)) > 1 && (strings.Contains(id, "_") || id == n.written[tool]) {
 					tools = append(tools, tool)
 				}
 			}

@@ -2,12 +2,14 @@ package toolindex
 
 import (
 	"cmp"
-	"math"
+	"maps"
 	"slices"
-	"strings"
 
 	"yclens/internal/words"
 )
+
+// A winner is clear when the runner-up has less than this share of its score.
+const clearLead = 0.45
 
 type hit struct {
 	tool  int
@@ -15,53 +17,78 @@ type hit struct {
 }
 
 type ranker struct {
-	size     int
-	postings map[string]map[int]float64
-}
-
-func terms(text string) []string {
-	tokens := words.Tokens(text)
-	var all []string
-	for _, t := range tokens {
-		all = append(all, t.Term)
-	}
-	for _, c := range words.Concepts(tokens) {
-		all = append(all, c.Term)
-	}
-	return all
+	postings *postings
+	speller  speller
 }
 
 func newRanker(tools []Tool) (*ranker, error) {
-	r := &ranker{len(tools), map[string]map[int]float64{}}
-	for i, t := range tools {
-		for _, term := range terms(t.Name + " " + t.Name + " " + t.Description + " " + strings.Join(t.Phrases, " ")) {
-			if r.postings[term] == nil {
-				r.postings[term] = map[int]float64{}
-			}
-			r.postings[term][i]++
-		}
-	}
-	return r, nil
+	byTool, stems := impacts(tools)
+	p, err := newPostings(byTool)
+	return &ranker{p, newSpeller(stems)}, err
 }
 
-func (r *ranker) rank(query string, may func(int) bool) []hit {
-	scores := make([]float64, r.size)
-	for _, term := range terms(query) {
-		for tool, count := range r.postings[term] {
-			scores[tool] += math.Log(1+float64(r.size)/float64(len(r.postings[term]))) * count / (count + 1.2)
+// rank returns the best limit tools among those that share something with query.
+func (r *ranker) rank(query string, limit int, may func(tool int) bool) []hit {
+	query = r.speller.inRightLayout(query)
+	scores := make([]float64, len(r.postings.tools))
+	tokens := words.Tokens(query)
+	weights := make([]float64, len(tokens))
+	unmatched := map[string]bool{}
+	for i, t := range tokens {
+		weights[i] = weigh(query, t)
+		if r.speller.uses[t.Term] > 0 || !isTopical(t) || unmatched[t.Term] {
+			continue
+		}
+		resembling := r.speller.resembling(t.Term)
+		if stem, ok := r.speller.mend(t, resembling); ok {
+			tokens[i].Term = stem
+			weights[i] *= mendedWeight
+			continue
+		}
+		unmatched[t.Term] = true
+		r.scoreResembling(scores, resembling)
+	}
+	features := map[string]float64{}
+	for _, f := range slices.Concat(meanings(tokens, func(i int) float64 { return weights[i] }), turns(query), implied(query)) {
+		features[f.term] = max(features[f.term], f.weight)
+	}
+	for _, term := range slices.Sorted(maps.Keys(features)) { // sums in a fixed order break ties the same way
+		weight := features[term]
+		r.postings.each(term, func(tool int, impact float64) { scores[tool] += weight * impact })
+	}
+	return best(scores, limit, may)
+}
+
+// scoreResembling credits each tool for the best of its stems among those resembling one that no tool has.
+func (r *ranker) scoreResembling(scores []float64, resembling []feature) {
+	credits := map[int]float64{}
+	for _, other := range resembling {
+		if other.weight >= minLikeness {
+			r.postings.each(other.term, func(tool int, impact float64) { credits[tool] = max(credits[tool], other.weight*impact) })
 		}
 	}
+	for tool, credit := range credits {
+		scores[tool] += resemblingWeight * credit
+	}
+}
+
+func best(scores []float64, limit int, may func(tool int) bool) []hit {
 	var hits []hit
 	for tool, score := range scores {
-		if score > 0 && may(tool) {
-			hits = append(hits, hit{tool, score})
+		if score == 0 || len(hits) == limit && score <= hits[limit-1].score || !may(tool) {
+			continue
 		}
+		hits = append(hits, hit{tool, score})
+		slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(b.score, a.score) })
+		hits = hits[:min(len(hits), limit)]
 	}
-	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(b.score, a.score) })
 	return hits
 }
 
-// contenders drops the hits that are far behind the best.
+// contenders keeps a clear winner alone.
 func contenders(hits []hit) []hit {
-	return slices.DeleteFunc(slices.Clone(hits), func(h hit) bool { return h.score < hits[0].score/2 })
+	if len(hits) > 1 && hits[1].score < clearLead*hits[0].score {
+		return hits[:1]
+	}
+	return hits
 }

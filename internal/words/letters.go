@@ -10,6 +10,12 @@ import (
 func isLatin(r rune) bool    { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
 func isCyrillic(r rune) bool { return 0x400 <= r && r <= 0x4FF }
 
+// isPlain reports whether a word is normal as it stands, as most are.
+func isPlain(word string) bool {
+	return !strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) ||
+		!strings.ContainsFunc(word, func(r rune) bool { return r < 'а' || r > 'я' })
+}
+
 // normalize lowers the case, folds ё into е and drops stress marks.
 func normalize(word string) string {
 	return strings.Map(func(r rune) rune {

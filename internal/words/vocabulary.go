@@ -24,15 +24,19 @@ type wording struct {
 	concept string
 }
 
-type lexicon struct {
+// Vocabulary knows concepts by their wordings.
+type Vocabulary struct {
 	byFirstTerm map[string][]wording // longest first
 	known       map[string]bool      // terms that name a concept alone
 	wordings    map[string][]string  // by concept, as written in the file
 }
 
-var vocabulary = sync.OnceValue(func() lexicon {
-	v := lexicon{map[string][]wording{}, map[string]bool{}, map[string][]string{}}
-	for line := range Lines(vocabularyFile) {
+var vocabulary = sync.OnceValue(func() Vocabulary { return NewVocabulary(vocabularyFile) })
+
+// NewVocabulary reads a file with one concept a line: its wordings, parted by ", ".
+func NewVocabulary(file string) Vocabulary {
+	v := Vocabulary{map[string][]wording{}, map[string]bool{}, map[string][]string{}}
+	for line := range Lines(file) {
 		texts := strings.Split(line, ", ")
 		concept := ConceptMark + strings.ReplaceAll(texts[0], " ", "_")
 		v.wordings[concept] = append(v.wordings[concept], texts...)
@@ -56,15 +60,17 @@ var vocabulary = sync.OnceValue(func() lexicon {
 		slices.SortStableFunc(list, func(a, b wording) int { return len(b.terms) - len(a.terms) })
 	}
 	return v
-})
+}
+
+// Concepts finds the concepts of the cloud vocabulary among tokens.
+func Concepts(tokens []Token) []Concept { return vocabulary().Concepts(tokens) }
 
 // Concepts finds the vocabulary's concepts among tokens, in order. Different concepts may overlap:
 // "security group" is also security, and a group.
-func Concepts(tokens []Token) []Concept {
+func (v Vocabulary) Concepts(tokens []Token) []Concept {
 	var found []Concept
-	byFirstTerm := vocabulary().byFirstTerm
 	for i, token := range tokens {
-		for _, w := range byFirstTerm[token.Term] {
+		for _, w := range v.byFirstTerm[token.Term] {
 			end := i + len(w.terms)
 			if end <= len(tokens) && spells(tokens[i:end], w.terms) && !covered(found, w.concept, i) {
 				found = append(found, Concept{w.concept, i, end})

@@ -45,6 +45,10 @@ func Terms(text string) []string {
 func Split(text string) []string {
 	var all []string
 	for start, end := nextRun(text, 0); start < end; start, end = nextRun(text, end) {
+		if isPlain(text[start:end]) {
+			all = append(all, text[start:end])
+			continue
+		}
 		for _, piece := range singleScript(text[start:end]) {
 			for _, part := range camelParts(piece) {
 				all = append(all, normalize(part))

@@ -1,0 +1,126 @@
+package toolindex
+
+import (
+	"encoding/json"
+	"math"
+	"strings"
+
+	"yclens/internal/words"
+)
+
+// The texts of a tool.
+const (
+	nameField = iota
+	descriptionField
+	parameterField
+	phraseField
+	fieldCount
+)
+
+var fieldWeights = [fieldCount]float64{nameField: 2, descriptionField: 1, parameterField: 0.7, phraseField: 0.7}
+
+// BM25's k1 and b, and what a feature that all tools share is still worth.
+const (
+	saturation   = 1.0
+	lengthEffect = 0.55
+	rarityFloor  = 1.0
+)
+
+// field counts the features of one kind of text.
+type field struct {
+	counts map[string]float64
+	length float64
+}
+
+// impacts returns what each feature adds to each tool's score, by BM25F, and the stems among the features.
+func impacts(tools []Tool) (byTool []map[string]float64, stems map[string]int) {
+	stems = map[string]int{}
+	fields := make([][fieldCount]field, len(tools))
+	var total, filled [fieldCount]float64
+	for i, t := range tools {
+		fields[i] = analyze(t, stems)
+		for f, field := range fields[i] {
+			total[f] += field.length
+			filled[f] += min(field.length, 1)
+		}
+	}
+	byTool = make([]map[string]float64, len(tools))
+	spreads := map[string]spread{}
+	for i := range tools {
+		frequencies := map[string]float64{}
+		for f, field := range fields[i] {
+			norm := 1 - lengthEffect + lengthEffect*field.length*filled[f]/max(total[f], 1)
+			for term, count := range field.counts {
+				frequencies[term] += fieldWeights[f] * count / norm
+			}
+		}
+		for term, frequency := range frequencies {
+			spreads[term] = spreads[term].with(frequency)
+		}
+		byTool[i] = frequencies
+	}
+	for _, frequencies := range byTool {
+		for term, frequency := range frequencies {
+			rarity := rarityFloor + math.Log(float64(len(tools))) - spreads[term].entropy()
+			frequencies[term] = rarity * frequency * (saturation + 1) / (frequency + saturation)
+		}
+	}
+	return byTool, stems
+}
+
+// spread tells how evenly tools share a feature. Its entropy stands in for the logarithm of their number,
+// so that a word which one tool is about stays rare though others mention it in passing.
+type spread struct{ sum, sumOfLogs float64 }
+
+func (s spread) with(frequency float64) spread {
+	return spread{s.sum + frequency, s.sumOfLogs + frequency*math.Log(frequency)}
+}
+
+func (s spread) entropy() float64 { return math.Log(s.sum) - s.sumOfLogs/s.sum }
+
+// analyze counts a tool's features, and adds its words to stems.
+func analyze(t Tool, stems map[string]int) (fields [fieldCount]field) {
+	var schema any
+	_ = json.Unmarshal(t.schema(), &schema) // New has checked it
+	for f, texts := range [fieldCount][]string{
+		nameField:        {strings.Join(words.Split(t.Name), " ")},
+		descriptionField: {t.Description},
+		parameterField:   schemaTexts(schema),
+		phraseField:      t.Phrases,
+	} {
+		fields[f].counts = map[string]float64{}
+		for _, text := range texts {
+			tokens := words.Tokens(text)
+			for _, token := range tokens {
+				stems[token.Term]++
+			}
+			features := meanings(tokens, func(int) float64 { return 1 })
+			if f == phraseField {
+				features = append(features, turns(text)...)
+			}
+			for _, feature := range features {
+				fields[f].counts[feature.term]++
+			}
+			fields[f].length += float64(len(tokens))
+		}
+	}
+	return fields
+}
+
+// schemaTexts returns the names, descriptions and allowed values of a schema's parameters.
+func schemaTexts(schema any) []string {
+	n := object(schema)
+	if n == nil {
+		return nil
+	}
+	texts := schemaTexts(n["items"])
+	for _, value := range append([]any{n["description"]}, list(n["enum"])...) {
+		if text, ok := value.(string); ok {
+			texts = append(texts, text)
+		}
+	}
+	for name, property := range object(n["properties"]) {
+		texts = append(append(texts, name), schemaTexts(property)...)
+	}
+	return texts
+}
