@@ -42,9 +42,9 @@ func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) 
 	}
 	overall := totalMoves(results[0], results[1], s.basis)
 	factChange(head, p, overall)
-	movers, longest := map[string][]move{}, 0
+	explained, movers, longest := &op.Reply{}, map[string][]move{}, 0
 	for _, currency := range currencies(overall) {
-		head.Table("effects "+currency, []string{"effect", "change"}, effects(p, results[2], results[3], currency, s.basis))
+		explained.Table("effects "+currency, []string{"effect", "change"}, effects(p, results[2], results[3], currency, s.basis))
 		movers[currency] = moves(results[0], results[1], currency, s.basis, decimal.Decimal.Copy)
 		longest = max(longest, len(movers[currency]))
 	}
@@ -54,6 +54,7 @@ func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) 
 		for _, currency := range currencies(overall) {
 			reply.Table(currency, columnsOf(by, "before", "amount", "change", "pct"), v.moverRows(by, overall[currency], movers[currency], from, to))
 		}
+		reply.Tables = append(reply.Tables, explained.Tables...)
 		return reply
 	})
 }

@@ -118,7 +118,9 @@ func (d Deps) withNames(ctx context.Context, call *op.Call, reply *op.Reply) *op
 		return reply
 	}
 	named := reply.Clone()
-	named.Fact("name", op.Text(names[subject]))
+	if name := names[subject]; name != "" && reply.Facts.Get("name").String() == "" {
+		named.Facts = slices.Insert(named.Facts, 1, op.Fact{Key: "name", Value: op.Text(name)})
+	}
 	for i, table := range named.Tables {
 		at := slices.Index(table.Columns, column)
 		if at < 0 {

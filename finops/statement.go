@@ -162,17 +162,24 @@ func vatStatus(currency string, accounts []store.Row, loads []store.Load) string
 }
 
 // An invoice's total as people type it: 1234.56, 1 234,56, 1,234.56 or 1.234,56, perhaps with its currency.
-var invoicePattern = regexp.MustCompile(`^(-?(?:\d{1,15}|\d{1,3}(?:,\d{3}){1,4}|\d{1,3}(?:\.\d{3}){1,4}))(?:[.,](\d{1,2}))?([A-Za-z]{3})?$`)
+var invoicePattern = regexp.MustCompile(`^(-?(?:\d{1,15}|\d{1,3}(?:,\d{3}){1,4}|\d{1,3}(?:\.\d{3}){1,4}))([.,]\d{1,2})?([A-Za-z]{3})?$`)
 
 func parseInvoice(text string) (amount decimal.Decimal, currency string, err error) {
 	match := invoicePattern.FindStringSubmatch(strings.Join(strings.Fields(text), ""))
-	// With no kopecks after it, the mark in 1,234 may be a decimal one.
-	if match == nil || match[2] == "" && strings.Count(match[1], ",")+strings.Count(match[1], ".") == 1 {
+	if match == nil || ambiguous(match[1], match[2]) {
 		return amount, "", op.Invalid("invoice_total %q is not an amount with at most two decimal places", op.Shorten(text, 40)).
 			WithHint("Write it as 1234.56, or 1234.56 RUB.")
 	}
-	amount, err = decimal.NewFromString(strings.NewReplacer(",", "", ".", "").Replace(match[1]) + "." + match[2] + "0")
+	amount, err = decimal.NewFromString(strings.NewReplacer(",", "", ".", "").Replace(match[1]) + strings.Replace(match[2], ",", ".", 1))
 	return amount, strings.ToUpper(match[3]), err
+}
+
+// ambiguous reports whether a mark between thousands may be a decimal one, as in 1,234 and 1,234,56.
+func ambiguous(units, kopecks string) bool {
+	if kopecks == "" {
+		return strings.Count(units, ",")+strings.Count(units, ".") == 1
+	}
+	return strings.Contains(units, kopecks[:1])
 }
 
 func (v *view) addInvoiceGap(reply *op.Reply, s selection, result *store.Result, text string) error {

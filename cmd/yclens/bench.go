@@ -17,6 +17,7 @@ func benchCommand(flags *globalFlags) *cobra.Command {
 		// One line for each benchmark.
 		benchImportCommand,
 		benchQueriesCommand,
+		benchForecastCommand,
 	} {
 		cmd.AddCommand(command(flags))
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"yclens/docsearch"
+	"yclens/finops"
 	"yclens/finops/store"
 )
 
@@ -9,6 +10,7 @@ import (
 func (a *app) openOperations() error {
 	a.billing = store.New(a.db)
 	a.scheduled = append(a.scheduled, a.followBilling)
+	a.builtin = append(a.builtin, finops.Operations(finops.Deps{Store: a.billing})...)
 
 	a.docs = docsearch.Open(a.dir.Path("docs"))
 	a.onClose(a.docs.Close)
