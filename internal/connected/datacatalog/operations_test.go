@@ -1,0 +1,140 @@
+package datacatalog_test
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"yclens/internal/connected/datacatalog"
+	"yclens/internal/demo/fakemcp"
+	"yclens/internal/op"
+	"yclens/internal/op/optest"
+)
+
+const iamToken = "t1.CANARY"
+
+type cloud struct {
+	token   string
+	refusal error
+}
+
+func (cloud) Identity() string                                  { return "test" }
+func (c cloud) DataCatalogTurn(context.Context) (string, error) { return c.token, c.refusal }
+
+// catalogs gives the folder "data" one catalog, and an unrestricted role another besides.
+func catalogs(_ context.Context, call *op.Call) ([]datacatalog.Catalog, error) {
+	all := []datacatalog.Catalog{{ID: "c1", Name: "warehouse"}, {ID: "c2", Name: "payroll"}}
+	switch {
+	case !call.Scope.Restricted():
+		return all, nil
+	case call.Scope.Folders[0] == "data":
+		return all[:1], nil
+	}
+	return nil, nil
+}
+
+func callerOf(t *testing.T, handler http.Handler, c cloud) optest.Caller {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return optest.Caller{Operations: datacatalog.Operations(server.URL, c, catalogs), Folders: []string{"data"}}
+}
+
+func standIn(t *testing.T) (*fakemcp.Server, optest.Caller) {
+	server := fakemcp.DataCatalog(func(token string) bool { return token == iamToken })
+	return server, callerOf(t, server, cloud{token: iamToken})
+}
+
+func wantError(t *testing.T, caller optest.Caller, name, args string, code op.Code, text string) string {
+	t.Helper()
+	_, err := caller.Call(t.Context(), name, args)
+	if op.CodeOf(err) != code || !strings.Contains(op.AsError(err).Text(), text) {
+		t.Fatalf("%s %s: got %v (%s), want %s with %q", name, args, err, op.CodeOf(err), code, text)
+	}
+	return op.AsError(err).Text()
+}
+
+func TestAnswers(t *testing.T) {
+	server, caller := standIn(t)
+	cache := &optest.Cache{}
+	caller.Cache = cache
+	cases := []struct{ name, args, want, not string }{
+		{"datacatalog_search", `{"query":"revenue"}`, "term|urn:term:revenue", "orders|"},
+		{"datacatalog_search", `{"query":"revenue","type":"view"}`, "urn:view:warehouse.daily_revenue", "urn:term"},
+		{"datacatalog_asset", `{"urn":"urn:table:shop.customers"}`, "email|personal data|text", "{"},
+		{"datacatalog_lineage", `{"urn":"urn:table:warehouse.sales"}`, "daily_revenue", "{"},
+		{"datacatalog_lineage", `{"urn":"urn:table:warehouse.sales","direction":"upstream"}`, "shop.orders|urn:table:warehouse.sales", "daily_revenue"},
+	}
+	for _, c := range append(cases, cases...) {
+		text := caller.Must(t, c.name, c.args).Text()
+		if !strings.Contains(text, c.want) || strings.Contains(text, c.not) || !strings.Contains(text, "catalog: warehouse") {
+			t.Errorf("%s %s:\n%s", c.name, c.args, text)
+		}
+	}
+	if len(server.Calls()) != len(cases) || strings.Contains(cache.Dump(), "CANARY") {
+		t.Errorf("%d calls; cache:\n%s", len(server.Calls()), cache.Dump())
+	}
+}
+
+func TestACatalogOutsideTheScopeDoesNotExist(t *testing.T) {
+	server, narrow := standIn(t)
+	narrow.Cache = &optest.Cache{}
+	wide, none := narrow, narrow
+	wide.Folders, none.Folders = nil, []string{"dev"}
+	for name, args := range map[string]string{
+		"datacatalog_search":  `{"query":"orders"`,
+		"datacatalog_asset":   `{"urn":"urn:table:shop.orders"`,
+		"datacatalog_lineage": `{"urn":"urn:table:shop.orders"`,
+	} {
+		wide.Must(t, name, args+`,"catalog":"Payroll"}`)
+		wantError(t, wide, name, args+`}`, op.InvalidArgument, "payroll (c2)")
+		wantError(t, none, name, args+`}`, op.NotFound, "no data catalog")
+		if text := wantError(t, narrow, name, args+`,"catalog":"c2"}`, op.NotFound, "warehouse"); strings.Contains(text, "payroll") {
+			t.Error(text)
+		}
+	}
+	if len(server.Calls()) != 3 {
+		t.Errorf("the server got %s", server.Calls())
+	}
+}
+
+func TestMappingOntoWhatTheServerLists(t *testing.T) {
+	server, caller := standIn(t)
+	lists := func(properties, required string) {
+		schema := `{"type":"object","properties":{` + properties + `},"required":[` + required + `]}`
+		server.MCP.AddTool(&mcp.Tool{Name: "search", InputSchema: json.RawMessage(schema)},
+			func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return &mcp.CallToolResult{}, nil
+			})
+	}
+	const known = `"catalogId":{"type":"string"},"textQuery":{"type":"string"}`
+	lists(known+`,"resourceTypes":{"type":"array","items":{"type":"string","enum":["TYPE_TABLE","TYPE_VIEW"]}}`, ``)
+	caller.Must(t, "datacatalog_search", `{"query":"42","type":"table"}`)
+	wantError(t, caller, "datacatalog_search", `{"query":"a","type":"topic"}`, op.InvalidArgument, "TYPE_VIEW")
+
+	lists(known, ``)
+	wantError(t, caller, "datacatalog_search", `{"query":"a","type":"table"}`, op.InvalidArgument, "without type")
+	lists(`"textQuery":{"type":"string"}`, ``)
+	wantError(t, caller, "datacatalog_search", `{"query":"a"}`, op.Internal, "takes no catalog")
+	lists(known+`,"region":{"type":"string"}`, `"region"`)
+	wantError(t, caller, "datacatalog_search", `{"query":"a"}`, op.Internal, `needs "region"`)
+	server.MCP.RemoveTools("search")
+	wantError(t, caller, "datacatalog_search", `{"query":"a"}`, op.Internal, "no tool search")
+
+	if calls := server.Calls(); len(calls) != 1 || string(calls[0].Arguments) != `{"catalogId":"c1","resourceTypes":["TYPE_TABLE"],"textQuery":"42"}` {
+		t.Errorf("the server got %s", calls)
+	}
+}
+
+func TestRefusalsKeepTheirKind(t *testing.T) {
+	server, _ := standIn(t)
+	wantError(t, callerOf(t, server, cloud{token: "expired"}), "datacatalog_search", `{"query":"a"}`, op.UpstreamDenied, "credential")
+
+	untouched := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request went out without its turn") })
+	throttled := cloud{refusal: op.Errorf(op.RateLimited, "no turn")}
+	wantError(t, callerOf(t, untouched, throttled), "datacatalog_search", `{"query":"a"}`, op.RateLimited, "no turn")
+}

@@ -1,0 +1,149 @@
+package connected
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"yclens/internal/op"
+)
+
+// Past these limits a part of an answer stays JSON, in one cell.
+const (
+	deepestField = 4
+	mostColumns  = 20
+	mostTables   = 6
+)
+
+// textOf returns a result's text, or its structured content if it has none, and how many parts are neither.
+func textOf(result *mcp.CallToolResult) (text string, omitted int) {
+	var parts []string
+	for _, content := range result.Content {
+		switch content := content.(type) {
+		case *mcp.TextContent:
+			parts = append(parts, content.Text)
+		case *mcp.ResourceLink:
+			parts = append(parts, content.Name+" "+content.URI)
+		case *mcp.EmbeddedResource:
+			if content.Resource == nil || content.Resource.Text == "" {
+				omitted++
+				continue
+			}
+			parts = append(parts, content.Resource.Text)
+		default:
+			omitted++
+		}
+	}
+	if len(parts) == 0 && result.StructuredContent != nil {
+		return cell(result.StructuredContent), omitted
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n")), omitted
+}
+
+// replyOf lays JSON out as tables, which take far fewer tokens, and passes other text on as a quotation.
+// Foreign keys never become facts, so an answer cannot pose as this server's own words.
+func replyOf(text string) *op.Reply {
+	var layout layout
+	switch value := decode(text).(type) {
+	case map[string]any, []any:
+		layout.add("", value, 0)
+	default:
+		layout.reply.Fact("answer", op.Text(text))
+	}
+	layout.reply.Table("fields", []string{"field", "value"}, layout.fields)
+	if len(layout.reply.Facts)+len(layout.reply.Tables) == 0 {
+		layout.reply.Note("The answer is empty.")
+	}
+	return &layout.reply
+}
+
+// decode keeps numbers as they are written. It returns nil for text that is not JSON.
+func decode(text string) (value any) {
+	if json.Valid([]byte(text)) {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.UseNumber()
+		_ = decoder.Decode(&value)
+	}
+	return value
+}
+
+type layout struct {
+	reply  op.Reply
+	fields [][]string
+}
+
+func (l *layout) add(path string, value any, depth int) {
+	object, isObject := value.(map[string]any)
+	list, _ := value.([]any)
+	switch {
+	case value == nil:
+	case isObject && depth < deepestField:
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			l.add(strings.TrimPrefix(path+"."+op.Shorten(key, 60), "."), object[key], depth+1)
+		}
+	case len(list) == 1 && depth < deepestField && holdsLists(list[0]):
+		l.add(path, list[0], depth+1)
+	case !l.addTable(path, list):
+		l.fields = append(l.fields, []string{path, cell(value)})
+	}
+}
+
+// holdsLists reports whether a record has parts that deserve tables of their own.
+func holdsLists(record any) bool {
+	object, _ := record.(map[string]any)
+	for _, value := range object {
+		if _, isList := value.([]any); isList {
+			return true
+		}
+	}
+	return false
+}
+
+// addTable adds a list of like records, and reports whether it was one.
+func (l *layout) addTable(path string, list []any) bool {
+	if len(list) == 0 || len(l.reply.Tables) == mostTables {
+		return false
+	}
+	keys := map[string]bool{}
+	for _, item := range list {
+		record, ok := item.(map[string]any)
+		for key := range record {
+			keys[key] = true
+		}
+		if !ok || len(keys) > mostColumns {
+			return false
+		}
+	}
+	if len(keys) == 0 {
+		return false
+	}
+	columns := slices.Sorted(maps.Keys(keys))
+	rows := make([][]string, len(list))
+	for i, item := range list {
+		for _, column := range columns {
+			rows[i] = append(rows[i], cell(item.(map[string]any)[column]))
+		}
+	}
+	if path == "" {
+		path = "items"
+	}
+	l.reply.Table(notInAName.ReplaceAllString(strings.ToLower(path), "_"), columns, rows)
+	return true
+}
+
+func cell(value any) string {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it was decoded from JSON
+	return strings.TrimSuffix(text.String(), "\n")
+}
