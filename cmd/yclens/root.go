@@ -55,6 +55,7 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 		callCommand,
 		billingCommand,
 		confirmCommand,
+		policyCommand,
 		tokenCommand,
 		cacheCommand,
 		auditCommand,

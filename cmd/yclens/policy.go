@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"yclens/internal/client"
+	"yclens/internal/policycheck"
+	"yclens/policy"
+)
+
+func policyCommand(flags *globalFlags) *cobra.Command {
+	show := &cobra.Command{
+		Use: "show", Short: "Show what is automatic, confirmed and denied for a token", Args: cobra.NoArgs,
+		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, server client.Client, _ []string) error {
+			view, err := client.Fetch[policy.View](ctx, server, http.MethodGet, "/v1/policy", nil)
+			if err != nil || flags.json {
+				return printJSONUnless(err, view)
+			}
+			fmt.Printf("token %s, role %s, folders: %s\n", view.Caller.Name, view.Caller.Role, cmp.Or(strings.Join(view.Folders, ", "), "all connected"))
+			fmt.Printf("always denied: %s\n\n", strings.Join(view.AlwaysDenied, "; "))
+			var rows [][]string
+			for _, name := range slices.Sorted(maps.Keys(view.Operations)) {
+				rows = append(rows, []string{name, string(view.Operations[name].Mode), view.Operations[name].Reason})
+			}
+			return printTable(os.Stdout, []string{"operation", "mode", "why"}, rows)
+		}),
+	}
+	return group("policy", "Show the policy, or check that a running server keeps it", show, policyCheckCommand(flags))
+}
+
+func policyCheckCommand(flags *globalFlags) *cobra.Command {
+	var unattended string
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Try a running server, as after an upgrade; exits non-zero if a check fails",
+		Args:  cobra.NoArgs,
+		RunE: flags.withApp(func(ctx context.Context, a *app, _ []string) error {
+			access, running := a.dir.RunningServer()
+			if !running && (flags.url == "" || flags.token == "") {
+				return errors.New("no server runs on this data directory; start one, or give --url and --token")
+			}
+			// The data directory's tokens go to its own server only.
+			if flags.url != "" && flags.token == "" && flags.url != access.URL {
+				return errors.New("--url needs --token")
+			}
+			url := strings.TrimRight(cmp.Or(flags.url, access.URL), "/")
+			if unattended == "" && url == access.URL {
+				secret, revoke, err := a.lendUnattendedToken(ctx)
+				if err != nil {
+					return err
+				}
+				defer revoke()
+				unattended = secret
+			}
+			user := client.New(url, cmp.Or(flags.token, access.Tokens[policy.RoleAssistant]))
+			results, err := policycheck.Run(ctx, user, client.New(url, unattended))
+			if err != nil {
+				return err
+			}
+			return printChecks(results, flags.json)
+		}),
+	}
+	cmd.Flags().StringVar(&unattended, "unattended-token", "", "an unattended `token` (default: one issued for the check, then revoked)")
+	return cmd
+}
+
+func (a *app) lendUnattendedToken(ctx context.Context) (secret string, revoke func(), err error) {
+	if at := slices.IndexFunc(a.generated, func(g policy.Grant) bool { return g.Unattended }); at >= 0 {
+		return a.secrets[a.generated[at].Name], func() {}, nil
+	}
+	grant := policy.Grant{Name: fmt.Sprint("policy-check-", time.Now().UnixMilli()), Role: policy.RoleAssistant, Unattended: true}
+	secret, err = a.state.IssueToken(ctx, grant)
+	return secret, func() {
+		if err := a.state.RevokeToken(context.WithoutCancel(ctx), grant.Name); err != nil {
+			a.log.Warn("cannot revoke the check's token", "token", grant.Name, "cause", err)
+		}
+	}, err
+}
+
+func printChecks(results []policycheck.Result, asJSON bool) (err error) {
+	if asJSON {
+		err = printJSON(results)
+	}
+	for _, result := range results {
+		line := "ok    " + result.Check
+		if !result.Passed {
+			line, err = "FAIL  "+result.Check+": "+result.Problem, errReported
+		}
+		if !asJSON {
+			fmt.Println(line)
+		}
+	}
+	return err
+}
