@@ -14,10 +14,10 @@ import (
 const allocationDescription = "Chargeback by one label key: direct, shared and unlabelled cost, and label coverage."
 
 type allocationInput struct {
-	Label string `json:"label" required:"true"`
+	Label string `json:"label" required:"true" desc:"key, e.g. team"`
 	selectionArgs
-	Shared string `json:"shared" desc:"filter for shared cost; default: in no folder"`
-	Split  string `json:"split" enum:"apart,even,proportional" default:"apart"`
+	Shared string `json:"shared" desc:"filter that selects shared cost; default: unlabelled charges outside folders"`
+	Split  string `json:"split" enum:"apart,even,proportional" default:"apart" desc:"of shared cost"`
 	rankArgs
 }
 
@@ -35,11 +35,14 @@ type owner struct {
 }
 
 func (v *view) allocation(ctx context.Context, in allocationInput) (*op.Reply, error) {
-	label, err := v.label(strings.TrimPrefix(in.Label, string(store.Label(""))))
+	s, err := v.selection(ctx, in.selectionArgs)
 	if err != nil {
 		return nil, err
 	}
-	s, err := v.selection(ctx, in.selectionArgs)
+	if len(s.loaded) == 0 {
+		return v.totalled(s, &store.Result{}), nil
+	}
+	label, err := v.label(strings.TrimPrefix(in.Label, string(store.Label(""))))
 	if err != nil {
 		return nil, err
 	}

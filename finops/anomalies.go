@@ -19,7 +19,7 @@ const anomaliesDescription = "Unusual spikes and lasting steps in daily spend, w
 
 type anomaliesInput struct {
 	Period string `json:"period" default:"30d" desc:"30d (default), mtd, YYYY[-MM], from..to"`
-	Filter string `json:"filter" desc:"folder=prod,service=X,label.team=ml"`
+	Filter string `json:"filter" desc:"e.g. folder=prod,service=Compute Cloud,label.team=ml"`
 	Top    int    `json:"top" default:"5" min:"1" max:"25"`
 }
 

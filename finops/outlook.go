@@ -14,11 +14,11 @@ import (
 	"yclens/internal/op"
 )
 
-const forecastDescription = "Expected spend to the end of this month, quarter or year, with an 80% range."
+const forecastDescription = "Expected spend to the end of this month, quarter or year, with an 80% range. Not budgets."
 
 type forecastInput struct {
 	Until  string `json:"until" enum:"month,quarter,year" default:"month"`
-	Filter string `json:"filter" desc:"folder=prod,service=X,label.team=ml"`
+	Filter string `json:"filter" desc:"e.g. folder=prod,service=Compute Cloud,label.team=ml"`
 	Basis  string `json:"basis" enum:"before_grants,gross" default:"before_grants"`
 }
 

@@ -130,7 +130,11 @@ func noSingleMatch(what, text string, matches, known []string) error {
 		return op.Invalid("%s %q matches %d things", what, op.Shorten(text, 60), len(matches)).
 			WithHint("Use one of: %s.", op.Candidates(text, matches))
 	}
-	return op.Invalid("no billed %s is called %q", what, op.Shorten(text, 60)).WithHint("Nearest: %s.", op.Candidates(text, known))
+	unknown := op.Invalid("no billed %s is called %q", what, op.Shorten(text, 60))
+	if len(known) == 0 {
+		return unknown.WithHint("The billing data has none at all; cost_scope says what is loaded.")
+	}
+	return unknown.WithHint("Nearest: %s.", op.Candidates(text, known))
 }
 
 // findResource finds one billed resource by its id or, where the export has them, its name.

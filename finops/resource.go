@@ -19,7 +19,7 @@ const (
 
 type resourceInput struct {
 	ID     string `json:"id" required:"true" desc:"id or name"`
-	Period string `json:"period" desc:"mtd, last_month, 30d, YYYY[-MM[-DD]]"`
+	Period string `json:"period" desc:"mtd (default), last_month, 30d, YYYY[-MM[-DD]]"`
 	Basis  string `json:"basis" enum:"net,gross,before_grants" default:"net"`
 }
 

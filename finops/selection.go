@@ -11,8 +11,8 @@ import (
 
 // selectionArgs are the arguments that most cost operations share.
 type selectionArgs struct {
-	Period string `json:"period" desc:"mtd, last_month, 30d, YYYY[-MM[-DD]], YYYY-Q3, from..to"`
-	Filter string `json:"filter" desc:"folder=prod,service=X,label.team=ml"`
+	Period string `json:"period" desc:"mtd (default), last_month, 30d, YYYY[-MM[-DD]], YYYY-Q3, from..to"`
+	Filter string `json:"filter" desc:"e.g. folder=prod,service=Compute Cloud,label.team=ml"`
 	Basis  string `json:"basis" enum:"net,gross,before_grants" default:"net"`
 }
 

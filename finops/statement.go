@@ -22,8 +22,8 @@ const (
 
 type statementInput struct {
 	Month        string `json:"month" default:"last_month" desc:"YYYY-MM; default last_month"`
-	Filter       string `json:"filter" desc:"account=X"`
-	InvoiceTotal string `json:"invoice_total"`
+	Filter       string `json:"filter" desc:"e.g. account=NAME"`
+	InvoiceTotal string `json:"invoice_total" desc:"e.g. 1234.56"`
 	Verify       bool   `json:"verify" desc:"check against the usage API"`
 }
 

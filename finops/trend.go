@@ -13,12 +13,12 @@ import (
 	"yclens/internal/op"
 )
 
-const trendDescription = "Spend over time, by day, week or month."
+const trendDescription = "Spend over time, by day, week or month. For why it changed use cost_compare."
 
 type trendInput struct {
 	selectionArgs
 	Step string  `json:"step" enum:"day,week,month"`
-	By   op.List `json:"by" desc:"columns per service, folder, label.KEY etc."`
+	By   op.List `json:"by" desc:"adds a column per top service, folder, label.KEY etc."`
 	Top  int     `json:"top" default:"4" min:"1" max:"20"`
 }
 
@@ -45,7 +45,7 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 		return nil, err
 	}
 	q := s.query(s.days)
-	q.Grain = grainFor(in.Step, s.days.Within(s.span))
+	q.Grain = s.grain(in.Step)
 	overall, err := v.sum(ctx, q)
 	if err != nil {
 		return nil, err
@@ -77,13 +77,14 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 	}), nil
 }
 
-func grainFor(asked string, days period.Period) store.Grain {
+// grain returns the step that was asked for, or else one that keeps the table short.
+func (s selection) grain(asked string) store.Grain {
 	switch {
 	case asked != "":
 		return store.Grain(asked)
-	case days.Days() <= 31:
+	case s.days.Within(s.span).Days() <= 31:
 		return store.Daily
-	case days.Days() <= 92 && days.WholeMonths() < 3:
+	case s.days.Days() <= 92 && s.days.WholeMonths() < 3:
 		return store.Weekly
 	default:
 		return store.Monthly

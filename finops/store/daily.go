@@ -89,7 +89,7 @@ func (s *Snapshot) Causes(ctx context.Context, q Query, shifts []Shift) ([]Cause
 		weights = append(weights, fmt.Sprintf("(%d, multiIf(NOT (%s), 0, %s, %d / %d, %d / %d))",
 			i, condition, in("day", shift.Changed, spellDay), sign, len(shift.Changed), -sign, len(shift.Usual)))
 	}
-	query := fmt.Sprintf(`SELECT toInt32(weight.1) AS shift, folder, sku, resource, sum(amount * weight.2) AS moved FROM (
+	query := fmt.Sprintf(`SELECT toInt32(weight.1) AS shift, folder, sku, resource, round(sum(amount * weight.2), 6) AS moved FROM (
 			SELECT currency, service, folder, sku, resource, day, toFloat64(%s) AS amount FROM %s WHERE %s AND (%s)
 			GROUP BY currency, service, folder, sku, resource, day
 		) ARRAY JOIN [%s] AS weight WHERE weight.2 != 0

@@ -1,0 +1,72 @@
+package finops
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// office is a regular estate: quiet weekends, a fee on the first of the month, and a grant that ends on 10 October.
+func office() (charges []charge) {
+	for _, c := range daily("2026-05-01..2026-10-20", charge{folder: "prod", resource: "vm", cost: "100"}) {
+		if weekday := c.day.Time().Weekday(); weekday == time.Saturday || weekday == time.Sunday {
+			c.cost = "40"
+		}
+		if c.day <= day("2026-10-10") {
+			c.grant = "-30"
+		}
+		if charges = append(charges, c); c.day.Time().Day() == 1 {
+			charges = append(charges, charge{day: c.day, service: "Support", sku: "plan", cost: "900"})
+		}
+	}
+	return charges
+}
+
+func TestForecast(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "2026-10-20", office())
+	// October has 22 working days and 9 others; the quarter has 66 and 26.
+	for _, today := range []string{"2026-10-01", "2026-10-02", "2026-10-12", "2026-10-20"} {
+		d := d.on(today)
+		d.want("cost_forecast", "estimated total: 3460.00 RUB", "estimated low: 3460.00", "estimated high: 3460.00")
+		if summary, forecast := d.ask("cost_summary").Estimates[1:], d.ask("cost_forecast").Estimates; !cmp.Equal(summary, forecast) {
+			t.Errorf("on %s the summary expects %v and the forecast %v", today, summary, forecast)
+		}
+	}
+	d.want("cost_forecast", "estimated net_if_no_more_grants: 3160.00", "Support|900.00|900.00")
+	d.want("cost_forecast; until=quarter", "period: 2026-10-01..2026-12-31", "estimated total: 10340.00")
+	d.want("cost_forecast; until=year", "~No billing data for 2026-01-01..2026-04-30")
+	d.want("cost_anomalies; period=2026-06..2026-10", "anomalies: 0")
+	d.on("2026-05-10").want("cost_forecast", "spent: 1620.00", "~Too little history to forecast: 9 finished days", "!estimated")
+	d.on("2026-05-16").want("cost_forecast", "estimated total: 3400.00", "~Too little history for a range", "~only 15 days")
+	d.on("2026-05-10").want("cost_anomalies", "~Nothing was checked", "!anomalies:")
+}
+
+func TestAnomalies(t *testing.T) {
+	t.Parallel()
+	var spread []charge
+	for i := range 4 {
+		c := charge{folder: fmt.Sprint("team", i), service: "Storage", sku: "GB", resource: fmt.Sprint("bucket", i), cost: "10"}
+		spread = append(spread, daily("2026-05-01..2026-09-24", c)...)
+		c.cost = "15"
+		spread = append(spread, daily("2026-09-25..2026-10-20", c)...)
+	}
+	d := newDesk(t, "2026-10-20", slices.Concat(office(), spread,
+		daily("2026-10-03..2026-10-05", charge{folder: "prod", resource: "trainer", sku: "GPU", cost: "500"}),
+		daily("2026-05-01..2026-10-20", charge{folder: "dev", service: "Postgres", sku: "host", resource: "db1", cost: "200"}),
+		daily("2026-10-06..2026-10-20", charge{folder: "dev", service: "Postgres", sku: "host", resource: "db2", cost: "80"}),
+		daily("2026-10-19", charge{folder: "dev", service: "CDN", sku: "traffic", resource: "site", cost: "70"}),
+	))
+	d.want("cost_anomalies", "anomalies: 4",
+		"spike|2026-10-03..2026-10-05|60.00|560.00|1500.00|Compute|prod|GPU|trainer|100%\n"+
+			"step up|from 2026-10-06|200.00|280.00|1120.00|Postgres|dev|host|db2|100%\n"+
+			"step up|from 2026-09-25|40.00|60.00|500.00|Storage|team0|GB|bucket0|25%\n"+
+			"spike, not over|2026-10-19|0.00|70.00|70.00|CDN|dev|traffic|site|100%")
+	d.want("cost_anomalies; top=1", "anomalies: 4", "~The 1 largest", "!Postgres")
+	d.as("dev").want("cost_anomalies", "anomalies: 2", "!trainer")
+	// The step is followed and the spikes are not: 12 more days at 280 and at 60, and 9 working days and 3 others.
+	d.want("cost_forecast", "Postgres|4920.00|8280.00", "Compute|3040.00|4060.00", "Storage|1140.00|1860.00", "CDN|70.00|70.00")
+}
