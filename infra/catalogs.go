@@ -33,7 +33,7 @@ var LogGroups = declare(about{noun: "log_group", op: "monitoring_log_groups"},
 type dataCatalog struct{ Resource }
 
 var dataCatalogs = declare(about{noun: "data_catalog", op: "datacatalog_catalogs"},
-	func(c *dataCatalog) fields { return fields{age("made", c.Created)} },
+	func(c *dataCatalog) fields { return fields{made(c.Resource)} },
 	listed(datacatalog.CatalogService_ListCatalogs_FullMethodName, func(*datacatalog.Catalog) dataCatalog { return dataCatalog{} }))
 
 // CatalogID returns the id of the data catalog that a name or id means among those in the caller's folders.

@@ -131,7 +131,8 @@ var DBClusters = declare(about{noun: "db_cluster", op: "db_clusters"},
 
 type dbClustersInput struct {
 	stateful
-	Engine op.List `json:"engine" enum:"postgresql,mysql,clickhouse,valkey,mongodb,kafka,opensearch"`
+	Engine       op.List `json:"engine" enum:"postgresql,mysql,clickhouse,valkey,mongodb,kafka,opensearch"`
+	NoBackupDays int     `json:"no_backup_days" role:"own" max:"36500"`
 }
 
 type dbHost struct {

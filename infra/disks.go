@@ -40,10 +40,11 @@ var Disks = declare(about{noun: "disk", op: "compute_disks"},
 
 type disksInput struct {
 	stateful
-	Type       op.List `json:"type"`
-	Zone       op.List `json:"zone"`
-	Instance   op.List `json:"instance"`
-	Unattached bool    `json:"unattached"`
+	Type         op.List `json:"type"`
+	Zone         op.List `json:"zone"`
+	Instance     op.List `json:"instance"`
+	Unattached   bool    `json:"unattached"`
+	NoBackupDays int     `json:"no_backup_days" role:"own" max:"36500" desc:"no snapshot in that many days"`
 }
 
 type diskType struct {
@@ -120,7 +121,7 @@ func keepImage(m *compute.Image) Image {
 var Images = declare(about{noun: "image", op: "compute_images"},
 	func(i *Image) fields {
 		return fields{
-			text("family", i.Family), size("size", i.Bytes), age("made", i.Created),
+			text("family", i.Family), size("size", i.Bytes), made(i.Resource),
 			text("os", i.OS).detail(), text("min_disk", sizeText(i.MinDiskBytes)).detail(),
 		}
 	},
@@ -129,7 +130,7 @@ var Images = declare(about{noun: "image", op: "compute_images"},
 // publicImages keeps the latest image of each family in the provider's folder, which holds thousands of older ones.
 var publicImages = declare(about{noun: "public_image", op: "compute_images", within: inAnyScope},
 	func(i *Image) fields {
-		return fields{text("id", i.ID), text("family", i.Family).identifying(), text("min_disk", sizeText(i.MinDiskBytes)), age("made", i.Created)}
+		return fields{text("id", i.ID), text("family", i.Family).identifying(), text("min_disk", sizeText(i.MinDiskBytes)), made(i.Resource)}
 	},
 	source[Image]{compute.ImageService_List_FullMethodName, statusesOf(&compute.Image{}), func(ctx context.Context, cloud Cloud, _ *record) ([]Image, error) {
 		messages, err := yc.ListOf[*compute.Image](ctx, cloud, compute.ImageService_List_FullMethodName, "standard-images")

@@ -73,6 +73,13 @@ func placesOf(ids []string) []*record {
 // Operations returns the inventory and security operations.
 func Operations(e *Estate) []*op.Operation {
 	return slices.Concat(
+		[]*op.Operation{
+			define(e, "infra_overview", "Summary of the estate or a folder: resource counts, vCPU, RAM and disk totals, and what is unhealthy. Not costs.", overview),
+			define(e, "infra_find", "Find resources of any kind, with their ids, by name, id, IP address, domain or label.", find),
+			define(e, "infra_get", "One resource of any kind in detail: settings, labels, what it is attached to and recent cost. Never secrets.", get),
+			define(e, "infra_history", "Who changed a resource, or anything in a folder, and when. Not deleted resources or old values.", history),
+			define(e, "infra_exposure", "What the internet can reach: public addresses with open ports and the rule, public buckets, functions, database hosts.", exposure),
+		},
 		e.orgOperations(), e.computeOperations(), e.vpcOperations(), e.iamOperations(), e.lbOperations(), e.k8sOperations(),
 		e.dbOperations(), e.storageOperations(), e.registryOperations(), e.dnsOperations(), e.securityOperations(),
 		e.serverlessOperations(), e.catalogOperations(),

@@ -77,6 +77,11 @@ func size(name string, bytes int64) field {
 // age shows how far a moment is from now: "12d ago", "in 3h".
 func age(name string, moment time.Time) field { return list(name, value{moment: moment}) }
 
+// madeField repeats the creation date, so infra_get leaves it out.
+const madeField = "made"
+
+func made(r Resource) field { return age(madeField, r.Created) }
+
 func period(name string, d time.Duration) field { return text(name, when(d != 0, durationText(d))) }
 
 func when(condition bool, text string) string {

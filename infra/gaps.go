@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -11,10 +12,15 @@ import (
 // A gap is something that an answer should rest on and does not.
 type gap struct {
 	what, where string
-	err         error
+	// method is the one that failed, if any did.
+	method string
+	err    error
 }
 
-var errClosed = op.Errorf(op.Denied, "that needs data that this role may not see")
+var (
+	errClosed     = op.Errorf(op.Denied, "that needs data that this role may not see")
+	errOutOfSight = op.Errorf(op.NotFound, "a resource refers to one that is not visible").WithHint("It is deleted, or outside the folders that this role may see.")
+)
 
 func (s *session) addGap(g gap) {
 	s.mu.Lock()
@@ -27,7 +33,7 @@ func (s *session) firstFailure() *op.Error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, g := range s.gaps {
-		if op.CodeOf(g.err) != op.Denied {
+		if op.CodeOf(g.err) != op.Denied && !errors.Is(g.err, errOutOfSight) {
 			return op.AsError(g.err)
 		}
 	}

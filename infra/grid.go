@@ -52,3 +52,15 @@ func (g *grid) addTo(reply *op.Reply, name string) {
 	}
 	reply.Table(name, pack(g.columns), rows)
 }
+
+// addRows adds a table with a row for each item, without the columns that stay empty.
+func addRows[T any](reply *op.Reply, name string, columns []string, items []T, row func(T) []string) {
+	table := newGrid(len(items))
+	for _, item := range items {
+		for i, cell := range row(item) {
+			table.set(columns[i], cell)
+		}
+		table.endRow()
+	}
+	table.addTo(reply, name)
+}

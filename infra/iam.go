@@ -24,14 +24,15 @@ func (e *Estate) iamOperations() []*op.Operation {
 		listOf[labelled](e, serviceAccounts.kind, "List service accounts and when each last signed in. For their roles, use iam_access."),
 		listOf[keysInput](e, keys.kind, "List keys of service accounts, oldest first: type, age, last use. Never the secret."),
 		listOf[global](e, roles.kind, "List the IAM roles that exist. For who holds one, use iam_access."),
+		define(e, "iam_access", "Who holds which role on a cloud, folder or resource, or all that one subject can reach, with inherited and group grants.", whoHasAccess),
 	}
 }
 
 // A member is a person or a group of the organization.
 type member struct {
 	Resource
-	Type, FullName string
-	GroupIDs       []string `json:",omitempty"`
+	Type, FullName, FederationID string
+	GroupIDs                     []string `json:",omitempty"`
 	// MemberIDs is set for a group, and can hold service accounts.
 	MemberIDs []string  `json:",omitempty"`
 	SignedIn  time.Time `json:",omitzero"`
@@ -68,9 +69,10 @@ func loadMembers(ctx context.Context, cloud Cloud, org *record) ([]member, error
 	people := mapped(users, func(user *organization.ListMembersResponse_OrganizationUser) member {
 		claims := user.GetSubjectClaims()
 		return member{
-			Resource: Resource{ID: claims.GetSub(), Name: cmp.Or(claims.GetEmail(), claims.GetPreferredUsername(), claims.GetName())},
-			Type:     cmp.Or(when(word(claims.GetSubType()) == "invitee", "invitee"), when(claims.GetFederation() != nil, "federated"), "user"),
-			FullName: claims.GetName(), GroupIDs: groupsOf[claims.GetSub()], SignedIn: timeOf(claims.GetLastAuthenticatedAt()),
+			Resource:     Resource{ID: claims.GetSub(), Name: cmp.Or(claims.GetEmail(), claims.GetPreferredUsername(), claims.GetName())},
+			Type:         cmp.Or(when(word(claims.GetSubType()) == "invitee", "invitee"), when(claims.GetFederation() != nil, "federated"), "user"),
+			FederationID: claims.GetFederation().GetId(),
+			FullName:     claims.GetName(), GroupIDs: groupsOf[claims.GetSub()], SignedIn: timeOf(claims.GetLastAuthenticatedAt()),
 		}
 	})
 	return slices.Concat(people, groups), cmp.Or(err, cmp.Or(errs...))
@@ -98,7 +100,7 @@ func (k *accountKey) idleFor(now time.Time) time.Duration { return now.Sub(cmp.O
 
 var keys = declare(about{noun: "key", op: "iam_keys", within: "service_account", order: func(a, b *record) int { return newestFirst(b, a) }},
 	func(k *accountKey) fields {
-		return fields{text("type", k.Type), age("made", k.Created), list("used", cmp.Or(value{moment: k.Used}, value{text: "never"})), age("expires", k.Expires)}
+		return fields{text("type", k.Type), made(k.Resource), list("used", cmp.Or(value{moment: k.Used}, value{text: "never"})), age("expires", k.Expires)}
 	},
 	listed(iam.KeyService_List_FullMethodName, func(m *iam.Key) accountKey {
 		return accountKey{Type: "authorized", Used: timeOf(m.GetLastUsedAt())}

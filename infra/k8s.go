@@ -34,8 +34,10 @@ type K8sCluster struct {
 	ServiceAccountIDs, SecurityGroupIDs                []string
 }
 
+const deprecatedVersion = "version deprecated"
+
 func upgradeOf(info *k8s.VersionInfo) string {
-	return cmp.Or(when(info.GetVersionDeprecated(), "version deprecated"), when(info.GetNewRevisionAvailable(), "revision available"))
+	return cmp.Or(when(info.GetVersionDeprecated(), deprecatedVersion), when(info.GetNewRevisionAvailable(), "revision available"))
 }
 
 // K8sClusters are the Kubernetes clusters.

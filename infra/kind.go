@@ -36,6 +36,7 @@ func resourceOf(item any) *Resource { return item.(interface{ resource() *Resour
 const (
 	inCloud        = "cloud"
 	inOrganization = "organization"
+	inResource     = "resource" // any resource that an operation picks
 	inAnyScope     = "anywhere" // the provider's own catalogue, the same for everyone
 )
 

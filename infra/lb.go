@@ -18,6 +18,7 @@ func (e *Estate) lbOperations() []*op.Operation {
 		listOf[stateful](e, NetworkBalancers.kind, "List network (L4) load balancers: listeners and target groups."),
 		listOf[stateful](e, AppBalancers.kind, "List application (L7) load balancers: listeners, routers, certificates."),
 		listOf[labelled](e, HTTPRouters.kind, "List HTTP routers: each host and path and the backend group it goes to."),
+		define(e, "lb_targets", "Targets behind load balancers and their health, by balancer or by the host and path of a request.", targets),
 	}
 }
 
@@ -94,7 +95,7 @@ type AppBalancer struct {
 	NetworkID string
 	Listeners []Listener
 	// BackendGroupIDs are those of stream listeners; HTTP listeners reach theirs through RouterIDs.
-	RouterIDs, BackendGroupIDs, CertificateIDs, SecurityGroupIDs, Zones []string
+	RouterIDs, BackendGroupIDs, CertificateIDs, SecurityGroupIDs, SubnetIDs, Zones []string
 }
 
 // AppBalancers are the application load balancers.
@@ -108,7 +109,8 @@ var AppBalancers = declare(about{noun: "app_balancer", op: "lb_application_balan
 	listed(alb.LoadBalancerService_List_FullMethodName, func(m *alb.LoadBalancer) AppBalancer {
 		b := AppBalancer{
 			NetworkID: m.GetNetworkId(), SecurityGroupIDs: m.GetSecurityGroupIds(),
-			Zones: mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetZoneId),
+			SubnetIDs: mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetSubnetId),
+			Zones:     mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetZoneId),
 		}
 		for _, l := range m.GetListeners() {
 			b.addListener(l)

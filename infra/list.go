@@ -158,8 +158,10 @@ func (t *tally) add(text string) {
 // String gives the commonest first: "12 running, 2 stopped".
 func (t tally) String() string {
 	slices.SortStableFunc(t, func(a, b counted) int { return cmp.Compare(b.count, a.count) })
-	return strings.Join(mapped(t, func(c counted) string { return strconv.Itoa(c.count) + " " + c.text }), ", ")
+	return strings.Join(mapped(t, counted.String), ", ")
 }
+
+func (c counted) String() string { return strconv.Itoa(c.count) + " " + c.text }
 
 // tableShape leaves out the columns that the arguments already fix.
 type tableShape struct{ ids, folder, parent bool }

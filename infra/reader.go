@@ -20,13 +20,16 @@ type session struct {
 	call   *op.Call
 	estate *Estate
 	// visible is the caller's part of the connected folders.
-	connected, visible []*record
-	foldersMissing     bool
+	visible        []*record
+	foldersMissing bool
 
 	mu       sync.Mutex
 	listings map[listingKey]*index // nil for one that failed
 	// everything holds the kinds that a lookup had to read in all visible folders.
 	everything map[*kind]map[string]*record
+	// owners holds the VM behind each private address, once it was needed.
+	owners     map[Target]ownedInterface
+	ownersOnce sync.Once
 	readAny    bool
 	gaps       []gap
 }
@@ -123,9 +126,13 @@ func (r *Reader) listing(k *kind, source *erasedSource, place *record) *index {
 	if seen {
 		return ix
 	}
-	ix, err := source.fetch(r.session, place)
+	// A shared load outlives its caller, so one that has run out of time must start no more.
+	err := r.ctx.Err()
+	if err == nil {
+		ix, err = source.fetch(r.session, place)
+	}
 	if err != nil {
-		r.addGap(gap{what: k.noun, where: r.placeName(place), err: err})
+		r.addGap(gap{what: k.noun, where: r.placeName(place), method: source.method, err: err})
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

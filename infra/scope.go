@@ -58,7 +58,6 @@ func (s *session) resolveFolders() error {
 	}
 	slices.SortFunc(connected, func(a, b *record) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	s.visible = slices.CompactFunc(connected, func(a, b *record) bool { return a.ID == b.ID })
-	s.connected = s.visible
 	failure := cmp.Or(errs...)
 
 	if scope := s.call.Scope; scope.Restricted() {
@@ -126,11 +125,16 @@ func (r *Reader) one(noun, given string, records []*record) (*record, error) {
 				WithHint("Give the id of one: %s.", firstFew(len(found), 6, func(i int) string { return r.describe(found[i]) }))
 		}
 	}
+	return nil, r.notFound(noun, given, mapped(records, (*record).Title))
+}
+
+// notFound says that something does not exist only if everything was read.
+func (r *Reader) notFound(noun, given string, known []string) error {
 	if err := r.firstFailure(); err != nil {
 		err.Message = "no such " + noun + " in what could be read, but " + err.Message
-		return nil, err
+		return err
 	}
-	return nil, op.Errorf(op.NotFound, "no such %s", noun).WithHint("Nearest: %s.", op.Candidates(given, mapped(records, (*record).Title)))
+	return op.Errorf(op.NotFound, "no such %s", noun).WithHint("Nearest: %s.", op.Candidates(given, known))
 }
 
 func (r *Reader) describe(rec *record) string {
@@ -138,18 +142,22 @@ func (r *Reader) describe(rec *record) string {
 }
 
 func (rec *record) isKnownAs(given string) bool {
-	return rec.hasIdentifier(func(text string) bool {
-		return strings.EqualFold(strings.TrimSuffix(text, "."), strings.TrimSuffix(given, "."))
-	})
+	given = strings.TrimSuffix(given, ".")
+	name, _ := rec.identifier(func(text string) bool { return strings.EqualFold(strings.TrimSuffix(text, "."), given) })
+	return name != ""
 }
 
-func (rec *record) hasIdentifier(matches func(string) bool) bool {
+// identifier returns the first identifying value that matches, and its field's name.
+func (rec *record) identifier(matches func(string) bool) (name, text string) {
 	for i := range rec.fields {
-		if f := &rec.fields[i]; f.identifies && slices.ContainsFunc(f.values, func(v value) bool { return matches(v.text) }) {
-			return true
+		f := &rec.fields[i]
+		for j := 0; f.identifies && j < len(f.values); j++ {
+			if matches(f.values[j].text) {
+				return f.name, f.values[j].text
+			}
 		}
 	}
-	return false
+	return "", ""
 }
 
 // asArgumentError is for a filter's value, which is a wrong argument rather than a missing resource.

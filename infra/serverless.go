@@ -58,7 +58,7 @@ type invocable struct {
 }
 
 func showInvocable(i *invocable) fields {
-	return fields{age("made", i.Created), text("url", i.URL).identifying().detail()}
+	return fields{made(i.Resource), text("url", i.URL).identifying().detail()}
 }
 
 var cloudFunctions = declare(about{noun: "function", op: "serverless_functions"}, showInvocable,
@@ -79,7 +79,7 @@ type deployment struct {
 func showDeployment(d *deployment) fields {
 	return fields{
 		text("tags", d.Tags...), text("runtime", d.Runtime), text("image", d.Image), number("vcpu", d.Cores), text("memory", sizeText(d.MemoryBytes)),
-		period("timeout", d.Timeout), number("concurrency", d.Concurrency), text("scaling", d.Scaling...), age("made", d.Created),
+		period("timeout", d.Timeout), number("concurrency", d.Concurrency), text("scaling", d.Scaling...), made(d.Resource),
 		ref("service_account", "service_account", d.ServiceAccountID), ref("secrets", "secret", d.SecretIDs...),
 	}
 }

@@ -23,7 +23,7 @@ type workflow struct {
 
 var workflowKind = declare(about{noun: "workflow", op: "serverless_workflows"},
 	func(w *workflow) fields {
-		return fields{flag("public", w.Public), age("made", w.Created), serviceAccountField(w.ServiceAccountID)}
+		return fields{flag("public", w.Public), made(w.Resource), serviceAccountField(w.ServiceAccountID)}
 	},
 	listed(workflows.WorkflowService_List_FullMethodName, func(m *workflows.WorkflowPreview) workflow {
 		return workflow{Public: m.GetIsPublic(), ServiceAccountID: m.GetServiceAccountId()}

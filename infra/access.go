@@ -1,0 +1,255 @@
+package infra
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/access"
+	organization "github.com/yandex-cloud/go-genproto/yandex/cloud/organizationmanager/v1"
+
+	"yclens/internal/op"
+	"yclens/internal/yc"
+)
+
+const listBindings = "ListAccessBindings"
+
+type binding struct {
+	Resource
+	Role, SubjectID, SubjectType string
+}
+
+var bindings = declare(about{noun: "access_binding", op: "iam_access", within: inResource},
+	func(*binding) fields { return nil },
+	loaded(listBindings, func(ctx context.Context, cloud Cloud, on *record) ([]binding, error) {
+		method, _ := on.sibling(listBindings)
+		id := on.ID
+		if b, ok := on.item.(*bucket); ok {
+			id = cmp.Or(b.ResourceID, id)
+		}
+		found, err := yc.ListOf[*access.AccessBinding](ctx, cloud, method, id)
+		return mapped(found, func(m *access.AccessBinding) binding {
+			return binding{Role: m.GetRoleId(), SubjectID: m.GetSubject().GetId(), SubjectType: m.GetSubject().GetType()}
+		}), err
+	}))
+
+// isPublic reports whether the subject is anyone at all, or anyone with any Yandex Cloud account.
+func (b *binding) isPublic() bool {
+	return b.SubjectID == "allUsers" || b.SubjectID == "allAuthenticatedUsers"
+}
+
+// A grant is a binding and the resource that it is set on.
+type grant struct {
+	*binding
+	on *record
+}
+
+func (r *Reader) grantsOn(resources []*record) []grant {
+	if !r.permit(bindings.kind) {
+		return nil
+	}
+	resources = having(listBindings, resources)
+	found := make([][]grant, len(resources))
+	fanOut(len(resources), func(i int) {
+		set, _ := bindings.under(r, resources[i])
+		found[i] = mapped(set, func(b *binding) grant { return grant{b, resources[i]} })
+	})
+	return slices.Concat(found...)
+}
+
+// having keeps the resources whose service has the method.
+func having(method string, records []*record) []*record {
+	return filtered(records, func(rec *record) bool { _, ok := rec.sibling(method); return ok })
+}
+
+// maxResourceReads bounds a question that takes a request for each resource.
+const maxResourceReads = 300
+
+// affordable keeps whole kinds, rarest first, while they fit maxResourceReads, and notes the others as not read.
+func (r *Reader) affordable(records []*record) []*record {
+	var counts tally
+	for _, rec := range records {
+		counts.add(rec.kind.noun)
+	}
+	slices.SortStableFunc(counts, func(a, b counted) int { return cmp.Compare(a.count, b.count) })
+	kept, room := map[string]bool{}, maxResourceReads
+	for _, c := range counts {
+		room -= c.count
+		if kept[c.text] = room >= 0; room < 0 {
+			r.addGap(gap{what: c.text, err: op.Errorf(op.TooLarge, "too many resources to read one by one").WithHint("Name one folder or resource.")})
+		}
+	}
+	return filtered(records, func(rec *record) bool { return kept[rec.kind.noun] })
+}
+
+var organizationKind = &kind{about: about{noun: "organization"}}
+
+// hierarchy returns the organizations, clouds and folders whose roles are inherited by the chosen folders' resources.
+func (r *Reader) hierarchy() []*record {
+	above, _ := r.records(clouds.kind)
+	if len(above) == 0 {
+		return r.chosen
+	}
+	organizations, _ := r.places(members.kind)
+	for _, org := range organizations {
+		org.kind, org.method = organizationKind, organization.OrganizationService_ListAccessBindings_FullMethodName
+	}
+	return slices.Concat(organizations, above, r.chosen)
+}
+
+// subjectName shows who an id is. A role limited to some folders is not told the id of an account that may belong to another.
+func (r *Reader) subjectName(id, subjectType, nearFolderID string) string {
+	maybeAccount := subjectType == "" || subjectType == "serviceAccount"
+	var found *record
+	if maybeAccount {
+		found = r.lookup(serviceAccounts.kind, id, nearFolderID)
+	}
+	if found == nil && subjectType != "serviceAccount" && subjectType != "system" {
+		found = r.lookup(members.kind, id, "")
+	}
+	switch {
+	case found != nil:
+		return found.Title()
+	case maybeAccount && r.call.Scope.Restricted():
+		return notVisible
+	}
+	return id
+}
+
+var subjectTypes = map[string]string{
+	"userAccount": "user", "federatedUser": "federated", "serviceAccount": "service_account", "group": "group", "system": "system",
+}
+
+func (r *Reader) holder(g grant) string {
+	return r.subjectName(g.SubjectID, g.SubjectType, g.on.FolderID)
+}
+
+// label names a resource with its kind.
+func (r *Reader) label(rec *record) string {
+	if rec.kind == organizationKind {
+		return rec.kind.noun
+	}
+	return rec.kind.noun + " " + r.placeName(rec)
+}
+
+type accessInput struct {
+	Subject  string  `json:"subject" desc:"user, group or service account"`
+	Resource string  `json:"resource" desc:"id or name"`
+	Role     op.List `json:"role"`
+	inFolders
+	op.Page
+}
+
+func whoHasAccess(r *Reader, in accessInput) (*op.Reply, error) {
+	head := &op.Reply{}
+	places, err := r.accessPlaces(in, head)
+	if err != nil {
+		return nil, err
+	}
+	r.readAny = false
+	grants := r.grantsOn(places)
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
+	via := func(grant) string { return "" }
+	if in.Subject != "" {
+		subject, err := r.subject(in.Subject, grants)
+		if err != nil {
+			return nil, err
+		}
+		head.Fact("subject", op.Text(subject.Title()))
+		via = r.wayOf(subject)
+		grants = filtered(grants, func(g grant) bool { return via(g) != "" })
+	}
+	if grants, err = r.withRoles(grants, in.Role); err != nil {
+		return nil, err
+	}
+	return r.call.Paginate(in.Page, len(grants), func(from, to int) *op.Reply {
+		reply := head.Clone()
+		reply.Fact("total", op.Count(len(grants)))
+		addRows(reply, "grants", []string{"subject", "type", "role", "on", "via"}, grants[from:to], func(g grant) []string {
+			if in.Subject != "" {
+				return []string{"", "", g.Role, r.label(g.on), via(g)}
+			}
+			return []string{r.holder(g), cmp.Or(subjectTypes[g.SubjectType], g.SubjectType), g.Role, r.label(g.on), ""}
+		})
+		r.NoteGaps(reply)
+		return reply
+	})
+}
+
+// accessPlaces returns the resources whose bindings answer the question.
+func (r *Reader) accessPlaces(in accessInput, reply *op.Reply) ([]*record, error) {
+	const inherited = "A role on an organization, cloud or folder holds for all inside it."
+	switch {
+	case in.Resource != "":
+		rec, err := r.one("resource", in.Resource, slices.Concat(r.across(folderKinds()), r.across([]*kind{clouds.kind})))
+		if err != nil {
+			return nil, err
+		}
+		reply.Note(inherited)
+		if rec.kind == clouds.kind {
+			inside := &Reader{r.session, filtered(r.chosen, func(f *record) bool { return f.item.(*folderItem).CloudID == rec.ID })}
+			return filtered(inside.hierarchy(), func(place *record) bool { return place.kind != folders.kind }), nil
+		}
+		return slices.Compact(append((&Reader{r.session, []*record{r.folder(rec.FolderID)}}).hierarchy(), rec)), nil
+	case in.Subject != "":
+		reply.Note(inherited + " Not checked: folders that are not connected, billing accounts, bucket ACLs and policies.")
+		inside := filtered(r.across(folderKinds()), func(rec *record) bool { return rec.kind != folders.kind })
+		return slices.Concat(r.hierarchy(), r.affordable(having(listBindings, inside))), nil
+	}
+	reply.Note(inherited + " Roles on single resources are shown when resource or subject is given.")
+	return r.hierarchy(), nil
+}
+
+// subject resolves a person, group or service account, or a holder of the grants that is known only by id.
+func (r *Reader) subject(given string, grants []grant) (*record, error) {
+	known := r.Everywhere().across([]*kind{members.kind, serviceAccounts.kind})
+	for _, g := range grants {
+		if g.SubjectID == given && r.holder(g) == given {
+			return &record{Resource: &Resource{ID: given}}, nil
+		}
+	}
+	return r.one("subject", given, known)
+}
+
+// wayOf returns the function that says how a grant reaches the subject, or nothing if it does not.
+func (r *Reader) wayOf(subject *record) func(grant) string {
+	ways := map[string]string{}
+	all, _ := members.All(r)
+	for _, group := range all {
+		if slices.Contains(group.MemberIDs, subject.ID) {
+			ways[group.ID] = "group " + group.Title()
+		}
+	}
+	ways[subject.ID] = "direct"
+	person, _ := subject.item.(*member)
+	return func(g grant) string {
+		switch {
+		case ways[g.SubjectID] != "":
+			return ways[g.SubjectID]
+		case g.isPublic():
+			return g.SubjectID
+		case person != nil && person.Type != "group" && g.SubjectID == "group:organization:"+subject.parent.ID+":users":
+			return "all members"
+		case person != nil && g.SubjectID == "group:federation:"+person.FederationID+":users":
+			return "its federation"
+		}
+		return ""
+	}
+}
+
+// withRoles keeps the grants of some roles. A role that nobody holds is a fair question, but one that does not exist is a mistake.
+func (r *Reader) withRoles(grants []grant, wanted op.List) ([]grant, error) {
+	for _, role := range wanted {
+		if slices.ContainsFunc(grants, func(g grant) bool { return strings.EqualFold(g.Role, role) }) {
+			continue
+		}
+		existing, complete := r.ownRecords(roles.kind)
+		if names := mapped(existing, (*record).Title); complete && !containsFold(names, role) {
+			return nil, op.Invalid("no such role").WithHint("Nearest: %s.", op.Candidates(role, names))
+		}
+	}
+	return filtered(grants, func(g grant) bool { return len(wanted) == 0 || containsFold(wanted, g.Role) }), nil
+}

@@ -1,0 +1,200 @@
+package infra
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"yclens/internal/op"
+)
+
+type reachabilityInput struct {
+	From     string `json:"from" required:"true" desc:"VM, cluster, balancer, IP or 'internet'"`
+	To       string `json:"to" required:"true"`
+	Port     int    `json:"port" max:"65535"`
+	Protocol string `json:"protocol" enum:"tcp,udp,icmp" default:"tcp"`
+}
+
+func (reachabilityInput) folders() op.List { return nil }
+
+// A step is one check on the way.
+type step struct {
+	check  string
+	result answer
+	why    string
+}
+
+var verdicts = map[answer]string{yes: "allowed", no: "blocked", unknown: "cannot tell"}
+
+func worst(steps []step) step {
+	// Of equals the last one decides: when all pass, that is the ingress rule.
+	reversed := slices.Clone(steps)
+	slices.Reverse(reversed)
+	if last := slices.MinFunc(reversed, byResult); last.result == yes {
+		return last
+	}
+	return slices.MinFunc(steps, byResult)
+}
+
+func byResult(a, b step) int { return cmp.Compare(a.result, b.result) }
+
+func reachability(r *Reader, in reachabilityInput) (*op.Reply, error) {
+	if in.Port == 0 && in.Protocol != "icmp" {
+		return nil, op.Invalid("port is required for %s", in.Protocol)
+	}
+	sources, err := r.endsOf(in.From)
+	if err != nil {
+		return nil, err
+	}
+	destinations, err := r.endsOf(in.To)
+	if err != nil {
+		return nil, err
+	}
+	if sources[0].outside && destinations[0].outside {
+		return nil, op.Invalid("neither end is in the connected folders").WithHint("Name a resource, or an address of one, as from or to.")
+	}
+	// Of a VM's interfaces, the best pair answers.
+	var best []step
+	for _, from := range sources {
+		for _, to := range destinations {
+			if steps := r.trace(from, to, flow{in.Protocol, int64(in.Port)}); best == nil || worst(steps).result > worst(best).result {
+				best = steps
+			}
+		}
+	}
+	reply := &op.Reply{}
+	reply.Fact("verdict", op.Text(verdicts[worst(best).result]))
+	reply.Fact("decided_by", op.Text(worst(best).check))
+	addRows(reply, "checks", []string{"check", "result", "why"}, best, func(s step) []string { return []string{s.check, verdicts[s.result], s.why} })
+	reply.Note("Not checked: firewalls inside VMs, Kubernetes network policies, Cloud Interconnect, and whether anything listens.")
+	r.NoteGaps(reply)
+	return reply, nil
+}
+
+func (r *Reader) trace(from, to end, f flow) []step {
+	var steps []step
+	for _, e := range []end{from, to} {
+		if e.status == "stopped" || e.status == "crashed" {
+			steps = append(steps, step{"state", no, e.name + " is " + e.status})
+		}
+	}
+	if to.listeners != nil && !slices.ContainsFunc(to.listeners, func(l Listener) bool { return l.Port == f.port && (l.Protocol == "udp") == (f.protocol == "udp") }) {
+		steps = append(steps, step{"listener", no, to.name + " has no listener on that port"})
+	}
+	path, source, destination := r.path(from, to)
+	steps = append(steps, path)
+	if path.result == no {
+		return steps
+	}
+	if !from.outside {
+		steps = append(steps, r.passes("egress", from, f, destination, func(g *securityGroup) []rule { return g.Egress }))
+	}
+	if !to.outside {
+		ingress := r.passes("ingress", to, f, source, func(g *securityGroup) []rule { return g.Ingress })
+		if path.result == unknown && ingress.result == no { // a VM on the way may change the source address
+			ingress.result = unknown
+		}
+		steps = append(steps, ingress)
+	}
+	return steps
+}
+
+// path finds how packets get from one end to the other, and how each end then looks to the other's rules.
+func (r *Reader) path(from, to end) (path step, source, destination peer) {
+	route := func(result answer, format string, args ...any) step {
+		return step{"route", result, fmt.Sprintf(format, args...)}
+	}
+	source, destination = from.privately(), to.privately()
+	switch {
+	case !from.outside && from.networkID == "" || !to.outside && to.networkID == "":
+		return route(unknown, "the network of one end is not visible"), source, destination
+	case from.outside && from.isPrivate():
+		return route(unknown, "%s is in no visible subnet; it may come through a VPN or from a folder out of sight", from.name), source, destination
+	case from.networkID == to.networkID && !to.byPublicAddress:
+		return route(yes, "both are in network %s", r.valueText(link("", "network", from.networkID), from.folderID)), source, destination
+	}
+	if !from.outside && !to.byPublicAddress {
+		if hop, table, ok := r.routeFrom(from, destination); ok && hop.NextHop != "" && (!to.outside || to.isPrivate()) {
+			return route(unknown, "%s sends %s to %s, and what that forwards is not visible", table, hop.Prefix, hop.NextHop), source, destination
+		}
+	}
+	switch {
+	case to.outside && to.isPrivate():
+		return route(unknown, "%s is in no visible subnet and no static route leads to it; it may be in a folder out of sight", to.name), source, destination
+	case !to.outside && to.public == no:
+		return route(no, "%s has no public address%s", to.name, when(!from.outside, " and is in another network")), source, destination
+	case !to.outside && to.public == unknown:
+		return route(unknown, "whether %s has a public address could not be read", to.name), from.publicly(), to.publicly()
+	case from.outside:
+		return route(yes, "%s has a public address", to.name), from.publicly(), to.publicly()
+	}
+	source, destination = from.publicly(), to.publicly()
+	hop, table, known := r.routeFrom(from, destination)
+	switch {
+	case !known:
+		return route(unknown, "the routes of %s are not visible", from.name), source, destination
+	case hop.NextHop != "":
+		return route(unknown, "%s sends %s to %s, and what that forwards is not visible", table, hop.Prefix, hop.NextHop), source, destination
+	case from.public == yes:
+		return route(yes, "over the internet, from the public address of %s", from.name), source, destination
+	case hop.GatewayID != "":
+		return route(yes, "over the internet: %s has %s", table, r.valueText(hop.value(), from.folderID)), source, destination
+	}
+	return route(no, "%s has no public address and no route to a NAT gateway", from.name), source, destination
+}
+
+// routeFrom returns the longest static route from an end to a peer, if there is one. known is false if that cannot be told.
+func (r *Reader) routeFrom(from end, to peer) (best staticRoute, table string, known bool) {
+	tableIDs := mapped(from.subnets, func(s *subnet) string { return s.RouteTableID })
+	if len(slices.Compact(tableIDs)) != 1 {
+		return best, "", false
+	}
+	if tableIDs[0] == "" {
+		return best, "", true
+	}
+	t := routeTables.ByID(r, tableIDs[0], from.folderID)
+	if t == nil {
+		return best, "", false
+	}
+	longest := -1
+	for _, route := range t.Routes {
+		for _, prefix := range prefixesOf(route.Prefix) {
+			if prefix.Bits() > longest && (prefix.Bits() == 0 || slices.ContainsFunc(to.ranges, prefix.Overlaps)) {
+				best, longest = route, prefix.Bits()
+			}
+		}
+	}
+	return best, "route table " + t.Title(), true
+}
+
+// passes checks one end's rules of one direction.
+func (r *Reader) passes(direction string, e end, f flow, p peer, rulesOf func(*securityGroup) []rule) step {
+	if e.firewall.off {
+		return step{direction, yes, "no security group applies to " + e.name}
+	}
+	var doubtful, others []string
+	for _, group := range e.firewall.groups {
+		for _, rule := range filtered(rulesOf(group), func(rule rule) bool { return rule.carries(f) }) {
+			text := r.valueText(rule.value(), group.FolderID)
+			switch rule.admits(group, p) {
+			case yes:
+				return step{direction, yes, fmt.Sprintf("security group %s, rule %s", group.Title(), text)}
+			case unknown:
+				doubtful = append(doubtful, text)
+			case no:
+				others = append(others, text)
+			}
+		}
+	}
+	names := strings.Join(mapped(e.firewall.groups, func(g *securityGroup) string { return g.Title() }), ", ")
+	switch {
+	case e.firewall.partial:
+		return step{direction, unknown, cmp.Or(e.doubt, "a security group of "+e.name+" is not visible")}
+	case len(doubtful) > 0:
+		return step{direction, unknown, fmt.Sprintf("the other end's exact address or groups are unknown, and security group %s allows only %s", names, someOf(doubtful, 4))}
+	case len(others) > 0:
+		return step{direction, no, fmt.Sprintf("security group %s allows that port only for %s", names, someOf(others, 4))}
+	}
+	return step{direction, no, fmt.Sprintf("security group %s has no %s rule for that port", names, direction)}
+}
