@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"yclens/internal/op"
+)
+
+const referenceIntroduction = `# Operations
+
+Generated from the declarations by ` + "`make generate`" + `. Call one with ` + "`POST /v1/ops/NAME`, an MCP tool call or `yclens call NAME key=value`" + `.
+Each runs without confirmation unless it says otherwise. [api.md](api.md) has the shape of arguments, replies and errors.
+`
+
+func TestOperationsPage(t *testing.T) {
+	s, err := (&globalFlags{dataDir: t.TempDir()}).settings()
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, err := openApp(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer a.close()
+	const path = "../../docs/operations.md"
+	want := referencePage(a.gateway.Operations())
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got, err := os.ReadFile(path)
+	if diff := cmp.Diff(want, string(got)); err != nil || diff != "" {
+		t.Errorf("run make generate (%v):\n%s", err, diff)
+	}
+}
+
+func referencePage(operations []*op.Operation) string {
+	var page strings.Builder
+	page.WriteString(referenceIntroduction)
+	plain := strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`)
+	service := ""
+	for _, o := range operations {
+		if o.Service() != service {
+			service = o.Service()
+			fmt.Fprintf(&page, "\n## %s: %s\n", service, op.BuiltinServices[service])
+		}
+		fmt.Fprintf(&page, "\n### %s\n\n%s", o.Name, plain.Replace(o.Description))
+		page.WriteString(map[op.Risk]string{
+			op.RiskSensitive: " **Needs confirmation.**", op.RiskPaid: " **Needs confirmation past the daily cap.**",
+		}[o.Risk] + "\n")
+		for i, param := range o.Params {
+			if i == 0 {
+				page.WriteString("\n")
+			}
+			fmt.Fprintf(&page, "- `%s`%s\n", param.Name, strings.TrimSuffix(": "+plain.Replace(param.Help()), ": "))
+		}
+	}
+	return page.String()
+}
