@@ -20,6 +20,10 @@ type estate struct {
 type service struct {
 	spend  []float64
 	events []event
+	// expect returns what one who knows the generator's state before position now expects of
+	// position i: everything but noise, spikes and the level shifts still to come.
+	expect  func(now, i int) float64
+	monthly []float64 // the expected part of the monthly charges, by position
 }
 
 // An event is a planted spike or level shift.
@@ -31,6 +35,13 @@ type event struct {
 }
 
 const estateDays = 14 * 30
+
+func blankService() service {
+	return service{
+		spend: make([]float64, estateDays), monthly: make([]float64, estateDays),
+		expect: func(int, int) float64 { return 0 },
+	}
+}
 
 type generator struct{ *rand.Rand }
 
@@ -55,7 +66,7 @@ func newEstate(seed, number uint64) estate {
 		e.services = append(e.services, g.service(e.days, level))
 	}
 	if g.chance(0.5) { // a support plan or a subscription, billed alone on the first
-		e.services = append(e.services, service{spend: make([]float64, estateDays)})
+		e.services = append(e.services, blankService())
 		g.addMonthly(&e, len(e.services)-1, 1, 30*daily*g.between(0.02, 0.08), 0)
 	}
 	if g.chance(0.35) { // a licence, billed within a service on the day it was bought
@@ -74,6 +85,7 @@ func (g generator) addMonthly(e *estate, service, dayOfMonth int, amount, variat
 			amount *= g.between(1.05, 1.2) // a new price
 		}
 		if day := month.First(dayOfMonth).To; e.days.Contains(day) {
+			e.services[service].monthly[day-e.days.From] += amount
 			e.services[service].spend[day-e.days.From] += amount * max(0.2, 1+variation*g.NormFloat64())
 		}
 	}
@@ -127,7 +139,11 @@ func isHoliday(date time.Time) bool {
 // service has a level shift about every five months and a spike about every three, of any size
 // from barely visible to several times the usual spend.
 func (g generator) service(days period.Period, level float64) service {
-	h, s := g.habit(), service{spend: make([]float64, days.Days())}
+	h, s := g.habit(), blankService()
+	var levels, extras [estateDays]float64
+	s.expect = func(now, i int) float64 {
+		return levels[now-1]*math.Pow(1+h.growth, float64(i-now+1))*h.factor(days.From+period.Day(i)) + extras[now-1]
+	}
 	var alwaysOn, noise float64 // alwaysOn is spend that was added later and ignores the week
 	usual := func(first, n int) float64 {
 		sum := 0.0
@@ -156,6 +172,7 @@ func (g generator) service(days period.Period, level float64) service {
 			spike = event{first: i, last: i + length - 1, perDay: usual(i, 7) * g.spread(0.3, 4), usual: usual(i, length)}
 			s.events = append(s.events, spike)
 		}
+		levels[i], extras[i] = level, alwaysOn
 		noise = h.memory*noise + math.Sqrt(1-h.memory*h.memory)*h.noise*g.NormFloat64()
 		s.spend[i] = usual(i, 1) * math.Exp(noise)
 		if i <= spike.last {

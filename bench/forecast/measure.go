@@ -12,7 +12,7 @@ import (
 type monthEnd struct {
 	forecasts, covered int
 	ours, runRate      float64
-	width              float64
+	oracle, width      float64
 }
 
 func (m *monthEnd) add(other monthEnd) {
@@ -20,6 +20,7 @@ func (m *monthEnd) add(other monthEnd) {
 	m.covered += other.covered
 	m.ours += other.ours
 	m.runRate += other.runRate
+	m.oracle += other.oracle
 	m.width += other.width
 }
 
@@ -42,6 +43,17 @@ func (e estate) total(days period.Period) float64 {
 	return total
 }
 
+// expected returns an oracle's forecast, which shows how much of an error no history could prevent.
+func (e estate) expected(today, last period.Day) float64 {
+	total, now := 0.0, int(today-e.days.From)
+	for _, s := range e.services {
+		for i := now; i <= int(last-e.days.From); i++ {
+			total += s.expect(now, i) + s.monthly[i]
+		}
+	}
+	return total
+}
+
 // measureMonthEnd forecasts the estate's last whole month on every third morning of it. The run
 // rate needs one finished day, so the earliest morning is the second's.
 func measureMonthEnd(e estate, offset int) monthEnd {
@@ -56,6 +68,7 @@ func measureMonthEnd(e estate, offset int) monthEnd {
 		m.forecasts++
 		m.ours += math.Abs(miss) / truth
 		m.runRate += math.Abs(spent/float64(past.Days())*float64(month.Days())-truth) / truth
+		m.oracle += math.Abs(spent+e.expected(today, month.To)-truth) / truth
 		m.width += projection.Margin / truth
 		if math.Abs(miss) <= projection.Margin {
 			m.covered++

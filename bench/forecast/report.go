@@ -30,7 +30,7 @@ func Run(ctx context.Context, seed uint64, estates int) (bench.Report, error) {
 
 	errors := bench.Table{
 		Title:   "Month-end forecast",
-		Columns: []string{"estates", "forecasts", "yclens error", "run-rate error", "ratio", "80% range covers", "range half-width"},
+		Columns: []string{"estates", "forecasts", "yclens error", "run-rate error", "ratio", "oracle's ratio", "80% range covers", "range half-width"},
 		Chart:   []string{"yclens error", "run-rate error"},
 	}
 	errors.Add(all.cells("all")...)
@@ -55,6 +55,7 @@ func Run(ctx context.Context, seed uint64, estates int) (bench.Report, error) {
 		Tables: []bench.Table{errors, anomalies},
 		Notes: []string{
 			"The series are synthetic; no real bill was used.",
+			"The oracle knows each service's true level, trend, week, holidays and monthly charges, but no spike, noise or coming level shift.",
 			"Both sides see spend before grants. A run rate on net spend would do worse whenever a grant ends.",
 			"An event of 30% or more changes its service's daily spend by that much, and the estate's by at least 0.5%.",
 		},
@@ -65,6 +66,7 @@ func (m monthEnd) cells(name string) []bench.Cell {
 	percent := func(sum float64) bench.Cell { return bench.Number(100*sum/float64(m.forecasts), 2, "%") }
 	return []bench.Cell{
 		bench.Text(name), bench.Int(m.forecasts), percent(m.ours), percent(m.runRate),
-		bench.Number(m.ours/m.runRate, 3, ""), bench.Share(m.covered, m.forecasts), percent(m.width),
+		bench.Number(m.ours/m.runRate, 3, ""), bench.Number(m.oracle/m.runRate, 3, ""),
+		bench.Share(m.covered, m.forecasts), percent(m.width),
 	}
 }

@@ -40,8 +40,8 @@ func Episodes(s Series, floor float64) []Episode {
 	if len(s.Spend) <= MinHistory {
 		return nil
 	}
-	running := splitMonthly(s).Series
-	w := watcher{Series: running, history: slices.Clone(running.Spend), noise: running.noise(), floor: floor}
+	running := splitMonthly(s)
+	w := watcher{Series: running.Series, history: slices.Clone(running.Spend), noise: running.noise, floor: floor}
 	var episodes []Episode
 	lastStep := -1
 	for i := MinHistory; i < len(s.Spend); i++ {
@@ -60,16 +60,29 @@ func Episodes(s Series, floor float64) []Episode {
 			}
 			lastStep = len(episodes)
 		}
-		if episode.Step || episode.Actual > episode.Expected {
+		switch last := len(episodes) - 1; {
+		case !episode.Step && episode.Actual < episode.Expected:
+		case !episode.Step && last >= 0 && !episodes[last].Step && episodes[last].Days.To+1 == episode.Days.From:
+			episodes[last] = episodes[last].joined(episode)
+		default:
 			episodes = append(episodes, episode)
 		}
-		if !episode.Step || episode.Open {
+		if !episode.Step {
 			i += episode.Days.Days() - 1
 		} else {
 			i++ // a new level's first day is often only part of one
 		}
 	}
 	return episodes
+}
+
+// joined returns a spike with its tail, which was too low to be taken for a part of it.
+func (e Episode) joined(tail Episode) Episode {
+	weight := float64(tail.Days.Days()) / float64(e.Days.Days()+tail.Days.Days())
+	e.Expected += weight * (tail.Expected - e.Expected)
+	e.Actual += weight * (tail.Actual - e.Actual)
+	e.Days.To, e.Open = tail.Days.To, tail.Open
+	return e
 }
 
 type watcher struct {
@@ -109,6 +122,14 @@ func (b baseline) scale(k int) float64 { return max(math.Abs(b.days[k%week]+b.me
 
 func (b baseline) change(k int, spend float64) float64 { return (spend - b.days[k%week]) / b.scale(k) }
 
+func (b baseline) typicalChange(spend []float64) float64 {
+	changes := make([]float64, len(spend))
+	for k := range changes {
+		changes[k] = b.change(k, spend[k])
+	}
+	return median(changes)
+}
+
 // watch returns the episode that starts at position i, if one does.
 func (w watcher) watch(i int, base baseline) (Episode, bool) {
 	ahead := w.Spend[i:min(i+watchDays, len(w.Spend))]
@@ -116,11 +137,12 @@ func (w watcher) watch(i int, base baseline) (Episode, bool) {
 	if math.Abs(first) < minChange {
 		return Episode{}, false
 	}
-	// The episode ends where it has gathered the most change above 40% of its first day's.
+	// The episode ends where it has gathered the most change above 40% of its first day's. No
+	// day counts for more than the first, so a later spike does not draw it out.
 	days, gathered, most := 0, 0.0, 0.0
 	for k, spend := range ahead {
 		if spend != 0 || base.days[k%week] != 0 {
-			gathered += base.change(k, spend)/first - 0.4
+			gathered += min(base.change(k, spend)/first, 1) - 0.4
 		}
 		if gathered > most || gathered == most && k == len(ahead)-1 {
 			days, most = k+1, gathered
@@ -132,7 +154,11 @@ func (w watcher) watch(i int, base baseline) (Episode, bool) {
 		days = len(ahead)
 	}
 	e.Days = period.Period{From: w.day(i), To: w.day(i + days - 1)}
+	typical := base.typicalChange(ahead[:days])
 	for k, spend := range ahead[:days] {
+		if e.Step && math.Abs(base.change(k, spend)-typical) > max(math.Abs(typical), 3*w.noise) && spend != 0 {
+			spend = base.days[k%week] + typical*base.scale(k) // a spike on top of the step is its own episode
+		}
 		e.Expected += base.days[k%week] / float64(days)
 		e.Actual += spend / float64(days)
 	}
@@ -157,11 +183,7 @@ func (w watcher) usualBurst(i int) float64 {
 
 // adopt makes the level that starts at position i, and was watched for so many days, the baseline.
 func (w watcher) adopt(i, days int, old baseline) {
-	changes := make([]float64, days)
-	for k := range changes {
-		changes[k] = old.change(k, w.Spend[i+k])
-	}
-	change := median(changes)
+	change := old.typicalChange(w.Spend[i : i+days])
 	for k := range week {
 		// The old pattern, moved by the step, outvotes a spike in one of the two weeks seen.
 		values := []float64{old.days[k] + change*old.scale(k)}

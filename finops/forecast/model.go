@@ -29,11 +29,11 @@ func fit(s Series) model {
 	parts := splitMonthly(s)
 	m := model{
 		last:    s.day(len(s.Spend) - 1),
-		growth:  growth(parts.Series),
+		growth:  growth(parts.Series, parts.noise),
 		weekday: weekdayFactors(parts.Series),
 		due:     parts.schedule(),
 	}
-	m.level = m.currentLevel(parts.window(len(s.Spend), levelDays), parts.noise())
+	m.level = m.currentLevel(parts.window(len(s.Spend), levelDays), parts.noise)
 	return m
 }
 
@@ -43,7 +43,9 @@ func (m model) addTo(daily []float64) {
 	for i := range daily {
 		day := m.last + period.Day(i+1)
 		step *= growthDamping
-		level = max(0, level+step)
+		if level += step; level*m.level < 0 { // a decline ends at zero
+			level, step = 0, 0
+		}
 		daily[i] += level * m.weekday[day%week]
 		for _, dayOfMonth := range daysOfMonth(day) {
 			daily[i] += m.due[dayOfMonth]
@@ -80,9 +82,9 @@ func weekdayFactors(s Series) [week]float64 {
 
 // growth returns the steady daily growth of a series, shrunk towards none the less certain it is.
 // As a median of changes over two weeks it is blind to level shifts.
-func growth(s Series) float64 {
+func growth(s Series, noise float64) float64 {
 	const lag = 2 * week
-	var changes []float64
+	changes := make([]float64, 0, len(s.Spend))
 	for i := lag; i < len(s.Spend); i++ {
 		if now, before := s.Spend[i], s.Spend[i-lag]; now > 0 && before > 0 {
 			changes = append(changes, math.Log(now/before))
@@ -95,7 +97,6 @@ func growth(s Series) float64 {
 	if change == 0 {
 		return 0
 	}
-	noise := s.noise()
 	doubt := 4 * noise * noise / float64(len(changes))
 	return change / lag * change * change / (change*change + doubt)
 }
@@ -115,10 +116,10 @@ func (m model) currentLevel(s Series, noise float64) float64 {
 	}
 	average := sum(levels) / float64(len(levels))
 	if idle > levelDays/week || noise > 0.5 { // spend comes in bursts, and only its average means anything
-		return max(0, average)
+		return average
 	}
-	stretches := segment(levels, max(noise, 0.002)*math.Abs(average))
-	return max(0, settle(stretches, 3*noise))
+	noise = max(noise, 0.002)
+	return settle(segment(levels, noise*math.Abs(average)), 3*noise)
 }
 
 // A stretch is a run of days at one level.
@@ -130,22 +131,26 @@ type stretch struct {
 // settle picks the level to go on with from stretches, newest first. Levels within tolerance of
 // each other, as a share, count as the same.
 func settle(stretches []stretch, tolerance float64) float64 {
-	latest, lasted := stretches[0], 0
+	latest, between := stretches[0], 0
+	for _, earlier := range stretches[1:] {
+		// Back at a level that held before a spike or a dip.
+		if between > 0 && earlier.days >= riseDays && math.Abs(latest.level-earlier.level) <= tolerance*math.Abs(earlier.level) {
+			return (latest.level*float64(latest.days) + earlier.level*float64(earlier.days)) / float64(latest.days+earlier.days)
+		}
+		if between += earlier.days; between >= stepDays {
+			break
+		}
+	}
+	lasted := 0
 	for _, earlier := range stretches {
 		if earlier.days < riseDays {
 			lasted += earlier.days
 			continue
 		}
-		switch change := latest.level - earlier.level; {
-		case lasted == 0:
-			return latest.level
-		case math.Abs(change) <= tolerance*earlier.level:
-			return (latest.level*float64(latest.days) + earlier.level*float64(earlier.days)) / float64(latest.days+earlier.days)
-		case change < 0 && latest.days >= fallDays, change > 0 && lasted > riseDays:
-			return latest.level
-		default:
+		if rose := latest.level > earlier.level; rose && lasted <= riseDays || !rose && latest.days < fallDays {
 			return earlier.level
 		}
+		break
 	}
 	return latest.level
 }

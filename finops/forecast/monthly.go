@@ -1,31 +1,33 @@
 package forecast
 
 import (
+	"math"
 	"slices"
 
 	"yclens/finops/period"
 )
 
-// A split is a series taken apart into running spend and the charges that recur on a day of the month.
+// A split is a series taken apart into running spend and the charges or rebates that recur on a day of the month.
 type split struct {
 	Series            // the running spend, with unknown days filled in
 	charges []float64 // by position; zero on most days
+	noise   float64
 }
 
 func splitMonthly(s Series) split {
-	parts := split{Series{s.Start, slices.Clone(s.Spend)}, make([]float64, len(s.Spend))}
-	peaks, noise := make([]float64, len(s.Spend)), s.noise()
+	parts := split{Series{s.Start, slices.Clone(s.Spend)}, make([]float64, len(s.Spend)), s.noise()}
+	peaks := make([]float64, len(s.Spend))
 	for i, spend := range s.Spend {
 		usual := s.around(i)
 		switch {
 		case !s.known(i):
 			parts.Spend[i] = usual
-		case spend-usual > max(3*noise, 0.05)*max(usual, 0):
+		case spend-usual > max(3*parts.noise, 0.05)*math.Abs(usual), spend < 0 && usual >= 0:
 			peaks[i] = spend - usual
 		}
 	}
 	for i, peak := range peaks {
-		if peak > 0 && recurs(s, peaks, i) {
+		if peak != 0 && standsAlone(peaks, i) && recurs(s, peaks, i) {
 			parts.charges[i] = peak
 			parts.Spend[i] -= peak
 		}
@@ -43,8 +45,7 @@ func recurs(s Series, peaks []float64, i int) bool {
 				continue
 			}
 			seen++
-			// A run of dear days, such as the start of a new level, is not a charge.
-			if peaks[j] == 0 || !standsAlone(peaks, i) && !standsAlone(peaks, j) {
+			if peaks[i]*peaks[j] <= 0 {
 				continue
 			}
 			ratio := max(peaks[i]/peaks[j], peaks[j]/peaks[i])
@@ -56,15 +57,22 @@ func recurs(s Series, peaks []float64, i int) bool {
 			}
 		}
 		// With no other month to look at, a lone peak at a month's edge is most likely a fee.
-		if alike >= 2 || seen == 0 && (dayOfMonth == 1 || dayOfMonth == lastDay) && standsAlone(peaks, i) {
+		if alike >= 2 || seen == 0 && peaks[i] > 0 && (dayOfMonth == 1 || dayOfMonth == lastDay) {
 			return true
 		}
 	}
 	return false
 }
 
+// standsAlone tells a charge, which may have another beside it, from a run of dear days.
 func standsAlone(peaks []float64, i int) bool {
-	return (i == 0 || peaks[i-1] < peaks[i]/2) && (i == len(peaks)-1 || peaks[i+1] < peaks[i]/2)
+	alike := 0
+	for _, peak := range peaks[max(0, i-2):min(len(peaks), i+3)] {
+		if peak/peaks[i] > 0.5 {
+			alike++
+		}
+	}
+	return alike <= 2
 }
 
 // lastDay as a day of the month stands for the last day of any month.

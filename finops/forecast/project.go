@@ -30,8 +30,13 @@ type Projection struct {
 func Project(all []Series, through period.Day) Projection {
 	end := len(all[0].Spend)
 	days := int(through-all[0].day(end)) + 1
-	expected := project(all, end, days)
-	return Projection{expected, pastError(all, days) * sum(Sum(expected).Spend)}
+	expected, allowance := project(all, end, days), 1+usualSpikes(all, days)
+	for _, s := range expected {
+		for i := range s.Spend {
+			s.Spend[i] *= allowance
+		}
+	}
+	return Projection{expected, pastError(all, days, allowance) * math.Abs(sum(Sum(expected).Spend))}
 }
 
 // project forecasts so many days from the history before position end.
@@ -39,16 +44,44 @@ func project(all []Series, end, days int) []Series {
 	expected := make([]Series, len(all))
 	for i, s := range all {
 		expected[i] = Series{s.day(end), make([]float64, days)}
-		if history := s.window(end, fitDays); slices.ContainsFunc(history.Spend, func(v float64) bool { return v > 0 }) {
+		if history := s.window(end, fitDays); slices.ContainsFunc(history.Spend, func(v float64) bool { return math.Abs(v) > 0 }) {
 			fit(history).addTo(expected[i].Spend)
 		}
 	}
 	return expected
 }
 
+// usualSpikes returns the share by which spikes raised the bill in a typical past run of so many
+// days. No one spike can be foreseen, but an estate that has them all the time will have more.
+func usualSpikes(all []Series, days int) float64 {
+	const minRuns = 5
+	total := Sum(all)
+	length := len(total.Spend) - MinHistory
+	if days = min(days, length/minRuns); length < fitDays {
+		return 0
+	}
+	excess := make([]float64, len(total.Spend))
+	floor := Floor(total.Total(total.days()) / float64(len(total.Spend)))
+	for _, s := range all {
+		for _, e := range Episodes(s, floor) {
+			for day := e.Days.From; day <= e.Days.To && !e.Step; day++ {
+				excess[day-s.Start] += e.Actual - e.Expected
+			}
+		}
+	}
+	var shares []float64
+	for end := len(excess); end-days >= MinHistory; end -= max(1, days/4) {
+		spikes := sum(excess[end-days : end])
+		if rest := total.Total(total.window(end, days).days()) - spikes; rest > 0 {
+			shares = append(shares, spikes/rest)
+		}
+	}
+	return median(shares)
+}
+
 // pastError replays the forecast from earlier days, and returns the relative error that four in
 // five of those forecasts stayed within.
-func pastError(all []Series, days int) float64 {
+func pastError(all []Series, days int, allowance float64) float64 {
 	total := Sum(all)
 	length := len(total.Spend)
 	horizon := min(days, (length-MinHistory)/3)
@@ -61,7 +94,7 @@ func pastError(all []Series, days int) float64 {
 		expected, actual := 0.0, 0.0
 		for i, spend := range Sum(project(all, end, horizon)).Spend {
 			if total.known(end + i) {
-				expected, actual = expected+spend, actual+total.Spend[end+i]
+				expected, actual = expected+spend*allowance, actual+total.Spend[end+i]
 			}
 		}
 		if expected > 0 {

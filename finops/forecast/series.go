@@ -22,6 +22,10 @@ type Series struct {
 
 func (s Series) day(i int) period.Day { return s.Start + period.Day(i) }
 
+func (s Series) days() period.Period {
+	return period.Period{From: s.Start, To: s.day(len(s.Spend) - 1)}
+}
+
 // Sum adds up one or more series of the same days.
 func Sum(all []Series) Series {
 	total := Series{all[0].Start, make([]float64, len(all[0].Spend))}
