@@ -76,7 +76,7 @@ func (s *session) resolveFolders() error {
 	} else {
 		for i, err := range errs {
 			if err != nil {
-				s.gaps = append(s.gaps, gap{what: "everything", where: places[i].ID, err: err})
+				s.gaps = append(s.gaps, gap{what: "everything", where: places[i].ID, method: folders.sources[0].method, err: err})
 			}
 		}
 	}

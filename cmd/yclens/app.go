@@ -13,12 +13,14 @@ import (
 	"yclens/cache"
 	"yclens/docsearch"
 	"yclens/finops/store"
+	"yclens/infra"
 	"yclens/internal/clickhouse"
 	"yclens/internal/demo"
 	"yclens/internal/gateway"
 	"yclens/internal/metrics"
 	"yclens/internal/op"
 	"yclens/internal/state"
+	"yclens/internal/yc"
 	"yclens/policy"
 )
 
@@ -38,6 +40,9 @@ type app struct {
 	demo *demo.Demo // nil outside the demo
 
 	billing *store.Store
+
+	cloud  *yc.Client
+	estate *infra.Estate
 
 	docs *docsearch.Library
 
@@ -78,7 +83,7 @@ func openApp(s settings) (*app, error) {
 	a := &app{settings: s, log: newLogger(), metrics: metrics.New()}
 	a.generated = []policy.Grant{{Name: "admin", Role: policy.RoleAdmin}, {Name: "assistant", Role: policy.RoleAssistant}}
 	slog.SetDefault(a.log)
-	for _, open := range []func() error{a.openStores, a.openDemo, a.openOperations, a.openGateway} {
+	for _, open := range []func() error{a.openStores, a.openDemo, a.openCloud, a.openOperations, a.openGateway} {
 		if err := open(); err != nil {
 			a.close()
 			return nil, err

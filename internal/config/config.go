@@ -11,8 +11,10 @@ import (
 	"yclens/cache"
 	"yclens/docsearch"
 	"yclens/finops/follow"
+	"yclens/infra"
 	"yclens/internal/clickhouse"
 	"yclens/internal/state"
+	"yclens/internal/yc"
 	"yclens/policy"
 )
 
@@ -28,6 +30,8 @@ type Config struct {
 
 	Cache cache.Config `yaml:"cache"`
 
+	Cloud Cloud `yaml:"cloud"`
+
 	Billing follow.Config `yaml:"billing"`
 
 	Docs docsearch.Config `yaml:"docs"`
@@ -38,6 +42,15 @@ type Config struct {
 
 	Search Search `yaml:"search"`
 }
+
+// Cloud is how to reach Yandex Cloud, and which part of it is connected.
+type Cloud struct {
+	Client yc.Config    `yaml:",inline"`
+	Scope  infra.Config `yaml:",inline"`
+}
+
+// Validate checks both parts.
+func (c Cloud) Validate() error { return errors.Join(c.Client.Validate(), c.Scope.Validate()) }
 
 // Search adds to what the tool search knows.
 type Search struct {
@@ -50,6 +63,7 @@ func Default() Config {
 	return Config{
 		Server:  Server{Listen: "127.0.0.1:8080", CallTimeout: 30 * time.Second},
 		Cache:   cache.DefaultConfig(),
+		Cloud:   Cloud{Client: yc.DefaultConfig()},
 		Billing: follow.DefaultConfig(),
 		Docs:    docsearch.DefaultConfig(),
 		Audit:   state.DefaultAuditConfig(),
@@ -64,6 +78,7 @@ func (c Config) Validate() error {
 		section("clickhouse", c.ClickHouse.Validate()),
 		section("redis", c.Redis.Validate()),
 		section("cache", c.Cache.Validate()),
+		section("cloud", c.Cloud.Validate()),
 		section("billing", c.Billing.Validate()),
 		section("docs", c.Docs.Validate()),
 		section("audit", c.Audit.Validate()),

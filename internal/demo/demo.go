@@ -14,6 +14,7 @@ import (
 	"yclens/internal/demo/charges"
 	"yclens/internal/demo/estate"
 	"yclens/internal/demo/fakecloud"
+	"yclens/internal/yc"
 )
 
 // Demo is a running made-up company.
@@ -45,6 +46,13 @@ func Start(dir string, now time.Time) (*Demo, error) {
 		return nil, fmt.Errorf("starting the demo's cloud: %w", err)
 	}
 	return &Demo{Cloud: cloud, Token: fakecloud.Token, Folders: company.Connected, BillingDir: billingDir}, nil
+}
+
+// ClientConfig reaches the cloud. Every process runs its own copy on a port of its own, so they are given one identity to share a cache.
+func (d *Demo) ClientConfig() yc.Config {
+	cfg := yc.LoopbackConfig(d.Cloud.Addr, d.Cloud.URL, d.Token)
+	cfg.Identity = "demo"
+	return cfg
 }
 
 func firstStart(dir string, now time.Time) (time.Time, error) {

@@ -3,6 +3,7 @@
 package yc
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -54,7 +55,7 @@ func New(cfg Config, limiter SharedLimiter) (*Client, error) {
 	c := &Client{
 		cfg:         cfg,
 		credentials: creds,
-		identity:    hex.EncodeToString(sum[:8]),
+		identity:    cmp.Or(cfg.Identity, hex.EncodeToString(sum[:8])),
 		overall:     newLimit("cloud", cfg.Rate, limiter),
 		limits:      map[*service]*limit{},
 		// A redirect would lead off the allow-list.

@@ -22,6 +22,8 @@ type Config struct {
 	TokenEnv string `yaml:"token_env"`
 	// Token is an IAM token given by code, as the demo does. It cannot be set in a file.
 	Token string `yaml:"-"`
+	// Identity, if set by code, replaces the one derived from the endpoint and the credential.
+	Identity string `yaml:"-"`
 
 	// Endpoint is the API's discovery address.
 	Endpoint string `yaml:"endpoint"`
