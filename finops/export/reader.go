@@ -18,8 +18,8 @@ type Reader struct {
 	tags    tagSets
 	record  []string
 	labels  []byte
-	account string // the last one that was checked
-	doubt   error  // where the decimal mark was first assumed
+	valid   [Texts]string // the last row's texts, which need no second check
+	doubt   error         // where the decimal mark was first assumed
 }
 
 // NewReader finds the header of a file, which may be gzipped. Without one, the error is ErrNotExport.
@@ -134,14 +134,16 @@ var roundedID = regexp.MustCompile(`^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$`)
 func (r *Reader) readTexts(row *Row) error {
 	columns, text := &r.table.text, &row.Text
 	for field, column := range columns {
-		if text[field] = r.field(column); !utf8.ValidString(text[field]) {
+		value := r.field(column)
+		if value != r.valid[field] && !utf8.ValidString(value) {
 			return r.badValue(column, errEncoding)
 		}
+		text[field] = value
 	}
-	if account := text[AccountID]; account == "" || account != r.account && roundedID.MatchString(account) {
+	if account := text[AccountID]; account == "" || account != r.valid[AccountID] && roundedID.MatchString(account) {
 		return r.badValue(columns[AccountID], errors.New("is an id that a spreadsheet has rounded; load the file as it was exported"))
 	}
-	r.account = text[AccountID]
+	r.valid = *text
 	if text[Currency] = strings.ToUpper(text[Currency]); !isCurrency(text[Currency]) {
 		return r.badValue(columns[Currency], errors.New("is not a currency code such as RUB"))
 	}

@@ -53,6 +53,7 @@ func openTable(file io.Reader, encoding string) (*table, error) {
 		}
 		if t.layout != nil {
 			t.csv = newCSV(lines, separator)
+			t.csv.TrimLeadingSpace = t.csv.TrimLeadingSpace && strings.Contains(line, string(separator)+" ") // it is slow
 			return t, nil
 		}
 	}
@@ -117,13 +118,20 @@ func (t *table) next() ([]string, error) {
 		}
 		empty := true
 		for i, field := range record {
-			if field = strings.TrimSpace(field); field == "NULL" || field == `\N` {
-				field = ""
+			if field == "" {
+				continue
+			}
+			if !isGraphicASCII(field[0]) || !isGraphicASCII(field[len(field)-1]) {
+				field = strings.TrimSpace(field)
+				record[i] = field
+			}
+			if field == "NULL" || field == `\N` {
+				field, record[i] = "", ""
 			}
 			if len(field) > MaxFieldBytes {
 				return nil, t.fault(i, fmt.Errorf("the field is longer than the limit of %d bytes", MaxFieldBytes))
 			}
-			record[i], empty = field, empty && field == ""
+			empty = empty && field == ""
 		}
 		switch {
 		case empty:
@@ -134,6 +142,8 @@ func (t *table) next() ([]string, error) {
 		}
 	}
 }
+
+func isGraphicASCII(c byte) bool { return ' ' < c && c <= '~' }
 
 // repeatsHeader spots the header again, as in files joined end to end.
 func (t *table) repeatsHeader(record []string) bool {

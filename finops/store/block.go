@@ -56,6 +56,7 @@ type block struct {
 	loads     []*draft
 	words     [texts]words
 	textBytes int
+	nonzero   [export.Measures]bool
 }
 
 func newBlock(entries []entry) *block {
@@ -88,6 +89,9 @@ func (b *block) add(load *draft, row *export.Row) {
 	if int(load.place) >= len(b.loads) || b.loads[load.place] != load {
 		load.place, b.loads = uint32(len(b.loads)), append(b.loads, load)
 	}
+	if len(b.entries) == cap(b.entries) && len(b.entries) > blockRows/16 {
+		b.entries = slices.Grow(b.entries, blockRows-len(b.entries)) // at once, and not in a dozen copies
+	}
 	b.entries = append(b.entries, entry{group{load: load.place}, sums{row.Number, 1}})
 	e := &b.entries[len(b.entries)-1]
 	var hash uint64
@@ -95,8 +99,9 @@ func (b *block) add(load *draft, row *export.Row) {
 		e.text[column] = b.number(export.Text(column), value)
 		hash = mix(hash, b.words[column].hashes[e.text[column]])
 	}
-	for _, number := range &row.Number {
+	for measure, number := range &row.Number {
 		hash = mix(mix(hash, number.Low), number.High)
+		b.nonzero[measure] = b.nonzero[measure] || number != export.Fixed{}
 	}
 	load.add(row, &e.sums, hash)
 }
@@ -104,59 +109,4 @@ func (b *block) add(load *draft, row *export.Row) {
 func mix(hash, value uint64) uint64 {
 	hash = (hash ^ value) * 0x9e3779b97f4a7c15
 	return hash ^ hash>>32
-}
-
-// rollup sums entries that fall in the same group.
-type rollup struct {
-	entries []entry
-	places  map[group]int
-}
-
-func (r *rollup) add(g group, s *sums) {
-	at, ok := r.places[g]
-	if !ok {
-		at, r.places[g], r.entries = len(r.entries), len(r.entries), append(r.entries, entry{group: g})
-	}
-	r.entries[at].add(s)
-}
-
-// rollUp sums entries by load and some of their texts.
-func rollUp(entries []entry, by []export.Text) []entry {
-	r := rollup{places: map[group]int{}}
-	for i := range entries {
-		g := group{load: entries[i].load}
-		for _, column := range by {
-			g.text[column] = entries[i].text[column]
-		}
-		r.add(g, &entries[i].sums)
-	}
-	return r.entries
-}
-
-// rollUpLabels sums the block once for each label. Rows can have many, so it hands over its result in pieces.
-func (b *block) rollUpLabels(emit func([]entry) error) error {
-	type label struct{ key, value uint32 }
-	bySet := rollUp(b.entries, placeAnd(export.LabelSet))
-	labels := make([][]label, len(b.words[export.LabelSet].values))
-	for number, set := range b.words[export.LabelSet].values {
-		for key, value := range export.DecodeLabels(set) {
-			labels[number] = append(labels[number], label{b.number(labelKey, key), b.number(labelValue, value)})
-		}
-	}
-	r := rollup{places: map[group]int{}}
-	for e := range slices.Values(bySet) {
-		set := e.text[export.LabelSet]
-		e.text[export.LabelSet] = 0
-		for _, l := range labels[set] {
-			e.text[labelKey], e.text[labelValue] = l.key, l.value
-			r.add(e.group, &e.sums)
-		}
-		if len(r.entries) >= blockRows {
-			if err := emit(r.entries); err != nil {
-				return err
-			}
-			r = rollup{r.entries[:0], map[group]int{}}
-		}
-	}
-	return emit(r.entries)
 }

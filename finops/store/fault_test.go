@@ -154,7 +154,8 @@ func TestClusterFailsRatherThanShowLess(t *testing.T) {
 func TestLoadIsPublishedOnlyOnceItsRowsAreSeen(t *testing.T) {
 	s := newStore(t)
 	snap(t, s)
-	check(t, s.db.Exec(t.Context(), "CREATE OR REPLACE TABLE billing_rows AS billing_skus ENGINE = Null"))
+	check(t, s.db.Exec(t.Context(), "RENAME TABLE billing_rows TO model"))
+	check(t, s.db.Exec(t.Context(), "CREATE TABLE billing_rows AS model ENGINE = Null"))
 	_, err := s.Import(t.Context(), []File{exportFile("a.csv", 0, estate...)}, ImportOptions{})
 	wantError(t, err, "5 rows were written, but ClickHouse shows 0")
 	wantSum(t, s, by(), "")

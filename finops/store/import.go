@@ -106,8 +106,9 @@ func (r *importRun) write(ctx context.Context, files []File) ([]*candidate, erro
 	r.spare <- nil
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
+		sender := sender{db: r.store.db}
 		for b := range r.filled {
-			if err := r.store.send(ctx, b); err != nil {
+			if err := sender.send(ctx, b); err != nil {
 				return err
 			}
 			r.spare <- b.entries

@@ -14,33 +14,35 @@ func createTables(layout clickhouse.Layout) []string {
 		money = " Decimal(38, 18), "
 		place = "load UInt64, day Date, currency" + text + "account" + text + "cloud" + text + "folder" + text + "service" + text
 		sums  = "cost" + money + "credit" + money + "grant_credit" + money + "volume_credit" + money + "cud_credit" + money +
-			"misc_credit" + money + "quantity" + money + "charges UInt64"
+			"misc_credit" + money
 		placeKey = "day, load, currency, account, cloud, folder, service"
 		// Replaced parts go quickly, so that hourly rewrites do not pile up on the disk.
-		settings = " SETTINGS old_parts_lifetime = 30"
+		// A new part is one file and not one for each column, each of which would be flushed to disk.
+		settings = " SETTINGS old_parts_lifetime = 30, min_rows_for_wide_part = 300000"
 	)
 	return layout.Create(
 		clickhouse.Table{
-			Name:    "billing_rows",
-			Columns: place + "sku" + text + "unit" + text + "resource" + text + "resource_name" + text + "labels" + text + sums,
+			Name: "billing_rows",
+			Columns: place + "sku" + text + "unit" + text + "resource" + text + "resource_name" + text + "labels" + text + sums +
+				"quantity" + money + "charges UInt64 ALIAS 1",
 			Clauses: RowsClauses + settings, ShardBy: "load",
 		},
 		clickhouse.Table{
 			Name: "billing_skus", Engine: "SummingMergeTree",
 			Columns: place + "sku" + text + "unit" + text + "account_name" + text + "cloud_name" + text + "folder_name" + text +
-				"service_name" + text + "sku_name" + text + sums,
+				"service_name" + text + "sku_name" + text + sums + "quantity" + money + "charges UInt64",
 			Clauses: "PARTITION BY toYYYYMM(day) PRIMARY KEY day ORDER BY (" + placeKey +
 				", sku, unit, account_name, cloud_name, folder_name, service_name, sku_name)" + settings,
 			ShardBy: "load",
 		},
 		clickhouse.Table{
 			Name: "billing_labels", Engine: "SummingMergeTree",
-			Columns: place + "label_key" + text + "label_value" + text + sums,
+			Columns: place + "label_key" + text + "label_value" + text + sums + "charges UInt64",
 			Clauses: "PARTITION BY toYear(day) PRIMARY KEY (label_key, day) ORDER BY (label_key, " + placeKey + ", label_value)" + settings,
 			ShardBy: "load",
 		},
 		clickhouse.Table{
-			Name: "billing_services", Engine: "SummingMergeTree", Columns: place + sums,
+			Name: "billing_services", Engine: "SummingMergeTree", Columns: place + sums + "charges UInt64",
 			Clauses: "PARTITION BY toYear(day) PRIMARY KEY day ORDER BY (" + placeKey + ")" + settings, ShardBy: "load",
 		},
 		clickhouse.Table{
@@ -86,10 +88,11 @@ var measureColumns = [export.Measures]string{
 	export.CUDCredit: "cud_credit", export.MiscCredit: "misc_credit", export.Quantity: "quantity",
 }
 
-// table is one of the tables of amounts. Each has a load, a day, its texts, every measure and a count of charges.
+// table is one of the tables of amounts. Each has a load, a day, its texts, its measures and a count of charges.
 type table struct {
-	name  string
-	texts []export.Text
+	name     string
+	texts    []export.Text
+	measures export.Measure // how many: quantities mean something only for a SKU
 }
 
 func placeAnd(more ...export.Text) []export.Text {
@@ -97,9 +100,9 @@ func placeAnd(more ...export.Text) []export.Text {
 }
 
 var (
-	rowsTable = table{"billing_rows", placeAnd(export.SKUID, export.Unit, export.ResourceID, export.ResourceName, export.LabelSet)}
+	rowsTable = table{"billing_rows", placeAnd(export.SKUID, export.Unit, export.ResourceID, export.ResourceName, export.LabelSet), export.Measures}
 	skusTable = table{"billing_skus", placeAnd(export.SKUID, export.Unit,
-		export.AccountName, export.CloudName, export.FolderName, export.ServiceName, export.SKUName)}
-	labelsTable   = table{"billing_labels", placeAnd(labelKey, labelValue)}
-	servicesTable = table{"billing_services", placeAnd()}
+		export.AccountName, export.CloudName, export.FolderName, export.ServiceName, export.SKUName), export.Measures}
+	labelsTable   = table{"billing_labels", placeAnd(labelKey, labelValue), export.Quantity}
+	servicesTable = table{"billing_services", placeAnd(), export.Quantity}
 )
