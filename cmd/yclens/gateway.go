@@ -11,6 +11,7 @@ import (
 
 	"yclens/bench"
 	"yclens/internal/config"
+	"yclens/internal/console"
 	"yclens/internal/gateway"
 	"yclens/internal/mcpserver"
 	"yclens/internal/rest"
@@ -111,7 +112,7 @@ func (a *app) routes() http.Handler {
 		Gateway: a.gateway, Confirmations: a.confirmations,
 		Admin:   rest.Admin{Cache: a.cache, State: a.state, Audit: a.audit},
 		MCP:     mcpserver.New(a.gateway, version()),
-		Metrics: a.metrics.Handler(), Console: http.NotFoundHandler(), Ready: a.db.Ping, CountTokens: bench.Tokens,
+		Metrics: a.metrics.Handler(), Console: console.Handler(), Ready: a.db.Ping, CountTokens: bench.Tokens,
 		AllowedHosts: a.Server.Hosts(), PublicURL: strings.TrimRight(a.Server.PublicURL, "/"), Version: version(),
 	})
 }
