@@ -86,6 +86,9 @@ func (r *Reader) readDates(row *Row) error {
 	if t.format == FOCUS {
 		zone = time.UTC
 	}
+	if r.field(t.day) == "" {
+		return t.fault(t.day, errors.New("a value is required; if the row holds totals or notes, remove it"))
+	}
 	start, err := r.dates.parse(r.field(t.day))
 	if err != nil {
 		return r.badValue(t.day, err)
@@ -152,7 +155,16 @@ func (r *Reader) readTexts(row *Row) error {
 			text[id] = text[name]
 		}
 	}
+	text[AccountID], text[FolderID] = withoutPointZero(text[AccountID]), withoutPointZero(text[FolderID])
 	return nil
+}
+
+// withoutPointZero undoes what a data frame does to a numeric id: 1234.0 is the account 1234, and not a second one.
+func withoutPointZero(id string) string {
+	if _, digits := leadingDigits(id); digits > 0 && (id[digits:] == ".0" || id[digits:] == ",0") {
+		return id[:digits]
+	}
+	return id
 }
 
 func isCurrency(s string) bool {

@@ -107,6 +107,8 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 		{changed("0.000012", `"1,234"`), "--decimal"},
 		{changed("2026-09-14", "2026-02-30"), "line 2, column date"},
 		{changed("2026-09-03", "03/09/2026"), "--date-order"},
+		{changed("2026-09-14", "46279"), "day number"},
+		{clean + "Total,,,,,,1234.500012,-0.25,,\n", "line 4, column date: a value is required; if the row holds totals"},
 		{changed("RUB", "₽"), "column currency"},
 		{changed("acc,", "1.23457E+12,"), "a spreadsheet has rounded"},
 		{changed(",credit,", ",rebate,"), "lacks a required column: credit"},
@@ -171,7 +173,7 @@ func TestDecimalMarkIsLearnedOrAskedFor(t *testing.T) {
 }
 
 const focus = `BillingAccountId,BillingCurrency,BillingPeriodStart,ChargePeriodStart,ChargeCategory,BilledCost,SubAccountId,ServiceName,Tags
-1,USD,2024-10-01 00:00:00,2024-10-01T01:00:00+03:00,Credit,-2.5,NULL,Queues,"{"" org"": ""a"", ""on"": true, ""none"": null}"
+1.0,USD,2024-10-01 00:00:00,2024-10-01T01:00:00+03:00,Credit,-2.5,NULL,Queues,"{"" org"": ""a"", ""on"": true, ""none"": null}"
 `
 
 func TestFOCUSRow(t *testing.T) {
@@ -180,7 +182,8 @@ func TestFOCUSRow(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `2024-09-30  "" "" USD 0 -2.5 map[on:true org:a] 0001-01-01T00:00:00Z` + "\n"
-	if row := rows[0]; spell(rows) != want || row.BillingPeriod != Date(2024, 10, 1) || row.Text[ServiceID] != "Queues" || row.Number[MiscCredit] != row.Number[Credit] {
+	if row := rows[0]; spell(rows) != want || row.BillingPeriod != Date(2024, 10, 1) || row.Text[ServiceID] != "Queues" ||
+		row.Text[AccountID] != "1" || row.Number[MiscCredit] != row.Number[Credit] {
 		t.Errorf("got %s%+v", spell(rows), row)
 	}
 }

@@ -34,7 +34,9 @@ func (m moment) dayIn(zone *time.Location) Day {
 var (
 	errNotDate    = errors.New("is not a date such as 2026-09-14 or 14.09.2026, in the years 2000 to 2099")
 	errDayOrMonth = errors.New("is ambiguous: it could start with the day or the month; pass --date-order dmy or --date-order mdy")
+	errDayNumber  = errors.New("is a spreadsheet's day number; format the column as dates and save the file again")
 
+	dayNumber    = regexp.MustCompile(`^[0-9]{5}([.,][0-9]+)?$`)
 	dateAndClock = regexp.MustCompile(`^(.+?)(?:(?:T|,? +)([0-9]{1,2}:[0-9:.,]+(?: ?[AP]M)?) ?(Z|UTC|[+-][0-9:]+)?)?$`)
 	yearLast     = regexp.MustCompile(`^([0-9]{1,2})[/-]([0-9]{1,2})[/-]([0-9]{4}|[0-9]{2})$`)
 	unixTime     = regexp.MustCompile(`^([0-9]{10})(?:[.,][0-9]+)?$`)
@@ -76,6 +78,9 @@ func (d *dates) parseAnew(s string) (moment, error) {
 	if parts := unixTime.FindStringSubmatch(s); parts != nil {
 		seconds, err := strconv.ParseInt(parts[1], 10, 64)
 		return moment{time.Unix(seconds, 0), true}, err
+	}
+	if dayNumber.MatchString(s) {
+		return moment{}, errDayNumber
 	}
 	parts := dateAndClock.FindStringSubmatch(strings.ToUpper(s))
 	if parts == nil {
