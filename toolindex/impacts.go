@@ -80,12 +80,10 @@ func (s spread) entropy() float64 { return math.Log(s.sum) - s.sumOfLogs/s.sum }
 
 // analyze counts a tool's features, and adds its words to stems.
 func analyze(t Tool, stems map[string]int) (fields [fieldCount]field) {
-	var schema any
-	_ = json.Unmarshal(t.schema(), &schema) // New has checked it
 	for f, texts := range [fieldCount][]string{
 		nameField:        {strings.Join(words.Split(t.Name), " ")},
 		descriptionField: {t.Description},
-		parameterField:   schemaTexts(schema),
+		parameterField:   t.ParameterTexts(),
 		phraseField:      t.Phrases,
 	} {
 		fields[f].counts = map[string]float64{}
@@ -107,7 +105,13 @@ func analyze(t Tool, stems map[string]int) (fields [fieldCount]field) {
 	return fields
 }
 
-// schemaTexts returns the names, descriptions and allowed values of a schema's parameters.
+// ParameterTexts returns the names, descriptions and allowed values of a tool's parameters.
+func (t Tool) ParameterTexts() []string {
+	var schema any
+	_ = json.Unmarshal(t.schema(), &schema) // what is not JSON has no parameters
+	return schemaTexts(schema)
+}
+
 func schemaTexts(schema any) []string {
 	n := object(schema)
 	if n == nil {

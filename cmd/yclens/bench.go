@@ -15,6 +15,9 @@ func benchCommand(flags *globalFlags) *cobra.Command {
 	cmd.PersistentFlags().String("html", "", "also write the report, with charts, to this `file`")
 	for _, command := range []func(*globalFlags) *cobra.Command{
 		// One line for each benchmark.
+		benchSearchCommand,
+		benchCompareCommand,
+		benchAdviseCommand,
 		benchImportCommand,
 		benchQueriesCommand,
 		benchForecastCommand,

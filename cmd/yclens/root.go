@@ -53,6 +53,7 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 		serveCommand,
 		mcpCommand,
 		callCommand,
+		toolsCommand,
 		billingCommand,
 		confirmCommand,
 		policyCommand,

@@ -1,0 +1,79 @@
+// Command agent is a whole assistant: a model behind any OpenAI-compatible endpoint, with the tools of yclens.
+//
+//	YCLENS_URL=… YCLENS_TOKEN=… MODEL_URL=… MODEL=… MODEL_KEY=… go run ./examples/agent "why did the bill go up?"
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+)
+
+type message struct {
+	Role       string `json:"role"`
+	Content    string `json:"content"`
+	ToolCallID string `json:"tool_call_id,omitempty"`
+	ToolCalls  []struct {
+		ID       string `json:"id"`
+		Type     string `json:"type"`
+		Function struct {
+			Name      string `json:"name"`
+			Arguments string `json:"arguments"`
+		} `json:"function"`
+	} `json:"tool_calls,omitempty"`
+}
+
+func main() {
+	yclens, token := os.Getenv("YCLENS_URL"), os.Getenv("YCLENS_TOKEN")
+	chat := struct {
+		Model    string            `json:"model"`
+		Messages []message         `json:"messages"`
+		Tools    []json.RawMessage `json:"tools"`
+	}{Model: os.Getenv("MODEL"), Messages: []message{{Role: "user", Content: strings.Join(os.Args[1:], " ")}}}
+
+	list := send("GET", yclens+"/v1/tools?format=openai", token, "application/json", nil)
+	if json.Unmarshal(list, &chat) != nil || len(chat.Tools) == 0 {
+		log.Fatalf("yclens: %s", list)
+	}
+	for range 10 {
+		request, _ := json.Marshal(chat)
+		response := send("POST", os.Getenv("MODEL_URL")+"/chat/completions", os.Getenv("MODEL_KEY"), "application/json", request)
+		var answer struct{ Choices []struct{ Message message } }
+		if json.Unmarshal(response, &answer) != nil || len(answer.Choices) == 0 {
+			log.Fatalf("model: %s", response)
+		}
+		said := answer.Choices[0].Message
+		if len(said.ToolCalls) == 0 {
+			fmt.Println(said.Content)
+			return
+		}
+		chat.Messages = append(chat.Messages, said)
+		for _, call := range said.ToolCalls {
+			// One route runs search_tools, call_tool and any operation. An error's text tells the model what to do next.
+			text := send("POST", yclens+"/v1/ops/"+url.PathEscape(call.Function.Name), token, "text/plain", []byte(call.Function.Arguments))
+			chat.Messages = append(chat.Messages, message{Role: "tool", ToolCallID: call.ID, Content: string(text)})
+		}
+	}
+	log.Fatal("no answer in ten turns")
+}
+
+func send(method, address, token, accept string, body []byte) []byte {
+	request := must(http.NewRequest(method, address, bytes.NewReader(body)))
+	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Accept": {accept}, "Content-Type": {"application/json"}}
+	response := must(http.DefaultClient.Do(request)) //nolint:bodyclose // closed below
+	defer response.Body.Close()
+	return must(io.ReadAll(response.Body))
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
