@@ -23,14 +23,14 @@ func DefaultConfig() Config { return Config{StaleFor: time.Hour, MemoryMB: 256} 
 func (c Config) Validate() error {
 	for name, lifetime := range c.Lifetimes {
 		if err := CheckLifetime(lifetime); err != nil {
-			return fmt.Errorf("cache: lifetimes: %s: %w", name, err)
+			return fmt.Errorf("lifetimes: %s: %w", name, err)
 		}
 	}
 	if c.StaleFor < 0 || c.StaleFor > longestLifetime {
-		return fmt.Errorf("cache: stale_for must be from 0s to %s", longestLifetime)
+		return fmt.Errorf("stale_for must be from 0s to %s", longestLifetime)
 	}
 	if c.MemoryMB < 1 {
-		return errors.New("cache: memory_mb must be at least 1")
+		return errors.New("memory_mb must be at least 1")
 	}
 	return nil
 }

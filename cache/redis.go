@@ -46,9 +46,9 @@ type RedisConfig struct {
 func (c RedisConfig) Validate() error {
 	switch {
 	case c.Timeout < 0:
-		return errors.New("redis: timeout must be positive")
+		return errors.New("timeout must be positive")
 	case strings.ContainsAny(c.Prefix, "{}"):
-		return errors.New("redis: prefix cannot hold braces")
+		return errors.New("prefix cannot hold braces")
 	case c.URL == "":
 		return nil
 	}
@@ -103,7 +103,7 @@ func OpenRedis(config RedisConfig) (*Redis, error) {
 // parseRedisURL reads scheme://[user:password@]host:port[,host:port…][/database][?master_name=NAME].
 func parseRedisURL(text string) (*redis.UniversalOptions, error) {
 	// No part of the text is quoted, as a mistyped password can end up anywhere in it.
-	bad := func(reason string) error { return fmt.Errorf("redis: bad url: %s", reason) }
+	bad := func(reason string) error { return fmt.Errorf("bad url: %s", reason) }
 	parts := redisURL.FindStringSubmatch(text)
 	if parts == nil {
 		return nil, bad("expected redis://HOST:PORT, redis+sentinel://HOSTS?master_name=NAME or redis+cluster://HOSTS, or rediss for TLS")

@@ -15,6 +15,7 @@ import (
 	"yclens/finops/store"
 	"yclens/infra"
 	"yclens/internal/clickhouse"
+	"yclens/internal/connected"
 	"yclens/internal/demo"
 	"yclens/internal/gateway"
 	"yclens/internal/metrics"
@@ -45,6 +46,8 @@ type app struct {
 	estate *infra.Estate
 
 	docs *docsearch.Library
+
+	connected *connected.Services
 
 	builtin       []*op.Operation
 	gateway       *gateway.Gateway
@@ -83,7 +86,7 @@ func openApp(s settings) (*app, error) {
 	a := &app{settings: s, log: newLogger(), metrics: metrics.New()}
 	a.generated = []policy.Grant{{Name: "admin", Role: policy.RoleAdmin}, {Name: "assistant", Role: policy.RoleAssistant}}
 	slog.SetDefault(a.log)
-	for _, open := range []func() error{a.openStores, a.openDemo, a.openCloud, a.openOperations, a.openGateway} {
+	for _, open := range []func() error{a.openStores, a.openDemo, a.openCloud, a.openOperations, a.openConnected, a.openGateway} {
 		if err := open(); err != nil {
 			a.close()
 			return nil, err

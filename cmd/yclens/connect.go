@@ -41,6 +41,7 @@ func (f *globalFlags) withClient(
 			if f.token != "" || a.redis != nil || token == policy.RoleAdmin {
 				a.readState(ctx)
 			}
+			a.listConnectedFor(ctx, cmd, args)
 			return work(ctx, client.InProcess(a.routes(), cmp.Or(f.token, a.secrets[token])), args)
 		})(cmd, args)
 	}

@@ -58,7 +58,7 @@ func (a *app) issuedTokens() policy.IssuedTokens {
 
 // applyPolicy puts in force the parts of a config that can change at run time.
 func (a *app) applyPolicy(c config.Config) error {
-	var names policy.Names
+	names := policy.Names{Connected: a.Connected.Prefixes()}
 	for _, operation := range a.builtin {
 		names.Operations = append(names.Operations, operation.Name)
 	}

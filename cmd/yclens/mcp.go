@@ -24,6 +24,7 @@ func mcpCommand(flags *globalFlags) *cobra.Command {
 			if flags.token != "" || a.redis != nil {
 				a.readState(ctx)
 			}
+			a.listConnected(ctx)
 			defer startAll(ctx, a.upkeep)()
 			credentials := policy.Credentials{Secret: cmp.Or(flags.token, a.secrets[policy.RoleAssistant]), Via: "stdio"}
 			err := mcpserver.New(a.gateway, version()).Run(ctx, &mcp.StdioTransport{}, credentials, assistant)

@@ -59,6 +59,7 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 		policyCommand,
 		tokenCommand,
 		cacheCommand,
+		connectedCommand,
 		auditCommand,
 		benchCommand,
 	} {

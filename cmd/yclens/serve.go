@@ -67,6 +67,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, ready func()) er
 	} else if err := a.state.Refresh(ctx); err != nil {
 		return err
 	}
+	a.listConnected(ctx)
 	if err := a.gateway.WarmUp(); err != nil {
 		return err
 	}

@@ -31,11 +31,11 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 func (c Config) Validate() error {
 	switch {
 	case c.DSN == "" && c != Config{}:
-		return errors.New("clickhouse: password_file, ca_file, cluster and replicas need a dsn")
+		return errors.New("password_file, ca_file, cluster and replicas need a dsn")
 	case c.Cluster != "" && !plainName.MatchString(c.Cluster):
-		return errors.New("clickhouse: cluster must be a name of letters, digits, _ and -")
+		return errors.New("cluster must be a name of letters, digits, _ and -")
 	case c.Replicas < 0 || c.Replicas > 1 && c.Cluster == "":
-		return errors.New("clickhouse: replicas must be positive, and needs a cluster")
+		return errors.New("replicas must be positive, and needs a cluster")
 	case c.DSN == "":
 		return nil
 	}
@@ -46,10 +46,10 @@ func (c Config) Validate() error {
 func (c Config) parseDSN() (*ch.Options, error) {
 	options, err := ch.ParseDSN(c.DSN) // its errors hide the password
 	if err != nil {
-		return nil, fmt.Errorf("clickhouse: bad dsn, expected clickhouse://USER@HOST:9000/DATABASE or https://USER@HOST:8443/DATABASE?secure=true: %w", err)
+		return nil, fmt.Errorf("bad dsn, expected clickhouse://USER@HOST:9000/DATABASE or https://USER@HOST:8443/DATABASE?secure=true: %w", err)
 	}
 	if name := options.Auth.Database; name != "" && !plainName.MatchString(name) {
-		return nil, errors.New("clickhouse: the dsn's database must be a name of letters, digits, _ and -")
+		return nil, errors.New("the dsn's database must be a name of letters, digits, _ and -")
 	}
 	return options, nil
 }

@@ -13,6 +13,7 @@ import (
 	"yclens/finops/follow"
 	"yclens/infra"
 	"yclens/internal/clickhouse"
+	"yclens/internal/connected"
 	"yclens/internal/state"
 	"yclens/internal/yc"
 	"yclens/policy"
@@ -35,6 +36,8 @@ type Config struct {
 	Billing follow.Config `yaml:"billing"`
 
 	Docs docsearch.Config `yaml:"docs"`
+
+	Connected connected.Config `yaml:"connected"`
 
 	Policy policy.Config `yaml:"policy"`
 
@@ -81,6 +84,7 @@ func (c Config) Validate() error {
 		section("cloud", c.Cloud.Validate()),
 		section("billing", c.Billing.Validate()),
 		section("docs", c.Docs.Validate()),
+		section("connected", c.Connected.Validate()),
 		section("audit", c.Audit.Validate()),
 	)
 }

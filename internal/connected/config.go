@@ -58,7 +58,7 @@ func (c Config) Prefixes() []string { return slices.Sorted(maps.Keys(c)) }
 func (c Config) Validate() error {
 	for _, prefix := range c.Prefixes() {
 		if err := c[prefix].validate(prefix); err != nil {
-			return fmt.Errorf("connected.%s: %w", prefix, err)
+			return fmt.Errorf("%s: %w", prefix, err)
 		}
 	}
 	return nil

@@ -44,7 +44,7 @@ func DefaultAuditConfig() AuditConfig { return AuditConfig{RetentionDays: 90} }
 // Validate reports the first setting that cannot work.
 func (c AuditConfig) Validate() error {
 	if c.RetentionDays < 1 || c.RetentionDays > 36500 {
-		return errors.New("audit: retention_days must be from 1 to 36500")
+		return errors.New("retention_days must be from 1 to 36500")
 	}
 	return nil
 }

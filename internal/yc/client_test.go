@@ -246,7 +246,7 @@ func TestKeyIsExchangedOnceAndAgainWhenRefused(t *testing.T) {
 	}
 	u.fail(codes.Unauthenticated)
 	_ = firstPage(t.Context(), client)
-	if token, err := client.Token(t.Context()); token != "t1.2" {
+	if token, err := client.DataCatalogTurn(t.Context()); token != "t1.2" {
 		t.Fatalf("after a refusal the token is %q, %v", token, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/datacatalog/v1"
 	"github.com/yandex-cloud/go-sdk/v2/credentials"
 	"github.com/yandex-cloud/go-sdk/v2/pkg/iamkey"
 	"google.golang.org/grpc/codes"
@@ -53,13 +54,14 @@ type iamToken struct {
 	renewAt time.Time
 }
 
-// Token returns a valid IAM token, for a Yandex Cloud service that this package does not call itself.
-func (c *Client) Token(ctx context.Context) (string, error) {
-	if !c.Configured() {
-		return "", errNotConfigured
-	}
-	token, err := c.currentToken(ctx)
-	return token, describe(services["iam"], err)
+// DataCatalogTurn waits for a turn under the rate limits and returns the IAM token,
+// for one request to the hosted Data Catalog server, which this package does not call itself.
+func (c *Client) DataCatalogTurn(ctx context.Context) (token string, err error) {
+	err = c.call(ctx, datacatalog.CatalogService_ListCatalogs_FullMethodName, func(_ context.Context, current string) error {
+		token = current
+		return nil
+	})
+	return token, err
 }
 
 // currentToken keeps the token itself. The SDK's middleware reports an IAM outage as a bad credential, which would

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"yclens/internal/connected"
@@ -26,11 +25,9 @@ type Cloud interface {
 	DataCatalogTurn(ctx context.Context) (token string, err error)
 }
 
-// Catalog is a data catalog.
-type Catalog struct{ ID, Name string }
-
-// Catalogs lists the catalogs in the caller's scope.
-type Catalogs func(ctx context.Context, call *op.Call) ([]Catalog, error)
+// CatalogID returns the id of the catalog that a name or id means among those in
+// the caller's scope. An empty name means the only one.
+type CatalogID func(ctx context.Context, call *op.Call, given string) (string, error)
 
 type inCatalog struct {
 	Catalog string `json:"catalog" desc:"Name or id, if there are several"`
@@ -54,8 +51,8 @@ type lineageInput struct {
 }
 
 // Operations returns the three operations. The address is HostedURL, or a stand-in on this machine.
-func Operations(address string, cloud Cloud, catalogs Catalogs) []*op.Operation {
-	r := remote{cloud: cloud, catalogs: catalogs, client: connected.Client{
+func Operations(address string, cloud Cloud, catalogID CatalogID) []*op.Operation {
+	r := remote{cloud: cloud, catalogID: catalogID, client: connected.Client{
 		Name: "Data Catalog", URL: address, Timeout: connected.DefaultTimeout, Token: cloud.DataCatalogTurn,
 	}}
 	return []*op.Operation{
@@ -89,24 +86,20 @@ func Operations(address string, cloud Cloud, catalogs Catalogs) []*op.Operation 
 }
 
 type remote struct {
-	client   connected.Client
-	cloud    Cloud
-	catalogs Catalogs
+	client    connected.Client
+	cloud     Cloud
+	catalogID CatalogID
 }
 
 func (r remote) ask(ctx context.Context, call *op.Call, operation, tool, catalogName string, values ...value) (*op.Reply, error) {
 	if !mayGetToken(r.client.URL) {
 		return nil, errors.New("the IAM token may go only to Yandex Cloud's Data Catalog server")
 	}
-	inScope, err := r.catalogs(ctx, call)
+	catalog, err := r.catalogID(ctx, call, catalogName)
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := pick(inScope, catalogName)
-	if err != nil {
-		return nil, err
-	}
-	values = append(values, catalogArgument.is(catalog.ID))
+	values = append(values, catalogArgument.is(catalog))
 	key := []string{r.cloud.Identity()}
 	for _, v := range values {
 		key = append(key, v.text)
@@ -125,9 +118,7 @@ func (r remote) ask(ctx context.Context, call *op.Call, operation, tool, catalog
 		return nil, err
 	}
 	call.Saw("Data Catalog", time.Time{})
-	reply := answer.Clone()
-	reply.Fact("catalog", op.Text(catalog.Name))
-	return reply, nil
+	return answer, nil
 }
 
 func mayGetToken(address string) bool {
@@ -137,30 +128,4 @@ func mayGetToken(address string) bool {
 	}
 	host, err := netip.ParseAddr(u.Hostname())
 	return address == HostedURL || err == nil && host.IsLoopback()
-}
-
-// pick treats a catalog outside the scope as one that does not exist.
-func pick(inScope []Catalog, wanted string) (Catalog, error) {
-	var (
-		matches []Catalog
-		names   []string
-	)
-	for _, catalog := range inScope {
-		if catalog.ID == wanted {
-			return catalog, nil
-		}
-		if wanted == "" || strings.EqualFold(catalog.Name, wanted) {
-			matches = append(matches, catalog)
-		}
-		names = append(names, catalog.Name+" ("+catalog.ID+")")
-	}
-	switch {
-	case len(matches) == 1:
-		return matches[0], nil
-	case len(inScope) == 0:
-		return Catalog{}, op.Errorf(op.NotFound, "there is no data catalog in your folders").WithHint("Tell the user; there is nothing to search.")
-	case len(matches) == 0:
-		return Catalog{}, op.Errorf(op.NotFound, "there is no data catalog %q", op.Shorten(wanted, 60)).WithHint("Catalogs: %s.", op.Candidates(wanted, names))
-	}
-	return Catalog{}, op.Invalid("several data catalogs match").WithHint("Set catalog to one of: %s.", op.Candidates(wanted, names))
 }

@@ -1,6 +1,7 @@
 package datacatalog_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -26,22 +27,18 @@ type cloud struct {
 func (cloud) Identity() string                                  { return "test" }
 func (c cloud) DataCatalogTurn(context.Context) (string, error) { return c.token, c.refusal }
 
-// catalogs gives the folder "data" one catalog, and an unrestricted role another besides.
-func catalogs(_ context.Context, call *op.Call) ([]datacatalog.Catalog, error) {
-	all := []datacatalog.Catalog{{ID: "c1", Name: "warehouse"}, {ID: "c2", Name: "payroll"}}
-	switch {
-	case !call.Scope.Restricted():
-		return all, nil
-	case call.Scope.Folders[0] == "data":
-		return all[:1], nil
+// catalogID shows c2 only to an unrestricted role.
+func catalogID(_ context.Context, call *op.Call, given string) (string, error) {
+	if given == "c2" && call.Scope.Restricted() {
+		return "", op.Errorf(op.NotFound, "no such catalog")
 	}
-	return nil, nil
+	return cmp.Or(given, "c1"), nil
 }
 
 func callerOf(t *testing.T, handler http.Handler, c cloud) optest.Caller {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	return optest.Caller{Operations: datacatalog.Operations(server.URL, c, catalogs), Folders: []string{"data"}}
+	return optest.Caller{Operations: datacatalog.Operations(server.URL, c, catalogID), Folders: []string{"data"}}
 }
 
 func standIn(t *testing.T) (*fakemcp.Server, optest.Caller) {
@@ -49,13 +46,12 @@ func standIn(t *testing.T) (*fakemcp.Server, optest.Caller) {
 	return server, callerOf(t, server, cloud{token: iamToken})
 }
 
-func wantError(t *testing.T, caller optest.Caller, name, args string, code op.Code, text string) string {
+func wantError(t *testing.T, caller optest.Caller, name, args string, code op.Code, text string) {
 	t.Helper()
 	_, err := caller.Call(t.Context(), name, args)
 	if op.CodeOf(err) != code || !strings.Contains(op.AsError(err).Text(), text) {
 		t.Fatalf("%s %s: got %v (%s), want %s with %q", name, args, err, op.CodeOf(err), code, text)
 	}
-	return op.AsError(err).Text()
 }
 
 func TestAnswers(t *testing.T) {
@@ -71,7 +67,7 @@ func TestAnswers(t *testing.T) {
 	}
 	for _, c := range append(cases, cases...) {
 		text := caller.Must(t, c.name, c.args).Text()
-		if !strings.Contains(text, c.want) || strings.Contains(text, c.not) || !strings.Contains(text, "catalog: warehouse") {
+		if !strings.Contains(text, c.want) || strings.Contains(text, c.not) {
 			t.Errorf("%s %s:\n%s", c.name, c.args, text)
 		}
 	}
@@ -83,21 +79,20 @@ func TestAnswers(t *testing.T) {
 func TestACatalogOutsideTheScopeDoesNotExist(t *testing.T) {
 	server, narrow := standIn(t)
 	narrow.Cache = &optest.Cache{}
-	wide, none := narrow, narrow
-	wide.Folders, none.Folders = nil, []string{"dev"}
+	wide := narrow
+	wide.Folders = nil
 	for name, args := range map[string]string{
 		"datacatalog_search":  `{"query":"orders"`,
 		"datacatalog_asset":   `{"urn":"urn:table:shop.orders"`,
 		"datacatalog_lineage": `{"urn":"urn:table:shop.orders"`,
 	} {
-		wide.Must(t, name, args+`,"catalog":"Payroll"}`)
-		wantError(t, wide, name, args+`}`, op.InvalidArgument, "payroll (c2)")
-		wantError(t, none, name, args+`}`, op.NotFound, "no data catalog")
-		if text := wantError(t, narrow, name, args+`,"catalog":"c2"}`, op.NotFound, "warehouse"); strings.Contains(text, "payroll") {
-			t.Error(text)
+		wide.Must(t, name, args+`,"catalog":"c2"}`)
+		wantError(t, narrow, name, args+`,"catalog":"c2"}`, op.NotFound, "no such catalog")
+		if reply := narrow.Must(t, name, args+`}`); reply.Meta.Cache != op.CacheMiss {
+			t.Error("one catalog's answer was given for another")
 		}
 	}
-	if len(server.Calls()) != 3 {
+	if len(server.Calls()) != 6 {
 		t.Errorf("the server got %s", server.Calls())
 	}
 }

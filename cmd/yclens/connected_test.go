@@ -1,0 +1,33 @@
+package main
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"yclens/internal/connected"
+	"yclens/internal/demo/fakemcp"
+)
+
+func TestConnectingAServiceAndPromotingATool(t *testing.T) {
+	tickets := fakemcp.Tickets("CANARY")
+	upstream := httptest.NewServer(tickets)
+	defer upstream.Close()
+	dir := t.TempDir()
+	writeFile(t, dir, "ticket-token", "CANARY\n")
+	config := fmt.Sprintf("connected:\n  help:\n    url: %s\n    purpose: support\n    token_file: ticket-token\n    read_only: [get, search]\n", upstream.URL)
+	writeFile(t, dir, "config.yaml", config)
+
+	for _, tool := range decode[[]connected.Status](t, must(t, dir, "connected", "--json"))[0].Tools {
+		if tool.Tool == "get" {
+			writeFile(t, dir, "config.yaml", config+"    automatic: {get: "+tool.Pin+"}\n")
+		}
+	}
+	if got := try(t, dir, "call", "help_search", "query=disks", "--json"); !strings.Contains(got.stdout+got.stderr, "confirmation_required") {
+		t.Errorf("a tool that was not promoted: %+v", got)
+	}
+	if got := must(t, dir, "call", "help_get", "id=OPS-102"); !strings.Contains(got, "Delete unattached disks") || len(tickets.Calls()) != 1 {
+		t.Errorf("the promoted tool gave %s after the calls %s", got, tickets.Calls())
+	}
+}
