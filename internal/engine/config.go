@@ -2,6 +2,7 @@ package engine
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ const User = "yclens"
 
 // The boot statement logs in as "default" with no password. That account may
 // do nothing else, and its quota of one query is spent by the boot statement.
+// Queries that read no table escape quotas, so configXML keeps it off HTTP too.
 const usersXML = `<clickhouse>
   <profiles><default/></profiles>
   <users>
@@ -32,12 +34,17 @@ const usersXML = `<clickhouse>
 </clickhouse>
 `
 
-// Times are UTC so that answers do not depend on the machine's zone.
+// Times are UTC so that answers do not depend on the machine's zone. The only
+// HTTP handler is for requests that carry User's password.
 const configXML = `<clickhouse>
   <listen_host>127.0.0.1</listen_host>
   <http_port>%d</http_port>
   <users_config>users.xml</users_config>
   <timezone>UTC</timezone>
+  <http_handlers><rule>
+    <headers><Authorization>Basic %s</Authorization></headers>
+    <handler><type>dynamic_query_handler</type><query_param_name>query</query_param_name></handler>
+  </rule></http_handlers>
   %s
 </clickhouse>
 `
@@ -51,7 +58,7 @@ func (s Spec) writeConfig() ([]string, error) {
 	}
 	for name, text := range map[string]string{
 		"users.xml":  fmt.Sprintf(usersXML, sha256.Sum256([]byte(s.Password))),
-		"config.xml": fmt.Sprintf(configXML, s.HTTPPort, extra),
+		"config.xml": fmt.Sprintf(configXML, s.HTTPPort, base64.StdEncoding.EncodeToString([]byte(User+":"+s.Password)), extra),
 		"boot.sql":   boot,
 	} {
 		if err := os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o600); err != nil {
