@@ -141,7 +141,7 @@ func parseRedisURL(text string) (*redis.UniversalOptions, error) {
 	return options, nil
 }
 
-var redisURL = regexp.MustCompile(`^(rediss?)(\+sentinel|\+cluster)?://([^/?]*@)?([^/?@]+)(.*)$`)
+var redisURL = regexp.MustCompile(`^(rediss?)(\+sentinel|\+cluster)?://([^/?#]*@)?([^/?#@]+)([^#@]*)$`)
 
 // Client is the bare client, whose commands are always tried and time out quickly.
 func (r *Redis) Client() redis.UniversalClient { return r.client }

@@ -107,15 +107,19 @@ func (c *Cluster) Config(t testing.TB) clickhouse.Config {
 	t.Helper()
 	database := newDatabaseName()
 	var hosts []string
-	for _, spec := range c.specs {
+	for shard, spec := range c.specs {
 		hosts = append(hosts, engine.Loopback(spec.NativePort))
 		// Made over HTTP, because naming an unknown database on the native port ends this engine.
-		db := Open(t, clickhouse.Config{DSN: dsn("http", spec, engine.Loopback(spec.HTTPPort), "")})
-		if err := db.Exec(context.Background(), "CREATE DATABASE "+database); err != nil {
+		if err := Open(t, c.HTTP(shard)).Exec(context.Background(), "CREATE DATABASE "+database); err != nil {
 			t.Fatal(err)
 		}
 	}
 	return clickhouse.Config{DSN: dsn("clickhouse", c.specs[0], strings.Join(hosts, ","), database), Cluster: clusterName}
+}
+
+// HTTP returns the settings of one shard's default database, over HTTP.
+func (c *Cluster) HTTP(shard int) clickhouse.Config {
+	return clickhouse.Config{DSN: dsn("http", c.specs[shard], engine.Loopback(c.specs[shard].HTTPPort), "")}
 }
 
 // Kill ends a shard as a crash would.

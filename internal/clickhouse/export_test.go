@@ -1,0 +1,3 @@
+package clickhouse
+
+var ReplicatedLayout = Layout{cluster: "main", replicas: 2}
