@@ -1,0 +1,54 @@
+package finops
+
+import (
+	"context"
+
+	"yclens/finops/period"
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+// RecentCost adds to a resource's description the net cost of the last 30 days of the ids that it is billed under.
+// It adds nothing for a caller who may not see costs, or if there are no such rows.
+func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string, reply *op.Reply) error {
+	if !call.May(resourceName) {
+		return nil
+	}
+	v, err := d.open(ctx, call)
+	if err != nil {
+		return err
+	}
+	cost, err := op.Cached(ctx, call, resourceName, v.key("recent", op.Key(ids...)), func(ctx context.Context) (*op.Reply, error) {
+		s := selection{filter: store.Filter{store.Resource: ids}, basis: store.Net, coverage: v.coverage(nil)}
+		days, cost := period.Period{From: v.today - 30, To: v.today - 1}, &op.Reply{}
+		result, err := v.sum(ctx, s.query(days))
+		if err == nil && len(result.Totals) > 0 {
+			cost.Fact("cost_30d", totals(result, s.basis))
+			if lacking := days.Days() - s.count(days.Through(s.finished)); lacking > 0 {
+				cost.Note("cost_30d lacks some or all of %d days.", lacking)
+			}
+		}
+		return cost, err
+	})
+	if err != nil {
+		return err
+	}
+	reply.Facts, reply.Notes = append(reply.Facts, cost.Facts...), append(reply.Notes, cost.Notes...)
+	return nil
+}
+
+// Whereabouts maps those of some resource ids that have billed rows within the caller's folders to their latest folder.
+func (d Deps) Whereabouts(ctx context.Context, call *op.Call, ids []string) (map[string]string, error) {
+	v, err := d.open(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return op.Cached(ctx, call, resourceName, v.key("folders", op.Key(ids...)), func(ctx context.Context) (map[string]string, error) {
+		found, err := v.snapshot.Resources(ctx, store.ResourceQuery{Scope: v.scope, IDs: ids})
+		folders := map[string]string{}
+		for _, resource := range found {
+			folders[resource.ID] = resource.Folder
+		}
+		return folders, err
+	})
+}
