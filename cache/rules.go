@@ -39,13 +39,13 @@ var builtInLifetimes = map[string]time.Duration{
 	"cost":         time.Hour,
 	"docs":         time.Hour,
 	"cost_budgets": 5 * time.Minute,
-	"cost_savings": 5 * time.Minute,
 	"datacatalog":  5 * time.Minute,
 	"org":          5 * time.Minute,
 	// What the cloud offers seldom changes.
-	"compute_disk_types":  time.Hour,
-	"iam_roles":           time.Hour,
-	"serverless_runtimes": time.Hour,
+	"compute_disk_types":      time.Hour,
+	"monitoring_metric_names": 10 * time.Minute,
+	"iam_roles":               time.Hour,
+	"serverless_runtimes":     time.Hour,
 }
 
 // series is what the cache knows about one operation's entries.

@@ -115,7 +115,7 @@ type instanceGroup struct {
 	Shape
 	Scaling, ServiceAccountID string
 	Running, Target           int64
-	Zones                     []string
+	Zones, ImageIDs           []string
 }
 
 var instanceGroups = declare(about{noun: "instance_group", op: "compute_instance_groups"},
@@ -134,6 +134,8 @@ var instanceGroups = declare(about{noun: "instance_group", op: "compute_instance
 			Shape: shapeOf(m.GetInstanceTemplate().GetResourcesSpec()), Scaling: scaling, ServiceAccountID: m.GetServiceAccountId(),
 			Running: state.GetRunningActualCount() + state.GetRunningOutdatedCount(), Target: state.GetTargetSize(),
 			Zones: mapped(m.GetAllocationPolicy().GetZones(), (*instancegroup.AllocationPolicy_Zone).GetZoneId),
+			ImageIDs: mapped(append(m.GetInstanceTemplate().GetSecondaryDiskSpecs(), m.GetInstanceTemplate().GetBootDiskSpec()),
+				func(d *instancegroup.AttachedDiskSpec) string { return d.GetDiskSpec().GetImageId() }),
 		}
 	}))
 

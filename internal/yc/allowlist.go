@@ -50,7 +50,7 @@ var allowList = []*service{
 		"compute.v1.FilesystemService":                  "List ListAccessBindings ListOperations",
 		"compute.v1.ZoneService":                        "List",
 		"compute.v1.DiskTypeService":                    "List",
-		"compute.v1.instancegroup.InstanceGroupService": "List ListAccessBindings ListOperations",
+		"compute.v1.instancegroup.InstanceGroupService": "List ListInstances ListAccessBindings ListOperations",
 	}},
 	{name: "vpc", role: "vpc.auditor", reads: reads{
 		"vpc.v1.NetworkService":       "List ListOperations",
@@ -120,6 +120,7 @@ var allowList = []*service{
 	{name: "billing", role: "billing.accounts.viewer", reads: reads{
 		"billing.v1.BillingAccountService": "List",
 		"billing.v1.BudgetService":         "List",
+		"billing.v1.ServiceService":        "List",
 		"billing.v1.SkuService":            "List",
 	}},
 	{name: "billing-usage", role: "billing.accounts.viewer", publishedRate: 1.0 / 60, reads: reads{

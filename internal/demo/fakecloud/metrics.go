@@ -25,7 +25,7 @@ const (
 
 // The part of the query language that is understood: selectors, and around them one grouping and one ranking.
 var (
-	rankCall   = regexp.MustCompile(`^(top|bottom)_(avg|max)\((\d+), (.*)\)$`)
+	rankCall   = regexp.MustCompile(`^(top|bottom)_(avg|max|min)\((\d+), (.*)\)$`)
 	groupCall  = regexp.MustCompile(`^series_(sum|max|min)\("(\w+)", (.*)\)$`)
 	selectCall = regexp.MustCompile(`^"([^"]+)"\{(.*service=.*)\}$`)
 	selector   = regexp.MustCompile(`^([\w.-]+)="([^"]*)"$`)

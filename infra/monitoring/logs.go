@@ -1,0 +1,182 @@
+package monitoring
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"yclens/infra"
+	"yclens/internal/op"
+)
+
+const (
+	logsDescription = "Log entries by time, level and text, with repeats grouped; by default the last hour of the default groups. Needs a person's confirmation."
+
+	longestLogWindow = 31 * day
+	// The API takes five requests a second, so a call makes about maxLogRequests.
+	maxLogRequests, maxLogPages, entriesInPage = 25, 5, 1000
+	maxFilterText, messageLength               = 400, 300
+)
+
+type logsInput struct {
+	Folder   op.List `json:"folder"`
+	Group    string  `json:"group"`
+	Resource string  `json:"resource" desc:"name or id"`
+	Level    string  `json:"level" enum:"debug,info,warn,error,fatal" desc:"lowest"`
+	Text     string  `json:"text"`
+	windowArgs
+	Limit int `json:"limit" default:"20" min:"1"`
+}
+
+// writers maps the types of resources in log entries to the nouns of their kinds.
+var writers = map[string]string{
+	"serverless.function": "function", "serverless.container": "container", "serverless.apigateway": "api_gateway",
+	"serverless.workflow": "workflow", "alb.loadBalancer": "app_balancer",
+}
+
+// A logSearch is a call's arguments, resolved.
+type logSearch struct {
+	reader *infra.Reader
+	groups []infra.Named
+	window
+	criteria *logging.Criteria
+}
+
+func (m *Monitor) checkLogs(ctx context.Context, call *op.Call, in logsInput) error {
+	_, err := m.newLogSearch(ctx, call, in)
+	return err
+}
+
+func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput) (s logSearch, err error) {
+	if s.window, err = in.window(call.Started, longestLogWindow); err != nil {
+		return s, err
+	}
+	if len(in.Text) > maxFilterText {
+		return s, op.Errorf(op.TooLarge, "text is longer than %d bytes", maxFilterText).WithHint("Shorten it.")
+	}
+	s.criteria = &logging.Criteria{Since: timestamppb.New(s.From), Until: timestamppb.New(s.To), PageSize: entriesInPage}
+	if in.Text != "" {
+		s.criteria.Filter = `message: "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(strings.Join(strings.Fields(in.Text), " ")) + `"`
+	}
+	if in.Level != "" {
+		for level := logging.LogLevel_Level(logging.LogLevel_Level_value[strings.ToUpper(in.Level)]); level <= logging.LogLevel_FATAL; level++ {
+			s.criteria.Levels = append(s.criteria.Levels, level)
+		}
+	}
+	if s.reader, err = m.estate.Read(ctx, call, in.Folder); err != nil {
+		return s, err
+	}
+	r := s.reader
+	if in.Resource != "" {
+		nouns := slices.DeleteFunc(slices.Sorted(maps.Values(writers)), func(noun string) bool { return !r.May(noun) })
+		resource, err := r.Pick("function, container, gateway, workflow or balancer", in.Resource, r.Named(nouns...))
+		if err != nil {
+			return s, err
+		}
+		s.criteria.ResourceIds = []string{resource.ID}
+		if in.Group == "" {
+			r = r.Within([]string{resource.FolderID})
+		}
+	}
+	s.groups, err = chooseGroups(r, in.Group)
+	return s, err
+}
+
+func chooseGroups(r *infra.Reader, given string) ([]infra.Named, error) {
+	all := r.Named("log_group")
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
+	name := cmp.Or(given, "default")
+	groups := slices.DeleteFunc(slices.Clone(all), func(g infra.Named) bool { return !strings.EqualFold(g.Name, name) })
+	if len(groups) > maxLogRequests {
+		return nil, op.Errorf(op.TooLarge, "that is %d log groups, and a call reads at most %d", len(groups), maxLogRequests).WithHint("Name a folder.")
+	}
+	if len(groups) > 0 {
+		return groups, nil
+	}
+	group, err := r.Pick("log group", name, all)
+	return []infra.Named{group}, err
+}
+
+// A logPart is what was read of one group.
+type logPart struct {
+	entries []*logging.LogEntry
+	cut     bool
+}
+
+func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Reply, error) {
+	s, err := m.newLogSearch(ctx, call, in)
+	if err != nil {
+		return nil, err
+	}
+	pages := min(maxLogPages, maxLogRequests/len(s.groups))
+	parts, errs := readEach(s.groups, func(group infra.Named) (logPart, error) { return m.readGroup(ctx, s.criteria, group.ID, pages) })
+	where := func(i int) string { return s.reader.FolderName(s.groups[i].FolderID) + "/" + s.groups[i].Title() }
+	if err := noteFailures(s.reader, "log entries", errs, where); err != nil {
+		return nil, err
+	}
+	head, total := &op.Reply{}, 0
+	var lines []*repeated
+	var read op.List
+	for i, part := range parts {
+		if errs[i] == nil {
+			read = append(read, where(i))
+		}
+		total, lines = total+len(part.entries), append(lines, groupRepeats(part.entries, s.groups[i].FolderID)...)
+		if part.cut {
+			head.Note("Incomplete: %s has more than the %d entries read%s. Narrow by time, level or text.", where(i), len(part.entries), s.span(part.entries))
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b *repeated) int {
+		return cmp.Or(cmp.Compare(b.latest.GetLevel(), a.latest.GetLevel()), cmp.Compare(b.count, a.count))
+	})
+	head.Fact("period", op.Text(s.String()))
+	head.Fact("groups", read)
+	head.Fact("entries", op.Count(total))
+	shown := lines[:min(len(lines), in.Limit, call.Budget)]
+	rows := s.rows(shown)
+	s.reader.NoteGaps(head)
+	return call.Fit(len(shown), func(n int) *op.Reply {
+		reply := head.Clone()
+		reply.Table("lines", []string{"count", "level", "resource", "folder", "first", "last", "latest_message"}, rows[:n])
+		if n < len(lines) {
+			reply.Note("%d of %d different lines are shown, the gravest and commonest first.", n, len(lines))
+		}
+		return reply
+	}), nil
+}
+
+func (m *Monitor) readGroup(ctx context.Context, criteria *logging.Criteria, groupID string, pages int) (logPart, error) {
+	request := &logging.ReadRequest{Selector: &logging.ReadRequest_Criteria{Criteria: &logging.Criteria{
+		LogGroupId: groupID, Since: criteria.Since, Until: criteria.Until, Levels: criteria.Levels,
+		ResourceIds: criteria.ResourceIds, Filter: criteria.Filter, PageSize: criteria.PageSize,
+	}}}
+	var part logPart
+	for range pages {
+		page, err := logging.NewLogReadingServiceClient(m.cloud).Read(ctx, request)
+		if err != nil {
+			return logPart{}, err
+		}
+		part.entries = append(part.entries, page.GetEntries()...)
+		if page.GetNextPageToken() == "" || len(page.GetEntries()) == 0 {
+			return part, nil
+		}
+		request = &logging.ReadRequest{Selector: &logging.ReadRequest_PageToken{PageToken: page.GetNextPageToken()}}
+	}
+	part.cut = true
+	return part, nil
+}
+
+func timeOf(entry *logging.LogEntry) time.Time { return entry.GetTimestamp().AsTime() }
+
+func (s logSearch) span(entries []*logging.LogEntry) string {
+	earlier := func(a, b *logging.LogEntry) int { return timeOf(a).Compare(timeOf(b)) }
+	return ", which cover " + s.clock(timeOf(slices.MinFunc(entries, earlier))) + ".." + s.clock(timeOf(slices.MaxFunc(entries, earlier)))
+}

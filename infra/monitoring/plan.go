@@ -1,0 +1,149 @@
+package monitoring
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"yclens/infra"
+	"yclens/internal/op"
+)
+
+// A measure is what to read and how to show it.
+type measure struct {
+	metric string
+	// noun is the family of resources; it may be empty for a metric given by name.
+	noun string
+	// groupBy adds up the series that share this label.
+	groupBy string
+	unit    string
+	// A value is shown as offset + scale × value.
+	offset, scale float64
+}
+
+const megabyte, gigabyte = 1.0 / (1 << 20), 1.0 / (1 << 30)
+
+var presets = map[string]measure{
+	"cpu":         {metric: "cpu_usage", noun: "instance", unit: "%", scale: 1},
+	"network_in":  {metric: "network_received_bytes", noun: "instance", groupBy: "resource_id", unit: "MB/s", scale: megabyte},
+	"network_out": {metric: "network_sent_bytes", noun: "instance", groupBy: "resource_id", unit: "MB/s", scale: megabyte},
+	"disk_read":   {metric: "disk.read_bytes", noun: "instance", groupBy: diskLabel, unit: "MB/s", scale: megabyte},
+	"disk_write":  {metric: "disk.write_bytes", noun: "instance", groupBy: diskLabel, unit: "MB/s", scale: megabyte},
+	"db_cpu":      {metric: "cpu.idle", noun: "db_cluster", unit: "%", offset: 100, scale: -1},
+	"db_memory":   {metric: "mem.used_bytes", noun: "db_cluster", unit: "GB", scale: gigabyte},
+	"db_disk":     {metric: "disk.used_bytes", noun: "db_cluster", unit: "GB", scale: gigabyte},
+	"db_free":     {metric: "disk.free_bytes", noun: "db_cluster", unit: "GB", scale: gigabyte},
+}
+
+// A plan is the queries that answer a question.
+type plan struct {
+	measure
+	jobs []job
+	// resources give names to the labels of series.
+	resources []infra.Named
+}
+
+// A job is one query, of one service in one folder.
+type job struct{ folder, query string }
+
+var (
+	metricPattern = regexp.MustCompile(`^[\w./-]{1,200}$`)
+	labelPattern  = regexp.MustCompile(`^([\w.-]{1,64})=([\w.:/@*?| -]{1,200})$`)
+)
+
+func newPlan(call *op.Call, r *infra.Reader, in metricsInput) (plan, error) {
+	p, service, err := chooseMeasure(call, r, in)
+	if err != nil {
+		return p, err
+	}
+	var selectors []string
+	for _, label := range in.Labels {
+		match := labelPattern.FindStringSubmatch(label)
+		if match == nil || slices.Contains([]string{"service", "name", "folderid", "cloudid", "project", "cluster"}, strings.ToLower(match[1])) {
+			return p, op.Invalid("labels cannot hold %q", op.Shorten(label, 60)).
+				WithHint("Write key=value, where * and | are patterns. The service, metric and folder have arguments of their own.")
+		}
+		selectors = append(selectors, match[1]+`="`+match[2]+`"`)
+	}
+	if in.Resource != "" {
+		selectors = append(selectors, selector(labelOf(p.noun, p.metric), p.resources[0].Name, p.resources[0].ID))
+	}
+	add := func(folder, service string) {
+		text := query(p.metric, append([]string{selector("service", service)}, selectors...)...)
+		if p.groupBy != "" {
+			text = fmt.Sprintf("series_sum(%q, %s)", p.groupBy, text)
+		}
+		// One more than is shown tells whether there are others.
+		if j := (job{folder, fmt.Sprintf("%s(%d, %s)", p.ranking(in.Order), in.Top+1, text)}); !slices.Contains(p.jobs, j) {
+			p.jobs = append(p.jobs, j)
+		}
+	}
+	if p.noun == "" {
+		for _, folder := range r.Folders() {
+			add(folder.ID, service)
+		}
+	}
+	for _, resource := range p.resources {
+		if service == "" || service == serviceOf(resource) {
+			add(resource.FolderID, serviceOf(resource))
+		}
+	}
+	return p, nil
+}
+
+// chooseMeasure also finds the resources in question, and the service if one was named.
+func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, service string, err error) {
+	name, service := strings.ToLower(in.Metric), strings.ToLower(in.Service)
+	if service != "" {
+		if err := checkService(call, service); err != nil {
+			return p, "", err
+		}
+	}
+	if in.Resource != "" {
+		resource, err := pickResource(r, in.Resource)
+		if err != nil {
+			return p, "", err
+		}
+		if _, has := presets["db_"+name]; has && resource.Engine() != "" {
+			name = "db_" + name
+		}
+		p.resources = []infra.Named{resource}
+	}
+	preset, isPreset := presets[name]
+	switch {
+	case isPreset:
+		p.measure = preset
+	case !metricPattern.MatchString(in.Metric) || service == "" && in.Resource == "":
+		return p, "", op.Invalid("metric %q is neither a preset nor a metric's name with its service or resource", op.Shorten(in.Metric, 60)).
+			WithHint("Presets: %s. For others, see monitoring_metric_names. VMs report no memory.", strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
+	default:
+		p.measure = measure{metric: in.Metric, scale: 1}
+	}
+	switch {
+	case in.Resource != "":
+		resource := p.resources[0]
+		if p.noun = cmp.Or(p.noun, resource.Noun()); p.noun != resource.Noun() || service != "" && service != serviceOf(resource) {
+			return p, "", op.Invalid("that resource has no such metric").WithHint("monitoring_metric_names lists those that it has.")
+		}
+	case isPreset && !r.May(p.noun):
+		return p, "", errClosed
+	case isPreset:
+		p.resources = r.Named(p.noun)
+		if service != "" && len(p.resources) > 0 && !slices.ContainsFunc(p.resources, func(n infra.Named) bool { return serviceOf(n) == service }) {
+			return p, "", op.Invalid("no resource with the metric %s is of the service %s", name, service).WithHint("Leave service out.")
+		}
+	}
+	return p, service, r.Err()
+}
+
+// ranking is the query function that keeps the series that come first in an order.
+func (m measure) ranking(order string) string {
+	functions := map[string][2]string{"highest": {"top_avg", "bottom_avg"}, "lowest": {"bottom_avg", "top_avg"}, "peak": {"top_max", "bottom_min"}}[order]
+	if m.scale < 0 {
+		return functions[1]
+	}
+	return functions[0]
+}

@@ -1,0 +1,102 @@
+package monitoring
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
+
+	"yclens/internal/op"
+)
+
+// repeated stands for the entries of one resource and level whose messages differ only in numbers and ids.
+type repeated struct {
+	count  int
+	first  time.Time
+	latest *logging.LogEntry
+	folder string
+}
+
+var (
+	// changing matches a word with a digit in it.
+	changing = regexp.MustCompile(`[\w-]*\d[\w-]*`)
+	// status matches an HTTP status, the one number that tells lines apart.
+	status = regexp.MustCompile(`(?i)(?:status|code|HTTP/[\d.]+|(?:GET|POST|PUT|PATCH|DELETE) \S+)\W{1,3}([1-5]\d\d)\b`)
+)
+
+func groupRepeats(entries []*logging.LogEntry, folder string) []*repeated {
+	var lines []*repeated
+	byKey := map[string]*repeated{}
+	for _, entry := range entries {
+		message := op.Shorten(entry.GetMessage(), messageLength)
+		key := op.Key(entry.GetLevel().String(), entry.GetResource().GetId(), changing.ReplaceAllString(message, "#"), statusOf(message))
+		line := byKey[key]
+		if line == nil {
+			line = &repeated{first: timeOf(entry), latest: entry, folder: folder}
+			byKey[key], lines = line, append(lines, line)
+		}
+		line.count++
+		if timeOf(entry).Before(line.first) {
+			line.first = timeOf(entry)
+		}
+		if timeOf(entry).After(timeOf(line.latest)) {
+			line.latest = entry
+		}
+	}
+	return lines
+}
+
+func statusOf(message string) string {
+	if match := status.FindStringSubmatch(message); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// secrets match what is usually a credential in a log line; the groups before and after it are kept. They cannot catch every one.
+var secrets = []*regexp.Regexp{
+	regexp.MustCompile(`(://[^/\s:@]*:)[^@\s]+(@)`),
+	regexp.MustCompile(`(?i)\b((?:bearer|basic|api-key) )[\w.~+/=-]{8,}`),
+	regexp.MustCompile(`(?i)((?:password|passwd|pwd|secret|token|key|session|cookie|signature)["']?\s*[=:]\s*)(?:"[^"]*"|'[^']*'|[^\s,;&]+)`),
+	regexp.MustCompile(`\b(?:t1\.[\w.-]{10,}|y[0-3]_[\w-]{20,}|AQVN[\w-]{20,}|eyJ[\w-]+\.[\w-]+\.[\w-]+)`),
+	regexp.MustCompile(`(?s)(PRIVATE KEY-----).+`),
+}
+
+func masked(message string) string {
+	for _, secret := range secrets {
+		message = secret.ReplaceAllString(message, "${1}***${2}")
+	}
+	return message
+}
+
+func (s logSearch) rows(lines []*repeated) [][]string {
+	var rows [][]string
+	for _, line := range lines {
+		entry, first := line.latest, ""
+		if line.count > 1 {
+			first = s.clock(line.first)
+		}
+		level := strings.TrimPrefix(strings.ToLower(entry.GetLevel().String()), "level_unspecified")
+		rows = append(rows, []string{
+			strconv.Itoa(line.count), level, s.writer(line), s.reader.FolderName(line.folder), first, s.clock(timeOf(entry)),
+			op.Shorten(masked(entry.GetMessage()), messageLength),
+		})
+	}
+	return rows
+}
+
+// writer names the resource that wrote a line, if the caller may list it, and otherwise gives its type.
+func (s logSearch) writer(line *repeated) string {
+	resource := line.latest.GetResource()
+	if noun, known := writers[resource.GetType()]; known && s.reader.May(noun) {
+		for _, named := range s.reader.Within([]string{line.folder}).Named(noun) {
+			if named.ID == resource.GetId() {
+				return named.Title()
+			}
+		}
+	}
+	return op.Shorten(cmp.Or(resource.GetType(), resource.GetId()), 60)
+}

@@ -1,0 +1,81 @@
+package monitoring
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"yclens/infra"
+	"yclens/internal/op"
+)
+
+// A family is a kind of resource whose metrics can be told apart by a label that holds its name or id.
+type family struct {
+	service string // empty for databases, where it depends on the engine
+	label   string
+}
+
+// families are by the noun of their kind.
+var families = map[string]family{
+	"instance":     {"compute", "resource_id"},
+	"db_cluster":   {"", "resource_id"},
+	"bucket":       {"storage", "resource_id"},
+	"app_balancer": {"application-load-balancer", "load_balancer"},
+}
+
+// diskLabel is where a VM's disk metrics name it.
+const diskLabel = "instance"
+
+func serviceOf(resource infra.Named) string {
+	if engine := resource.Engine(); engine != "" {
+		return "managed-" + strings.Replace(engine, "valkey", "redis", 1)
+	}
+	return families[resource.Noun()].service
+}
+
+func labelOf(noun, metric string) string {
+	if noun == "instance" && strings.HasPrefix(metric, "disk.") {
+		return diskLabel
+	}
+	return families[noun].label
+}
+
+// pickResource finds a resource of any family that the caller may see.
+func pickResource(r *infra.Reader, given string) (infra.Named, error) {
+	nouns := slices.DeleteFunc(slices.Sorted(maps.Keys(families)), func(noun string) bool { return !r.May(noun) })
+	return r.Pick("VM, database cluster, bucket or application balancer", given, r.Named(nouns...))
+}
+
+// owners maps the start of a metrics service's name to the operation that lists its resources; the first match holds.
+// Metric labels name those resources, so a caller who may not list them gets no metrics of theirs either.
+var owners = [][2]string{
+	{"compute", "compute_instances"}, {"managed-kubernetes", "k8s_clusters"}, {"managed-", "db_clusters"}, {"ydb", "db_ydb_databases"},
+	{"storage", "storage_buckets"}, {"application-load-balancer", "lb_application_balancers"}, {"network-load-balancer", "lb_network_balancers"},
+	{"serverless-functions", "serverless_functions"}, {"serverless-containers", "serverless_containers"},
+	{"serverless-apigateway", "serverless_api_gateways"}, {"serverless", "serverless_triggers"},
+	{"container-registry", "registry_registries"}, {"dns", "dns_zones"}, {"vpc", "vpc_networks"}, {"iam", "iam_service_accounts"},
+	{"kms", "security_kms_keys"}, {"lockbox", "security_secrets"}, {"certificate-manager", "security_certificates"},
+	{"audit-trails", "security_audit_trails"}, {"logging", "monitoring_log_groups"},
+}
+
+func mayRead(call *op.Call, service string) bool {
+	at := slices.IndexFunc(owners, func(owner [2]string) bool { return strings.HasPrefix(service, owner[0]) })
+	return at < 0 || call.May(owners[at][1])
+}
+
+var (
+	servicePattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,62}$`)
+	errClosed      = op.Errorf(op.Denied, "those metrics are of a service that this role may not use")
+)
+
+// checkService admits one service by its exact name: a pattern could match one that is closed to the caller.
+func checkService(call *op.Call, service string) error {
+	if !servicePattern.MatchString(service) {
+		return op.Invalid("service %q is not a service's name", op.Shorten(service, 60)).WithHint("monitoring_metric_names lists them, such as compute.")
+	}
+	if !mayRead(call, service) {
+		return errClosed
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package infra
+
+import (
+	"slices"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1/instancegroup"
+)
+
+// Named is a resource of any kind, for the packages that join other data to the estate.
+type Named struct {
+	*Resource
+	rec *record
+}
+
+// Noun names the resource's kind.
+func (n Named) Noun() string { return n.rec.kind.noun }
+
+// Engine is that of a database cluster, and otherwise empty.
+func (n Named) Engine() string {
+	if cluster, ok := n.rec.item.(*DBCluster); ok {
+		return cluster.Engine
+	}
+	return ""
+}
+
+func asNamed(rec *record) Named { return Named{rec.Resource, rec} }
+
+// May reports whether the caller may see the kind with this noun.
+func (r *Reader) May(noun string) bool { return r.may(kinds[noun]) }
+
+// Named is Kind.All for the kinds with these nouns.
+func (r *Reader) Named(nouns ...string) []Named {
+	found := make([][]*record, len(nouns))
+	fanOut(len(nouns), func(i int) { found[i], _ = r.records(kinds[nouns[i]]) })
+	return mapped(slices.Concat(found...), asNamed)
+}
+
+// Pick returns the one resource that an id or a name means. what names it in errors.
+func (r *Reader) Pick(what, given string, among []Named) (Named, error) {
+	rec, err := r.one(what, given, mapped(among, func(n Named) *record { return n.rec }))
+	if err != nil {
+		return Named{}, asArgumentError(err)
+	}
+	return asNamed(rec), nil
+}
+
+// Within narrows a reader to those of its folders that have these ids.
+func (r *Reader) Within(folderIDs []string) *Reader {
+	return &Reader{r.session, filtered(r.chosen, func(folder *record) bool { return slices.Contains(folderIDs, folder.ID) })}
+}
+
+// AddGap records that something else that the answer rests on could not be read, for NoteGaps to say.
+func (r *Reader) AddGap(what, where string, err error) {
+	r.addGap(gap{what: what, where: where, err: err})
+}
+
+// BilledAs returns the ids that a resource may have in billing rows: a bucket is billed by name, and a database cluster by host.
+func (r *Reader) BilledAs(n Named) []string {
+	switch n.rec.kind {
+	case buckets.kind:
+		return []string{n.Name}
+	case DBClusters.kind:
+		if r.permit(dbHosts.kind) {
+			hosts, _ := dbHosts.under(r, n.rec)
+			return append(mapped(hosts, func(h *dbHost) string { return h.Name }), n.ID)
+		}
+	}
+	return []string{n.ID}
+}
+
+type groupMembership struct {
+	Resource
+	InstanceIDs []string
+}
+
+var groupMemberships = declare(about{noun: "group_instances", op: "compute_instance_groups", within: "instance_group"},
+	func(*groupMembership) fields { return nil },
+	summed(instancegroup.InstanceGroupService_ListInstances_FullMethodName, func(vms []*instancegroup.ManagedInstance) groupMembership {
+		return groupMembership{InstanceIDs: mapped(vms, (*instancegroup.ManagedInstance).GetInstanceId)}
+	}))
+
+// GroupInstances returns the ids of the VMs that instance groups manage.
+func (r *Reader) GroupInstances() (ids []string, complete bool) {
+	groups, complete := groupMemberships.All(r)
+	return slices.Concat(mapped(groups, func(g *groupMembership) []string { return g.InstanceIDs })...), complete
+}
+
+// GroupImages returns the ids of the images that instance groups start VMs from.
+func (r *Reader) GroupImages() (ids []string, complete bool) {
+	groups, complete := instanceGroups.All(r)
+	return slices.Concat(mapped(groups, func(g *instanceGroup) []string { return g.ImageIDs })...), complete
+}
+
+// FanOut runs do(0) to do(n-1), a bounded number at a time. A panic in any of them is raised in the caller.
+func FanOut(n int, do func(i int)) { fanOut(n, do) }
