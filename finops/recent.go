@@ -9,11 +9,8 @@ import (
 )
 
 // RecentCost adds to a resource's description the net cost of the last 30 days of the ids that it is billed under.
-// It adds nothing for a caller who may not see costs, or if there are no such rows.
+// It adds nothing if there are no such rows.
 func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string, reply *op.Reply) error {
-	if !call.May(resourceName) {
-		return nil
-	}
 	v, err := d.open(ctx, call)
 	if err != nil {
 		return err

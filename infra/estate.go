@@ -45,7 +45,7 @@ type Cloud interface {
 }
 
 // RecentCost adds what a resource has cost lately to its description. It adds nothing if it knows of no charge.
-type RecentCost func(ctx context.Context, call *op.Call, resourceID string, reply *op.Reply) error
+type RecentCost func(ctx context.Context, call *op.Call, billedAs []string, reply *op.Reply) error
 
 // Estate is the connected part of the cloud.
 type Estate struct {

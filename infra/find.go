@@ -15,7 +15,7 @@ import (
 var findableKinds = sync.OnceValue(func() []*kind {
 	all := slices.SortedFunc(maps.Values(kinds), func(a, b *kind) int { return cmp.Or(cmp.Compare(a.op, b.op), cmp.Compare(a.noun, b.noun)) })
 	return filtered(all, func(k *kind) bool {
-		return k.within != inResource && (kinds[k.within] == nil || kinds[k.within].extra != k.noun)
+		return k.within != inResource && k != groupMemberships.kind && (kinds[k.within] == nil || kinds[k.within].extra != k.noun)
 	})
 })
 
@@ -179,8 +179,8 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 	}
 	rec = r.completed([]*record{rec})[0]
 	head := r.details(rec)
-	if cost := r.estate.RecentCost; cost != nil && rec.ID != "" && r.call.May("cost_resource") {
-		if err := cost(r.ctx, r.call, rec.ID, head); err != nil {
+	if cost := r.estate.RecentCost; cost != nil && (rec.ID != "" || rec.kind == buckets.kind || rec.kind == dbHosts.kind) && r.call.May("cost_resource") {
+		if err := cost(r.ctx, r.call, r.BilledAs(asNamed(rec)), head); err != nil {
 			head.Note("Its cost could not be read: %s.", op.AsError(err).Message)
 		}
 	}

@@ -57,7 +57,7 @@ func (r *Reader) AddGap(what, where string, err error) {
 // BilledAs returns the ids that a resource may have in billing rows: a bucket is billed by name, and a database cluster by host.
 func (r *Reader) BilledAs(n Named) []string {
 	switch n.rec.kind {
-	case buckets.kind:
+	case buckets.kind, dbHosts.kind:
 		return []string{n.Name}
 	case DBClusters.kind:
 		if r.permit(dbHosts.kind) {

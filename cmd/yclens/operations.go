@@ -2,18 +2,21 @@ package main
 
 import (
 	"yclens/docsearch"
-	"yclens/finops"
 	"yclens/finops/store"
 	"yclens/infra"
+	"yclens/infra/monitoring"
+	"yclens/internal/bridge"
 )
 
 // openOperations wires each domain to what it needs, and lists its operations.
 func (a *app) openOperations() error {
 	a.billing = store.New(a.db)
 	a.scheduled = append(a.scheduled, a.followBilling)
-	a.builtin = append(a.builtin, finops.Operations(finops.Deps{Store: a.billing})...)
 
+	monitor := monitoring.New(a.estate, a.cloud, a.counter, a.Monitoring)
+	a.builtin = append(a.builtin, bridge.CostOperations(a.billing, a.cloud, a.estate, monitor)...)
 	a.builtin = append(a.builtin, infra.Operations(a.estate)...)
+	a.builtin = append(a.builtin, monitoring.Operations(monitor)...)
 
 	a.docs = docsearch.Open(a.dir.Path("docs"))
 	a.onClose(a.docs.Close)

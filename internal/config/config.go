@@ -12,6 +12,7 @@ import (
 	"yclens/docsearch"
 	"yclens/finops/follow"
 	"yclens/infra"
+	"yclens/infra/monitoring"
 	"yclens/internal/clickhouse"
 	"yclens/internal/connected"
 	"yclens/internal/state"
@@ -32,6 +33,8 @@ type Config struct {
 	Cache cache.Config `yaml:"cache"`
 
 	Cloud Cloud `yaml:"cloud"`
+
+	Monitoring monitoring.Config `yaml:"monitoring"`
 
 	Billing follow.Config `yaml:"billing"`
 
@@ -64,13 +67,14 @@ type Search struct {
 // Default returns the settings that apply with no file.
 func Default() Config {
 	return Config{
-		Server:  Server{Listen: "127.0.0.1:8080", CallTimeout: 30 * time.Second},
-		Cache:   cache.DefaultConfig(),
-		Cloud:   Cloud{Client: yc.DefaultConfig()},
-		Billing: follow.DefaultConfig(),
-		Docs:    docsearch.DefaultConfig(),
-		Audit:   state.DefaultAuditConfig(),
-		Policy:  policy.DefaultConfig(),
+		Server:     Server{Listen: "127.0.0.1:8080", CallTimeout: 30 * time.Second},
+		Cache:      cache.DefaultConfig(),
+		Cloud:      Cloud{Client: yc.DefaultConfig()},
+		Monitoring: monitoring.DefaultConfig(),
+		Billing:    follow.DefaultConfig(),
+		Docs:       docsearch.DefaultConfig(),
+		Audit:      state.DefaultAuditConfig(),
+		Policy:     policy.DefaultConfig(),
 	}
 }
 
@@ -82,6 +86,7 @@ func (c Config) Validate() error {
 		section("redis", c.Redis.Validate()),
 		section("cache", c.Cache.Validate()),
 		section("cloud", c.Cloud.Validate()),
+		section("monitoring", c.Monitoring.Validate()),
 		section("billing", c.Billing.Validate()),
 		section("docs", c.Docs.Validate()),
 		section("connected", c.Connected.Validate()),

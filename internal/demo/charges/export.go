@@ -3,6 +3,7 @@ package charges
 import (
 	"bytes"
 	"encoding/csv"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -24,28 +25,30 @@ const (
 	settling = 3 * time.Hour
 )
 
-// Export writes one per-resource export file a day into dir, named like 20261008.csv. It leaves alone those that are up to date.
+// Export writes one per-resource export file a day into dir, named like 20261008.csv.
+// A file's modification time is that of its export, by which those that are up to date are left alone.
 func (b *Book) Export(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	for _, start := range b.Days() {
-		content, err := b.file(start)
+		path := filepath.Join(dir, start.Format("20060102")+".csv")
+		exported := time.Unix(min(start.Add(day+settling).Unix(), b.billedUntil().Unix()), 0).UTC()
+		if old, err := os.Stat(path); err == nil && old.ModTime().Equal(exported) {
+			continue
+		}
+		content, err := b.file(start, exported)
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(dir, start.Format("20060102")+".csv")
-		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
-			continue
-		}
-		if err := renameio.WriteFile(path, content, 0o600); err != nil {
+		if err := errors.Join(renameio.WriteFile(path, content, 0o600), os.Chtimes(path, exported, exported)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *Book) file(start time.Time) ([]byte, error) {
+func (b *Book) file(start, exported time.Time) ([]byte, error) {
 	rows := b.Rows(start)
 	used := map[string]string{}
 	for _, r := range rows {
@@ -58,7 +61,6 @@ func (b *Book) file(start time.Time) ([]byte, error) {
 	}
 	records := [][]string{append(header, "locale", "updated_at", "exported_at")}
 
-	exported := time.Unix(min(start.Add(day+settling).Unix(), b.billedUntil().Unix()), 0).UTC()
 	trailer := []string{"en", strconv.FormatInt(exported.Unix(), 10), exported.Format(time.RFC3339)}
 	date, account := start.Format(time.DateOnly), b.name(estate.BillingAccountID)
 	for _, r := range rows {
