@@ -188,7 +188,7 @@ func (v *view) addAnomalies(reply *op.Reply, anomalies []anomaly, causes []store
 		reply.Table(currency, columns, tables[currency])
 	}
 	if len(anomalies) > 0 {
-		reply.Note("usual_daily and excess are estimates; explains is the named SKU and resource's share of the change.")
+		reply.Note("usual_daily and excess are estimates; explains is the named resource's share of the change.")
 	}
 }
 

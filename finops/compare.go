@@ -46,7 +46,7 @@ func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) 
 	for _, currency := range currencies(overall) {
 		explained.Table("effects "+currency, []string{"effect", "change"}, effects(p, results[2], results[3], currency, s.basis))
 		movers[currency] = moves(results[0], results[1], currency, s.basis, decimal.Decimal.Copy)
-		longest = max(longest, len(movers[currency]))
+		longest = max(longest, changed(movers[currency]))
 	}
 	factTurnover(head, movers)
 	return v.ranked(in.rankArgs, longest, by, func(from, to int) *op.Reply {
@@ -114,7 +114,7 @@ func factTurnover(reply *op.Reply, movers map[string][]move) {
 func (v *view) moverRows(by []store.Dimension, total move, all []move, from, to int) [][]string {
 	before, after, names := tallyOf(total.before), tallyOf(total.after), v.keysNamer(by)
 	var rows [][]string
-	for _, m := range ranks(all, from, to) {
+	for _, m := range ranks(all[:changed(all)], from, to) {
 		rows = append(rows, append(names(m.keys), before.take(m.before), after.take(m.after), spell(m.change()), m.percent()))
 	}
 	if name := restRow(len(all)-len(rows), before, after); name != "" {

@@ -57,7 +57,8 @@ func TestAnomalies(t *testing.T) {
 	d := newDesk(t, "2026-10-20", slices.Concat(office(), spread,
 		daily("2026-10-03..2026-10-05", charge{folder: "prod", resource: "trainer", sku: "GPU", cost: "500"}),
 		daily("2026-05-01..2026-10-20", charge{folder: "dev", service: "Postgres", sku: "host", resource: "db1", cost: "200"}),
-		daily("2026-10-06..2026-10-20", charge{folder: "dev", service: "Postgres", sku: "host", resource: "db2", cost: "80"}),
+		daily("2026-10-06..2026-10-20", charge{folder: "dev", service: "Postgres", sku: "host", resource: "db2", cost: "50"}),
+		daily("2026-10-06..2026-10-20", charge{folder: "dev", service: "Postgres", sku: "disk", resource: "db2", cost: "30"}),
 		daily("2026-10-19", charge{folder: "dev", service: "CDN", sku: "traffic", resource: "site", cost: "70"}),
 	))
 	d.want("cost_anomalies", "anomalies: 4",

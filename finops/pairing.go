@@ -3,6 +3,7 @@ package finops
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -23,6 +24,9 @@ type pairing struct {
 // many days from the start of the other. One that has no finished day yet gives way to the one before it.
 func (v *view) pair(s selection, against string) (pairing, error) {
 	var p pairing
+	if month := period.Month(v.today); s.asked == month.Through(v.today) && s.asked.Days() > 1 {
+		s.asked = month // mtd, as a reply spells it
+	}
 	asked := s.asked
 	if asked.From > s.finished && asked.Contains(v.today) && asked.From-1 <= s.finished+lagDays {
 		asked, p.steppedBack = asked.Previous(), true
@@ -107,6 +111,11 @@ func moves(before, after *store.Result, currency string, basis store.Basis, adju
 	}
 	slices.SortFunc(all, func(a, b move) int { return cmp.Or(b.size.Cmp(a.size), slices.Compare(a.keys, b.keys)) })
 	return all
+}
+
+// changed returns how many of the sorted moves are not nothing.
+func changed(all []move) int {
+	return sort.Search(len(all), func(i int) bool { return rounded(all[i].size).IsZero() })
 }
 
 // change is taken between the rounded amounts, so that a row adds up across.

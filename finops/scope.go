@@ -19,7 +19,7 @@ type scopeInput struct {
 }
 
 const (
-	namesInOverview = 15
+	namesInOverview = 25
 	maxListed       = 10_000
 )
 

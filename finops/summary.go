@@ -3,6 +3,8 @@ package finops
 import (
 	"context"
 
+	"github.com/shopspring/decimal"
+
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
@@ -67,11 +69,16 @@ func (v *view) addChange(reply *op.Reply, s selection, p pairing, before, after 
 	if len(overall) == 0 {
 		return
 	}
+	reply.Fact("compared", op.Text(p.after.String()+" against "+p.before.String()))
+	change := "change"
+	if p.afterDays != p.beforeDays { // so that it is not read as the difference between two bills
+		change = "change_for_equal_days"
+		reply.Fact("before", moneyOf(overall, func(m move) decimal.Decimal { return m.before }))
+	}
 	for currency, m := range overall {
 		overall[currency] = move{before: p.scaled(m.before), after: m.after}
 	}
-	reply.Fact("compared", op.Text(p.after.String()+" against "+p.before.String()))
-	reply.Fact("change", moneyOf(overall, move.change))
+	reply.Fact(change, moneyOf(overall, move.change))
 	reply.Fact("change_pct", perCurrency(overall, func(_ string, m move) string { return m.percent() }))
 	name := v.namer(store.Service)
 	for _, currency := range currencies(overall) {

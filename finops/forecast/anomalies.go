@@ -29,7 +29,7 @@ type Episode struct {
 	Until period.Day
 	// Open is set when the data ends before the episode does.
 	Open bool
-	// Expected and Actual are a day's running spend, averaged over Days.
+	// Expected and Actual are a day's running spend, on average.
 	Expected, Actual float64
 }
 
@@ -70,7 +70,7 @@ func Episodes(s Series, floor float64) []Episode {
 		if !episode.Step {
 			i += episode.Days.Days() - 1
 		} else {
-			i++ // a new level's first day is often only part of one
+			i++ // the change may have been made over two days
 		}
 	}
 	return episodes
@@ -154,20 +154,26 @@ func (w watcher) watch(i int, base baseline) (Episode, bool) {
 		days = len(ahead)
 	}
 	e.Days = period.Period{From: w.day(i), To: w.day(i + days - 1)}
-	typical := base.typicalChange(ahead[:days])
-	for k, spend := range ahead[:days] {
-		if e.Step && math.Abs(base.change(k, spend)-typical) > max(math.Abs(typical), 3*w.noise) && spend != 0 {
-			spend = base.days[k%week] + typical*base.scale(k) // a spike on top of the step is its own episode
-		}
-		e.Expected += base.days[k%week] / float64(days)
-		e.Actual += spend / float64(days)
-	}
+	e.Expected, e.Actual = w.averages(base, ahead[:days], e.Step)
 	chance := minDeviations * w.noise / math.Sqrt(float64(min(days, 4)))
 	least := max(w.floor, max(minChange, chance)*math.Abs(e.Expected))
 	if e.Expected < w.floor && !e.Step {
 		least = max(least, 2*w.usualBurst(i))
 	}
 	return e, math.Abs(e.Actual-e.Expected) >= least
+}
+
+// averages returns a day's expected and actual spend over an episode. Those of a step leave out its
+// first day, which is often only part of one, and any spike on top of it.
+func (w watcher) averages(base baseline, days []float64, step bool) (expected, actual float64) {
+	typical, counted := base.typicalChange(days), 0.0
+	for k, spend := range days {
+		if step && (k == 0 || base.change(k, spend)-typical > max(math.Abs(typical), 3*w.noise) && spend != 0) {
+			continue
+		}
+		expected, actual, counted = expected+base.days[k%week], actual+spend, counted+1
+	}
+	return expected / counted, actual / counted
 }
 
 // usualBurst returns the third largest rise over a week before position i. For a series that is

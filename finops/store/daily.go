@@ -62,10 +62,10 @@ type Shift struct {
 	Down              bool
 }
 
-// A Cause is what moved most in the direction of a Shift.
+// A Cause is the resource that moved most in the direction of a Shift, with its SKU that moved most.
 type Cause struct {
 	Folder, SKU, Resource string
-	PerDay                float64 // the size of its move
+	PerDay                float64 // the size of the resource's move
 }
 
 // Causes returns the cause of each shift among the rows of q, in one pass over them.
@@ -89,11 +89,12 @@ func (s *Snapshot) Causes(ctx context.Context, q Query, shifts []Shift) ([]Cause
 		weights = append(weights, fmt.Sprintf("(%d, multiIf(NOT (%s), 0, %s, %d / %d, %d / %d))",
 			i, condition, in("day", shift.Changed, spellDay), sign, len(shift.Changed), -sign, len(shift.Usual)))
 	}
-	query := fmt.Sprintf(`SELECT toInt32(weight.1) AS shift, folder, sku, resource, round(sum(amount * weight.2), 6) AS moved FROM (
-			SELECT currency, service, folder, sku, resource, day, toFloat64(%s) AS amount FROM %s WHERE %s AND (%s)
-			GROUP BY currency, service, folder, sku, resource, day
-		) ARRAY JOIN [%s] AS weight WHERE weight.2 != 0
-		GROUP BY shift, folder, sku, resource ORDER BY moved DESC, resource, sku, folder LIMIT 1 BY shift`,
+	query := fmt.Sprintf(`SELECT shift, folder, argMax(sku, (part, sku)), resource, round(sum(part), 6) AS moved FROM (
+			SELECT toInt32(weight.1) AS shift, folder, sku, resource, round(sum(amount * weight.2), 6) AS part FROM (
+				SELECT currency, service, folder, sku, resource, day, toFloat64(%s) AS amount FROM %s WHERE %s AND (%s)
+				GROUP BY currency, service, folder, sku, resource, day
+			) ARRAY JOIN [%s] AS weight WHERE weight.2 != 0 GROUP BY shift, folder, sku, resource
+		) GROUP BY shift, folder, resource ORDER BY moved DESC, resource, folder LIMIT 1 BY shift`,
 		q.Basis.expression(), rowsTable.name, s.where(rowsTable, q), strings.Join(conditions, " OR "), strings.Join(weights, ", "))
 	causes := make([]Cause, len(shifts))
 	return causes, s.scanEach(ctx, query, func(rows driver.Rows) error {
