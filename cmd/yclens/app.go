@@ -86,7 +86,7 @@ func openApp(s settings) (*app, error) {
 	a := &app{settings: s, log: newLogger(), metrics: metrics.New()}
 	a.generated = []policy.Grant{{Name: "admin", Role: policy.RoleAdmin}, {Name: "assistant", Role: policy.RoleAssistant}}
 	slog.SetDefault(a.log)
-	for _, open := range []func() error{a.openStores, a.openDemo, a.openCloud, a.openOperations, a.openConnected, a.openGateway} {
+	for _, open := range []func() error{a.openStores, a.openDemo, a.openCloud, a.openOperations, a.openDataCatalog, a.openConnected, a.openGateway} {
 		if err := open(); err != nil {
 			a.close()
 			return nil, err

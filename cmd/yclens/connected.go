@@ -11,9 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"yclens/internal/connected"
+	"yclens/internal/connected/datacatalog"
 	"yclens/internal/demo/estate"
 	"yclens/internal/demo/fakemcp"
 	"yclens/internal/op"
+	"yclens/internal/yc"
 )
 
 func connectedCommand(flags *globalFlags) *cobra.Command {
@@ -55,6 +57,26 @@ func connectedRows(services []connected.Status) (rows [][]string) {
 	return rows
 }
 
+func (a *app) openDataCatalog() (err error) {
+	var address string // another region's IAM token must not go to the hosted server
+	switch {
+	case a.demo != nil:
+		address, err = a.startStandIn(fakemcp.DataCatalog(a.demo.Token))
+	case a.Cloud.Client.Endpoint == yc.DefaultConfig().Endpoint:
+		address = datacatalog.HostedURL
+	}
+	a.builtin = append(a.builtin, datacatalog.Operations(address, a.cloud, a.estate.CatalogID)...)
+	return err
+}
+
+func (a *app) startStandIn(server *fakemcp.Server) (string, error) {
+	url, stop, err := server.Listen()
+	if err == nil {
+		a.onClose(stop)
+	}
+	return url, err
+}
+
 func (a *app) openConnected() (err error) {
 	if a.demo != nil && a.Connected == nil {
 		if err := a.connectDemoTickets(); err != nil {
@@ -70,13 +92,9 @@ func (a *app) openConnected() (err error) {
 
 func (a *app) connectDemoTickets() error {
 	const token = estate.Canary + "-ticket-token"
-	url, stop, err := fakemcp.Tickets(token).Listen()
-	if err != nil {
-		return err
-	}
-	a.onClose(stop)
+	url, err := a.startStandIn(fakemcp.Tickets(token))
 	a.Connected = connected.Config{"tickets": {URL: url, Token: token, Purpose: "support tickets", ReadOnly: []string{"search", "get"}}}
-	return nil
+	return err
 }
 
 // listConnected waits briefly for the services' tools, so that the first list has them but a dead service holds up little.

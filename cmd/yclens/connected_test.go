@@ -8,6 +8,7 @@ import (
 
 	"yclens/internal/connected"
 	"yclens/internal/demo/fakemcp"
+	"yclens/internal/op"
 )
 
 func TestConnectingAServiceAndPromotingATool(t *testing.T) {
@@ -29,5 +30,16 @@ func TestConnectingAServiceAndPromotingATool(t *testing.T) {
 	}
 	if got := must(t, dir, "call", "help_get", "id=OPS-102"); !strings.Contains(got, "Delete unattached disks") || len(tickets.Calls()) != 1 {
 		t.Errorf("the promoted tool gave %s after the calls %s", got, tickets.Calls())
+	}
+}
+
+func TestDataCatalogKeepsToTheCallersFolders(t *testing.T) {
+	demo := sharedDemo(t)
+	const args = `{"query":"revenue","catalog":"warehouse"}`
+	if text := call(t, demo.as("assistant"), "datacatalog_search", args).Text(); !strings.Contains(text, "urn:term:revenue") {
+		t.Error(text)
+	}
+	if _, err := demo.as("narrow").Call(t.Context(), "datacatalog_search", args); op.CodeOf(err) != op.NotFound {
+		t.Errorf("a catalog in another folder: %v", err)
 	}
 }

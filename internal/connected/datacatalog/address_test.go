@@ -4,6 +4,7 @@ import "testing"
 
 func TestWhoMayGetTheIAMToken(t *testing.T) {
 	for address, want := range map[string]bool{
+		"":                                 false,
 		HostedURL:                          true,
 		"http://127.0.0.1:8080/mcp":        true,
 		"https://tickets.example.com/mcp":  false,

@@ -4,7 +4,6 @@ package datacatalog
 
 import (
 	"context"
-	"errors"
 	"net/netip"
 	"net/url"
 	"strconv"
@@ -50,7 +49,7 @@ type lineageInput struct {
 	Direction string `json:"direction" enum:"upstream,downstream" desc:"Default: both"`
 }
 
-// Operations returns the three operations. The address is HostedURL, or a stand-in on this machine.
+// Operations returns the three operations. The address is HostedURL, a stand-in on this machine, or "" for none.
 func Operations(address string, cloud Cloud, catalogID CatalogID) []*op.Operation {
 	r := remote{cloud: cloud, catalogID: catalogID, client: connected.Client{
 		Name: "Data Catalog", URL: address, Timeout: connected.DefaultTimeout, Token: cloud.DataCatalogTurn,
@@ -92,12 +91,13 @@ type remote struct {
 }
 
 func (r remote) ask(ctx context.Context, call *op.Call, operation, tool, catalogName string, values ...value) (*op.Reply, error) {
-	if !mayGetToken(r.client.URL) {
-		return nil, errors.New("the IAM token may go only to Yandex Cloud's Data Catalog server")
-	}
 	catalog, err := r.catalogID(ctx, call, catalogName)
 	if err != nil {
 		return nil, err
+	}
+	if !mayGetToken(r.client.URL) {
+		return nil, op.Errorf(op.Unavailable, "no Data Catalog server is known for this cloud endpoint").
+			WithHint("Do not retry; catalogs can only be listed here.")
 	}
 	values = append(values, catalogArgument.is(catalog))
 	key := []string{r.cloud.Identity()}

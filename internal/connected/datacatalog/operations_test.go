@@ -42,7 +42,7 @@ func callerOf(t *testing.T, handler http.Handler, c cloud) optest.Caller {
 }
 
 func standIn(t *testing.T) (*fakemcp.Server, optest.Caller) {
-	server := fakemcp.DataCatalog(func(token string) bool { return token == iamToken })
+	server := fakemcp.DataCatalog(iamToken)
 	return server, callerOf(t, server, cloud{token: iamToken})
 }
 

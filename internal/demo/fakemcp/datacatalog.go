@@ -51,8 +51,8 @@ var edges = []edge{{orders, sales}, {customers, sales}, {sales, revenue}, {sales
 
 // DataCatalog returns a stand-in for Yandex Cloud's hosted server, with the same assets in any catalog.
 // The tools' names are the real ones. Their arguments and answers are guesses, as the real ones are unpublished.
-func DataCatalog(admits func(iamToken string) bool) *Server {
-	s := newServer("datacatalog-consumer", admits, &mcp.StreamableHTTPOptions{Stateless: true})
+func DataCatalog(iamToken string) *Server {
+	s := newServer("datacatalog-consumer", iamToken, &mcp.StreamableHTTPOptions{Stateless: true})
 	addTool(s, "search", "Search a data catalog.", true, searchAssets)
 	addTool(s, "get_assets_by_urns", "Get assets by their URNs.", true, getAssets)
 	addTool(s, "get_lineage", "Get an asset's lineage.", true, getLineage)

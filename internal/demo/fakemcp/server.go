@@ -21,7 +21,7 @@ const rememberedCalls = 1000
 type Server struct {
 	MCP *mcp.Server
 
-	admits  func(token string) bool
+	token   string
 	handler http.Handler
 
 	mu    sync.Mutex
@@ -35,15 +35,15 @@ type Call struct {
 	Header    http.Header
 }
 
-func newServer(name string, admits func(token string) bool, options *mcp.StreamableHTTPOptions) *Server {
-	s := &Server{MCP: mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, nil), admits: admits}
+func newServer(name, token string, options *mcp.StreamableHTTPOptions) *Server {
+	s := &Server{MCP: mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, nil), token: token}
 	s.MCP.AddReceivingMiddleware(s.record)
 	s.handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.MCP }, options)
 	return s
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); !ok || !s.admits(token) {
+	if r.Header.Get("Authorization") != "Bearer "+s.token {
 		http.Error(w, "unknown token", http.StatusUnauthorized)
 		return
 	}

@@ -26,7 +26,7 @@ var tickets = []ticket{
 
 // Tickets returns a ticket system with sessions, two reading tools, and close_ticket, which says that it writes.
 func Tickets(token string) *Server {
-	s := newServer("tickets", func(given string) bool { return given == token }, &mcp.StreamableHTTPOptions{SessionTimeout: time.Minute})
+	s := newServer("tickets", token, &mcp.StreamableHTTPOptions{SessionTimeout: time.Minute})
 	type search struct {
 		Query string `json:"query" jsonschema:"Words from the title or text"`
 		Limit int    `json:"limit,omitempty"`
