@@ -1,0 +1,124 @@
+package serving
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"yclens/bench"
+	"yclens/internal/demo"
+	"yclens/internal/op"
+	"yclens/toolindex"
+)
+
+const (
+	soakCallers = 8
+	soakSamples = 10
+)
+
+// Soak keeps a mixed load on one server, and samples its memory and goroutines.
+func Soak(ctx context.Context, duration time.Duration, perSecond int) (bench.Report, error) {
+	report := bench.Report{
+		Title: "A steady mixed load",
+		Method: fmt.Sprintf("%d callers make up to %d calls a second for %s over REST and MCP: every automatic operation, searches, cost periods that "+
+			"miss the cache, bad arguments and abandoned calls. The cache is purged after each sample.", soakCallers, perSecond, duration),
+	}
+	r, err := startRig(ctx, 1)
+	if err != nil {
+		return report, err
+	}
+	defer r.close()
+	operations, err := r.automatic(ctx)
+	if err != nil {
+		return report, err
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	callers, running := errgroup.WithContext(running)
+	pace := rate.NewLimiter(rate.Limit(perSecond), 1)
+	var calls atomic.Int64
+	for range soakCallers {
+		callers.Go(func() error {
+			for pace.Wait(running) == nil {
+				if err := r.mixedCall(running, operations); err != nil && running.Err() == nil {
+					return err
+				}
+				calls.Add(1)
+			}
+			return nil
+		})
+	}
+
+	table := bench.Table{Title: "The server process", Columns: []string{"after", "calls", "goroutines", "open files", "heap goal", "resident"}, Chart: []string{"resident", "goroutines"}}
+	callers.Go(func() error {
+		defer stop()
+		for sample := 1; sample <= soakSamples; sample++ {
+			select {
+			case <-running.Done():
+				return ctx.Err()
+			case <-time.After(duration / soakSamples):
+			}
+			gauge, err := r.gauges(ctx)
+			if err != nil {
+				return err
+			}
+			table.Add(bench.Text((time.Duration(sample) * duration / soakSamples).String()), bench.Int(calls.Load()),
+				bench.Number(gauge["go_goroutines"], 0, ""), bench.Number(gauge["process_open_fds"], 0, ""),
+				bench.Number(gauge["go_memstats_next_gc_bytes"]/1e6, 0, " MB"), bench.Number(gauge["process_resident_memory_bytes"]/1e6, 0, " MB"))
+			if err := r.purge(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	err = callers.Wait()
+	report.Tables = []bench.Table{table}
+	return report, err
+}
+
+// mixedCall makes one call of a random kind, and fails on any outcome that its kind does not explain.
+func (r *rig) mixedCall(ctx context.Context, operations []string) error {
+	call := r.ways()[rand.IntN(2)].call
+	operation := operations[rand.IntN(len(operations))]
+	var err error
+	switch rand.IntN(20) {
+	case 0:
+		err = call(ctx, "cost_breakdown", fmt.Sprintf(`{"period":"%dd","by":"folder,service"}`, 2+rand.IntN(300)))
+	case 1:
+		err = call(ctx, toolindex.SearchToolName, fmt.Sprintf(`{"query":"покажи %s %d"}`, strings.ReplaceAll(operation, "_", " "), rand.Int()))
+	case 2:
+		if err = call(ctx, operation, fmt.Sprintf(`{"unknown%d":1}`, rand.Int())); op.CodeOf(err) == op.InvalidArgument {
+			return nil
+		}
+	case 3:
+		impatient, cancel := context.WithTimeout(ctx, time.Millisecond)
+		defer cancel()
+		_ = call(impatient, operation, demo.SampleArguments(operation)) // it is meant to be abandoned
+	default:
+		err = call(ctx, operation, demo.SampleArguments(operation))
+	}
+	if err != nil {
+		return fmt.Errorf("a call failed: %w", err)
+	}
+	return nil
+}
+
+func (r *rig) gauges(ctx context.Context) (map[string]float64, error) {
+	page, err := r.admin().Send(ctx, http.MethodGet, "/metrics", nil)
+	gauges := map[string]float64{}
+	for line := range strings.Lines(string(page)) {
+		name, text, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if value, err := strconv.ParseFloat(text, 64); err == nil {
+			gauges[name] = value
+		}
+	}
+	return gauges, err
+}
