@@ -14,13 +14,13 @@ func benchCommand(flags *globalFlags) *cobra.Command {
 	cmd := group("bench", "Measure tokens, accuracy and speed, each beside a plain alternative")
 	cmd.PersistentFlags().String("html", "", "also write the report, with charts, to this `file`")
 	for _, command := range []func(*globalFlags) *cobra.Command{
-		// One line for each benchmark.
 		benchSearchCommand,
 		benchCompareCommand,
 		benchAdviseCommand,
 		benchImportCommand,
 		benchQueriesCommand,
 		benchForecastCommand,
+		benchGatewayCommand, benchBareCommand, benchOpsCommand, benchSoakCommand,
 	} {
 		cmd.AddCommand(command(flags))
 	}

@@ -30,9 +30,9 @@ var decisions = []struct {
 	{"reader", "dns_zones", `{}`, op.Denied},
 	{"boss", "iam_keys", `{}`, op.Denied},
 	{"boss", "compute_instance_delete", `{}`, op.Denied},
-	{"boss", "tickets_close_ticket", `{}`, op.NotFound},
+	{"boss", "tickets_close", `{}`, op.NotFound},
 	{"reader", "monitoring_logs", `{"folder":"prod"}`, op.ConfirmationRequired},
-	{"reader", "tickets_search_tickets", `{"query":"disk"}`, op.ConfirmationRequired},
+	{"reader", "tickets_search", `{"query":"disk"}`, op.ConfirmationRequired},
 	{"nightly", "monitoring_logs", `{"folder":"prod"}`, op.Denied},
 	{"chat", "compute_disks", `{}`, op.Unauthenticated},
 	{"stranger", "compute_disks", `{}`, op.Unauthenticated},
@@ -100,7 +100,7 @@ func TestReplicasDecideAlike(t *testing.T) {
 	const inForce = "unpublished: [dns]\n  deny: [iam_keys]"
 	r := startReplicas(t, 1000, inForce)
 	r.onBoth(t, "the connected tool", secretOf("boss"), func(c client.Client) bool {
-		return fetch[policy.View](t, c, http.MethodGet, "/v1/policy", "").Operations["tickets_search_tickets"].Mode == policy.Confirm
+		return fetch[policy.View](t, c, http.MethodGet, "/v1/policy", "").Operations["tickets_search"].Mode == policy.Confirm
 	})
 
 	t.Run("on every interface", func(t *testing.T) {
@@ -118,7 +118,7 @@ func TestReplicasDecideAlike(t *testing.T) {
 	})
 
 	t.Run("a confirmation crosses replicas", func(t *testing.T) {
-		const name, args = "tickets_search_tickets", `{"query":"backup"}`
+		const name, args = "tickets_search", `{"query":"backup"}`
 		_, err := r.next("reader").Call(t.Context(), name, args)
 		asked := op.AsError(err).Confirmation
 		if asked == nil || asked.Purpose != "support tickets" || string(asked.Arguments) != args || !strings.HasSuffix(asked.URL, asked.ID) {
@@ -187,7 +187,7 @@ func TestReplicasDecideAlike(t *testing.T) {
 	r.assertNoSecretKept(t)
 
 	t.Run("confirmations fail closed without Redis", func(t *testing.T) {
-		const name, args = "tickets_search_tickets", `{"query":"outage"}`
+		const name, args = "tickets_search", `{"query":"outage"}`
 		_, err := r.next("reader").Call(t.Context(), name, args)
 		fetch[policy.Approval](t, r.next("boss"), http.MethodPost, "/v1/confirmations/"+op.AsError(err).Confirmation.ID+"/approve", "")
 		r.redis.Kill()
