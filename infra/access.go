@@ -111,7 +111,7 @@ func (r *Reader) subjectName(id, subjectType, nearFolderID string) string {
 	switch {
 	case found != nil:
 		return found.Title()
-	case maybeAccount && r.call.Scope.Restricted():
+	case maybeAccount && (r.call.Scope.Restricted() || !r.may(serviceAccounts.kind)):
 		return notVisible
 	}
 	return id

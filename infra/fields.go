@@ -105,9 +105,9 @@ const oneDay = 24 * time.Hour
 func durationText(d time.Duration) string {
 	switch {
 	case d >= 2*oneDay:
-		return strconv.Itoa(int(d/oneDay)) + "d"
+		return strconv.Itoa(int(d.Round(oneDay)/oneDay)) + "d"
 	case d >= 2*time.Hour:
-		return strconv.Itoa(int(d/time.Hour)) + "h"
+		return strconv.Itoa(int(d.Round(time.Hour)/time.Hour)) + "h"
 	case d >= 2*time.Minute:
 		return strconv.Itoa(int(d/time.Minute)) + "m"
 	}
@@ -146,8 +146,14 @@ func (r *Reader) valueText(v value, folderID string) string {
 	return v.text
 }
 
-// valuesText shows at most limit values and counts the rest.
+// valuesText shows at most limit values and counts the rest. Of a kind that is closed to the caller it shows nothing.
 func (r *Reader) valuesText(values []value, folderID string, limit int) string {
+	if len(values) == 0 {
+		return ""
+	}
+	if first := values[0]; first.text == "" && first.id != "" && !r.may(kinds[first.noun]) {
+		return ""
+	}
 	if len(values) == 1 {
 		return r.valueText(values[0], folderID)
 	}

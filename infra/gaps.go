@@ -72,9 +72,10 @@ func (r *Reader) NoteGaps(reply *op.Reply) {
 		gaps := byCode[code]
 		what := distinct(mapped(gaps, func(g gap) string { return g.what }))
 		if code == op.Denied {
-			reply.Note("Not checked, being closed to this role in whole or in part: %s.", strings.Join(what, ", "))
+			reply.Note("Not checked, as this role may not see all of it: %s.", strings.Join(what, ", "))
 			continue
 		}
+		reply.Fact("complete", op.Flag(false))
 		reason, known := gapReasons[code]
 		if !known {
 			reason = "no answer"
@@ -84,7 +85,7 @@ func (r *Reader) NoteGaps(reply *op.Reply) {
 		if len(hints) > 1 {
 			hints = []string{op.AsError(op.Errorf(code, "")).Hint}
 		}
-		reply.Note("Incomplete. Not read (%s): %s%s. %s", reason, someOf(what, 8), when(len(where) > 0, " in "+someOf(where, 10)), hints[0])
+		reply.Note("Not read (%s): %s%s. %s", reason, someOf(what, 8), when(len(where) > 0, " in "+someOf(where, 10)), hints[0])
 	}
 }
 

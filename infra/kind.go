@@ -218,6 +218,8 @@ type record struct {
 	item       any
 	fields     fields
 	lowerTitle string
+	// bytes counts towards a list's total size.
+	bytes int64
 }
 
 func indexOf[T any](k *kind, method string, place *record, items []*T, show func(*T) fields) *index {
@@ -225,6 +227,9 @@ func indexOf[T any](k *kind, method string, place *record, items []*T, show func
 	for i, item := range items {
 		r := resourceOf(item)
 		ix.records[i] = &record{Resource: r, kind: k, method: method, parent: place, item: item, fields: show(item), lowerTitle: strings.ToLower(r.Title())}
+		if f := ix.records[i].fields.named("size"); f != nil {
+			ix.records[i].bytes = f.bytes
+		}
 		ix.byID[r.ID] = ix.records[i]
 	}
 	return ix

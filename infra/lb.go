@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strings"
 
 	alb "github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
 	nlb "github.com/yandex-cloud/go-genproto/yandex/cloud/loadbalancer/v1"
@@ -191,10 +190,10 @@ var HTTPRouters = declare(about{noun: "http_router", op: "lb_http_routers"},
 		for _, host := range h.Hosts {
 			domains = append(domains, host.Domains...)
 			for _, route := range host.Routes {
-				routes = append(routes, route.value(cmp.Or(strings.Join(host.Domains, " "), "*")))
+				routes = append(routes, route.value(cmp.Or(cmp.Or(host.Domains...), "*")))
 			}
 		}
-		return fields{list("routes", routes...), text("domains", domains...).identifying().detail()}
+		return fields{text("domains", domains...).identifying(), list("routes", routes...)}
 	},
 	listed(alb.HttpRouterService_List_FullMethodName, func(m *alb.HttpRouter) HTTPRouter {
 		return HTTPRouter{Hosts: mapped(m.GetVirtualHosts(), func(h *alb.VirtualHost) VirtualHost {

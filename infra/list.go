@@ -77,8 +77,11 @@ func (r *Reader) list(k *kind, filters filters, own narrower, page op.Page) (*op
 	if k.order != nil {
 		records = slices.SortedStableFunc(slices.Values(records), k.order)
 	}
-	totals := totalsOf(records)
-	shape := tableShape{ids: filters.name != "", folder: filters.folders != 1 && filters.parent == "", parent: filters.parent == ""}
+	if !whole && len(records) <= page.Limit {
+		records, whole = r.completed(records), true
+	}
+	totals, oneStatus := totalsOf(records, len(records) <= min(page.Limit, countedAtAGlance))
+	shape := tableShape{status: !oneStatus, ids: filters.name != "", folder: filters.folders != 1 && filters.parent == "", parent: filters.parent == ""}
 	return r.call.Paginate(page, len(records), func(from, to int) *op.Reply {
 		reply := head.Clone()
 		reply.Facts = append(slices.Clip(totals), reply.Facts...)
@@ -113,26 +116,33 @@ func (r *Reader) candidates(k *kind, parent string) (records []*record, complete
 	return records, complete && allRead, r.Err()
 }
 
-// totalsOf counts all matches, whatever part of them is shown.
-func totalsOf(records []*record) op.Facts {
+// countedAtAGlance is so few rows that counting their statuses would only repeat them.
+const countedAtAGlance = 3
+
+// totalsOf counts all matches, whatever part of them is shown. If they have one status, it is said once.
+func totalsOf(records []*record, few bool) (totals op.Facts, oneStatus bool) {
 	var (
-		statuses tally
-		bytes    int64
+		statuses, healths tally
+		bytes             int64
 	)
 	for _, rec := range records {
-		statuses.add(rec.Status)
-		for i := range rec.fields {
-			bytes += rec.fields[i].bytes
+		if !few {
+			statuses.add(rec.Status)
+			healths.add(rec.Health)
 		}
+		bytes += rec.bytes
 	}
-	totals := append(make(op.Facts, 0, 3), op.Fact{Key: "total", Value: op.Count(len(records))})
-	if len(statuses) > 1 {
+	totals = append(make(op.Facts, 0, 4), op.Fact{Key: "total", Value: op.Count(len(records))})
+	if oneStatus = len(statuses) == 1 && statuses[0].count == len(records); oneStatus || len(statuses) > 1 {
 		totals = append(totals, op.Fact{Key: "by_status", Value: op.Text(statuses.String())})
+	}
+	if len(healths) > 1 {
+		totals = append(totals, op.Fact{Key: "by_health", Value: op.Text(healths.String())})
 	}
 	if bytes > 0 && len(records) > 1 {
 		totals = append(totals, op.Fact{Key: "total_size", Value: op.Text(sizeText(bytes))})
 	}
-	return totals
+	return totals, oneStatus
 }
 
 // A tally counts a few different texts.
@@ -163,8 +173,8 @@ func (t tally) String() string {
 
 func (c counted) String() string { return strconv.Itoa(c.count) + " " + c.text }
 
-// tableShape leaves out the columns that the arguments already fix.
-type tableShape struct{ ids, folder, parent bool }
+// tableShape leaves out the columns that the arguments or the totals already fix.
+type tableShape struct{ ids, folder, parent, status bool }
 
 // Lists show this many values of a field; a list of one resource, and infra_get, show more.
 const (
@@ -180,10 +190,14 @@ func (r *Reader) addTable(reply *op.Reply, k *kind, records []*record, shape tab
 		limit = valuesInDetail
 	}
 	parent := kinds[k.within]
+	title := "id"
+	if slices.ContainsFunc(records, func(rec *record) bool { return rec.Name != "" }) {
+		title = "name"
+	}
 	table := newGrid(len(records))
 	for _, rec := range records {
-		table.set("name", rec.Title())
-		if shape.ids && rec.Name != "" || k == folders.kind || k == clouds.kind {
+		table.set(title, rec.Title())
+		if shape.ids && rec.Name != "" && rec.Name != rec.ID || k == folders.kind || k == clouds.kind {
 			table.set("id", rec.ID)
 		}
 		if shape.parent && parent != nil && parent != clouds.kind {
@@ -191,7 +205,7 @@ func (r *Reader) addTable(reply *op.Reply, k *kind, records []*record, shape tab
 		} else if shape.folder && k != folders.kind {
 			table.set("folder", r.FolderName(rec.FolderID))
 		}
-		table.set("status", rec.Status)
+		table.set("status", when(shape.status, rec.Status))
 		table.set("health", rec.Health)
 		for i := range rec.fields {
 			if f := &rec.fields[i]; !f.detailOnly {

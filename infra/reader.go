@@ -58,11 +58,15 @@ func (r *Reader) records(k *kind) (records []*record, complete bool) {
 
 // permit is may, and notes a refusal.
 func (r *Reader) permit(k *kind) bool {
-	if !r.may(k) {
+	switch {
+	case r.may(k):
+		return true
+	case r.call.May(k.op):
+		r.addGap(gap{what: "the cloud and organization level", err: errClosed})
+	default:
 		r.addGap(gap{what: op.ServiceOf(k.op), err: errClosed})
-		return false
 	}
-	return true
+	return false
 }
 
 // ownRecords is records without the permission check, for an operation's own kind and the parents it is listed by.
@@ -210,7 +214,7 @@ func (r *Reader) completed(records []*record) []*record {
 		if ix == nil {
 			rec.fields = append(slices.Clip(rec.fields), text("details", "not read"))
 		} else if len(ix.records) > 0 {
-			rec.fields = slices.Concat(rec.fields, ix.records[0].fields)
+			rec.fields, rec.bytes = slices.Concat(rec.fields, ix.records[0].fields), rec.bytes+ix.records[0].bytes
 			if labels := ix.records[0].Labels; labels != nil {
 				rec.Resource = new(*rec.Resource)
 				rec.Labels = labels

@@ -17,7 +17,7 @@ func (e *Estate) storageOperations() []*op.Operation {
 		listOf[struct {
 			labelled
 			Public bool `json:"public"`
-		}](e, buckets.kind, "List Object Storage (S3) buckets: used size, object count, public access, versioning. Not the objects."),
+		}](e, buckets.kind, "List Object Storage (S3) buckets: used size, object count, public access, versioning. Not the objects. For access through roles, use infra_exposure."),
 	}
 }
 
@@ -45,7 +45,7 @@ type bucketDetail struct {
 var bucketDetails = declare(about{noun: "bucket_details", op: "storage_buckets", within: "bucket"},
 	func(b *bucketDetail) fields {
 		return fields{
-			text("size", sizeText(b.Bytes)), number("objects", b.Objects), text("public", b.Public...),
+			size("size", b.Bytes), number("objects", b.Objects), text("public", b.Public...),
 			text("max_size", when(b.MaxBytes > 0, sizeText(b.MaxBytes))).detail(), number("lifecycle_rules", b.LifecycleRules).detail(),
 			flag("kms_encrypted", b.Encrypted).detail(), flag("website", b.Website).detail(),
 		}

@@ -21,6 +21,7 @@ func benchCommand(flags *globalFlags) *cobra.Command {
 		benchQueriesCommand,
 		benchForecastCommand,
 		benchGatewayCommand, benchBareCommand, benchOpsCommand, benchSoakCommand,
+		benchRepliesCommand,
 	} {
 		cmd.AddCommand(command(flags))
 	}

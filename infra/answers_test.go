@@ -1,0 +1,200 @@
+package infra
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/access"
+	alb "github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"yclens/internal/demo/estate"
+	"yclens/internal/demo/fakecloud"
+	"yclens/internal/op"
+)
+
+// plant adds a message, written as JSON, to a company that is not being served yet.
+func plant(t *testing.T, company *estate.Estate, message proto.Message, text string, under ...string) {
+	t.Helper()
+	if err := protojson.Unmarshal([]byte(text), message); err != nil {
+		t.Fatal(err)
+	}
+	company.Add(message, under...)
+}
+
+func TestFindAndGet(t *testing.T) {
+	w := demoWorld(t)
+	w.estate.RecentCost = func(_ context.Context, _ *op.Call, ids []string, reply *op.Reply) error {
+		reply.Fact("billed_as", op.List(ids))
+		return nil
+	}
+	w.play(t,
+		expect("infra_find", `{"query": "10.10.1.21"}`, "instance|api-1|", "dns_record|api.shop.internal.", "subnet|prod-a|", "!api-2"),
+		expect("infra_find", `{"query": "10.10.1.2"}`, "total: 1", "subnet|prod-a|"),
+		expect("infra_find", fmt.Sprintf(`{"query": %q}`, estate.PublicIP("shop-alb")), "app_balancer|shop-alb", "address|shop-ip", "dns_record|shop.example.com."),
+		expect("infra_find", `{"query": "team=data", "kind": "buckets,db_clusters"}`, "total: 3", "data-lake", "events-ch"),
+		expect("infra_find", `{"query": "shop.example.com"}`, "certificate|shop-cert", "http_router|shop-router"),
+		expect("infra_find", `{"query": "x", "kind": "instanse"}`, "invalid_argument", "instance"),
+		expect("infra_get", `{"id": "api-1"}`, "disks: api-1-boot", "security_groups: api", "service_account: shop", "app=api", "app_target_group|api-targets", "billed_as: "+estate.ID("vm", "api-1")),
+		expect("infra_get", `{"id": "bastion"}`, "2 resources match", "security_group"),
+		expect("infra_get", `{"id": "bastion", "kind": "security_group"}`, "ingress: tcp/22 0.0.0.0/0", "instance|bastion"),
+		expect("infra_get", `{"id": "orders-pg"}`, "engine: postgresql", "db_host|"+estate.Host("orders-pg-a")),
+		expect("infra_get", `{"id": "shop-backups"}`, "size: 4.1TB", "team=platform"),
+		expect("infra_overview", `{}`, "24 instance", "21 with 114 vCPU", "unhealthy: 6", "staging-search|staging|crashed", "sessions-valkey|prod|degraded",
+			"k8s-node-3|prod|not_ready", "target api-2 unhealthy", "!staging-pg", "!legacy-crm"),
+	)
+	w.Without = []string{"cost", "vpc"}
+	w.play(t, expect("infra_get", `{"id": "api-1"}`, "!billed_as", "!security_groups", "!subnet", "may not see all of it: vpc"))
+}
+
+func TestHistory(t *testing.T) {
+	demoWorld(t).play(t,
+		expect("infra_history", `{"folder": "prod", "since": "2h"}`, "total: 3", "security_group bastion|Update security group rules|oncall@example.com|done",
+			"terraform|failed (ResourceExhausted)", "!shop-router", "!ci-runner", "deleted resources"),
+		expect("infra_history", `{"id": "prod", "since": "2 hours"}`, "total: 3"),
+		expect("infra_history", `{"id": "legacy-crm"}`, "total: 2", "Stop instance|platform@example.com"),
+		expect("infra_history", `{"id": "shop-assets"}`, "keeps no history"),
+		expect("infra_history", `{"since": "lately"}`, "invalid_argument"),
+	)
+}
+
+func TestAccess(t *testing.T) {
+	company := newCompany()
+	plant(t, company, &access.AccessBinding{}, `{"role_id": "viewer", "subject": {"type": "system", "id": "group:organization:`+estate.OrganizationID+`:users"}}`, estate.ID("folder", "ml"))
+	w := worldOf(t, company)
+	w.play(t,
+		expect("iam_access", `{"subject": "oncall@example.com"}`, "auditor|organization|group sre", "compute.admin|cloud example-shop|group sre", "viewer|folder ml|all members", "!direct"),
+		expect("iam_access", `{"subject": "contractor@example.com"}`, "editor|folder prod|direct", "editor|folder dev|group developers"),
+		expect("iam_access", `{"subject": "shop"}`, "lockbox.payloadViewer|secret db-password|direct", "function payment-webhook|allUsers", "!folder ml"),
+		expect("iam_access", `{"resource": "db-password"}`, "shop|service_account|lockbox.payloadViewer", "terraform|service_account|admin|cloud", "folder prod", "!folder dev"),
+		expect("iam_access", `{"resource": "example-shop"}`, "total: 6"),
+		expect("iam_access", `{"role": "admin"}`, "total: 2"),
+		expect("iam_access", `{"role": "logging.reader"}`, "total: 0"),
+		expect("iam_access", `{"role": "admn"}`, "no such role", "admin"),
+	)
+	w.Folders = []string{"dev"}
+	w.play(t, expect("iam_access", `{}`, "total: 2", "ci|service_account|admin", "the cloud and organization level"))
+}
+
+func TestTargets(t *testing.T) {
+	company := newCompany()
+	web, api := estate.ID("backends", "web-backends"), estate.ID("backends", "api-backends")
+	plant(t, company, &alb.HttpRouter{}, fmt.Sprintf(`{"id": "r", "name": "wild", "folder_id": %q, "virtual_hosts": [{"authority": ["*.example.com"], "routes": [
+		{"http": {"match": {"http_method": ["POST"]}, "route": {"backend_group_id": %q}}},
+		{"http": {"match": {"path": {"regex_match": "/v[0-9]"}}, "route": {"backend_group_id": %q}}}]}]}`, estate.ID("folder", "prod"), api, web))
+	plant(t, company, &alb.LoadBalancer{}, fmt.Sprintf(`{"id": "b", "name": "wild-alb", "folder_id": %q, "listeners": [{"http": {"handler": {"http_router_id": "r"}}}]}`, estate.ID("folder", "prod")))
+	worldOf(t, company).play(t,
+		expect("lb_targets", `{"url": "https://WWW.example.com/api/orders?x=1"}`, "/api* to api-backends", "api-1|healthy", "api-2|unhealthy", "!web-1", "!wild"),
+		expect("lb_targets", `{"url": "shop.example.com"}`, "by_health: 2 healthy", "web-1", "!api-1"),
+		expect("lb_targets", `{"url": "shop.example.com/catalog.php"}`, "to redirect", "total: 0"),
+		expect("lb_targets", `{"url": "static.example.com/a.png"}`, "bucket shop-assets"),
+		expect("lb_targets", `{"url": "new.example.com/v2"}`, "(conditional) to api-backends", "~/v[0-9] to web-backends"),
+		expect("lb_targets", `{"url": "new.example.com/v2/x"}`, "(conditional)", "!web-backends"),
+		expect("lb_targets", `{"url": "example.org"}`, "not_found", "shop.example.com"),
+		expect("lb_targets", `{"balancer": "devices-nlb", "unhealthy": true}`, "total: 1", "api-2"),
+	)
+}
+
+func reach(from, to string, port int, want ...string) scene {
+	return expect("vpc_reachability", fmt.Sprintf(`{"from": %q, "to": %q, "port": %d}`, from, to, port), want...)
+}
+
+func TestReachability(t *testing.T) {
+	const allowed, blocked, cannotTell = "verdict: allowed", "verdict: blocked", "verdict: cannot tell"
+	w := demoWorld(t)
+	w.play(t,
+		reach("api-1", "orders-pg", 6432, allowed, "security group db, rule tcp/6432 group api"),
+		reach("10.10.1.21", "orders-pg", 6432, allowed),
+		reach("airflow", "orders-pg", 6432, allowed, "rule tcp/6432 10.10.8.0/24"),
+		reach("web-1", "orders-pg", 6432, blocked, "decided_by: ingress", "only for tcp/6432 group api"),
+		reach("api-1", "orders-pg", 5432, blocked, "no ingress rule"),
+		reach("orders-pg", "api-1", 8883, blocked, "decided_by: egress"),
+		reach("k8s-node-1", "k8s-node-2", 10250, allowed, "rule any self"),
+		reach("shop-alb", "web-1", 8080, allowed, "group balancer"),
+		reach("bastion", "legacy-crm", 22, blocked, "is stopped"),
+		reach("dev-sandbox", "api-1", 8883, blocked, "decided_by: route", "another network"),
+		reach("dev-sandbox", "bastion", 22, allowed, "over the internet"),
+		reach("internet", "dev-sandbox", 5432, allowed, "dev-default"),
+		reach("internet", "vpn", 22, blocked, "203.0.113.0/28"),
+		reach("203.0.113.5", "vpn", 22, allowed),
+		reach("203.0.113.16", "vpn", 22, blocked),
+		reach("internet", "staging-app", 80, blocked, "no public address"),
+		reach("internet", "events-ch", 8443, allowed),
+		reach("internet", "shop-alb", 443, allowed),
+		reach("internet", "promo-alb", 22, blocked, "no listener"),
+		reach("internet", "devices-nlb", 8883, cannotTell, "lb_targets"),
+		reach("web-1", "internet", 443, allowed, "gateway prod-nat"),
+		reach("airflow", "198.51.100.7", 25, blocked, "decided_by: egress"),
+		reach("staging-app", "internet", 443, blocked, "no route to a NAT gateway"),
+		reach("web-1", "vpn", 22, blocked),
+		reach("web-1", estate.PublicIP("vpn"), 22, cannotTell), // the NAT gateway's address is not known
+		reach("web-1", "192.168.5.5", 443, cannotTell, "192.168.0.0/16 to 10.10.0.6"),
+		reach("10.10.1.99", "orders-pg", 6432, cannotTell, "no visible resource has 10.10.1.99"),
+		reach("internet", "198.51.100.7", 80, "invalid_argument"),
+		reach("web-1", "api-1", 0, "port is required"),
+	)
+	w.Folders = []string{"data"} // its network, routes and some groups are in prod
+	w.play(t, reach("airflow", "internet", 443, cannotTell), reach("airflow", "reports", 80, allowed))
+}
+
+func TestExposure(t *testing.T) {
+	w := demoWorld(t)
+	reply := w.Must(t, "infra_exposure", "{}")
+	const want = "[dev-sandbox jupyter bastion events-ch prod-k8s shop-alb static-alb promo-alb devices-nlb dev-dumps shop-assets partner-api payment-webhook preview-app] [legacy-crm vpn staging-nlb]"
+	if got := fmt.Sprint(reply.Tables[0].Column("name"), reply.Tables[1].Column("name")); got != want {
+		t.Errorf("open and limited:\n%s", reply.Text())
+	}
+	w.play(t, expect("infra_exposure", `{"port": 22}`, "open: 2", "tcp/22 from 0.0.0.0/0 (group bastion)", "!shop-alb", "!bucket|"))
+
+	w = demoWorld(t)
+	w.cloud.Inject(fakecloud.Fault{Method: "SecurityGroupService", Code: codes.PermissionDenied})
+	w.play(t,
+		expect("infra_exposure", `{"port": 22}`, "open: 0", "unknown: 4", "limited: 1", "complete: false"),
+		expect("security_posture", `{"check": "exposure"}`, "unknown|exposure|instance vpn"),
+		reach("api-1", "orders-pg", 6432, "cannot tell"),
+	)
+}
+
+func TestExposureWithoutARule(t *testing.T) {
+	company, ml := newCompany(), estate.ID("folder", "ml")
+	plant(t, company, &compute.Instance{}, fmt.Sprintf(`{"id": "bare", "folder_id": %q, "status": "RUNNING",
+		"network_interfaces": [{"subnet_id": %q, "primary_v4_address": {"one_to_one_nat": {"address": "198.51.100.9"}}}]}`, ml, estate.ID("subnet", "ml-a")))
+	for name, policy := range map[string]string{
+		"by-policy":    `{"Statement": {"Effect": "Allow", "Principal": "*"}}`,
+		"by-condition": `{"Statement": [{"Effect": "Allow", "Principal": "*", "Condition": {"IpAddress": {}}}]}`,
+	} {
+		plant(t, company, &storage.Bucket{}, fmt.Sprintf(`{"name": %q, "folder_id": %q, "policy": %s}`, name, ml, policy))
+		plant(t, company, &storage.BucketStats{}, fmt.Sprintf(`{"name": %q}`, name))
+	}
+	plant(t, company, &access.AccessBinding{}, `{"role_id": "storage.viewer", "subject": {"type": "system", "id": "allAuthenticatedUsers"}}`, ml)
+	worldOf(t, company).play(t, expect("infra_exposure", `{"folder": "ml"}`,
+		"no security group applies", "by-policy|ml||policy allows anyone", "!by-condition", "folder|ml|ml||allAuthenticatedUsers has storage.viewer"))
+}
+
+func TestPosture(t *testing.T) {
+	w := demoWorld(t)
+	w.play(t,
+		expect("security_posture", `{}`, "!next:",
+			"high|exposure|instance bastion", "high|exposure|instance jupyter", "high|exposure|instance dev-sandbox", "high|exposure|db_cluster events-ch",
+			"high|exposure|bucket dev-dumps", "medium|exposure|function payment-webhook", "medium|exposure|container preview-app", "medium|exposure|k8s_cluster prod-k8s",
+			"terraform has admin", "ci has admin", "contractor@example.com has editor, and last signed in 240d ago",
+			"unused for 310d", "unused for 200d", "not rotated for 420d", "high|certificates|certificate shop-cert",
+			"blog-mysql|prod|last backup 12d ago", "dev-mongo|dev|stopped; no backup", "airflow-data|data|last snapshot 45d ago",
+			"audit_trail data-audit", "audit|folder data", "kms_key lake-key", "secret payment-api-key", "Kubernetes 1.28",
+			// The near misses.
+			"!instance vpn", "!instance staging-app", "!shop-alb", "!shop-backups", "!resize-images", "!yclens", "!service_account etl", "!static-cert",
+			"!prod-data", "!db-password", "!events-kafka", "!orders-pg", "!audit|folder prod", "!owner@", "!developers"),
+		expect("security_posture", `{"check": "backups", "severity": "high"}`, "total: 1"),
+	)
+	w.Folders = []string{"dev"}
+	w.play(t, expect("security_posture", `{"check": "audit"}`, "unknown|audit|folder dev"))
+
+	w = demoWorld(t)
+	w.cloud.Inject(fakecloud.Fault{Method: "postgresql.v1.BackupService", Code: codes.PermissionDenied})
+	w.play(t, expect("security_posture", `{"check": "backups"}`, "!orders-pg", "blog-mysql", "complete: false"))
+}

@@ -1,0 +1,260 @@
+package infra
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"yclens/internal/demo/estate"
+	"yclens/internal/demo/fakecloud"
+	"yclens/internal/op"
+	"yclens/internal/op/optest"
+	"yclens/internal/yc"
+)
+
+// required makes the least call of the operations that need arguments.
+var required = map[string]map[string]string{
+	"infra_find":       {"query": "e"},
+	"infra_get":        {"id": "dev-sandbox"},
+	"vpc_reachability": {"from": "internet", "to": "dev-sandbox", "port": "22"},
+}
+
+// argsOf gives the operation's least arguments with one more.
+func argsOf(name, key, value string) string {
+	args := map[string]string{}
+	maps.Copy(args, required[name])
+	if key != "" {
+		args[key] = value
+	}
+	return "{" + strings.Join(mapped(slices.Collect(maps.Keys(args)), func(k string) string { return fmt.Sprintf("%q:%q", k, args[k]) }), ",") + "}"
+}
+
+// everyRecord returns all that the caller may see, extras included.
+func (w world) everyRecord(t *testing.T) []*record {
+	r, err := w.estate.Read(t.Context(), w.NewCall(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r.completed(r.across(findableKinds()))
+}
+
+// sweep calls every operation that the caller may use: plainly, and with each value as each free-text argument.
+// The operations that take any resource get each of ids as well.
+func (w world) sweep(t *testing.T, values, ids []string, check func(name, args, given, answer string)) {
+	for _, o := range w.Operations {
+		if !w.NewCall().May(o.Name) {
+			continue
+		}
+		try := func(key, value string) {
+			args := argsOf(o.Name, key, value)
+			check(o.Name, args, value, w.ask(t, o.Name, args))
+		}
+		try("", "")
+		for _, p := range o.Params {
+			if p.Type == "boolean" {
+				try(p.Name, "true")
+			}
+			if p.Type != "string" || p.Enum != nil {
+				continue
+			}
+			for _, value := range values {
+				try(p.Name, value)
+			}
+			if slices.Contains([]string{"id", "query", "resource", "subject", "from", "to"}, p.Name) {
+				for _, id := range ids {
+					try(p.Name, id)
+				}
+			}
+		}
+	}
+}
+
+// oneOfEach keeps an id for each prefix, which stands for a service.
+func oneOfEach(ids []string) []string {
+	return slices.CompactFunc(distinct(ids), func(a, b string) bool { return a[:min(3, len(a))] == b[:min(3, len(b))] })
+}
+
+func idsOf(records []*record) []string {
+	return distinct(mapped(records, func(rec *record) string { return rec.ID }))
+}
+
+func firstIn(text string, forbidden []string) string {
+	if at := slices.IndexFunc(forbidden, func(f string) bool { return strings.Contains(text, f) }); at >= 0 {
+		return forbidden[at]
+	}
+	return ""
+}
+
+func TestNothingSecretOrForeignComesBack(t *testing.T) {
+	w := demoWorld(t)
+	w.Budget = 100_000 // so that no cut hides a leak
+	foreign := demoCompany().ForeignIDs()
+	forbidden := append([]string{estate.Canary, estate.Foreign}, foreign...)
+	own := idsOf(w.everyRecord(t))
+	values := append(oneOfEach(foreign), estate.ForeignFolder, estate.ForeignFolderID, "foreign-web-1", "foreign-shop-assets", "prod", "orders-pg", "missing")
+	w.sweep(t, values, slices.Concat(own, foreign), func(name, args, given, answer string) {
+		if leak := firstIn(strings.ReplaceAll(answer, strconv.Quote(given), ""), forbidden); leak != "" || strings.HasPrefix(answer, "error: internal") {
+			t.Errorf("%s %s shows %q:\n%s", name, args, leak, answer)
+		}
+	})
+	for _, call := range w.cloud.Calls("") {
+		if leak := firstIn(strings.Join(call.IDs, " "), forbidden); !yc.Allowed(call.Method) || leak != "" {
+			t.Errorf("the cloud was asked %s %v", call.Method, call.IDs)
+		}
+	}
+}
+
+func TestForeignLooksLikeMissing(t *testing.T) {
+	w := demoWorld(t)
+	firstLine := func(name, args string) string { line, _, _ := strings.Cut(w.ask(t, name, args), "\n"); return line }
+	w.sweep(t, []string{estate.ID("vm", "foreign-web-1"), estate.ID("db", "foreign-orders-pg"), estate.ForeignFolderID}, nil, func(name, args, given, _ string) {
+		if len(given) < 20 || strings.Contains(args, "cursor") {
+			return
+		}
+		if foreign, missing := firstLine(name, args), firstLine(name, strings.Replace(args, given, estate.ID("vm", "missing"), 1)); foreign != missing {
+			t.Errorf("%s %s: %q, but a missing id gives %q", name, args, foreign, missing)
+		}
+	})
+}
+
+// hiddenFrom returns the ids and names that the whole estate has and the narrower caller has no way to know.
+func hiddenFrom(t *testing.T, whole, narrower world) (hidden, ids []string) {
+	var known strings.Builder
+	for _, rec := range narrower.everyRecord(t) {
+		fmt.Fprintln(&known, rec.ID, rec.Name, rec.Labels, rec.parent.Name)
+		for _, f := range rec.fields {
+			fmt.Fprintln(&known, mapped(f.values, func(v value) string { return v.text }))
+		}
+	}
+	for _, rec := range whole.everyRecord(t) {
+		if rec.kind.within == inAnyScope {
+			continue
+		}
+		// A role's folder can grant a role to a person or group, who is then shown by id.
+		if len(rec.ID) > 15 && !strings.Contains(known.String(), rec.ID) && (rec.kind != members.kind || narrower.Folders == nil) && rec.kind != folders.kind {
+			ids = append(ids, rec.ID)
+		}
+		// Names of one word are also words of our own sentences.
+		if strings.ContainsAny(rec.Name, "-@") && !strings.Contains(known.String(), rec.Name) {
+			hidden = append(hidden, rec.Name)
+		}
+	}
+	if len(hidden)+len(ids) == 0 {
+		t.Fatal("nothing is hidden, so the sweep would prove nothing")
+	}
+	return append(hidden, ids...), ids
+}
+
+func (w world) mustHide(t *testing.T, hidden, values, ids []string) {
+	w.Budget = 100_000
+	w.sweep(t, values, ids, func(name, args, given, answer string) {
+		if leak := firstIn(strings.ReplaceAll(answer, strconv.Quote(given), ""), hidden); leak != "" {
+			t.Errorf("%s %s shows %q:\n%s", name, args, leak, answer)
+		}
+	})
+}
+
+func TestANarrowRoleReadsNothingElseFromAWarmCache(t *testing.T) {
+	whole := demoWorld(t)
+	// The subnets and security groups of data lead into prod.
+	for _, folder := range []string{"dev", "data"} {
+		narrow := whole
+		narrow.Folders = []string{folder}
+		hidden, ids := hiddenFrom(t, whole, narrow)
+		hidden = append(hidden, "|staging", " staging", estate.ID("folder", "prod"))
+		narrow.mustHide(t, hidden, []string{"prod", "web-1", "orders-pg", "10.10.1.11", "shop.example.com", "missing"}, append(oneOfEach(ids), idsOf(narrow.everyRecord(t))...))
+	}
+}
+
+func TestAClosedServiceShowsNowhere(t *testing.T) {
+	whole := demoWorld(t)
+	for _, service := range []string{"compute", "vpc", "iam", "lb", "db", "k8s", "storage", "security", "serverless", "registry", "dns", "org"} {
+		without := whole
+		without.Without = []string{service}
+		hidden, ids := hiddenFrom(t, whole, without)
+		without.mustHide(t, hidden, []string{"missing"}, append(oneOfEach(ids), oneOfEach(idsOf(without.everyRecord(t)))...))
+	}
+}
+
+func TestASecondCallIsTheSameAndAsksNothing(t *testing.T) {
+	w := demoWorld(t)
+	shared := &optest.Cache{} // gives values back through JSON, as to another replica
+	w.Cache = shared
+	for _, o := range w.Operations {
+		args := argsOf(o.Name, "", "")
+		first := w.Must(t, o.Name, args)
+		w.cloud.ResetCalls()
+		second := w.Must(t, o.Name, args)
+		if calls := w.cloud.Calls(""); len(calls) > 0 || second.Meta.Cache != op.CacheHit {
+			t.Errorf("%s asked again: %v", o.Name, calls)
+		}
+		if fmt.Sprint(first.Facts, first.Tables, first.Notes) != fmt.Sprint(second.Facts, second.Tables, second.Notes) {
+			t.Errorf("%s changed:\n%s\n%s", o.Name, first.Text(), second.Text())
+		}
+		if len(first.Tables) == 0 && o.Name != "infra_get" || strings.Contains(first.Text(), "complete: false") {
+			t.Errorf("%s shows too little of the demo:\n%s", o.Name, first.Text())
+		}
+	}
+	if leak := firstIn(shared.Dump(), []string{estate.Canary, estate.Foreign}); leak != "" {
+		t.Errorf("the cache holds %q", leak)
+	}
+}
+
+func TestAFailingCloudIsAnErrorThatRepeatsNothing(t *testing.T) {
+	for code, want := range map[codes.Code]string{codes.PermissionDenied: "error: upstream_denied", codes.Unavailable: "error: unavailable"} {
+		w := demoWorld(t)
+		if _, err := w.estate.Read(t.Context(), w.NewCall(), nil); err != nil { // only the folders are known
+			t.Fatal(err)
+		}
+		w.cloud.Inject(fakecloud.Fault{Code: code})
+		for _, o := range w.Operations {
+			answer := w.ask(t, o.Name, argsOf(o.Name, "", ""))
+			if strings.Contains(answer, estate.Canary) || !strings.HasPrefix(answer, want) && o.Name != "org_folders" {
+				t.Errorf("%s, %s:\n%s", o.Name, code, answer)
+			}
+		}
+	}
+}
+
+func TestDeclarationsHoldTogether(t *testing.T) {
+	w := demoWorld(t)
+	for _, rec := range w.everyRecord(t) {
+		for _, f := range rec.fields {
+			for _, v := range f.values {
+				if v.id != "" && kinds[v.noun] == nil {
+					t.Errorf("%s refers to the unknown kind %q", rec.kind.noun, v.noun)
+				}
+			}
+		}
+	}
+	total := optest.DefinitionTokens(t, w.Operations...)
+	if total > 100*len(w.Operations) {
+		t.Errorf("%d definitions take %d tokens", len(w.Operations), total)
+	}
+}
+
+func TestAllowedMethodsExistAndTakeAFullPage(t *testing.T) {
+	for _, name := range filtered(yc.AllowedMethods(), func(name string) bool { return name[0] == '/' }) {
+		found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.Replace(name[1:], "/", ".", 1)))
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+			continue
+		}
+		if size := found.(protoreflect.MethodDescriptor).Input().Fields().ByName("page_size"); size != nil {
+			bounds := proto.GetExtension(size.Options(), cloud.E_Value).(string)
+			most, err := strconv.Atoi(bounds[strings.LastIndexAny(bounds, "=-")+1:])
+			if err == nil && most < 1000 {
+				t.Errorf("%s takes pages of %s", name, bounds)
+			}
+		}
+	}
+}
