@@ -11,16 +11,20 @@ import (
 // An end is one side of a connection: an interface of a resource, or an address.
 type end struct {
 	name, status, folderID, networkID string
-	// outside means in no visible subnet. byPublicAddress means that it was named by its public address.
-	outside, anyone, byPublicAddress bool
-	subnets                          []*subnet
+	// outside means in no visible subnet.
+	outside, anyone bool
+	// An end that was named by an address can be reached at that one only.
+	byPublicAddress, byPrivateAddress bool
+
+	subnets []*subnet
 	// private and publicRanges hold its addresses, as far as they are known.
 	private, publicRanges []netip.Prefix
 	public                answer
 	firewall              firewall
 	// doubt says why its firewall is unknown.
-	doubt     string
-	listeners []Listener
+	doubt      string
+	isBalancer bool
+	listeners  []Listener
 }
 
 func (e end) isPrivate() bool { return len(e.private) > 0 }
@@ -54,6 +58,7 @@ func (r *Reader) endsOf(given string) ([]end, error) {
 			ends = own
 		}
 		ends[0].byPublicAddress = slices.Contains(ends[0].publicRanges, held[0])
+		ends[0].byPrivateAddress = !ends[0].byPublicAddress
 	}
 	return ends, nil
 }
@@ -64,7 +69,7 @@ func (r *Reader) bareAddress(addr netip.Addr) ([]end, error) {
 	if !addr.IsPrivate() {
 		return []end{{name: addr.String(), outside: true, publicRanges: held}}, nil
 	}
-	e := end{name: addr.String(), private: held, public: unknown, firewall: firewall{partial: true}}
+	e := end{name: addr.String(), private: held, byPrivateAddress: true, public: unknown, firewall: firewall{partial: true}}
 	e.doubt = "no visible resource has " + e.name + ", so its security groups are unknown"
 	all, _ := subnets.All(r)
 	switch e.subnets = filtered(all, func(s *subnet) bool { return s.contains(addr) }); len(e.subnets) {
@@ -80,7 +85,7 @@ func (r *Reader) bareAddress(addr netip.Addr) ([]end, error) {
 
 // interfacesOf returns at least one end.
 func (r *Reader) interfacesOf(rec *record) []end {
-	base := end{name: rec.Title(), status: rec.Status, folderID: rec.FolderID}
+	base := end{name: rec.Title(), status: rec.Status, folderID: rec.FolderID, isBalancer: slices.Contains(balancerKinds(), rec.kind)}
 	build := func(networkID string, subnetIDs, groupIDs, private, public []string) end {
 		e := base
 		e.private, e.publicRanges = prefixesOf(private...), prefixesOf(public...)

@@ -9,6 +9,7 @@ package infra
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 
@@ -40,6 +41,8 @@ func (c Config) Validate() error {
 // Cloud is the guarded connection to Yandex Cloud.
 type Cloud interface {
 	grpc.ClientConnInterface
+	// Monitoring calls the metrics REST API.
+	Monitoring(ctx context.Context, verb, path string, query url.Values, body, reply any) error
 	// Identity tells one endpoint and credential from another in cache keys.
 	Identity() string
 }

@@ -151,11 +151,13 @@ func (r *Reader) valuesText(values []value, folderID string, limit int) string {
 	if len(values) == 0 {
 		return ""
 	}
-	if first := values[0]; first.text == "" && first.id != "" && !r.may(kinds[first.noun]) {
+	switch first := &values[0]; {
+	case len(values) == 1 && first.id == "" && first.moment.IsZero():
+		return first.text
+	case first.text == "" && first.id != "" && !r.may(kinds[first.noun]):
 		return ""
-	}
-	if len(values) == 1 {
-		return r.valueText(values[0], folderID)
+	case len(values) == 1:
+		return r.valueText(*first, folderID)
 	}
 	return firstFew(len(values), limit, func(i int) string { return r.valueText(values[i], folderID) })
 }

@@ -155,7 +155,7 @@ func labelTest(labels op.List) func(*record) bool {
 	wanted := map[string][]string{}
 	for _, label := range labels {
 		key, value, hasValue := strings.Cut(label, "=")
-		key = strings.ToLower(strings.TrimSpace(key))
+		key = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(key)), "label.") // as the cost filters spell it
 		if values := wanted[key]; hasValue {
 			wanted[key] = append(values, strings.TrimSpace(value))
 		} else {

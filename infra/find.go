@@ -13,7 +13,11 @@ import (
 
 // findableKinds can be named in a kind argument: all but the extras, which are parts of another kind, and those read for any resource.
 var findableKinds = sync.OnceValue(func() []*kind {
-	all := slices.SortedFunc(maps.Values(kinds), func(a, b *kind) int { return cmp.Or(cmp.Compare(a.op, b.op), cmp.Compare(a.noun, b.noun)) })
+	all := slices.SortedFunc(maps.Values(kinds), func(a, b *kind) int {
+		// VMs come first, since a name that fits several kinds most often means one.
+		key := func(k *kind) string { return when(k != Instances.kind, k.op+" "+k.noun) }
+		return cmp.Compare(key(a), key(b))
+	})
 	return filtered(all, func(k *kind) bool {
 		return k.within != inResource && k != groupMemberships.kind && (kinds[k.within] == nil || kinds[k.within].extra != k.noun)
 	})
@@ -190,11 +194,11 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 	users := usersOf(rec, searched)
 	return r.call.Fit(min(len(users), 30), func(n int) *op.Reply {
 		reply := head.Clone()
-		addRows(reply, "used_by", []string{"kind", "name", "folder", "in_field"}, users[:n], func(h hit) []string {
+		addRows(reply, "related", []string{"kind", "name", "folder", "through"}, users[:n], func(h hit) []string {
 			return []string{h.kind.noun, h.Title(), when(h.FolderID != rec.FolderID, r.FolderName(h.FolderID)), h.matched}
 		})
 		if n < len(users) {
-			reply.Note("%d resources use it in all; the list operation of their kind shows the rest.", len(users))
+			reply.Note("%d resources refer to it in all; the list operation of their kind shows the rest.", len(users))
 		}
 		r.NoteGaps(reply)
 		return reply

@@ -194,8 +194,12 @@ func (r *Reader) addTable(reply *op.Reply, k *kind, records []*record, shape tab
 	if slices.ContainsFunc(records, func(rec *record) bool { return rec.Name != "" }) {
 		title = "name"
 	}
+	var folder op.Folder
 	table := newGrid(len(records))
 	for _, rec := range records {
+		if rec.FolderID != folder.ID {
+			folder = op.Folder{ID: rec.FolderID, Name: r.FolderName(rec.FolderID)}
+		}
 		table.set(title, rec.Title())
 		if shape.ids && rec.Name != "" && rec.Name != rec.ID || k == folders.kind || k == clouds.kind {
 			table.set("id", rec.ID)
@@ -203,7 +207,7 @@ func (r *Reader) addTable(reply *op.Reply, k *kind, records []*record, shape tab
 		if shape.parent && parent != nil && parent != clouds.kind {
 			table.set(parent.noun, rec.parent.Title())
 		} else if shape.folder && k != folders.kind {
-			table.set("folder", r.FolderName(rec.FolderID))
+			table.set("folder", folder.Name)
 		}
 		table.set("status", when(shape.status, rec.Status))
 		table.set("health", rec.Health)

@@ -24,7 +24,7 @@ func TestFilters(t *testing.T) {
 		expect("compute_instances", `{"status": "Stopped"}`, "total: 2", "legacy-crm"),
 		expect("compute_instances", `{"status": "deleting"}`, "total: 0"),
 		expect("compute_instances", `{"status": "asleep"}`, "invalid_argument", "stopped"),
-		expect("compute_instances", `{"label": "team=shop,app=web,app=api"}`, "total: 4"),
+		expect("compute_instances", `{"label": "label.team=shop,app=web,app=api"}`, "total: 4"),
 		expect("compute_instances", `{"label": "team=nobody"}`, "invalid_argument", "team=shop"),
 		expect("compute_instances", `{"name": "wbe-1"}`, "invalid_argument", "web-1"),
 		expect("compute_instances", `{"folder": "prud"}`, "invalid_argument", "prod"),
@@ -105,9 +105,25 @@ func TestOneDeniedEngineOrBucketHidesNoOther(t *testing.T) {
 		expect("db_clusters", `{}`, "orders-pg", "complete: false", "managed-mysql.viewer"),
 		expect("storage_buckets", `{}`, "total: 5", "not read", "in dev-dumps", "complete: false"),
 	)
+}
+
+func TestMissingRolesAreNamed(t *testing.T) {
+	w := demoWorld(t)
+	if missing, err := w.estate.MissingRoles(t.Context()); len(missing) > 0 || err != nil {
+		t.Fatalf("with every role: %v, %v", missing, err)
+	}
+	for _, method := range []string{"mdb.mysql", "/monitoring/", "LogReading", "billing.v1"} {
+		w.cloud.Inject(fakecloud.Fault{Method: method, Code: codes.PermissionDenied})
+	}
 	missing, err := w.estate.MissingRoles(t.Context())
-	if got := fmt.Sprint(missing); err != nil || got != "[{managed-mysql.viewer [data dev ml prod staging] [db_backups db_clusters]}]" {
-		t.Errorf("missing roles: %s, %v", got, err)
+	roles := mapped(missing, func(m MissingRole) string { return m.Role })
+	if err != nil || fmt.Sprint(roles) != "[billing.accounts.viewer logging.reader managed-mysql.viewer monitoring.viewer]" ||
+		fmt.Sprint(missing[2]) != "{managed-mysql.viewer [data dev ml prod staging] [db_backups db_clusters]}" {
+		t.Errorf("missing roles: %v, %v", missing, err)
+	}
+	w.cloud.Inject(fakecloud.Fault{Method: "vpc", Code: codes.Unavailable})
+	if _, err := w.estate.MissingRoles(t.Context()); err == nil {
+		t.Error("an outage passed for a granted role")
 	}
 }
 
@@ -148,7 +164,7 @@ func TestTenThousandVMs(t *testing.T) {
 		expect("compute_instances", `{"limit": 100000}`, "total: 10024", "next: cursor="),
 		expect("infra_find", `{"query": "fleet-09999"}`, "total: 2", "instance|fleet-09999|"),
 		expect("infra_find", `{"query": "team=team-07", "kind": "vm"}`, "total: 200"),
-		expect("infra_get", `{"id": "team-07-a"}`, "200 resources use it"),
+		expect("infra_get", `{"id": "team-07-a"}`, "200 resources refer to it"),
 		expect("infra_history", `{}`, "too many to read", "security_group bastion"),
 	)
 	if calls := w.cloud.Calls(""); len(calls) > 0 {

@@ -101,7 +101,7 @@ func exposureFindings(r *Reader) []finding {
 			found = append(found, r.finding(o.severity, o.record, "%s", o.evidence))
 		}
 	}
-	return found
+	return slices.Compact(found) // a cluster is found once for each public host
 }
 
 // roleFindings looks at the primitive roles, which cover every service at once.

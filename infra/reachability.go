@@ -79,10 +79,13 @@ func (r *Reader) trace(from, to end, f flow) []step {
 			steps = append(steps, step{"state", no, e.name + " is " + e.status})
 		}
 	}
-	if to.listeners != nil && !slices.ContainsFunc(to.listeners, func(l Listener) bool { return l.Port == f.port && (l.Protocol == "udp") == (f.protocol == "udp") }) {
-		steps = append(steps, step{"listener", no, to.name + " has no listener on that port"})
-	}
 	path, source, destination := r.path(from, to)
+	listens := func(l Listener) bool {
+		return l.flow(l.Port) == f && (l.External == source.public || path.result != yes)
+	}
+	if to.isBalancer && !slices.ContainsFunc(to.listeners, listens) {
+		steps = append(steps, step{"listener", no, to.name + " has no listener on that address and port"})
+	}
 	steps = append(steps, path)
 	if path.result == no {
 		return steps
@@ -108,7 +111,7 @@ func (r *Reader) path(from, to end) (path step, source, destination peer) {
 	source, destination = from.privately(), to.privately()
 	switch {
 	case !from.outside && from.networkID == "" || !to.outside && to.networkID == "":
-		return route(unknown, "the network of one end is not visible"), source, destination
+		return route(unknown, "%s", cmp.Or(to.doubt, from.doubt, "the network of one end is not visible")), source, destination
 	case from.outside && from.isPrivate():
 		return route(unknown, "%s is in no visible subnet; it may come through a VPN or from a folder out of sight", from.name), source, destination
 	case from.networkID == to.networkID && !to.byPublicAddress:
@@ -122,6 +125,8 @@ func (r *Reader) path(from, to end) (path step, source, destination peer) {
 	switch {
 	case to.outside && to.isPrivate():
 		return route(unknown, "%s is in no visible subnet and no static route leads to it; it may be in a folder out of sight", to.name), source, destination
+	case to.byPrivateAddress:
+		return route(no, "that is a private address, and %s is not in its network", from.name), source, destination
 	case !to.outside && to.public == no:
 		return route(no, "%s has no public address%s", to.name, when(!from.outside, " and is in another network")), source, destination
 	case !to.outside && to.public == unknown:
@@ -141,7 +146,7 @@ func (r *Reader) path(from, to end) (path step, source, destination peer) {
 	case hop.GatewayID != "":
 		return route(yes, "over the internet: %s has %s", table, r.valueText(hop.value(), from.folderID)), source, destination
 	}
-	return route(no, "%s has no public address and no route to a NAT gateway", from.name), source, destination
+	return route(from.public, "%s has no known public address and no route to a NAT gateway", from.name), source, destination
 }
 
 // routeFrom returns the longest static route from an end to a peer, if there is one. known is false if that cannot be told.

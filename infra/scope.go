@@ -121,7 +121,7 @@ func (r *Reader) one(noun, given string, records []*record) (*record, error) {
 		case 1:
 			return found[0], nil
 		default:
-			return nil, op.Invalid("%d resources match that %s", len(found), noun).
+			return nil, op.Invalid("which %s? %d resources match", noun, len(found)).
 				WithHint("Give the id of one: %s.", firstFew(len(found), 6, func(i int) string { return r.describe(found[i]) }))
 		}
 	}
