@@ -39,6 +39,7 @@ var builtInLifetimes = map[string]time.Duration{
 	"cost":         time.Hour,
 	"docs":         time.Hour,
 	"cost_budgets": 5 * time.Minute,
+	"cost_savings": 24 * time.Hour, // holds past days of CPU load, which are billed to read
 	"datacatalog":  5 * time.Minute,
 	"org":          5 * time.Minute,
 	// What the cloud offers seldom changes.

@@ -117,10 +117,10 @@ func (r *budgetReport) explain(unreadAccounts int) {
 	if !r.scope.All {
 		r.reply.Note("The balance, and budgets that reach beyond this role's folders, are not shown.")
 	} else if r.unseen > 0 {
-		r.reply.Note("Left out: %d on folders with no billing rows.", r.unseen)
+		r.reply.Note("Budgets left out: %d on folders with no billing rows.", r.unseen)
 	}
 	if r.idle > 0 {
-		r.reply.Note("Left out: %d not running today.", r.idle)
+		r.reply.Note("Budgets left out: %d not running today.", r.idle)
 	}
 	var notes []string
 	for _, note := range r.reply.Notes {

@@ -90,8 +90,8 @@ func columnsOf(by []store.Dimension, more ...string) []string {
 type ResourceNames interface {
 	// Names maps those of the ids that it knows to their names.
 	Names(ctx context.Context, call *op.Call, ids []string) map[string]string
-	// IDs returns the resources that have a name.
-	IDs(ctx context.Context, call *op.Call, name string) []string
+	// IDs returns, for each resource that has a name, the one or more ids that it is billed under.
+	IDs(ctx context.Context, call *op.Call, name string) [][]string
 }
 
 // withNames adds a name beside each resource id that has one. Names depend on the caller's

@@ -163,9 +163,11 @@ func searchPrices(prices []Price, query string) (found []Price, allWords bool) {
 	if at := slices.IndexFunc(prices, func(p Price) bool { return strings.EqualFold(p.ID, query) }); at >= 0 {
 		return prices[at : at+1], true
 	}
-	wanted, best := meanings(query), 1
+	// Every SKU has a price, so asking for it tells none apart.
+	asking := slices.Concat(meanings("price cost tariff month цена стоимость стоит тариф месяц")...)
+	wanted, best := slices.DeleteFunc(meanings(query), func(word []string) bool { return slices.Contains(asking, word[0]) }), 1
 	for _, p := range prices {
-		has, score := slices.Concat(meanings(p.Name+" "+p.Service)...), 0
+		has, score := slices.Concat(meanings(p.Name+" "+p.Service+" "+strings.Replace(p.Unit, "gbyte", "GB", 1))...), 0
 		for _, word := range wanted {
 			if slices.ContainsFunc(word, func(term string) bool { return slices.Contains(has, term) }) {
 				score++

@@ -35,14 +35,14 @@ func (d Deps) resource(ctx context.Context, call *op.Call, in resourceInput) (*o
 	if err != nil {
 		return nil, err
 	}
-	reply, err := answer(ctx, call, v, resourceName, in, (*view).resource)
+	reply, err := answer(ctx, call, v, resourceName, resourceQuestion{resourceInput: in}, (*view).resource)
 	if op.CodeOf(err) == op.NotFound && d.Names != nil {
-		switch ids := d.Names.IDs(ctx, call, in.ID); {
-		case len(ids) > 1:
-			err = noSingleMatch("resource", in.ID, ids, nil)
-		case len(ids) == 1:
-			in.ID = ids[0]
-			reply, err = answer(ctx, call, v, resourceName, in, (*view).resource)
+		switch found := d.Names.IDs(ctx, call, in.ID); {
+		case len(found) > 1:
+			err = noSingleMatch("resource", in.ID, slices.Concat(found...), nil)
+		case len(found) == 1:
+			in.ID = found[0][0]
+			reply, err = answer(ctx, call, v, resourceName, resourceQuestion{in, found[0][1:]}, (*view).resource)
 		}
 	}
 	if err != nil {
@@ -51,7 +51,13 @@ func (d Deps) resource(ctx context.Context, call *op.Call, in resourceInput) (*o
 	return d.withNames(ctx, call, reply), nil
 }
 
-func (v *view) resource(ctx context.Context, in resourceInput) (*op.Reply, error) {
+// A resourceQuestion adds to the id of a database host those of the other hosts of the cluster that was asked about.
+type resourceQuestion struct {
+	resourceInput
+	OtherHosts []string
+}
+
+func (v *view) resource(ctx context.Context, in resourceQuestion) (*op.Reply, error) {
 	s, err := v.selection(ctx, selectionArgs{Period: in.Period, Basis: in.Basis})
 	if err != nil {
 		return nil, err
@@ -66,7 +72,7 @@ func (v *view) resource(ctx context.Context, in resourceInput) (*op.Reply, error
 	if err != nil {
 		return nil, err
 	}
-	s.filter = store.Filter{store.Resource: {r.ID}}
+	s.filter = store.Filter{store.Resource: append([]string{r.ID}, in.OtherHosts...)}
 	s.coverage = v.coverage(store.Filter{store.Account: {r.Account}})
 	lastDays := s.lastDays(period.Period{From: r.First, To: r.Last}.Through(max(s.days.To, r.First)))
 	bySKU := s.query(s.days, store.SKU)
@@ -77,6 +83,9 @@ func (v *view) resource(ctx context.Context, in resourceInput) (*op.Reply, error
 	}
 	reply := v.totalled(s, results[0])
 	reply.Facts = append(v.describeResource(r), reply.Facts...)
+	if len(in.OtherHosts) > 0 {
+		reply.Note("Amounts are for all %d present hosts of the cluster; resource and its days are those of the first.", len(in.OtherHosts)+1)
+	}
 	if n := s.count(lastDays); n > 0 && len(results[1].Totals) > 0 {
 		reply.Fact("daily_rate", moneyOf(results[1].Totals, func(t store.Total) decimal.Decimal { return divide(t.On(s.basis), whole(n)) }))
 		reply.Fact("rate_over", op.Text(lastDays.String()))

@@ -43,7 +43,7 @@ func (v *view) recentCharges(ctx context.Context, call *op.Call, found []Waste) 
 			ids = append(ids, part.Resource)
 		}
 	}
-	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return id == "" })
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	return op.Cached(ctx, call, savingsName, v.key(ids...), func(ctx context.Context) (recentCharges, error) {
 		c, days := v.coverage(nil), period.Period{From: v.today - recentDays, To: v.today}
 		recent := recentCharges{Covered: c.count(days) > recentDays/2 && !c.general[c.finished], ByResource: map[string]recentCharge{}}
@@ -92,7 +92,7 @@ func (p *pricer) saving(ctx context.Context, waste Waste) (saving, bool) {
 	parts := slices.DeleteFunc(slices.Clone(waste.Parts), func(part Part) bool { return p.claimed[part.Resource] })
 	s := saving{Waste: waste}
 	for _, part := range parts {
-		p.claimed[part.Resource] = part.Resource != ""
+		p.claimed[part.Resource] = true
 		s.currency = cmp.Or(s.currency, p.billed.ByResource[part.Resource].Currency)
 	}
 	s.currency = cmp.Or(s.currency, p.currency)

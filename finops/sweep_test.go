@@ -240,10 +240,10 @@ type inventory map[string]string
 
 func (i inventory) Names(context.Context, *op.Call, []string) map[string]string { return i }
 
-func (i inventory) IDs(_ context.Context, _ *op.Call, name string) (ids []string) {
+func (i inventory) IDs(_ context.Context, _ *op.Call, name string) (ids [][]string) {
 	for id := range i {
 		if i[id] == name {
-			ids = append(ids, id)
+			ids = append(ids, []string{id})
 		}
 	}
 	return ids

@@ -133,9 +133,9 @@ func (m measure) summarise(s series, w window) summary {
 	return result
 }
 
-// brief spells a value to three significant digits, or whole if it has more.
+// brief spells a value to three significant digits, or whole if that is no longer.
 func brief(value float64) string {
-	if math.Abs(value) >= 100 {
+	if size := math.Abs(value); size >= 99.95 && size < 1e8 {
 		return strconv.FormatFloat(value, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(value, 'g', 3, 64)
@@ -147,7 +147,7 @@ func (p plan) reply(r *infra.Reader, w window, all []summary, n int) *op.Reply {
 	reply.Fact("metric", op.Text(p.title()))
 	reply.Fact("unit", op.Text(p.unit))
 	reply.Fact("period", op.Text(w.String()))
-	reply.Fact("averaged_over", op.Text(stepText))
+	reply.Fact("points", op.Text(stepText+" averages"))
 	columns := []string{"resource", "folder", "avg", "max", "max_at", "last"}
 	if n <= seriesWithTrend {
 		columns = append(columns, "trend")

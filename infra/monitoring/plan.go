@@ -116,7 +116,7 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 	switch {
 	case isPreset:
 		p.measure = preset
-	case !metricPattern.MatchString(in.Metric) || service == "" && in.Resource == "":
+	case !metricPattern.MatchString(in.Metric) || (name == "memory" || name == "ram") && service == "" || service == "" && in.Resource == "":
 		return p, "", op.Invalid("metric %q is neither a preset nor a metric's name with its service or resource", op.Shorten(in.Metric, 60)).
 			WithHint("Presets: %s. For others, see monitoring_metric_names. VMs report no memory.", strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
 	default:

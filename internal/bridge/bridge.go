@@ -99,22 +99,18 @@ func isID(id string) bool { return len(id) == 20 && !strings.ContainsAny(id, "-.
 func isHost(id string) bool { return strings.Contains(id, ".mdb.") }
 
 // IDs implements finops.ResourceNames.
-func (b *bridge) IDs(ctx context.Context, call *op.Call, name string) (ids []string) {
+func (b *bridge) IDs(ctx context.Context, call *op.Call, name string) (found [][]string) {
 	r, err := b.estate.Read(ctx, call, nil)
 	if err != nil {
 		return nil
 	}
 	for _, resource := range open(r, append(slices.Concat(billedKinds...), "db_cluster")...) {
-		if resource.ID == name && resource.Engine() == "" {
-			return nil // it exists, and has no billed rows
+		if !strings.EqualFold(resource.Name, name) && resource.ID != name {
+			continue
 		}
-		if strings.EqualFold(resource.Name, name) || resource.ID == name {
-			ids = append(ids, r.BilledAs(resource)...)
+		if billedIn, _ := b.costs.Whereabouts(ctx, call, r.BilledAs(resource)); len(billedIn) > 0 {
+			found = append(found, slices.Sorted(maps.Keys(billedIn)))
 		}
 	}
-	if len(ids) < 2 {
-		return ids
-	}
-	billedIn, _ := b.costs.Whereabouts(ctx, call, ids)
-	return slices.Sorted(maps.Keys(billedIn))
+	return found
 }

@@ -81,5 +81,5 @@ func (s *search) judge(vm *infra.Instance, load monitoring.Load) (finops.Waste, 
 	}
 	spare := vm.Cores - coreCounts[at]
 	part := finops.Part{Resource: vm.ID, Cores: spare, OfCores: vm.Cores, List: []finops.Use{{SKU: cpu, Count: decimal.NewFromInt(spare)}}}
-	return s.waste("oversized_vm", &vm.Resource, evidence+fmt.Sprintf("%d vCPU would do for %d", coreCounts[at], vm.Cores), part), true
+	return s.waste("oversized_vm", &vm.Resource, evidence+fmt.Sprintf("cut %d vCPU to %d", vm.Cores, coreCounts[at]), part), true
 }

@@ -153,7 +153,7 @@ func (s *search) stoppedVMs() (found []finops.Waste) {
 			w.Kind = "stopped_cluster"
 		}
 		var bytes int64
-		static := ""
+		var kept []string
 		for _, vm := range members[holder] {
 			w.Stopped = append(w.Stopped, vm.ID)
 			for _, id := range vm.DiskIDs {
@@ -163,12 +163,14 @@ func (s *search) stoppedVMs() (found []finops.Waste) {
 			}
 			for _, nic := range vm.Interfaces {
 				if a := addresses[nic.PublicIP]; a != nil && a.Reserved {
-					w.Parts, static = append(w.Parts, idleAddress(a.ID)), "a static IP"
+					w.Parts, kept = append(w.Parts, idleAddress(a.ID)), []string{"a static IP"}
 				}
 			}
 		}
-		kept := []string{sizeText(bytes) + " of disks", static}
-		w.Evidence = "stopped, keeps " + strings.Join(slices.DeleteFunc(kept, func(text string) bool { return text == "" || text[0] == '0' }), " and ")
+		if bytes > 0 {
+			kept = append(kept, sizeText(bytes)+" of disks")
+		}
+		w.Evidence = "stopped, keeps " + strings.Join(kept, " and ")
 		found = append(found, w)
 	}
 	return found

@@ -120,12 +120,11 @@ func (e *Estate) addPrices() {
 			}
 		}
 		earlier := time.Date(2023, 1, 1, 0, 0, 0, 0, Moscow)
-		e.Add(&billing.Sku{Id: s.ID, Name: s.Name, ServiceId: s.Service.ID, PricingUnit: s.Unit, PricingVersions: []*billing.PricingVersion{
-			version(time.Unix(0, 0), decimal.Zero),
-			version(PriceRise, s.PriceOn(PriceRise)),
-			version(Midnight(e.Now).AddDate(1, 0, 0), s.PriceOn(PriceRise).Mul(decimal.New(11, -1))),
-			version(earlier, s.PriceOn(earlier)),
-		}})
+		versions := []*billing.PricingVersion{version(time.Unix(0, 0), decimal.Zero), version(PriceRise, s.PriceOn(PriceRise)), version(earlier, s.PriceOn(earlier))}
+		if key == "ip" {
+			versions = append(versions, version(Midnight(e.Now).AddDate(0, 2, 0), s.PriceOn(PriceRise).Mul(decimal.New(11, -1))))
+		}
+		e.Add(&billing.Sku{Id: s.ID, Name: s.Name, ServiceId: s.Service.ID, PricingUnit: s.Unit, PricingVersions: versions})
 		if e.Get(s.Service.ID) == nil {
 			e.Add(&billing.Service{Id: s.Service.ID, Name: s.Service.Name})
 		}

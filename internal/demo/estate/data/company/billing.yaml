@@ -16,9 +16,9 @@
   each: {billing_account_id: $account/example-shop, created_at: $day/400, status: ACTIVE}
   items:
   - name: company-monthly # near miss: stays within its amount
-    expense_budget: {reset_period: MONTHLY, amount: '1200000', end_date: $yearend/1, notification_user_account_ids: [$user/finance], threshold_rules: [{type: PERCENT, amount: '80'}]}
-  - name: ml-monthly # finding: runs out about two thirds into each month
-    cost_budget: {reset_period: MONTHLY, amount: '170000', end_date: $yearend/1, filter: {cloud_folders_filters: [{cloud_id: $cloud/example-shop, folder_ids: [$folder/ml]}]}}
+    expense_budget: {reset_period: MONTHLY, amount: '800000', end_date: $yearend/1, notification_user_account_ids: [$user/finance], threshold_rules: [{type: PERCENT, amount: '80'}]}
+  - name: ml-monthly # finding: runs out before each month ends
+    cost_budget: {reset_period: MONTHLY, amount: '150000', end_date: $yearend/1, filter: {cloud_folders_filters: [{cloud_id: $cloud/example-shop, folder_ids: [$folder/ml]}]}}
   - name: dev-compute-quarterly
     expense_budget: {reset_period: QUARTER, amount: '90000', end_date: $yearend/1, filter: {service_ids: [dn22pas77ftg9h3f2djj], cloud_folders_filters: [{cloud_id: $cloud/example-shop, folder_ids: [$folder/dev]}]}}
   - name: low-balance

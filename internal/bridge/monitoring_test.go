@@ -1,0 +1,116 @@
+package bridge_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
+	"google.golang.org/grpc/codes"
+
+	"yclens/infra/monitoring"
+	"yclens/internal/demo/estate"
+	"yclens/internal/demo/fakecloud"
+	"yclens/internal/testenv"
+)
+
+func demoEstate() company { return company{estate: estate.New(estate.Options{Now: time.Now()})} }
+
+func TestMetrics(t *testing.T) {
+	t.Parallel()
+	r := demoEstate().serve(t)
+	column := func(args, name string) []string { return r.Must(t, "monitoring_metrics", args).Tables[0].Column(name) }
+	for args, want := range map[string][]string{
+		`{"since":"1d","top":1}`:                                      {"api-1"},
+		`{"since":"1d","top":3,"order":"peak"}`:                       {"ci-runner", "nightly-batch", "api-1"},
+		`{"since":"1d","top":2,"order":"lowest"}`:                     {"dev-preview", "dev-sandbox"},
+		`{"since":"1d","folder":"data"}`:                              {"airflow", "reports", "nightly-batch"},
+		`{"metric":"disk_read","resource":"airflow"}`:                 {"airflow"},
+		`{"metric":"disk.read_bytes","resource":"airflow"}`:           {"airflow disk=airflow-boot", "airflow disk=airflow-data"},
+		`{"metric":"space_usage","service":"storage","top":1}`:        {"data-lake"},
+		`{"metric":"cpu","labels":"resource_id=web-*","since":"1d"}`:  {"web-1", "web-2"},
+		`{"resource":"` + estate.ID("db", "events-ch") + `","top":5}`: {"events-ch"},
+	} {
+		got := column(args, "resource")
+		if strings.Contains(args, "disk.") {
+			slices.Sort(got)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: %v, want %v", args, got, want)
+		}
+	}
+	if got := column(`{"resource":"reports","since":"2d"}`, "max"); got[0] != "17" {
+		t.Errorf("the peak is %v", got)
+	}
+	// Busy is the opposite of idle, which is what the cloud ranks by.
+	if all, top := column(`{"metric":"db_cpu","since":"1d"}`, "avg"), column(`{"metric":"db_cpu","since":"1d","top":1}`, "avg"); all[0] != top[0] {
+		t.Errorf("the busiest of %v is not %v", all, top)
+	}
+	for args, want := range map[string]string{
+		`{"resource":"legacy-crm"}`:                    "No values, which is not zero",
+		`{"resource":"web-1","metric":"memory"}`:       "VMs report no memory",
+		`{"resource":"web-1","metric":"db_disk"}`:      "no such metric",
+		`{"resource":"web-9"}`:                         "Nearest: web-1",
+		`{"metric":"x\"} or {","service":"compute"}`:   "invalid_argument",
+		`{"labels":"folderId=other"}`:                  "invalid_argument",
+		`{"labels":"host=a\", service=\"b"}`:           "invalid_argument",
+		`{"since":"yesterday evening"}`:                "is not a time",
+		`{"since":"1h","until":"2h"}`:                  "before until",
+		`{"since":"400d"}`:                             "too_large",
+		`{"metric":"cpu","service":"managed-mongodb"}`: "Leave service out",
+	} {
+		r.want("monitoring_metrics", args, want)
+	}
+	r.cloud.Inject(fakecloud.Fault{Method: "data/read", ID: estate.ID("folder", "ml"), Code: codes.PermissionDenied})
+	r.want("monitoring_metrics", `{"since":"3h"}`, "api-1", "!inference", "metrics in ml")
+	r.want("monitoring_metrics", `{"since":"3h","folder":"ml"}`, "upstream_denied", "monitoring.viewer")
+
+	r.cloud.SetPageSize(40)
+	r.want("monitoring_metric_names", `{}`, "compute|5\n", "managed-postgresql|5\n")
+	r.want("monitoring_metric_names", `{"resource":"web-1"}`, "total: 5", "cpu_usage|resource_id resource_type\n", "disk.read_bytes|disk instance\n")
+	r.want("monitoring_metric_names", `{"service":"managed-mysql","name":"DISK"}`, "total: 2")
+}
+
+func TestReplicasShareTheDailyCap(t *testing.T) {
+	t.Parallel()
+	c, redis := demoEstate(), testenv.NewRedis(t)
+	// An hour of one VM is about 61 values, and 124 are booked for it.
+	cloud, limits := c.serve(t).cloud, monitoring.Config{DailyValues: 200}
+	first, second := c.replicaOn(t, cloud, openRedis(t, redis), limits), c.replicaOn(t, cloud, openRedis(t, redis), limits)
+	first.want("monitoring_metrics", `{"resource":"web-1","top":1}`, "web-1|prod")
+	first.want("monitoring_metrics", `{"resource":"web-2","top":1}`, "web-2|prod")
+	second.want("monitoring_metrics", `{"resource":"api-1","top":1}`, "confirmation_required")
+	first.want("monitoring_metrics", `{"resource":"web-1","top":1}`, "web-1|prod") // cached, so free
+	if reads := len(cloud.Calls("data/read")); reads != 2 {
+		t.Errorf("%d reads", reads)
+	}
+	second.Approved = true
+	second.want("monitoring_metrics", `{"resource":"api-1","top":1}`, "api-1|prod")
+}
+
+func TestBusiestOfAFleet(t *testing.T) {
+	t.Parallel()
+	c := company{estate: estate.New(estate.Options{Now: time.Now(), FleetVMs: 1200, FleetFolders: 2})}
+	r := c.serve(t)
+	if vms := len(estate.Own[*compute.Instance](c.estate, estate.ID("folder", "team-01"))); vms <= 500 {
+		t.Fatalf("%d VMs do not pass the API's limit on series", vms)
+	}
+	r.want("monitoring_metrics", `{"folder":"team-01,team-02","since":"10m"}`, "fleet-", "The first 10 are shown", "!Incomplete")
+}
+
+func TestLogs(t *testing.T) {
+	t.Parallel()
+	r := demoEstate().serve(t)
+	r.want("monitoring_logs", `{}`, "groups: data/default, dev/default, prod/default", "entries: 118",
+		"\n12|error|payment-webhook|prod|", "\n60|info|payment-webhook|prod|", "postgres://shop:***@db.shop.internal/orders with token=***", "!\nnotes: ")
+	r.want("monitoring_logs", `{"level":"error"}`, "entries: 14", "!|warn|")
+	r.want("monitoring_logs", `{"text":"TIMEOUT after","since":"2h"}`, "entries: 24")
+	r.want("monitoring_logs", `{"text":"\" OR message: \"a\\"}`, "entries: 0")
+	r.want("monitoring_logs", `{"resource":"resize-images"}`, "groups: prod/default\n", "entries: 23")
+	r.want("monitoring_logs", `{"limit":2}`, "entries: 118", "2 of 8 different lines")
+	r.want("monitoring_logs", `{"group":"balancer"}`, "entries: 0")
+	r.want("monitoring_logs", `{"folder":"ml"}`, "invalid_argument")
+	r.cloud.SetPageSize(10)
+	r.want("monitoring_logs", `{"folder":"prod"}`, "Incomplete: prod/default has more than the 50 entries read")
+}
