@@ -66,13 +66,13 @@ func (m *Monitor) metrics(ctx context.Context, call *op.Call, in metricsInput) (
 	if err != nil {
 		return nil, err
 	}
-	results, errs := m.run(ctx, call, p, in, w, false)
+	results, errs := m.run(ctx, call, p, in, w, m.cfg.DailyValues)
 	if slices.ContainsFunc(errs, func(err error) bool { return errors.Is(err, ErrDailyCap) }) {
 		reason := fmt.Sprintf("metric reads are billed, and this one would pass today's cap of %d values", m.cfg.DailyValues)
 		if err := call.Confirm(ctx, reason); err != nil {
 			return nil, err
 		}
-		results, errs = m.run(ctx, call, p, in, w, true)
+		results, errs = m.run(ctx, call, p, in, w, math.MaxInt64)
 	}
 	if err := noteFailures(r, "metrics", errs, func(i int) string { return r.FolderName(p.jobs[i].folder) }); err != nil {
 		return nil, err
@@ -94,13 +94,13 @@ func (m *Monitor) metrics(ctx context.Context, call *op.Call, in metricsInput) (
 	return call.Fit(min(in.Top, len(all)), func(n int) *op.Reply { return p.reply(r, w, all, n) }), nil
 }
 
-func (m *Monitor) run(ctx context.Context, call *op.Call, p plan, in metricsInput, w window, approved bool) ([]summaries, []error) {
+func (m *Monitor) run(ctx context.Context, call *op.Call, p plan, in metricsInput, w window, ceiling int64) ([]summaries, []error) {
 	step, _ := w.step()
 	return readEach(p.jobs, func(j job) (summaries, error) {
 		// The key holds the times as given, so that "the last hour" is shared for as long as the lifetime allows.
 		key := op.Key(m.cloud.Identity(), j.folder, j.query, p.unit, in.Since, in.Until)
 		return op.Cached(ctx, call, MetricsOperation, key, func(ctx context.Context) (summaries, error) {
-			all, err := m.read(ctx, read{folder: j.folder, query: j.query, window: w, step: step, series: in.Top + 1, approved: approved})
+			all, err := m.read(ctx, read{folder: j.folder, query: j.query, window: w, step: step, series: in.Top + 1, ceiling: ceiling})
 			result := summaries{Window: w}
 			for _, s := range all {
 				result.Series = append(result.Series, p.summarise(s, w))

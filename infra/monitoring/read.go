@@ -25,8 +25,8 @@ type read struct {
 	step time.Duration
 	// series is the most that the query can return.
 	series int
-	// approved lets it pass the daily cap.
-	approved bool
+	// ceiling is what the day's values may come to with it.
+	ceiling int64
 }
 
 // A series holds the points that have a value.
@@ -46,7 +46,7 @@ func (m *Monitor) read(ctx context.Context, r read) ([]series, error) {
 		return nil, err
 	}
 	defer func() { _, _ = m.counter.Add(context.WithoutCancel(ctx), key, got-booked, 2*day) }()
-	if total > m.cfg.DailyValues && !r.approved {
+	if total > r.ceiling {
 		return nil, ErrDailyCap
 	}
 

@@ -99,6 +99,10 @@ func TestJoinedAnswers(t *testing.T) {
 		r.want("cost_savings", `{}`, "disk in data", "CPU metrics in dev", "!old-export", "!dev-sandbox", "dev-scratch", "!"+estate.Canary)
 		capped := c.replicaOn(t, c.serve(t).cloud, nil, monitoring.Config{})
 		capped.want("cost_savings", `{}`, "cap on billed metric reads", "old-export", "!reports")
+		// Judging the two VMs of dev books 676 values, which would leave too few for a question.
+		capped = c.replicaOn(t, c.serve(t).cloud, nil, monitoring.Config{DailyValues: 700})
+		capped.want("cost_savings", `{"folder":"dev"}`, "2 VMs were not judged")
+		capped.want("monitoring_metrics", `{"resource":"dev-sandbox"}`, "dev-sandbox|dev")
 	})
 
 	t.Run("budgets and prices", func(t *testing.T) {

@@ -56,7 +56,7 @@ func (s *search) underusedVMs() (found []finops.Waste) {
 	}
 	s.note("VMs are judged by %d days of CPU; their memory use is unknown. GPU VMs, group members and Kubernetes nodes are not judged.", loadDays)
 	if capped {
-		s.note("%d VMs were not judged: today's cap on billed metric reads (monitoring.daily_values) is used up.", unjudged)
+		s.note("%d VMs were not judged: that would use up today's cap on billed metric reads (monitoring.daily_values).", unjudged)
 	} else if unjudged > 0 {
 		s.note("%d VMs were not judged, for lack of CPU values.", unjudged)
 	}

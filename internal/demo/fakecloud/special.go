@@ -1,9 +1,6 @@
 package fakecloud
 
 import (
-	"strings"
-
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/access"
 	usage "github.com/yandex-cloud/go-genproto/yandex/cloud/billing/usage_records/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/billing/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
@@ -11,7 +8,6 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/iam/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/operation"
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/organizationmanager/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
@@ -24,10 +20,6 @@ func (s *Server) special(request proto.Message) (proto.Message, error) {
 	switch r := request.(type) {
 	case *iam.CreateIamTokenRequest:
 		return exchangeKey(r)
-	case *iam.ListSubjectAccessBindingsRequest:
-		return s.page(r, &iam.ListSubjectAccessBindingsResponse{}, s.bindingsOf(r.SubjectId), proto.Clone)
-	case *organizationmanager.ListEffectiveRequest:
-		return s.page(r, &organizationmanager.ListEffectiveResponse{}, s.groupsOf(r.SubjectId), proto.Clone)
 	case *compute.ListSnapshotScheduleDisksRequest:
 		return s.page(r, &compute.ListSnapshotScheduleDisksResponse{}, s.scheduledDisks(r.SnapshotScheduleId), proto.Clone)
 	case *logging.ReadRequest:
@@ -80,37 +72,6 @@ func view(m, request proto.Message) proto.Message {
 
 func newestFirst(a, b proto.Message) int {
 	return b.(*operation.Operation).CreatedAt.AsTime().Compare(a.(*operation.Operation).CreatedAt.AsTime())
-}
-
-var resourceTypes = map[string]string{
-	"Organization": "organization-manager.organization", "Cloud": "resource-manager.cloud", "Folder": "resource-manager.folder",
-	"BillingAccount": "billing.account", "Secret": "lockbox.secret", "Registry": "container-registry.registry",
-	"Function": "serverless.function", "Container": "serverless.container",
-}
-
-// bindingsOf lists a subject's own grants everywhere, outside the scope too.
-func (s *Server) bindingsOf(subject string) []proto.Message {
-	var found []proto.Message
-	for _, it := range s.Estate.Select(proto.MessageName(&access.AccessBinding{})) {
-		if b := it.Message.(*access.AccessBinding); b.Subject.Id == subject {
-			kind := string(proto.MessageName(s.Estate.Get(it.Under[0]).Message).Name())
-			resource := &iam.Resource{Id: it.Under[0], Type: strings.ToLower(kind)}
-			if known, ok := resourceTypes[kind]; ok {
-				resource.Type = known
-			}
-			found = append(found, &iam.SubjectAccessBinding{RoleId: b.RoleId, SubjectId: subject, Resource: resource})
-		}
-	}
-	return found
-}
-
-func (s *Server) groupsOf(subject string) []proto.Message {
-	var found []proto.Message
-	for _, it := range s.Estate.Select(proto.MessageName(&organizationmanager.GroupMember{}), subject) {
-		group := s.Estate.Get(it.Under[0]).Message
-		found = append(found, &organizationmanager.GroupMembershipInfo{GroupId: it.Under[0], GroupName: estate.Field(group, "name")})
-	}
-	return found
 }
 
 // scheduledDisks are the disks that a schedule is listed under.
