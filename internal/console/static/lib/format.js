@@ -10,10 +10,11 @@ export const money = (amount, currency, options) =>
 
 export const percent = (value, options) => number(value, { style: "unit", unit: "percent", maximumFractionDigits: 1, ...options });
 
-export const day = (date) => new Date(date).toLocaleDateString(locale(), { day: "numeric", month: "short", timeZone: "UTC" });
+export const day = (date) =>
+  new Date(date).toLocaleDateString(locale(), { day: "numeric", month: "short", timeZone: "UTC" }).replace(" ", "\u00a0");
 
 /** Spells each date in a text such as "2026-09-01..2026-09-15". */
-export const days = (text) => text.replace(/\d{4}-\d\d-\d\d/g, day).replaceAll("..", " – ");
+export const days = (text) => text.replaceAll("..", " – ").replace(/\d{4}-\d\d-\d\d/g, day);
 
 export const moment = (time) =>
   new Date(time).toLocaleString(locale(), { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit" });

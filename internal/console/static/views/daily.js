@@ -62,7 +62,7 @@ function forecastOf({ facts, estimates }, currency) {
 
 const anomalyTable = (found, currency) => table([
   { title: t("Anomaly"), cell: (row) => [t(row.kind), h("small", {}, days(row.days.replace("from", t("from"))))], kind: "tight" },
-  { title: t("Service"), cell: (row) => [row.service, h("small", {}, row.sku)], kind: "wide-only" },
+  { title: t("Service"), cell: (row) => [row.service, h("small", {}, row.sku)] },
   { title: t("Resource"), cell: (row) => [row.name || row.resource, h("small", {}, row.folder)], kind: "name" },
   { title: t("Estimated excess"), cell: (row) => money(row.excess, currency, { signDisplay: "exceptZero" }), kind: "number" },
 ], found);

@@ -21,7 +21,10 @@ function workbench(tools, policy) {
   function pick(name) {
     const tool = tools.find((candidate) => candidate.name === name);
     all.value = name;
-    fill(editor, toolForm(tool, policy.operations[name], (args) => output.load(async () => answer(name, await preview(name, args)))));
+    fill(editor, toolForm(tool, policy.operations[name], async (args) => {
+      await output.load(async () => answer(name, await preview(name, args)));
+      output.scrollIntoView({ block: "nearest" });
+    }));
   }
   function search({ query }) {
     found.load(async () => {
@@ -52,7 +55,7 @@ function toolForm({ description, inputSchema }, decision, run) {
     const input = options
       ? h("select", { name, required }, h("option"), options.map((option) => h("option", {}, String(option))))
       : h("input", { name, required, autocomplete: "off", spellcheck: "false" });
-    return field(h("code", {}, name, required && " *"), input, schema.description);
+    return field(h("code", {}, name, required && " *"), input, schema.description?.split(/(?<=,)/).map((part) => [part, h("wbr")]));
   }
   function submit(values) {
     const given = Object.entries(values).filter(([, text]) => text !== "");
