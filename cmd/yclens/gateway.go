@@ -30,7 +30,7 @@ func (a *app) openGateway() (err error) {
 	a.gateway = gateway.New(gateway.Options{
 		Cache: a.cache, Issued: a.issuedTokens(), Budgets: policy.Budgets{Counter: a.counter}, Confirmations: a.confirmations,
 		Audit: auditLog, Log: a.log, Observe: a.metrics.Observe,
-		Timeout: a.Server.CallTimeout, CostsAsOf: a.costsAsOf, Notice: a.notice,
+		Timeout: a.Server.CallTimeout, CostsAsOf: a.costsAsOf, Notice: a.notice, DataFlows: a.dataFlows(),
 	})
 	a.gateway.SetOperations(a.builtin)
 	a.metrics.Flag("yclens_policy_current", "Whether the config file on disk is the one in force.", a.gateway.PolicyIsCurrent)

@@ -23,7 +23,7 @@ export function parameters({ title, policy }) {
         [t("Tokens in a reply"), number(limits.reply_tokens)],
         [t("Assistant profiles"), policy.assistants.join(", ")],
       ]))),
-    card(t("Where data goes"), false, facts((policy.data_flows ?? []).map((flow) => [t(flow.to), t(flow.what)]))),
+    card(t("Where data goes"), false, h("div", { id: "flows" }, facts(policy.data_flows.map((flow) => [t(flow.to), t(flow.what)])))),
     card(t("Always refused"), false, h("p", { class: "inline" }, policy.always_denied.map((what) => h("span", { class: "badge bad" }, t(what))))),
     operations(policy.operations),
   ];
