@@ -50,6 +50,8 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 
 	for _, command := range []func(*globalFlags) *cobra.Command{
 		demoCommand,
+		initCommand,
+		doctorCommand,
 		serveCommand,
 		mcpCommand,
 		callCommand,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -78,6 +79,17 @@ func isBlank(node *yaml.Node) bool {
 	return node.ShortTag() == "!!null"
 }
 
+// Anchor returns the path that a person means by one typed in dir, where no shell expanded its "~/".
+func Anchor(path, dir string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[1:])
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
 // resolvePaths anchors the settings whose keys end in "file" or "dir".
 func resolvePaths(value reflect.Value, dir string) {
 	switch value.Kind() {
@@ -96,8 +108,8 @@ func resolvePaths(value reflect.Value, dir string) {
 		for field, setting := range value.Fields() {
 			key := field.Tag.Get("yaml")
 			isPath := setting.Kind() == reflect.String && (strings.HasSuffix(key, "file") || strings.HasSuffix(key, "dir"))
-			if isPath && setting.String() != "" && !filepath.IsAbs(setting.String()) {
-				setting.SetString(filepath.Join(dir, setting.String()))
+			if isPath && setting.String() != "" {
+				setting.SetString(Anchor(setting.String(), dir))
 			} else if field.IsExported() {
 				resolvePaths(setting, dir)
 			}

@@ -14,6 +14,10 @@ import (
 var errNotConfigured = op.Errorf(op.Unavailable, "no Yandex Cloud credentials are configured").
 	WithHint("Do not retry. An administrator must set cloud.key_file, cloud.instance_account or cloud.token_env, and cloud.folders, in the config file.")
 
+// ErrBadCredentials is the denial that no role would lift.
+var ErrBadCredentials = op.Errorf(op.UpstreamDenied, "the cloud did not accept the server's credentials").
+	WithHint("Do not retry. An administrator must renew the key or token; yclens doctor checks it.")
+
 func refused(method string) error {
 	return op.Errorf(op.Internal, "%s is not an allow-listed read", method)
 }
@@ -38,8 +42,7 @@ func describe(s *service, err error) error {
 		return op.Errorf(op.UpstreamDenied, "the cloud denied access to the %s API", s.name).
 			WithHint("Do not retry. An administrator must grant the server's account the role %s.", s.role)
 	case codes.Unauthenticated:
-		return op.Errorf(op.UpstreamDenied, "the cloud did not accept the server's credentials").
-			WithHint("Do not retry. An administrator must renew the key or token; yclens doctor checks it.")
+		return ErrBadCredentials
 	case codes.NotFound:
 		return op.Errorf(op.NotFound, "the %s API does not know that resource", s.name)
 	case codes.InvalidArgument, codes.FailedPrecondition, codes.OutOfRange:
