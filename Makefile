@@ -1,7 +1,9 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
+VERSION ?= $(shell git describe --tags --always --dirty)
+RELEASE = yclens-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: build test faults lint generate
+.PHONY: build test faults lint generate dist dist-test
 
 build:
 	go build -o bin/yclens ./cmd/yclens
@@ -22,6 +24,18 @@ lint: $(GOLANGCI_LINT)
 
 generate:
 	go test ./cmd/yclens -run TestOperationsPage -update
+
+# An archive that runs with neither Go nor npm.
+dist:
+	rm -rf dist/$(RELEASE)
+	scripts/stage.sh dist/$(RELEASE) $(VERSION)
+	tar -czf dist/$(RELEASE).tar.gz -C dist --owner=0 --group=0 $(RELEASE)
+	rm -rf dist/$(RELEASE)
+	cd dist && sha256sum $(RELEASE).tar.gz > $(RELEASE).tar.gz.sha256
+
+# It takes minutes and downloads the engine, so CI leaves it out.
+dist-test: dist
+	scripts/dist-test.sh dist/$(RELEASE).tar.gz $(VERSION)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
