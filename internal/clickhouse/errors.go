@@ -38,16 +38,17 @@ var outageCodes = []proto.Error{
 // outage carries the caller's view, which names no host, and the cause for the log.
 type outage struct{ cause error }
 
-func (o outage) Error() string {
-	cause := o.cause
-	if request, ok := errors.AsType[*url.Error](cause); ok {
-		cause = request.Err // the URL holds the statement's parameters
+func (o outage) Error() string { return "ClickHouse is unavailable: " + o.reason().Error() }
+
+func (o outage) reason() error {
+	if request, ok := errors.AsType[*url.Error](o.cause); ok {
+		return request.Err // the URL holds the statement's parameters
 	}
-	return "ClickHouse is unavailable: " + cause.Error()
+	return o.cause
 }
 
 func (o outage) Unwrap() []error {
-	return []error{op.Errorf(op.Unavailable, "ClickHouse is unavailable").WithCause(errors.New(o.Error())), o.cause}
+	return []error{op.Errorf(op.Unavailable, "ClickHouse is unavailable").WithCause(o.reason()), o.cause}
 }
 
 // IsOutage reports whether err means that ClickHouse, or a shard of it, could not be reached.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/ClickHouse/ch-go/proto"
 	ch "github.com/ClickHouse/clickhouse-go/v2"
+
+	"yclens/internal/op"
 )
 
 // Migration is one version of a component's schema: statements for every host.
@@ -63,11 +65,15 @@ func (db *DB) awaitEngine(ctx context.Context) error {
 		return nil
 	}
 	_, release, err := db.engine.Acquire(ctx)
-	if err != nil {
+	switch {
+	case err == nil:
+		release()
+		return nil
+	case ctx.Err() != nil:
 		return outage{err}
 	}
-	release()
-	return nil
+	// No outage: waiting will not bring a missing library.
+	return op.Errorf(op.Unavailable, "%v", err).WithHint("Retry only once that is put right.")
 }
 
 func (db *DB) readSchema(ctx context.Context) error {

@@ -205,7 +205,7 @@ func TestAFailedStartSaysWhyAndIsTriedAgain(t *testing.T) {
 	db := testenv.Open(t, clickhouse.Config{})
 	for path, want := range map[string]string{t.TempDir(): "there is no libchdb.so", "engine.go": "load the engine library"} {
 		t.Setenv("CHDB_LIB_PATH", path)
-		if err := migrate(db); op.CodeOf(err) != op.Unavailable || !strings.Contains(err.Error(), want) {
+		if err := migrate(db); op.CodeOf(err) != op.Unavailable || clickhouse.IsOutage(err) || !strings.Contains(op.AsError(err).Message, want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
