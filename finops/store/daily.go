@@ -32,7 +32,7 @@ func (s *Snapshot) Daily(ctx context.Context, q Query) ([]DailySeries, error) {
 	t := q.table()
 	query := fmt.Sprintf(`SELECT %[1]s, groupArray(toInt32(day)), groupArray(amount), sum(counted) FROM (
 		SELECT %[1]s, day, toFloat64(%[2]s) AS amount, sum(charges) AS counted FROM %[3]s WHERE %[4]s GROUP BY %[1]s, day) GROUP BY %[1]s`,
-		strings.Join(q.keyExpressions(t), ", "), q.Basis.expression(), t.name, s.where(t, q))
+		strings.Join(s.keyExpressions(t, q), ", "), q.Basis.expression(), t.name, s.where(t, q))
 	var (
 		all    []DailySeries
 		groups []Row

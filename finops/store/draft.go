@@ -21,6 +21,7 @@ type draft struct {
 	fingerprint uint64
 	folders     map[string]bool
 	totals      map[string]*sums
+	labels      uint64 // on all its rows together
 	magnitude   uint64 // the sum of the high words of all numbers, without their signs
 }
 
@@ -29,6 +30,7 @@ const maxMagnitude = 1 << 49
 
 func (d *draft) add(row *export.Row, s *sums, hash uint64) {
 	d.fingerprint += hash
+	d.labels += uint64(strings.Count(row.Text[export.LabelSet], export.LabelValue))
 	if row.ExportedAt.After(d.exportedAt) {
 		d.exportedAt = row.ExportedAt
 	}
@@ -89,7 +91,7 @@ func (ds *drafts) loads(source string) []*Load {
 		load := &Load{
 			Account: u.account, Day: u.day, BillingPeriod: u.billingPeriod, Format: d.format, PerResource: ds.perResource,
 			Source: source, ExportedAt: d.exportedAt.UTC(), Folders: slices.Sorted(maps.Keys(d.folders)), Totals: map[string]Amounts{},
-			id: d.id, modifiedAt: ds.modifiedAt, fingerprint: d.fingerprint,
+			id: d.id, modifiedAt: ds.modifiedAt, fingerprint: d.fingerprint, labels: d.labels,
 		}
 		if d.exportedAt.IsZero() {
 			load.ExportedAt = ds.modifiedAt.UTC()

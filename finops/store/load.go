@@ -29,6 +29,7 @@ type Load struct {
 	modifiedAt  time.Time
 	generation  uint32 // raised by a forced replacement
 	fingerprint uint64 // of its rows, in any order
+	labels      uint64 // on all its rows together; known only to its importer
 }
 
 // unit is what a load replaces.

@@ -178,14 +178,17 @@ func (s *Store) verify(ctx context.Context, loads []*Load) error {
 	if len(loads) == 0 {
 		return nil
 	}
-	var want uint64
+	var charges, labels uint64
 	sorted := make([]Load, len(loads))
 	for i, load := range loads {
-		want, sorted[i] = want+load.Rows, *load
+		charges, labels, sorted[i] = charges+load.Rows, labels+load.labels, *load
 	}
 	slices.SortFunc(sorted, compareUnits)
-	for _, t := range []table{rowsTable, skusTable, servicesTable} {
-		var seen uint64
+	for _, t := range []table{rowsTable, skusTable, labelsTable, servicesTable} {
+		want, seen := charges, uint64(0)
+		if t.name == labelsTable.name {
+			want = labels
+		}
 		query := fmt.Sprintf("SELECT sum(charges) FROM %s WHERE %s", t.name, ofLoads(sorted))
 		if err := s.scanEach(ctx, query, func(rows driver.Rows) error { return rows.Scan(&seen) }); err != nil {
 			return err

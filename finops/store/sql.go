@@ -42,10 +42,6 @@ func (q Query) labels() []Dimension {
 	return slices.Compact(labels)
 }
 
-func (q Query) filtersByLabel() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(q.Filter)), Dimension.isLabel)
-}
-
 // table returns the smallest table that has all the dimensions of q.
 func (q Query) table() table {
 	labels, bySKU := q.labels(), slices.Contains(q.dimensions(), SKU)
@@ -79,8 +75,18 @@ func (t table) expression(d Dimension) string {
 	return "''"
 }
 
-func (q Query) keyExpressions(t table) []string {
+// keyExpressions lists what q groups by, the currency first.
+func (s *Snapshot) keyExpressions(t table, q Query) []string {
+	currencies := map[string]bool{}
+	for _, load := range s.Between(q.From, q.To) {
+		for currency := range load.Totals {
+			currencies[currency] = true
+		}
+	}
 	keys := []string{"currency"}
+	if len(currencies) == 1 {
+		keys[0] = literal(slices.Collect(maps.Keys(currencies))[0]) // a second key doubles the cost of grouping
+	}
 	for _, dimension := range q.By {
 		keys = append(keys, t.expression(dimension))
 	}
@@ -118,7 +124,8 @@ func ofLoads(loads []Load) string {
 	if ids[len(ids)-1]-ids[0] != uint64(len(ids)-1) {
 		selection = in("load", ids, spellID)
 	}
-	return fmt.Sprintf("day BETWEEN '%s' AND '%s' AND %s", loads[0].Day, loads[len(loads)-1].Day, selection)
+	// A load has one day, so the days are only for the index.
+	return fmt.Sprintf("indexHint(day BETWEEN '%s' AND '%s') AND %s", loads[0].Day, loads[len(loads)-1].Day, selection)
 }
 
 // scanEach runs a query on the snapshot's loads, and fails if they may have been swept before it ended.

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-	"golang.org/x/sync/errgroup"
 
 	"yclens/finops/export"
 )
@@ -27,13 +26,13 @@ func (s *Snapshot) Sum(ctx context.Context, q Query) (*Result, error) {
 		rows []Row
 		err  error
 	)
-	switch t := q.table(); {
+	switch {
 	case q.Top > 0 && slices.Contains(q.By, Resource):
 		return s.topResources(ctx, q)
-	case t.name == labelsTable.name && !q.filtersByLabel():
+	case q.needsUnlabelled():
 		rows, err = s.groupsWithUnlabelled(ctx, q)
 	default:
-		rows, err = s.groups(ctx, t, q, "1")
+		rows, err = s.groups(ctx, q.table(), q, "1")
 	}
 	if err != nil {
 		return nil, err
@@ -58,7 +57,7 @@ func (q Query) validate() error {
 
 // checkComplete compares an unfiltered answer with the manifest, so that rows lost in ClickHouse cannot pass for a smaller bill.
 func (s *Snapshot) checkComplete(q Query, rows []Row) error {
-	if !q.Scope.All || len(q.Filter) > 0 {
+	if !q.unfiltered() {
 		return nil
 	}
 	var want, seen uint64
@@ -76,7 +75,7 @@ func (s *Snapshot) checkComplete(q Query, rows []Row) error {
 
 // groups returns every group of q in a table, among the rows that also meet a condition.
 func (s *Snapshot) groups(ctx context.Context, t table, q Query, condition string) ([]Row, error) {
-	keys := append(q.keyExpressions(t), stepExpressions[q.Grain]+" AS step")
+	keys := append(s.keyExpressions(t, q), stepExpressions[q.Grain]+" AS step")
 	selected := slices.Clone(keys)
 	for _, column := range measureColumns[:export.Quantity] {
 		selected = append(selected, "sum("+column+")")
@@ -141,42 +140,12 @@ func merge(rows []Row) []Row {
 	return slices.DeleteFunc(merged, func(row Row) bool { return row.charges == 0 })
 }
 
-// groupsWithUnlabelled groups by a label from its rollup, which has only labelled rows: the rest is the whole less those.
-func (s *Snapshot) groupsWithUnlabelled(ctx context.Context, q Query) ([]Row, error) {
-	var labelled, whole []Row
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		labelled, err = s.groups(ctx, labelsTable, q, "1")
-		return err
-	})
-	group.Go(func() (err error) {
-		whole, err = s.groups(ctx, servicesTable, q, "1")
-		return err
-	})
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for _, row := range labelled {
-		row.Keys = slices.Clone(row.Keys)
-		for i, dimension := range q.By {
-			if dimension.isLabel() {
-				row.Keys[i] = ""
-			}
-		}
-		for _, field := range row.fields() {
-			*field = field.Neg()
-		}
-		row.charges = -row.charges
-		whole = append(whole, row)
-	}
-	return append(labelled, merge(whole)...), nil
-}
-
 // topResources ranks on one amount, which reads a fraction of the columns, and then sums only the winners in full.
 func (s *Snapshot) topResources(ctx context.Context, q Query) (*Result, error) {
-	keys := strings.Join(q.keyExpressions(rowsTable), ", ")
-	query := fmt.Sprintf(`SELECT %[1]s, count() OVER (PARTITION BY currency) FROM %[2]s WHERE %[3]s GROUP BY %[1]s
-		ORDER BY abs(%[4]s) DESC, %[1]s LIMIT %[5]d BY currency`, keys, rowsTable.name, s.where(rowsTable, q), q.Basis.expression(), q.Top)
+	keys := s.keyExpressions(rowsTable, q)
+	query := fmt.Sprintf(`SELECT %[1]s, count() OVER (PARTITION BY %[2]s) FROM %[3]s WHERE %[4]s GROUP BY %[1]s
+		ORDER BY abs(%[5]s) DESC, %[1]s LIMIT %[6]d BY %[2]s`,
+		strings.Join(keys, ", "), keys[0], rowsTable.name, s.where(rowsTable, q), q.Basis.expression(), q.Top)
 	var resources []string
 	counts := map[string]uint64{}
 	err := s.scanEach(ctx, query, func(rows driver.Rows) error {
@@ -228,6 +197,8 @@ func (q Query) result(rows []Row) *Result {
 	}
 	return result
 }
+
+func (q Query) unfiltered() bool { return q.Scope.All && len(q.Filter) == 0 }
 
 func (q Query) dimensions() []Dimension {
 	return slices.Concat(q.By, slices.Sorted(maps.Keys(q.Filter)))

@@ -44,6 +44,9 @@ func TestSumsAgreeInEveryTableAndLayout(t *testing.T) {
 			{by(Label("absent")), "=-2.999999999999999999"},
 			{filtered(by(Service), Filter{team: {"ml", awkward}}), "compute=-30 storage=" + tiny},
 			{filtered(by(SKU), Filter{team: {awkward, ""}}), "cpu=-40 plan=7"},
+			{filtered(by(Folder), Filter{team: {"web", ""}}), "prod=20 =7"},
+			{filtered(by(), Filter{team: {"web", ""}}), "=27"},
+			{filtered(by(team), Filter{team: {""}, Folder: {""}}), "=7"},
 			{filtered(by(team), Filter{Folder: {"prod"}, Service: {"compute"}}), "web=20 ml=10"},
 			{filtered(by(), Filter{Folder: {}}), ""},
 			{with(by(Folder), func(q *Query) { q.Scope = Scope{Folders: []string{"dev", ""}} }), "dev=-40"},
@@ -109,6 +112,10 @@ b,2026-09-02,USD,disk,1,tbyte,2,0
 	for _, row := range result.Rows {
 		got = append(got, row.Currency+" "+row.Cost.String()+" "+row.Quantity.String()+" "+row.Unit)
 	}
+	q := by(Resource)
+	q.Top = 1
+	wantSum(t, s, q, "=10 =3")
+	wantSum(t, s, by(Label("team")), "=10 =3")
 	if diff := cmp.Diff([]string{"RUB 10 5 core*hour", "USD 3 0 "}, got); diff != "" {
 		t.Error(diff)
 	}
