@@ -26,7 +26,7 @@ func plainTable(layout clickhouse.Layout) []string {
 			columns = append(columns, "`"+name+"` LowCardinality(String)")
 		}
 	}
-	keys := strings.NewReplacer("day", "date", "resource", "resource_id").Replace(store.RowsClauses)
+	keys := strings.NewReplacer("day", "date", "resource", "resource_id", "folder", "folder_id").Replace(store.RowsClauses)
 	return layout.Create(clickhouse.Table{Name: "plain", Columns: strings.Join(columns, ", "), Clauses: keys})
 }
 

@@ -119,7 +119,7 @@ func (s *Snapshot) LabelValues(ctx context.Context, scope Scope, key string) ([]
 
 func (s *Snapshot) distinct(ctx context.Context, column string, q Query) ([]string, error) {
 	var values []string
-	query := fmt.Sprintf("SELECT %[1]s FROM %s WHERE %s GROUP BY %[1]s", column, labelsTable.name, s.where(labelsTable, q))
+	query := fmt.Sprintf("SELECT %[1]s FROM %s WHERE %s GROUP BY %[1]s", column, q.labelTable().name, s.where(q.labelTable(), q))
 	err := s.scanEach(ctx, query, func(rows driver.Rows) error {
 		values = append(values, "")
 		return rows.Scan(&values[len(values)-1])

@@ -134,7 +134,7 @@ func TestRewritesDoNotPileUp(t *testing.T) {
 		}
 		advance(s, time.Hour)
 		check(t, s.Sweep(t.Context()))
-		for _, table := range []table{rowsTable, skusTable, labelsTable, servicesTable} {
+		for _, table := range amountTables {
 			if rows := storedRows(t, s, table.name); rows != 1 {
 				t.Errorf("%s has %d rows", table.name, rows)
 			}

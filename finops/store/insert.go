@@ -16,8 +16,8 @@ import (
 
 // sender writes blocks, one at a time.
 type sender struct {
-	db            *clickhouse.DB
-	first, second rollup
+	db                   *clickhouse.DB
+	first, second, third rollup
 }
 
 // send writes a block's rows and rollups. The services table comes first, because Sweep finds leftovers there.
@@ -33,7 +33,12 @@ func (s *sender) send(ctx context.Context, b *block) error {
 			return err
 		}
 		bySet := s.first.sum(b.entries, placeAnd(export.LabelSet))
-		return s.second.sumByLabel(b, bySet, func(entries []entry) error { return s.insert(ctx, labelsTable, b, entries) })
+		return s.second.sumByLabel(b, bySet, func(entries []entry) error {
+			if err := s.insert(ctx, labelsTable, b, entries); err != nil {
+				return err
+			}
+			return s.insert(ctx, labelTotalsTable, b, s.third.sum(entries, labelTotalsTable.texts))
+		})
 	})
 	return group.Wait()
 }

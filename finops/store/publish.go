@@ -184,9 +184,9 @@ func (s *Store) verify(ctx context.Context, loads []*Load) error {
 		charges, labels, sorted[i] = charges+load.Rows, labels+load.labels, *load
 	}
 	slices.SortFunc(sorted, compareUnits)
-	for _, t := range []table{rowsTable, skusTable, labelsTable, servicesTable} {
+	for _, t := range amountTables {
 		want, seen := charges, uint64(0)
-		if t.name == labelsTable.name {
+		if t.byLabel() {
 			want = labels
 		}
 		query := fmt.Sprintf("SELECT sum(charges) FROM %s WHERE %s", t.name, ofLoads(sorted))

@@ -24,7 +24,7 @@ func createTables(layout clickhouse.Layout) []string {
 		clickhouse.Table{
 			Name: "billing_rows",
 			Columns: place + "sku" + text + "unit" + text + "resource" + text + "resource_name" + text + "labels" + text + sums +
-				"quantity" + money + "charges UInt64 ALIAS 1",
+				"quantity" + money + "charges UInt64 ALIAS 1, INDEX by_resource resource TYPE bloom_filter(0.001) GRANULARITY 1",
 			Clauses: RowsClauses + settings, ShardBy: "load",
 		},
 		clickhouse.Table{
@@ -39,6 +39,12 @@ func createTables(layout clickhouse.Layout) []string {
 			Name: "billing_labels", Engine: "SummingMergeTree",
 			Columns: place + "label_key" + text + "label_value" + text + sums + "charges UInt64",
 			Clauses: "PARTITION BY toYear(day) PRIMARY KEY (label_key, day) ORDER BY (label_key, " + placeKey + ", label_value)" + settings,
+			ShardBy: "load",
+		},
+		clickhouse.Table{
+			Name: "billing_label_totals", Engine: "SummingMergeTree",
+			Columns: "load UInt64, day Date, currency" + text + "account" + text + "label_key" + text + "label_value" + text + sums + "charges UInt64",
+			Clauses: "PARTITION BY toYear(day) ORDER BY (label_key, day, load, currency, account, label_value)" + settings,
 			ShardBy: "load",
 		},
 		clickhouse.Table{
@@ -67,7 +73,7 @@ func createTables(layout clickhouse.Layout) []string {
 }
 
 // RowsClauses are the partition and sort keys of the table of single charges.
-const RowsClauses = "PARTITION BY toYYYYMM(day) ORDER BY (resource, day)"
+const RowsClauses = "PARTITION BY toYYYYMM(day) ORDER BY (folder, resource, day)"
 
 // A rollup by label has two texts that a row of a file has not.
 const (
@@ -103,6 +109,13 @@ var (
 	rowsTable = table{"billing_rows", placeAnd(export.SKUID, export.Unit, export.ResourceID, export.ResourceName, export.LabelSet), export.Measures}
 	skusTable = table{"billing_skus", placeAnd(export.SKUID, export.Unit,
 		export.AccountName, export.CloudName, export.FolderName, export.ServiceName, export.SKUName), export.Measures}
-	labelsTable   = table{"billing_labels", placeAnd(labelKey, labelValue), export.Quantity}
-	servicesTable = table{"billing_services", placeAnd(), export.Quantity}
+	labelsTable      = table{"billing_labels", placeAnd(labelKey, labelValue), export.Quantity}
+	labelTotalsTable = table{"billing_label_totals", []export.Text{export.Currency, export.AccountID, labelKey, labelValue}, export.Quantity}
+	servicesTable    = table{"billing_services", placeAnd(), export.Quantity}
 )
+
+// amountTables has the services table last, so that Sweep, which finds leftovers there, can take up an interrupted run.
+var amountTables = []table{rowsTable, skusTable, labelsTable, labelTotalsTable, servicesTable}
+
+// byLabel reports whether the table counts a charge once for each of its labels.
+func (t table) byLabel() bool { return slices.Contains(t.texts, labelKey) }

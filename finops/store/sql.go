@@ -51,11 +51,19 @@ func (q Query) table() table {
 	case len(labels) == 1 && (bySKU || slices.Contains(q.Filter[labels[0]], "")):
 		return rowsTable
 	case len(labels) == 1:
-		return labelsTable
+		return q.labelTable()
 	case bySKU:
 		return skusTable
 	}
 	return servicesTable
+}
+
+// labelTable returns the smaller rollup by label if q has nothing to do with what it leaves out.
+func (q Query) labelTable() table {
+	if q.Scope.All && !slices.ContainsFunc(q.dimensions(), func(d Dimension) bool { return d != Account && !d.isLabel() }) {
+		return labelTotalsTable
+	}
+	return labelsTable
 }
 
 // expression is the value of a dimension in a table.
@@ -64,7 +72,7 @@ func (t table) expression(d Dimension) string {
 	switch {
 	case !isLabel:
 		return string(d)
-	case t.name == labelsTable.name:
+	case t.byLabel():
 		return "label_value"
 	case t.name == rowsTable.name:
 		// The value lies between the key, replaced here by one byte that no text has, and the next label. With
@@ -102,7 +110,7 @@ func (s *Snapshot) where(t table, q Query) string {
 	for _, dimension := range slices.Sorted(maps.Keys(q.Filter)) {
 		conditions = append(conditions, in(t.expression(dimension), q.Filter[dimension], literal))
 	}
-	if labels := q.labels(); t.name == labelsTable.name && len(labels) > 0 {
+	if labels := q.labels(); t.byLabel() && len(labels) > 0 {
 		key, _ := labels[0].LabelKey()
 		conditions = append(conditions, "label_key = "+literal(key))
 	}

@@ -44,7 +44,6 @@ func withSettings(ctx context.Context) context.Context {
 		"max_ast_elements":                4 << 20,
 		"max_expanded_ast_elements":       16 << 20,
 		"max_partitions_per_insert_block": 0,
-		"optimize_move_to_prewhere":       0, // every granule has some matching rows, so a second pass only costs
 		"optimize_on_insert":              0, // rollups arrive summed
 	}))
 }

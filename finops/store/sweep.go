@@ -63,8 +63,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The services table goes last, so that an interrupted sweep is taken up again.
-	for _, t := range []table{rowsTable, skusTable, labelsTable, servicesTable} {
+	for _, t := range amountTables {
 		if err := s.deleteFrom(ctx, t.name, "load", dead); err != nil {
 			return err
 		}

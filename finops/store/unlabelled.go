@@ -29,7 +29,7 @@ func (s *Snapshot) groupsWithUnlabelled(ctx context.Context, q Query) ([]Row, er
 	var labelled, rest []Row
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		labelled, err = s.groups(ctx, labelsTable, wide, "1")
+		labelled, err = s.groups(ctx, wide.labelTable(), wide, "1")
 		return err
 	})
 	group.Go(func() (err error) {
