@@ -83,10 +83,17 @@ func (v *view) sumWithShared(ctx context.Context, s selection, label store.Dimen
 		all, err = v.sum(ctx, q)
 		return all, &store.Result{}, err
 	}
+	// Picking the label's values afterwards keeps the query on a rollup, which cannot filter for no label.
+	values, picked := both[label]
+	delete(both, label)
 	sharedOnly := q
 	sharedOnly.Filter = both
 	results, err := v.sums(ctx, q, sharedOnly)
-	return results[0], results[1], err
+	if err != nil {
+		return nil, nil, err
+	}
+	rows := slices.DeleteFunc(results[1].Rows, func(row store.Row) bool { return picked && !slices.Contains(values, row.Keys[0]) })
+	return results[0], &store.Result{Rows: rows}, nil
 }
 
 func newChargeback(all, shared []store.Row, basis store.Basis) chargeback {

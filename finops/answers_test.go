@@ -221,6 +221,8 @@ func TestAllocation(t *testing.T) {
 	d.want(byTeam+"; split=even; shared=folder=b", "ml|90.00", "web|60.00", "(none)|100.00", "!data|")
 	d.want(byTeam+"; split=even; filter=service=Support", "(shared)|100.00", "~left apart")
 	d.want(byTeam+"; split=even; filter=folder=b", "~set shared to")
+	d.want(byTeam+"; split=even; shared=label.team=data", "ml|65.00", "web|35.00", "shared: 10.00")
+	d.want("cost_trend; period=2026-09-01; by=label.team; top=2", "[RUB] day|amount|(none)|ml|other (2)\n2026-09-01|250.00|150.00|60.00|40.00")
 }
 
 func TestStatement(t *testing.T) {
@@ -253,6 +255,16 @@ func TestStatement(t *testing.T) {
 	d.want("cost_statement; invoice_total=30", "error: invalid_argument")
 	d.want("cost_statement; invoice_total=31; filter=account=abroad", "invoice_minus_total: 1.00 USD", "restated_since: nothing")
 	d.want("cost_statement; verify=true", "~Not verified: no such account", "total: 2457.34")
+}
+
+func TestDaysWithoutResourceDetailAreSaid(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "2026-10-20")
+	d.loadText("general.csv", "billing_account_id,date,folder_id,service_id,sku_id,currency,cost,credit\nother,2026-10-01,f,s,k,RUB,7,0\n")
+	d.want("cost_resource; id=vm", "error: not_found", "~per-resource detail")
+	d.load("detailed.csv", daily("2026-10-01", charge{folder: "prod", resource: "vm", cost: "3"}))
+	d.want("cost_resource; id=vm", "total: 3.00", "!names no resources")
+	d.want("cost_breakdown; by=resource", "(none)|7.00", "vm|3.00", "~1 of these days names no resources")
 }
 
 func TestResource(t *testing.T) {

@@ -22,9 +22,10 @@ const (
 
 // coverage tells the days that have billing data from those that do not.
 type coverage struct {
-	span    period.Period // from the first loaded day to the last
-	loaded  map[period.Day]bool
-	general map[period.Day]bool // days of which some rows cannot name their resource
+	span     period.Period // from the first loaded day to the last
+	loaded   map[period.Day]bool
+	general  map[period.Day]bool // days of which some rows cannot name their resource
+	detailed bool                // whether any rows name their resource
 	// accounts holds Yandex accounts only. A FOCUS file has no rows for an account's idle days,
 	// so there a gap says nothing.
 	accounts map[string]*accountDays
@@ -51,7 +52,9 @@ func (v *view) coverage(filter store.Filter) *coverage {
 	}
 	for _, load := range loads {
 		c.loaded[load.Day] = true
-		if !load.PerResource {
+		if load.PerResource {
+			c.detailed = true
+		} else {
 			c.general[load.Day] = true
 		}
 		finished := load.Day

@@ -65,7 +65,7 @@ func (v *view) resource(ctx context.Context, in resourceQuestion) (*op.Reply, er
 	if len(s.loaded) == 0 {
 		return v.totalled(s, &store.Result{}), nil
 	}
-	if len(s.general) == len(s.loaded) {
+	if !s.detailed {
 		return nil, noResource(in.ID).WithHint("The loaded export names no resources; an administrator must load one with per-resource detail.")
 	}
 	r, err := v.findResource(ctx, in.ID)

@@ -64,7 +64,7 @@ func (v *view) overview() *op.Reply {
 	reply.Fact("last_finished_day", op.Text(c.finished.String()))
 	reply.Fact("exported_at", op.Text(newestExport(v.loads(nil)).UTC().Format("2006-01-02 15:04 UTC")))
 	reply.Fact("currencies", op.List(v.known.Currencies))
-	reply.Fact("per_resource", op.Flag(len(c.general) < len(c.loaded)))
+	reply.Fact("per_resource", op.Flag(c.detailed))
 	v.factScope(reply)
 	cut := len(v.known.LabelKeys) > namesInOverview
 	for _, d := range []store.Dimension{store.Account, store.Cloud, store.Folder, store.Service} {
@@ -74,7 +74,7 @@ func (v *view) overview() *op.Reply {
 	}
 	reply.Fact("label_keys", op.List(firstFew(v.known.LabelKeys, namesInOverview)))
 	v.noteGaps(reply, c, period.Period{From: c.span.From, To: v.today})
-	if len(c.general) < len(c.loaded) {
+	if c.detailed {
 		noteGeneralDetail(reply, c, c.span)
 	}
 	if cut {

@@ -2,6 +2,7 @@ package finops
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,6 +109,11 @@ func (v *view) leadingSeries(ctx context.Context, q store.Query, by []store.Dime
 			only[d] = append(only[d], row.Keys[i])
 		}
 	}
+	// A filter for no label would need single rows; every value of the label is in a rollup.
+	maps.DeleteFunc(only, func(d store.Dimension, values []string) bool {
+		_, isLabel := d.LabelKey()
+		return isLabel && slices.Contains(values, "")
+	})
 	q.Filter, _ = intersect(q.Filter, only)
 	split, err = v.sum(ctx, q)
 	return leaders, split, err
