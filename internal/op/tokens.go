@@ -35,15 +35,16 @@ func classOf(r rune) charClass {
 // EstimateTokens guesses a text's o200k token count, a little high as a rule.
 // The real tokenizer would cost more than the rest of a cached call.
 func EstimateTokens(text string) int {
-	tokens, run := 0, 0
+	tokens, run, lineEnded := 0, 0, false
 	before, class := space, space
 	for _, r := range text {
 		next := classOf(r)
-		if next != class {
+		if next != class || lineEnded && r != '\n' { // a mark that starts a line is a token of its own
 			tokens += runTokens(class, run, before, next)
 			before, class, run = class, next, 0
 		}
 		run++
+		lineEnded = r == '\n'
 		if next == foreign {
 			run += utf8.RuneLen(r) / 2
 		}
