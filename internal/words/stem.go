@@ -30,15 +30,17 @@ func Lines(file string) iter.Seq[string] {
 	}
 }
 
-var stopWords = sync.OnceValue(func() map[string]bool {
-	stop := map[string]bool{}
-	for line := range Lines(stopFile) {
+var stopWords = sync.OnceValue(func() map[string]bool { return wordSet(stopFile) })
+
+func wordSet(file string) map[string]bool {
+	set := map[string]bool{}
+	for line := range Lines(file) {
 		for word := range strings.FieldsSeq(line) {
-			stop[word] = true
+			set[word] = true
 		}
 	}
-	return stop
-})
+	return set
+}
 
 var nounEndings = strings.Split(",а,у,ом,е,ы,ов,ам,ами,ах,о,ой,и,ь,я,ю,ем,ей,ям,ями,ях,ью", ",")
 

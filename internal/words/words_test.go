@@ -101,3 +101,12 @@ func BenchmarkAnalyze(b *testing.B) {
 		analyzer{}.Analyze(text)
 	}
 }
+
+func TestHintsGoOneWay(t *testing.T) {
+	if got := Hints(Tokens("invite my teammates")); !slices.Contains(got, Concept{"~user", 1, 2}) {
+		t.Errorf("a teammate is not taken for a user: %v", got)
+	}
+	if got := Hints(Tokens("user")); len(got) > 0 {
+		t.Errorf("user hints at %v", got)
+	}
+}
