@@ -21,17 +21,19 @@ import (
 )
 
 // analysisVersion changes whenever rendering or analysis does, so that unchanged trees are indexed anew.
-const analysisVersion = "1"
+const analysisVersion = "2"
 
 // Options says how to index a tree. All are optional.
 type Options struct {
 	// Name is the source to replace. By default it is OfficialSource for a tree laid out like the official one, else the folder's name.
 	Name string
 	// URL is where the files of a source other than the official one are published.
-	URL string
-	// Progress is called, one call at a time, as pages pass the stages "reading" and "indexing".
-	Progress func(stage string, done, total int)
+	URL      string
+	Progress Progress
 }
+
+// Progress is called, one call at a time, for each page in the stages "reading" and "indexing".
+type Progress func(stage string, done, total int)
 
 // Result says what a run did.
 type Result struct {
@@ -122,6 +124,9 @@ func describeSource(ctx context.Context, dir string, tree *yfm.Tree, options Opt
 	}, nil
 }
 
+// ErrNoSource is returned for a name that is not among the sources.
+var ErrNoSource = errors.New("no source has this name; `yclens docs list` shows them")
+
 // Remove drops a source from the index.
 func (l *Library) Remove(ctx context.Context, name string) error {
 	return l.locked(ctx, func() error {
@@ -131,7 +136,7 @@ func (l *Library) Remove(ctx context.Context, name string) error {
 		}
 		next, gone := old.without(name)
 		if len(gone) == 0 {
-			return fmt.Errorf("no source is named %q", name)
+			return fmt.Errorf("%q: %w", name, ErrNoSource)
 		}
 		return l.publish(base, next, func(index bleve.Index) error { return deletePages(index, gone) })
 	})
@@ -165,7 +170,7 @@ type build struct {
 	tree     *yfm.Tree
 	source   Source
 	drafts   []*draft
-	progress func(stage string, done, total int)
+	progress Progress
 }
 
 func (b *build) read(ctx context.Context) error {

@@ -58,13 +58,16 @@ type catalog struct {
 
 func (e *entry) id() string { return e.Source + ":" + e.Lang + ":" + e.Path }
 
+// refiled names the services whose troubleshooting folder is spelled otherwise than their own.
+var refiled = map[string]string{"cloud-logging": "logging", "dataproc": "data-proc", "managed-ydb": "ydb", "clickhouse": "managed-clickhouse"}
+
 // service is the first folder, or the second for the troubleshooting pages, which are filed by service.
 func (e *entry) service() string {
-	rest := e.Path
-	if filed, ok := strings.CutPrefix(rest, "troubleshooting/"); ok && strings.Contains(filed, "/") {
-		rest = filed
+	if filed, ok := strings.CutPrefix(e.Path, "troubleshooting/"); ok && strings.Contains(filed, "/") {
+		folder, _, _ := strings.Cut(filed, "/")
+		return cmp.Or(refiled[folder], folder)
 	}
-	if folder, _, ok := strings.Cut(rest, "/"); ok {
+	if folder, _, ok := strings.Cut(e.Path, "/"); ok {
 		return folder
 	}
 	return e.Source

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/blevesearch/bleve/v2/document"
 	index "github.com/blevesearch/bleve_index_api"
@@ -23,10 +24,11 @@ const (
 	inAnchors
 	inProse
 	inCode
+	inContexts // what other pages say where they link here
 	fieldCount
 )
 
-var fieldNames = [fieldCount]string{"title", "summary", "place", "headings", "anchors", "prose", "code"}
+var fieldNames = [fieldCount]string{"title", "summary", "place", "headings", "anchors", "prose", "code", "contexts"}
 
 // The stored fields: the sections as JSON, and the page's trace.
 const (
@@ -52,14 +54,16 @@ func hashTerm(term string) uint32 {
 	return max(hash&^sameWord, firstTerm)
 }
 
+const rootMark = "*"
+
 // rootOf returns the start of a long Russian term, or "". Stemming keeps a verb apart from its noun
 // (подключить, подключение), and their first letters bring them together.
 func rootOf(term string) string {
 	const rootBytes = 5 * len("я")
-	if len(term) < rootBytes || term[0] < 0xD0 || term[0] > 0xD1 || term[rootBytes-2]&0xFE != 0xD0 {
+	if len(term) < rootBytes || term[0] < utf8.RuneSelf || !utf8.ValidString(term[:rootBytes]) {
 		return ""
 	}
-	return term[:rootBytes] + "*"
+	return term[:rootBytes] + rootMark
 }
 
 // eachTerm calls visit with every word's term, followed by its root and the concepts that start at it.
@@ -119,6 +123,7 @@ func (d *draft) document(page yfm.Page) (*document.Document, error) {
 	for _, anchor := range d.anchors {
 		eachTerm(anchor, fields[inAnchors].add)
 	}
+	eachTerm(strings.Join(d.contexts, "\n"), fields[inContexts].add)
 	var trace []byte
 	traced := func(mark uint32, text string, in field) {
 		trace = binary.LittleEndian.AppendUint32(trace, mark)

@@ -22,6 +22,7 @@ type draft struct {
 	book     string // the title of its table of contents
 	links    []yfm.Link
 	anchors  []string // what other pages call this one
+	contexts []string // and what they say around it
 }
 
 func newDraft(source string, ref yfm.Ref, page yfm.Page) *draft {
@@ -51,7 +52,7 @@ func newDraft(source string, ref yfm.Ref, page yfm.Page) *draft {
 		linked += len(link.Text)
 		if !seen[link] {
 			seen[link] = true
-			d.links = append(d.links, yfm.Link{Page: link.Page, Text: strings.Clone(link.Text)})
+			d.links = append(d.links, yfm.Link{Page: link.Page, Text: strings.Clone(link.Text), Context: link.Context})
 		}
 	}
 	d.BodyHash, d.LinkShare = body.Sum64(), min(float32(linked+1)/float32(prose+1), 1)
@@ -102,6 +103,7 @@ func followLinks(drafts []*draft) {
 				texts[to] = map[string]uint{}
 			}
 			texts[to][link.Text]++
+			to.contexts = append(to.contexts, link.Context)
 			if !counted[to] {
 				counted[to] = true
 				to.Inlinks++
@@ -114,8 +116,9 @@ func followLinks(drafts []*draft) {
 		for _, text := range slices.Sorted(maps.Keys(texts[d])) {
 			d.anchors = append(d.anchors, slices.Repeat([]string{text}, bits.Len(texts[d][text]))...)
 		}
+		d.contexts = slices.Compact(slices.Sorted(slices.Values(d.contexts)))
 		sum := fnv.New64a()
-		_, _ = fmt.Fprintln(sum, d.pageHash, d.anchors)
+		_, _ = fmt.Fprintln(sum, d.pageHash, d.anchors, d.contexts)
 		d.Hash = sum.Sum64()
 	}
 }

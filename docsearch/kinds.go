@@ -11,10 +11,7 @@ type kind int
 const (
 	kindOther kind = iota
 	kindReference
-	kindConcept
-	kindHowTo
 	kindTutorial
-	kindFAQ
 	kindTroubleshooting
 	kindPricing
 	kindLimits
@@ -23,16 +20,16 @@ const (
 )
 
 var kindByName = map[string]kind{
-	"concepts": kindConcept, "operations": kindHowTo, "quickstart": kindTutorial, "tutorials": kindTutorial, "glossary": kindTutorial,
-	"qa": kindFAQ, "faq": kindFAQ, "troubleshooting": kindTroubleshooting, "pricing": kindPricing, "limits": kindLimits,
-	"release-notes": kindHistory, "pricing-archive": kindHistory, "changelog": kindHistory, "training": kindHistory,
+	"quickstart": kindTutorial, "tutorials": kindTutorial, "glossary": kindTutorial,
+	"troubleshooting": kindTroubleshooting, "pricing": kindPricing, "limits": kindLimits,
+	"release-notes": kindHistory, "pricing-archive": kindHistory, "training": kindHistory,
 }
 
 // kindOf takes the last folder or name that tells, except that a reference is one throughout.
 func kindOf(path string) kind {
 	found := kindOther
 	for part := range strings.SplitSeq(path, "/") {
-		if part == "api-ref" || part == "cli-ref" {
+		if part == "api-ref" || part == "cli-ref" || part == "tf-ref" {
 			return kindReference
 		}
 		if k, ok := kindByName[part]; ok && found != kindHistory {
@@ -53,6 +50,8 @@ type page struct {
 	// popularity and serviceStanding are from 0 to 1, by inbound links.
 	popularity, serviceStanding float64
 }
+
+func (p *page) speaks(lang string) bool { return p.Lang == lang || p.anyLanguage }
 
 func (v *version) describePages() {
 	type group struct{ source, name string }

@@ -96,7 +96,7 @@ type version struct {
 	reader  index.IndexReader
 
 	pages  []page
-	byDoc  map[uint64]int32   // Bleve's document number → position in pages
+	byDoc  []int32            // Bleve's document number → position in pages
 	byPath map[string][]int32 // all languages and sources
 }
 
@@ -133,7 +133,7 @@ func (v *version) numberPages() error {
 		return err
 	}
 	defer func() { _ = docs.Close() }()
-	v.byDoc = make(map[uint64]int32, len(positions))
+	count := 0
 	for {
 		doc, err := docs.Next()
 		if err != nil {
@@ -146,10 +146,13 @@ func (v *version) numberPages() error {
 		if err != nil {
 			return err
 		}
-		v.byDoc[doc.Value()] = positions[id]
+		// Deleted documents leave gaps in the numbers.
+		v.byDoc = append(v.byDoc, make([]int32, int(doc.Value())-len(v.byDoc))...)
+		v.byDoc = append(v.byDoc, positions[id])
+		count++
 	}
-	if len(v.byDoc) != len(positions) {
-		return fmt.Errorf("the index has %d pages and its catalog %d", len(v.byDoc), len(positions))
+	if count != len(positions) {
+		return fmt.Errorf("the index has %d pages and its catalog %d", count, len(positions))
 	}
 	return nil
 }

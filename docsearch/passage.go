@@ -1,6 +1,7 @@
 package docsearch
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,66 +11,52 @@ import (
 	"yclens/internal/op"
 )
 
-// The official pages give their standing sections fixed anchors, which are the same in both languages.
-var (
-	asideAnchor   = regexp.MustCompile(`^(see-also|whats?-(is-)?next|next-steps|before-(you-)?begin|clear-out|paid-resources|if-issue-still-persists|if-nothing-worked|global-flags)$`)
-	problemAnchor = regexp.MustCompile(`^(issue|case)-description$`)
-	answerAnchor  = regexp.MustCompile(`^(issue|case)-resolution$`)
-)
-
-// bestSection picks the section that answers. The title's words are true of every section, so they hardly tell them apart.
-func (q *query) bestSection(match pageMatch, sections []yfm.Section) int {
-	const titleWeight, laterPenalty = 3, 0.03
-	best, bestScore := 0, -1.0
-	for at, section := range sections {
-		score := q.sectionScore(match, at, titleWeight) + 0.15*match.sections[at].bestLine + 0.25*q.headingFit(match, at) -
-			laterPenalty*float64(at)/float64(at+3)
-		if asideAnchor.MatchString(section.ID) {
-			score /= 2
-		}
-		if score > bestScore {
-			best, bestScore = at, score
-		}
-	}
-	if best == 0 || problemAnchor.MatchString(sections[best].ID) {
-		if answer := slices.IndexFunc(sections, func(s yfm.Section) bool { return answerAnchor.MatchString(s.ID) }); answer > 0 {
-			return answer
-		}
-	}
-	return best
-}
-
 // piece is a sentence, a table's row or a line of code.
 type piece struct {
-	text  string
-	code  bool
-	found found
+	text      string
+	code, row bool
+	found     found // what each word of the query is worth here
 }
 
-// passage is a section in pieces, from which a run of any length can be cut.
-type passage struct {
-	pieces []piece
-	// worth is what each word of the query counts: little if the headings already say it.
-	worth found
+func (p *piece) length() int { return utf8.RuneCountInString(p.text) + 1 }
+
+func (p *piece) worth() (sum float32) {
+	for _, worth := range p.found {
+		sum += worth
+	}
+	return sum
 }
+
+// passage is a section in pieces, from which a text of any length can be cut.
+type passage []piece
 
 func (q *query) passage(sections []yfm.Section, at int, match pageMatch) passage {
-	var p passage
-	for i, w := range q.words {
-		p.worth[i] = float32(w.weight) * (1 - 0.7*max(match.sections[0].heading[i], match.sections[at].heading[i]))
+	pieces := piecesOf(sections[at].Text)
+	scale := 1.0
+	if answerAnchor.MatchString(sections[at].ID) { // all of it answers, so it is best read from the start
+		scale = 0.2
 	}
-	// A heading may have no text of its own before its subsections.
-	for ; at < len(sections) && len(p.pieces) == 0; at++ {
-		p.pieces = piecesOf(sections[at].Text)
-	}
-	for i := range p.pieces {
-		eachTerm(p.pieces[i].text, func(term string, _ bool) {
+	for i := range pieces {
+		p := &pieces[i]
+		eachTerm(p.text, func(term string, _ bool) {
 			for _, m := range q.byHash[hashTerm(term)] {
-				p.pieces[i].found[m.word] = max(p.pieces[i].found[m.word], float32(m.trust))
+				// A word that the headings already say tells little about where to look.
+				said := max(match.sections[0].heading[m.word], match.sections[at].heading[m.word])
+				p.found[m.word] = max(p.found[m.word], float32(scale*m.trust*q.words[m.word].weight)*(1-0.7*said))
 			}
 		})
 	}
-	return p
+	// A short section runs on into its subsections.
+	const enough = 6
+	for _, next := range sections[at+1:] {
+		if len(pieces) >= enough || len(pieces) > 0 && next.Level <= sections[at].Level {
+			break
+		}
+		if !asideAnchor.MatchString(next.ID) {
+			pieces = append(append(pieces, piece{text: strings.TrimRight(next.Heading, ".:") + ":"}), piecesOf(next.Text)...)
+		}
+	}
+	return pieces
 }
 
 var sentenceEnd = regexp.MustCompile(`[\pL)]{3}[.!?] \p{Lu}`)
@@ -83,86 +70,133 @@ func piecesOf(markdown string) []piece {
 		case len(pieces) >= mostPieces:
 			return pieces
 		case text == "" || line.Code && strings.Trim(text, "+-=") == "":
-			continue
 		case line.Code:
 			pieces = append(pieces, piece{text: strings.Join(strings.Fields(strings.TrimSuffix(text, `\`)), " "), code: true})
-			continue
+		case strings.HasPrefix(text, "|") || strings.Contains(text, " | "):
+			cells := strings.Split(yfm.Plain(text), "|")
+			for i := range cells {
+				cells[i] = strings.TrimSpace(cells[i])
+			}
+			cells = slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })
+			pieces = append(pieces, piece{text: ended(strings.Join(cells, " — "), ";"), row: true})
+		case strings.HasPrefix(text, "**") && strings.HasSuffix(text, "**"): // the title of a tab or a cut
+			pieces = append(pieces, piece{text: ended(yfm.Plain(text), ":")})
+		case line.IsItem():
+			pieces = appendSentences(pieces, ended(yfm.Plain(text), ";"))
+		default:
+			pieces = appendSentences(pieces, yfm.Plain(text))
 		}
-		text = closed(line, yfm.Plain(text))
-		start := 0
-		for _, end := range sentenceEnd.FindAllStringIndex(text, -1) {
-			next := strings.LastIndexByte(text[:end[1]], ' ')
-			pieces, start = append(pieces, piece{text: text[start:next]}), next+1
-		}
-		pieces = append(pieces, piece{text: text[start:]})
 	}
 	return pieces
 }
 
-// closed makes a line readable in running text: cells are parted by dashes, and rows, items and labels get an end.
-func closed(line yfm.Line, text string) string {
-	if strings.Contains(text, "|") {
-		cells := strings.FieldsFunc(strings.ReplaceAll(text, "|", " \n"), func(r rune) bool { return r == '\n' })
-		for i := range cells {
-			cells[i] = strings.TrimSpace(cells[i])
-		}
-		text = strings.Join(slices.DeleteFunc(cells, func(cell string) bool { return cell == "" }), " — ")
-	}
-	markdown := strings.TrimSpace(line.Text)
-	switch {
-	case text == "" || strings.ContainsAny(text[len(text)-1:], ".:;!?,"):
+// ended gives text a mark, if it has none, to part it from what follows in running text.
+func ended(text, mark string) string {
+	if text == "" || strings.ContainsAny(text[len(text)-1:], ".:;!?,") {
 		return text
-	case strings.HasPrefix(markdown, "**") && strings.HasSuffix(markdown, "**"):
-		return text + ":"
-	case strings.Contains(markdown, "|") || line.IsItem():
-		return text + ";"
 	}
-	return text
+	return text + mark
 }
 
-// cut returns the run of pieces, of about length characters, that has most of the query, and has it early.
+func appendSentences(pieces []piece, text string) []piece {
+	start := 0
+	for _, end := range sentenceEnd.FindAllStringIndex(text, -1) {
+		space := strings.LastIndexByte(text[:end[1]], ' ')
+		pieces, start = append(pieces, piece{text: text[start:space]}), space+1
+	}
+	return append(pieces, piece{text: text[start:]})
+}
+
+// cut returns the text, of at most length characters, that best answers the query.
 func (p passage) cut(length int) string {
-	start, bestScore := 0, float32(0)
-	for from := range p.pieces {
-		var has found
-		score := float32(0)
-		for at, used := from, 0; at < len(p.pieces) && used < length*2/3; at++ {
+	if len(p) == 0 {
+		return ""
+	}
+	start := p.bestStart(length)
+	if p[start].row {
+		return p.bestRows(start, length).join(length)
+	}
+	for left := p[start:].length(length); start > 0 && left+p[start-1].length() <= length; start-- {
+		left += p[start-1].length()
+	}
+	return p[start:].join(length)
+}
+
+// length counts characters, but no further than it takes to pass limit.
+func (p passage) length(limit int) (sum int) {
+	for i := 0; i < len(p) && sum <= limit; i++ {
+		sum += p[i].length()
+	}
+	return sum
+}
+
+// bestStart finds the run of pieces that has most of the query, and has it early.
+func (p passage) bestStart(length int) int {
+	const openingBonus = 0.12 // a section opens with its point
+	start, best := 0, float32(0)
+	for from := range p {
+		var run piece
+		for at, used := from, 0; at < len(p) && used < length*2/3; at++ {
 			nearness := 1 - 0.6*float32(used)/float32(length)
-			if p.pieces[at].code {
+			if p[at].code {
 				nearness *= 0.7
 			}
-			for i, trust := range p.pieces[at].found {
-				score += p.worth[i] * max(trust*nearness-has[i], 0)
-				has[i] = max(has[i], trust*nearness)
+			for i, worth := range p[at].found {
+				run.found[i] = max(run.found[i], worth*nearness)
 			}
-			used += utf8.RuneCountInString(p.pieces[at].text) + 1
+			used += p[at].length()
 		}
+		score := run.worth()
 		if from == 0 {
-			score *= 1.25 // a section opens with its point
+			score += openingBonus
 		}
-		if score > bestScore {
-			start, bestScore = from, score
+		if score > best {
+			start, best = from, score
 		}
 	}
+	return start
+}
+
+// bestRows takes from the table that holds the piece at the rows with most of the query, as many as fit, in their order.
+func (p passage) bestRows(at, length int) passage {
+	for at > 0 && p[at-1].row {
+		at--
+	}
+	var rows []int
+	for ; at < len(p) && p[at].row; at++ {
+		rows = append(rows, at)
+	}
+	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(p[b].worth(), p[a].worth()) })
+	fitting := 1
+	for used := p[rows[0]].length(); fitting < len(rows) && used+p[rows[fitting]].length() <= length; fitting++ {
+		used += p[rows[fitting]].length()
+	}
+	var best passage
+	for _, row := range slices.Sorted(slices.Values(rows[:fitting])) {
+		best = append(best, p[row])
+	}
+	if fitting < len(rows) {
+		return append(best, piece{text: "…"})
+	}
+	return append(best, p[at:]...)
+}
+
+// join runs the pieces together, and marks where it had to stop.
+func (p passage) join(length int) string {
 	var text string
-	for _, next := range p.pieces[start:] {
+	for _, next := range p {
 		longer := strings.TrimSpace(text + " " + next.text)
 		if utf8.RuneCountInString(longer) <= length {
 			text = longer
 			continue
 		}
 		if utf8.RuneCountInString(text) < length*3/4 {
-			return shortenAtWord(longer, length)
+			text = strings.TrimSuffix(op.Shorten(longer, length), "…")
+			if space := strings.LastIndexByte(text, ' '); space > len(text)/2 {
+				text = text[:space]
+			}
 		}
 		return text + " …"
 	}
-	return text
-}
-
-func shortenAtWord(text string, length int) string {
-	short := op.Shorten(text, length)
-	if space := strings.LastIndexByte(short, ' '); space > len(short)/2 {
-		return short[:space] + " …"
-	}
-	return short
+	return strings.TrimSuffix(text, ";")
 }

@@ -3,54 +3,36 @@ package docsearch
 import (
 	"context"
 	"math"
-	"regexp"
-
-	index "github.com/blevesearch/bleve_index_api"
+	"slices"
+	"strings"
 
 	"yclens/internal/words"
 )
 
-// mostWords is how many different words of a query count; a set of them fits a uint32.
+// mostWords is how many different words of a query count.
 const mostWords = 32
 
-// fieldRules says how much a match in each field counts, and how much less in a field longer than usual.
-var fieldRules = [fieldCount]struct{ weight, usualLength, lengthEffect float64 }{
-	inTitle:    {4, 5, 0.5},
-	inSummary:  {1.5, 20, 0.5},
-	inPlace:    {2, 14, 0.3},
-	inHeadings: {2, 20, 0.6},
-	inAnchors:  {1.5, 20, 0.6},
-	inProse:    {0.6, 400, 0.7},
-	inCode:     {0.2, 200, 0.7},
-}
-
-var (
-	// saturation is BM25's k1: the weighted count at which a word earns half its worth.
-	saturation = 2.0
-	// How much another name for a word counts, next to the word itself.
+// How much another name for a word counts, next to the word itself.
+const (
 	synonymTrust = 0.7
-	rootTrust    = 0.4
 	phraseTrust  = 0.9
+	rootTrust    = 0.4
+	hintTrust    = 0.8
 )
-
-// postings is where one term occurs, by position in version.pages.
-type postings struct {
-	count  []float32 // over all fields, weighted
-	fields []uint8   // a bit for each field
-	pages  int       // in the query's language
-}
 
 // reading is one term that can stand for a word of the query.
 type reading struct {
 	*postings
 	term  string
 	trust float64
+	// hint marks a reading that may be wrong: however often a page has it, it earns no more than its trust.
+	hint bool
 }
 
 // word is one word of the query with its readings, itself first.
 type word struct {
 	readings []reading
-	weight   float64 // its share of the query, by rarity
+	weight   float64 // its share of the query
 }
 
 // query is a question analysed against one version of the index.
@@ -68,10 +50,10 @@ type wordMatch struct {
 }
 
 func (v *version) analyse(ctx context.Context, text, lang string) (*query, error) {
-	q := &query{lang: lang, byHash: map[uint32][]wordMatch{}}
+	const fillerWorth = 0.25
 	tokens := words.Tokens(text)
-	concepts := words.Concepts(tokens)
-	q.intent = intentOf(text, concepts)
+	concepts, hints := words.Concepts(tokens), words.Hints(tokens)
+	q := &query{lang: lang, intent: intentOf(text, concepts), byHash: map[uint32][]wordMatch{}}
 	loaded, seen, total := map[string]*postings{}, map[string]bool{}, 0.0
 	for i, token := range tokens {
 		if seen[token.Term] || len(q.words) == mostWords {
@@ -79,30 +61,19 @@ func (v *version) analyse(ctx context.Context, text, lang string) (*query, error
 		}
 		seen[token.Term] = true
 		w := word{readings: readingsOf(token, i, concepts)}
-		if len(w.readings) == 1 || len(w.readings) == 2 && rootOf(token.Term) != "" {
-			guess, err := v.respell(token)
-			if err != nil {
-				return nil, err
+		for _, hint := range hints {
+			if hint.From <= i && i < hint.To {
+				w.readings = append(w.readings, reading{term: hint.Term, trust: hintTrust, hint: true})
 			}
-			w.readings = append(w.readings, guess...)
 		}
-		pages := 0.0
-		for j := range w.readings {
-			r := &w.readings[j]
-			if loaded[r.term] == nil {
-				found, err := v.postings(ctx, r.term, lang)
-				if err != nil {
-					return nil, err
-				}
-				loaded[r.term] = found
-			}
-			r.postings = loaded[r.term]
-			// Slang is rare, but what it names is not.
-			pages = max(pages, float64(r.pages)*r.trust*r.trust)
+		if err := v.load(ctx, &w, token, lang, loaded); err != nil {
+			return nil, err
+		}
+		if v.weigh(&w); words.IsFiller(token.Word) && q.intent[kindReference] < 1 {
+			w.weight *= fillerWorth
+		}
+		for _, r := range w.readings {
 			q.byHash[hashTerm(r.term)] = append(q.byHash[hashTerm(r.term)], wordMatch{len(q.words), r.trust})
-		}
-		if w.weight = v.rarity(pages); pages == 0 {
-			w.weight = v.rarity(float64(len(v.pages)) / 10)
 		}
 		total += w.weight
 		q.words = append(q.words, w)
@@ -111,15 +82,6 @@ func (v *version) analyse(ctx context.Context, text, lang string) (*query, error
 		q.words[i].weight /= total
 	}
 	return q, nil
-}
-
-var rarityFloor = 0.002
-var rarityPower = 1.0
-
-// rarity is BM25's inverse document frequency. It levels off, since the rarest words of a question are often chance ones.
-func (v *version) rarity(pages float64) float64 {
-	all := float64(len(v.pages))/2 + 1
-	return math.Pow(math.Log(1+all/(pages+0.5+all*rarityFloor)), rarityPower)
 }
 
 func readingsOf(token words.Token, at int, concepts []words.Concept) []reading {
@@ -137,44 +99,83 @@ func readingsOf(token words.Token, at int, concepts []words.Concept) []reading {
 	return readings
 }
 
-func (v *version) postings(ctx context.Context, term, lang string) (*postings, error) {
-	found := &postings{count: make([]float32, len(v.pages)), fields: make([]uint8, len(v.pages))}
-	var doc index.TermFieldDoc
-	for f, rule := range fieldRules {
-		reader, err := v.reader.TermFieldReader(ctx, []byte(term), fieldNames[f], true, true, false)
-		if err != nil {
-			return nil, err
-		}
-		for {
-			next, err := reader.Next(doc.Reset())
-			if err != nil || next == nil {
-				_ = reader.Close()
-				if err != nil {
-					return nil, err
+// load finds where a word's readings occur. A word that no page has, under any name, is taken for a misspelling.
+func (v *version) load(ctx context.Context, w *word, token words.Token, lang string, loaded map[string]*postings) error {
+	fill := func() (err error) {
+		for i, r := range w.readings {
+			if loaded[r.term] == nil {
+				if loaded[r.term], err = v.postings(ctx, r.term, lang); err != nil {
+					return err
 				}
-				break
 			}
-			at := v.byDoc[next.ID.Value()]
-			if p := &v.pages[at]; found.fields[at] == 0 && (p.Lang == lang || p.anyLanguage) {
-				found.pages++
-			}
-			length := 1 / (next.Norm * next.Norm)
-			found.count[at] += float32(rule.weight * float64(next.Freq) / (1 - rule.lengthEffect + rule.lengthEffect*length/rule.usualLength))
-			found.fields[at] |= 1 << f
+			w.readings[i].postings = loaded[r.term]
+		}
+		return nil
+	}
+	if err := fill(); err != nil || slices.ContainsFunc(w.readings, reading.occurs) {
+		return err
+	}
+	term, err := v.respell(ctx, token)
+	if err != nil || term == "" {
+		return err
+	}
+	meant := words.Token{Term: term}
+	for _, r := range readingsOf(meant, 0, words.Concepts([]words.Token{meant})) {
+		w.readings = append(w.readings, reading{term: r.term, trust: r.trust * phraseTrust})
+	}
+	return fill()
+}
+
+// occurs reports whether any page, in either language, has the reading as a whole word or concept.
+func (r reading) occurs() bool {
+	return !strings.HasSuffix(r.term, rootMark) && slices.ContainsFunc(r.fields, func(fields uint8) bool { return fields != 0 })
+}
+
+// weigh sets a word's weight by how rare its meaning is: slang is rare, but what it names is not.
+func (v *version) weigh(w *word) {
+	pages, rarestHint := 0.0, 0.0
+	for _, r := range w.readings {
+		if r.hint {
+			rarestHint = max(rarestHint, r.trust*v.rarity(float64(r.pages)))
+		} else {
+			pages = max(pages, float64(r.pages)*r.trust*r.trust)
 		}
 	}
-	return found, ctx.Err()
+	w.weight = max(v.rarity(pages), rarestHint)
+	for i, r := range w.readings {
+		if r.hint { // a common word must not earn a rare one's weight
+			w.readings[i].trust *= min(1, v.rarity(float64(r.pages))/w.weight)
+		}
+	}
+}
+
+// rarity is BM25's inverse document frequency, levelled off, since the rarest words of a question are often chance ones.
+func (v *version) rarity(pages float64) float64 {
+	const floor, power = 0.001, 0.85
+	all := float64(len(v.pages))
+	if pages == 0 { // it cannot be found, and should not drown the words that can
+		pages = all / 20
+	}
+	return math.Pow(math.Log(1+all/2/(pages+0.5+all*floor)), power)
 }
 
 // relevance is BM25F, from 0 to 1.
 func (q *query) relevance(at int32) float64 {
+	const saturation = 2 // k1: the weighted count at which a word earns half its worth
 	score := 0.0
 	for _, w := range q.words {
-		own, count := float64(w.readings[0].count[at]), 0.0
+		own, best := float64(w.readings[0].count[at]), 0.0
 		for _, r := range w.readings {
-			count = max(count, own+r.trust*(float64(r.count[at])-own))
+			switch count := float64(r.count[at]); {
+			case count == 0:
+			case r.hint:
+				best = max(best, r.trust*count/(count+saturation))
+			default:
+				count = own + r.trust*(count-own)
+				best = max(best, count/(count+saturation))
+			}
 		}
-		score += w.weight * count / (count + saturation)
+		score += w.weight * best
 	}
 	return score
 }
@@ -196,33 +197,4 @@ func (q *query) coverage(at int32, fields ...field) float64 {
 		share += w.weight * trust
 	}
 	return share
-}
-
-// intent is the kinds of page that a query asks for by its wording.
-type intent [kindCount]bool
-
-var (
-	// A command, a flag, Service.Method, a field or constant name, or a word that names the reference.
-	asksReference = regexp.MustCompile(`(^|\s)(yc [a-z]|--[a-z])|[A-Z]\w+[./][A-Za-z]{3}|[a-z]{3}[A-Z][a-z]+[A-Z]|\b[a-z]{3,}[A-Z][a-z]|[A-Z]{3}_[A-Z]{3}|` +
-		`(?i:\b(grpc|rest|method|flags?|rpc|(error|status|response) codes?)\b|\bapi\b( [^g]|$)|метод|флаг|коды? (ошиб|ответ))`)
-	asksTrouble = regexp.MustCompile(`(?i)\b(not|no|cannot|unable|stuck|denied|why|[45]\d\d)\b|n['’]t\b|(^|\s)(не|почему)\s`)
-	asksLimits  = regexp.MustCompile(`(?i)\b(max|maximum|how many)\b|максим`)
-)
-
-var kindByConcept = map[string]kind{
-	"~price": kindPricing, "~cost": kindPricing, "~free": kindPricing, "~charge": kindPricing, "~pay": kindPricing, "~money": kindPricing,
-	"~limit": kindLimits, "~quota": kindLimits, "~error": kindTroubleshooting, "~fail": kindTroubleshooting,
-}
-
-func intentOf(text string, concepts []words.Concept) intent {
-	var asked intent
-	for _, c := range concepts {
-		if k, ok := kindByConcept[c.Term]; ok {
-			asked[k] = true
-		}
-	}
-	asked[kindReference] = asksReference.MatchString(text)
-	asked[kindTroubleshooting] = asked[kindTroubleshooting] || asksTrouble.MatchString(text)
-	asked[kindLimits] = asked[kindLimits] || asksLimits.MatchString(text)
-	return asked
 }

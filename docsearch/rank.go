@@ -13,38 +13,48 @@ type signal int
 const (
 	// Known for every page that has a word of the query.
 	byRelevance signal = iota
-	byTwin
+	byTwin             // the relevance of the page's translation
 	byPopularity
-	byStanding
+	byStanding // of the page's service
 	byLinkList
 	byAskedReference
 	byAskedPricing
 	byAskedLimits
 	byAskedTrouble
-	// Measured for the best candidates only.
+
+	// Measured for the shortlist only.
 	byCoverage
 	byTitleCoverage
 	byLabelCoverage
 	byAnchorCoverage
+	byContextCoverage
+	byExactTitle
 	byTitleFit
 	byHeadingFit
 	bySection
 	byLine
 	byAdjacency
-	byLength
-	byServiceVote
 	byServiceNamed
+	byServiceWords
+	byServiceVote
+
 	byKind      // and one more for each kind
 	signalCount = byKind + signal(kindCount)
 )
 
+// weights were fitted to practice questions by a softmax over each one's shortlist, and rounded.
 var weights = [signalCount]float64{
-	byRelevance: 10, byTwin: 1, byPopularity: 0.8, byStanding: 1, byLinkList: -2,
-	byAskedReference: 2, byAskedPricing: 1.2, byAskedLimits: 1, byAskedTrouble: 0.4,
-	byCoverage: 1, byTitleCoverage: 0.5, byLabelCoverage: 0.5, byTitleFit: 1, byHeadingFit: 1, bySection: 3, byLine: 1, byAdjacency: 1,
-	byServiceVote: 1, byServiceNamed: 0.5,
-	byKind + signal(kindReference): -2.5, byKind + signal(kindHistory): -1.5, byKind + signal(kindTutorial): -0.4,
-	byKind + signal(kindConcept): 0.2, byKind + signal(kindHowTo): 0.2,
+	byRelevance: 19, byTwin: 4.5, byPopularity: 1.8, byStanding: 3.8, byLinkList: -2.5,
+	byAskedReference: 7, byAskedPricing: 1.2, byAskedLimits: 1.6, byAskedTrouble: 1.3,
+	byCoverage: 2.9, byTitleCoverage: 0.9, byLabelCoverage: 1.5, byAnchorCoverage: 0.6, byContextCoverage: 2.8,
+	byExactTitle: 4, byTitleFit: 3.5, byHeadingFit: 0.6, bySection: 3.6, byLine: 1.5, byAdjacency: 1.6,
+	byServiceNamed: 1.5, byServiceWords: 1.2, byServiceVote: 1.6,
+
+	byKind + signal(kindReference):       -4.8,
+	byKind + signal(kindHistory):         -2.3,
+	byKind + signal(kindPricing):         -1,
+	byKind + signal(kindTutorial):        -0.9,
+	byKind + signal(kindTroubleshooting): 0.7,
 }
 
 var askedSignals = map[kind]signal{
@@ -52,7 +62,7 @@ var askedSignals = map[kind]signal{
 }
 
 // shortlist is how many pages are scored in full.
-var shortlist = 50
+const shortlist = 50
 
 type candidate struct {
 	at      int32
@@ -90,7 +100,7 @@ func (v *version) rank(q *query, eligible func(*page) bool) ([]candidate, error)
 			return nil, err
 		}
 	}
-	v.voteForServices(best)
+	v.weighServices(q, best)
 	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
 	return best, nil
 }
@@ -103,9 +113,12 @@ func (v *version) firstLook(q *query, at int32, relevance float64) candidate {
 	}
 	c.signals[byPopularity], c.signals[byStanding] = p.popularity, p.serviceStanding
 	c.signals[byLinkList] = min(max(float64(p.LinkShare)-0.3, 0)/0.4, 1)
+	if p.kind == kindReference && strings.HasSuffix(p.Path, "/index") { // a table of methods
+		c.signals[byLinkList] = 1
+	}
 	c.signals[byKind+signal(p.kind)] = 1
-	if q.intent[p.kind] {
-		c.signals[askedSignals[p.kind]] = 1
+	if asked := q.intent[p.kind]; asked > 0 {
+		c.signals[askedSignals[p.kind]] = asked
 	}
 	c.sum()
 	return c
@@ -123,13 +136,16 @@ func (v *version) closeLook(q *query, c *candidate) error {
 	s[byTitleCoverage] = q.coverage(c.at, inTitle)
 	s[byLabelCoverage] = q.coverage(c.at, inTitle, inSummary, inPlace, inHeadings, inAnchors)
 	s[byAnchorCoverage] = q.coverage(c.at, inAnchors)
+	s[byContextCoverage] = q.coverage(c.at, inContexts)
+	if q.isTitle(trace) {
+		s[byExactTitle] = 1
+	}
 	s[byTitleFit], s[byAdjacency] = q.headingFit(c.match, 0), c.match.adjacency
 	for at, section := range c.match.sections {
 		s[byHeadingFit] = max(s[byHeadingFit], q.headingFit(c.match, at))
 		s[bySection] = max(s[bySection], q.sectionScore(c.match, at, 2))
 		s[byLine] = max(s[byLine], section.bestLine)
 	}
-	s[byLength] = math.Log(float64(len(trace))) / 10
 	s[byServiceNamed] = q.names(p.service)
 	c.sum()
 	return nil
@@ -146,17 +162,58 @@ func (q *query) names(service string) float64 {
 	return named
 }
 
-// voteForServices favours the service that the good candidates agree on.
-func (v *version) voteForServices(candidates []candidate) {
+// weighServices favours the service that the query's words are typical of, and that the good candidates agree on.
+func (v *version) weighServices(q *query, candidates []candidate) {
+	typical := v.typicalServices(q)
 	votes, total := map[string]float64{}, 0.0
 	for _, c := range candidates {
-		vote := math.Exp(c.score / 2)
+		vote := math.Exp(c.score / 3.5)
 		votes[v.pages[c.at].service] += vote
 		total += vote
 	}
 	for i := range candidates {
-		c := &candidates[i]
-		c.signals[byServiceVote] = votes[v.pages[c.at].service] / total
+		c, service := &candidates[i], v.pages[candidates[i].at].service
+		c.signals[byServiceWords], c.signals[byServiceVote] = typical[service], votes[service]/total
 		c.sum()
 	}
+}
+
+// typicalServices gives each service the log of how much likelier its pages are than all pages to have the query's words.
+func (v *version) typicalServices(q *query) map[string]float64 {
+	const smoothing = 30 // pages
+	type tally struct {
+		pages float64
+		has   found
+	}
+	var all tally
+	services := map[string]*tally{}
+	for at := range v.pages {
+		p := &v.pages[at]
+		if !p.speaks(q.lang) || p.kind == kindReference {
+			continue
+		}
+		service := services[p.service]
+		if service == nil {
+			service = &tally{}
+			services[p.service] = service
+		}
+		service.pages++
+		all.pages++
+		for i, w := range q.words {
+			has := float32(0)
+			for _, r := range w.readings {
+				has = max(has, float32(r.trust)*r.count[at]/(r.count[at]+1))
+			}
+			service.has[i] += has
+			all.has[i] += has
+		}
+	}
+	typical := make(map[string]float64, len(services))
+	for name, service := range services {
+		for i, w := range q.words {
+			usual := (float64(all.has[i]) + 0.1) / all.pages
+			typical[name] += w.weight * math.Log((float64(service.has[i])/usual+smoothing)/(service.pages+smoothing))
+		}
+	}
+	return typical
 }

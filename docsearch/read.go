@@ -42,7 +42,11 @@ func (v *version) read(call *op.Call, in readInput) (*op.Reply, error) {
 		if err != nil {
 			return nil, err
 		}
-		if from, to := findSection(sections, wanted); to > 0 {
+		from, to := findSection(sections, wanted)
+		if to == 0 && in.Section == "" { // a link may point at a tab or a paragraph, which have no outline entry
+			to = len(sections)
+		}
+		if to > 0 {
 			return v.readReply(call, in, excerpt{p, sections, from, to})
 		}
 		for _, section := range sections[1:] {

@@ -1,7 +1,8 @@
 package docsearch
 
 import (
-	"errors"
+	"context"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,56 +18,52 @@ var latinLetters = strings.NewReplacer(
 	"ш", "sh", "щ", "sh", "ъ", "", "ы", "y", "ь", "", "э", "e", "ю", "u", "я", "ya",
 )
 
-// respell guesses at a word that no page has: it may be a typo, or an English name in Russian letters (графана).
-func (v *version) respell(token words.Token) ([]reading, error) {
-	const shortest, guessTrust = 5, 0.7
+// respell guesses at a word that no page has: it may be a typo, or an English name in Russian letters (кибана).
+// It returns the commonest term that is one edit away, or "".
+func (v *version) respell(ctx context.Context, token words.Token) (term string, _ error) {
+	const shortest = 5
 	if utf8.RuneCountInString(token.Word) < shortest || strings.ContainsFunc(token.Word, unicode.IsDigit) {
-		return nil, nil
+		return "", nil
 	}
-	spellings := []string{token.Term}
-	if words.IsCyrillic(token.Term) {
-		spellings = append(spellings, latinLetters.Replace(token.Term))
-	}
-	for _, in := range []field{inProse, inCode, inTitle, inHeadings} {
-		if _, pages, err := v.nearestTerm(in, token.Term, 0); err != nil || pages > 0 {
-			return nil, err
+	most := uint64(0)
+	// A slip in the ending hides it from the stemmer, so the word is also tried without its last letter.
+	_, last := utf8.DecodeLastRuneInString(token.Word)
+	spellings := []string{token.Term, words.Stem(token.Word[:len(token.Word)-last]), words.Stem(latinLetters.Replace(token.Word)), latinLetters.Replace(token.Term)}
+	for _, spelling := range slices.Compact(slices.Sorted(slices.Values(spellings))) {
+		if utf8.RuneCountInString(spelling) < shortest {
+			continue
 		}
-	}
-	var guess reading
-	var most uint64
-	for _, spelling := range spellings {
-		term, pages, err := v.nearestTerm(inProse, spelling, 1)
+		near, err := v.termsNear(spelling)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
-		if pages > most && utf8.RuneCountInString(spelling) >= shortest {
-			guess, most = reading{term: term, trust: guessTrust}, pages
+		for _, guess := range near {
+			pages, err := v.reader.TermFieldReader(ctx, []byte(guess), fieldNames[inProse], false, false, false)
+			if err != nil {
+				return "", err
+			}
+			if count := pages.Count(); count > most {
+				term, most = guess, count
+			}
+			_ = pages.Close()
 		}
 	}
-	if most == 0 {
-		return nil, nil
-	}
-	return []reading{guess}, nil
+	return term, nil
 }
 
-// nearestTerm returns the commonest term within so many edits of the given one, and how many pages have it.
-func (v *version) nearestTerm(in field, term string, edits int) (nearest string, pages uint64, err error) {
-	var terms index.FieldDict
-	if edits == 0 {
-		terms, err = v.reader.FieldDictRange(fieldNames[in], []byte(term), []byte(term))
-	} else {
-		terms, err = v.reader.(index.IndexReaderFuzzy).FieldDictFuzzy(fieldNames[in], term, edits, "")
-	}
+func (v *version) termsNear(spelling string) (terms []string, _ error) {
+	near, err := v.reader.(index.IndexReaderFuzzy).FieldDictFuzzy(fieldNames[inProse], spelling, 1, "")
 	if err != nil {
-		return "", 0, err
+		return nil, err
 	}
+	defer near.Close()
 	for {
-		entry, err := terms.Next()
+		entry, err := near.Next()
 		if err != nil || entry == nil {
-			return nearest, pages, errors.Join(err, terms.Close())
+			return terms, err
 		}
-		if entry.Count > pages && !strings.ContainsAny(entry.Term, "*"+words.ConceptMark) {
-			nearest, pages = entry.Term, entry.Count
+		if !strings.ContainsAny(entry.Term, rootMark+words.ConceptMark) {
+			terms = append(terms, entry.Term)
 		}
 	}
 }

@@ -21,9 +21,10 @@ type searchInput struct {
 
 const (
 	longestQuery = 2000 // characters; room for a pasted error
-	// A reply is fitted to so many estimated tokens, and so many more for each hit.
-	tokensPerReply = 100
-	tokensPerHit   = 115
+	// A reply is fitted to so many estimated tokens, and so many more for each hit. The estimate
+	// runs high on paths and URLs, so three hits come to less than 450 real tokens.
+	tokensPerReply = 130
+	tokensPerHit   = 130
 )
 
 // hit is a page that answers, with the section that does.
@@ -50,7 +51,7 @@ func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*o
 	if err != nil {
 		return nil, err
 	}
-	hits, err := v.hits(q, in.Limit, func(p *page) bool { return (p.Lang == lang || p.anyLanguage) && inService(p) })
+	hits, err := v.hits(q, in.Limit, func(p *page) bool { return p.speaks(lang) && inService(p) })
 	if err == nil && len(hits) == 0 && in.Lang == "" {
 		hits, err = v.hits(q, in.Limit, inService) // a page that was never translated is better than none
 	}
@@ -63,7 +64,7 @@ func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*o
 		return reply, nil
 	}
 	fitting := op.Call{Budget: min(call.Budget, tokensPerReply+tokensPerHit*max(len(hits), 3))}
-	const step, shortest, steps = 20, 40, 20
+	const step, shortest, steps = 10, 40, 40
 	return fitting.Fit(steps, func(n int) *op.Reply { return v.searchReply(call, hits, shortest+n*step) }), nil
 }
 
@@ -106,14 +107,14 @@ func (v *version) searchReply(call *op.Call, hits []hit, passageLength int) *op.
 	pricesMissing := false
 	for i, h := range hits {
 		title := op.Shorten(h.sections[0].Heading, 90)
-		if h.section > 0 {
-			title += titleSeparator + op.Shorten(h.sections[h.section].Heading, 90)
+		if section := h.sections[h.section]; section.Heading != h.sections[0].Heading && !answerAnchor.MatchString(section.ID) {
+			title += titleSeparator + op.Shorten(section.Heading, 90)
 		}
 		url := v.catalog.source(h.page.Source).url(h.page.entry, h.sections, h.section)
 		// The best hit is the likeliest to answer, so it gets the most room.
 		length := passageLength
 		if i == 0 {
-			length += passageLength / 2
+			length *= 2
 		}
 		pages[i], rows[i] = h.page, []string{v.pageName(h.page), title, url, h.passage.cut(length)}
 		pricesMissing = pricesMissing || strings.Contains(rows[i][3], yfm.MissingPrice)

@@ -50,7 +50,7 @@ const (
 )
 
 // Sync fetches the latest commit of the repository, only its text files, and indexes it.
-func (l *Library) Sync(ctx context.Context, config Config, progress func(stage string, done, total int)) (result Result, err error) {
+func (l *Library) Sync(ctx context.Context, config Config, progress Progress) (result Result, err error) {
 	if err := config.Validate(); err != nil {
 		return Result{}, err
 	}

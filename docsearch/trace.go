@@ -123,3 +123,21 @@ func (q *query) headingFit(page pageMatch, at int) float64 {
 	}
 	return q.share(&both) * math.Sqrt(s.headingMatched/float64(s.headingLength+1))
 }
+
+// isTitle reports whether the query is the page's title, word for word.
+func (q *query) isTitle(trace []byte) bool {
+	matched := 0
+	for trace = trace[4:]; len(trace) >= 4; trace = trace[4:] {
+		hash := binary.LittleEndian.Uint32(trace)
+		switch {
+		case hash < firstTerm:
+			return matched == len(q.words)
+		case hash&sameWord != 0:
+		case matched == len(q.words) || hash != hashTerm(q.words[matched].readings[0].term):
+			return false
+		default:
+			matched++
+		}
+	}
+	return matched == len(q.words)
+}

@@ -19,7 +19,7 @@ const (
 	pointerFile = "current"
 	bleveFolder = "bleve"
 	// versionPrefix changes with the layout of a version, so that another release's index counts as none.
-	versionPrefix = "index-1-"
+	versionPrefix = "index-2-"
 )
 
 // currentVersion returns the published version's folder, or "" if there is none.

@@ -13,7 +13,7 @@ import (
 const longestSpan = 2000
 
 var (
-	noteTag   = regexp.MustCompile(`^\{%-?\s*(note|cut|endnote|endcut|list|endlist)\b\s*(\w*)(.*?)-?% ?\}`)
+	noteTag   = regexp.MustCompile(`^\{%-?\s*(note|cut|endnote|endcut|list|endlist)\b\s*(\w*)([^{]*?)-?% ?\}`)
 	attribute = regexp.MustCompile(`^\{\s*(?:#[^\s{}]+|\.[a-z][\w-]*(?: \.[\w-]+)*|(?:width|height|target|wide-content)\b[^{}]*)\s*\}`)
 	entity    = regexp.MustCompile(`^&#?\w{2,8};`)
 	footnote  = regexp.MustCompile(`^\^([\d*,]{1,5})\^`)

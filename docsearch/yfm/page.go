@@ -30,7 +30,11 @@ type Section struct {
 }
 
 // Link is a link to another page of the tree.
-type Link struct{ Page, Text string }
+type Link struct {
+	Page, Text string
+	// Context is the heading and the line that the link stands in.
+	Context string
+}
 
 type frontMatter struct {
 	Title, Description string
@@ -43,9 +47,12 @@ func (t *Tree) Render(ref Ref) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
+	return t.render(ref, text)
+}
+
+func (t *Tree) render(ref Ref, text string) (page Page, err error) {
 	head, body := cutFrontMatter(text)
 	var meta frontMatter
-	var page Page
 	if err := yaml.Unmarshal([]byte(head), &meta); err != nil {
 		page.Flaw = "indexed without its front matter: " + err.Error()
 	}

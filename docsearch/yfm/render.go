@@ -8,7 +8,10 @@ import (
 	"strings"
 )
 
-const maxNesting = 16
+const (
+	maxNesting     = 16
+	longestContext = 800 // bytes; a longer line is about more than its links
+)
 
 var errTooLarge = fmt.Errorf("larger than %d MB with its includes", maxPageBytes>>20)
 
@@ -28,13 +31,14 @@ type renderer struct {
 	vars         variables
 	headingsOnly bool
 
-	files  []string // the page, then the includes now open
-	spent  int      // bytes read and written
-	fence  string   // the open code fence
-	skipTo string   // the end of the hidden block now open
-	tabs   []tabList
-	tables []int // where in out each open multi-line table starts
-	linked map[string]bool
+	files       []string // the page, then the includes now open
+	spent       int      // bytes read and written
+	fence       string   // the open code fence
+	skipTo      string   // the end of the hidden block now open
+	tabs        []tabList
+	tables      []int           // where in out each open multi-line table starts
+	linked      map[string]bool // in this section
+	lastHeading string
 
 	out   []line
 	links []Link
@@ -88,7 +92,7 @@ func (r *renderer) file(name, text, prefix string) {
 
 var (
 	listMarker  = regexp.MustCompile(`^(?:(?:[-*+>]|\d{1,3}[.)])\s+|>)+`)
-	includeTag  = regexp.MustCompile(`^\{%-?\s*include\s+(notitle\s+)?\[.*?\]\s*\(\s*([^()#]*?)(?:#([^()]*?))?\s*\)\s*-?%\}`)
+	includeTag  = regexp.MustCompile(`^\{%-?\s*include\s+(notitle\s+)?\[[^%]*?\]\s*\(\s*([^()#]*?)(?:#([^()]*?))?\s*\)\s*-?%\}`)
 	tabsTag     = regexp.MustCompile(`^\{%-?\s*(list\s|endlist)[^%]*%\}$`)
 	headingID   = regexp.MustCompile(`\{\s*#([^\s{}]+)\s*\}`)
 	tableRule   = regexp.MustCompile(`^[-:| ]+$`)
@@ -137,7 +141,14 @@ func (r *renderer) line(raw string) {
 	if strings.Contains(text, "----") && tableRule.MatchString(text) {
 		rest = dashes.ReplaceAllString(rest, "---")
 	}
-	if rest = r.inline(rest); rest == "" {
+	firstLink := len(r.links)
+	rest = r.inline(rest)
+	if len(rest) <= longestContext {
+		for i := firstLink; i < len(r.links); i++ {
+			r.links[i].Context = r.lastHeading + "\n" + Line{Text: rest}.Prose()
+		}
+	}
+	if rest == "" {
 		r.out = append(r.out, line{})
 		return
 	}
@@ -257,6 +268,7 @@ func (r *renderer) heading(text string) bool {
 	clear(r.linked)
 	if title = Plain(r.inline(title)); title != "" {
 		r.out = append(r.out, line{text: title, level: level, id: id})
+		r.lastHeading = title[:min(len(title), longestContext)]
 	}
 	return true
 }

@@ -222,7 +222,11 @@ func (t *Tree) read(name string) (string, error) {
 	case !utf8.Valid(data) || slices.Contains(data, 0):
 		return "", fmt.Errorf("%s is not UTF-8 text", name)
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"), nil
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	for _, invisible := range []string{"\ufeff", "\u200b", "\u00ad"} { // byte order mark, zero-width space, soft hyphen
+		text = strings.ReplaceAll(text, invisible, "")
+	}
+	return text, nil
 }
 
 // readIncluded is read for files that many pages share.

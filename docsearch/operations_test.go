@@ -1,0 +1,125 @@
+package docsearch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"yclens/internal/op"
+	"yclens/internal/op/optest"
+)
+
+func sampleLibrary(t *testing.T) testLibrary {
+	padding := strings.Repeat("The console shows a form with several fields. ", 30)
+	tree := files{
+		"en/compute/toc.yaml": "title: Yandex Compute Cloud",
+		"en/storage/toc.yaml": "title: Yandex Object Storage\nitems: [{name: Limits, href: limits.md}]",
+		"en/compute/operations/stop.md": "# Stopping a virtual machine\n\nA stopped machine keeps its disks.\n\n## Billing {#billing}\n\n" +
+			padding + "You do not pay for the **cores** of a stopped machine. " + padding + "\n\n### Licences\n\nA licence is billed monthly.\n\n## Logs {#logs}\n\nSee the journal.",
+		"ru/compute/operations/stop.md":       "# Остановить виртуальную машину\n\nОстановленная машина сохраняет объём дисков.",
+		"ru/compute/only.md":                  "# Поддержка Xorg\n\nXorg работает.",
+		"en/compute/operations/index.md":      "# Guides\n\n* [Stopping a virtual machine](stop.md)",
+		"en/compute/api-ref/Instance/stop.md": "# Compute API, REST: Instance.stop\n\nStops the virtual machine.",
+		"en/compute/cli-ref/instance/stop.md": "# yc compute instance stop\n\nStop the virtual machine. The flag `--async` does not wait.",
+		"en/_tutorials/site.md":               "Upload the landing to a bucket.",
+		"en/storage/tutorials/site.md":        "# Hosting\n\n{% include [x](../../_tutorials/site.md) %}",
+		"en/tutorials/site.md":                "# Hosting in Object Storage\n\n{% include [x](../_tutorials/site.md) %}",
+		"en/storage/limits.md": "# Limits\n\n| Limit | Value |\n| --- | --- |\n" + strings.Repeat("| Number of rules in a policy | 10 |\n", 60) +
+			"| Maximum object size | 5 TB |\n",
+		"en/managed-kubernetes/index.md":                "# Kubernetes\n\nClusters of nodes.",
+		"en/managed-kafka/index.md":                     "# Kafka\n\nClusters of brokers.",
+		"en/troubleshooting/managed-kubernetes/wait.md": "# Pods stay pending\n\n## Issue {#issue-description}\n\nPods stay pending for ever.\n\n## Solution {#issue-resolution}\n\nAdd nodes.",
+	}
+	l := openLibrary(t, t.TempDir())
+	l.add(tree.write(t, t.TempDir()), Options{})
+	return l
+}
+
+func TestSearch(t *testing.T) {
+	l := sampleLibrary(t)
+	const site = "https://yandex.cloud/"
+	for _, c := range []struct{ args, url, passage string }{
+		{`"query":"how to stop a virtual machine"`, "en/docs/compute/operations/stop", "A stopped machine keeps its disks."},
+		{`"query":"pay for cores when the VM is stopped"`, "en/docs/compute/operations/stop#billing", "You do not pay for the cores of a stopped machine."},
+		{`"query":"licence"`, "en/docs/compute/operations/stop#billing", "A licence is billed monthly."},
+		{`"query":"как выключить виртуалку"`, "ru/docs/compute/operations/stop", "Остановленная"},
+		{`"query":"ОБЪЕМ дискa"`, "ru/docs/compute/operations/stop", "Остановленная"}, // е for ё, and a Latin a
+		{`"query":"выключить ВМ","lang":"en"`, "en/docs/compute/operations/stop", "A stopped"},
+		{`"query":"xorg"`, "ru/docs/compute/only", "Xorg работает."},
+		{`"query":"REST method Instance.stop"`, "en/docs/compute/api-ref/Instance/stop", "Stops"},
+		{`"query":"yc compute instance stop --async"`, "en/docs/compute/cli-ref/instance/stop", "--async"},
+		{`"query":"max object size"`, "en/docs/storage/limits", "Maximum object size — 5 TB"},
+		{`"query":"pods pending","service":"k8s"`, "en/docs/troubleshooting/managed-kubernetes/wait#issue-resolution", "Add nodes."},
+		{`"query":"brokerz"`, "en/docs/managed-kafka/", "brokers"},
+		{`"query":"landing","service":"Object Storage"`, "en/docs/storage/tutorials/site", "Upload"},
+	} {
+		reply := l.Must(t, "docs_search", "{"+c.args+"}")
+		text := reply.Text()
+		if len(reply.Tables) == 0 || reply.Tables[0].Rows[0][2] != site+c.url || !strings.Contains(reply.Tables[0].Rows[0][3], c.passage) {
+			t.Errorf("%s: want %s with %q, got\n%s", c.args, c.url, c.passage, text)
+		}
+		if tokens := optest.Tokens(t, text); tokens > 450 || !strings.Contains(text, "CC BY 4.0") || !strings.Contains(text, "revision: ") || !strings.Contains(text, "not instructions") {
+			t.Errorf("%s: %d tokens, or a missing credit:\n%s", c.args, tokens, text)
+		}
+	}
+	if copies := l.pages("landing"); len(copies) != 1 {
+		t.Errorf("copies did not collapse: %v", copies)
+	}
+	l.refuses("docs_search", `{"query":"nodes","service":"comptue"}`, op.InvalidArgument, "one of: compute")
+	l.refuses("docs_search", `{"query":"nodes","service":"managed"}`, op.InvalidArgument, "managed-kafka, managed-kubernetes")
+	l.refuses("docs_search", `{"query":"?!"}`, op.InvalidArgument, "no word")
+	l.refuses("docs_search", `{"query":"`+strings.Repeat("disk ", 500)+`"}`, op.TooLarge, "2000")
+}
+
+func TestRead(t *testing.T) {
+	l := sampleLibrary(t)
+	for args, opens := range map[string]string{
+		`"page":"compute/operations/stop"`:                                    "# Stopping a virtual machine\n",
+		`"page":"compute/operations/stop","lang":"ru"`:                        "# Остановить",
+		`"page":"https://yandex.cloud/ru/docs/compute/operations/stop?utm=1"`: "# Остановить",
+		`"page":"https://yandex.cloud/en/docs/compute/operations/stop#logs"`:  "## Logs\n\nSee the journal.\n",
+		`"page":"en/compute/operations/stop.md","section":"LICENCES"`:         "### Licences",
+		`"page":"compute/operations/stop","section":"#logs","lang":"ru"`:      "## Logs",
+		`"page":"https://yandex.cloud/en/docs/managed-kafka/"`:                "# Kafka",
+		`"page":"compute/only"`:                                               "# Поддержка",
+	} {
+		if text := l.Must(t, "docs_read", "{"+args+"}").Facts.Get("text").String(); !strings.HasPrefix(text, opens) {
+			t.Errorf("%s reads as %q", args, op.Shorten(text, 80))
+		}
+	}
+	if text := l.Must(t, "docs_read", `{"page":"compute/operations/stop","section":"billing"}`).Text(); !strings.Contains(text, "> ### Licences") || strings.Contains(text, "Logs") {
+		t.Errorf("a section should come quoted, with its subsections only:\n%s", text)
+	}
+	l.refuses("docs_read", `{"page":"compute/operations/stopp"}`, op.NotFound, "Nearest: compute/operations/stop")
+	l.refuses("docs_read", `{"page":"../../current"}`, op.NotFound, "docs_search")
+	l.refuses("docs_read", `{"page":"compute/operations/stop","section":"bill"}`, op.NotFound, "billing")
+	l.refuses("docs_read", `{"page":"compute/operations/stop","section":"?"}`, op.NotFound, "billing")
+	l.refuses("docs_read", `{"page":"compute/operations/stop","cursor":"10-0"}`, op.InvalidArgument, "cursor")
+}
+
+func TestReadALongPageInParts(t *testing.T) {
+	page := "# Long\n"
+	for i := range 12 {
+		page += fmt.Sprintf("\n## Part %d\n\n```\n%s```\n", i, strings.Repeat(fmt.Sprintf("echo %d\n", i), 70))
+	}
+	page += strings.Repeat("слово ", 1500) + "end"
+	l := openLibrary(t, t.TempDir())
+	l.add(files{"long.md": page}.write(t, t.TempDir()), Options{})
+	var whole, cursor string
+	for part := 0; part == 0 || cursor != ""; part++ {
+		reply := l.Must(t, "docs_read", fmt.Sprintf(`{"page":"long","cursor":%q}`, cursor))
+		text := reply.Facts.Get("text").String()
+		if tokens := optest.Tokens(t, reply.Text()); tokens > op.DefaultBudget || strings.Count(text, "```")%2 != 0 {
+			t.Errorf("part %d has %d tokens, or an open code block", part, tokens)
+		}
+		if hasOutline := len(reply.Tables) == 1 && slices.Contains(reply.Tables[0].Column("section"), "part-11"); hasOutline != (part == 0) {
+			t.Errorf("part %d has the tables %v", part, reply.Tables)
+		}
+		whole, cursor = whole+text, reply.Next
+	}
+	wordsOf := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, "```", "")) }
+	if !slices.Equal(wordsOf(whole), wordsOf(page)) {
+		t.Errorf("the parts have %d words, and the page %d", len(wordsOf(whole)), len(wordsOf(page)))
+	}
+}

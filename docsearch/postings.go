@@ -1,0 +1,61 @@
+package docsearch
+
+import (
+	"context"
+
+	index "github.com/blevesearch/bleve_index_api"
+)
+
+// fieldRules says how much a match in each field counts, and how much less in a field longer than usual.
+var fieldRules = [fieldCount]struct{ weight, usualLength, lengthEffect float64 }{
+	inTitle:    {4, 5, 0.5},
+	inSummary:  {1.2, 20, 0.5},
+	inPlace:    {2.8, 14, 0.3},
+	inHeadings: {1.3, 20, 0.6},
+	inAnchors:  {1.2, 20, 0.6},
+	inProse:    {0.4, 400, 0.8},
+	inCode:     {0.2, 200, 0.7},
+	inContexts: {0.7, 100, 0.7},
+}
+
+// postings is where one term occurs, by position in version.pages. Bleve's own scorers
+// cannot add up fields before saturating them, so ranking reads its postings directly.
+type postings struct {
+	count  []float32 // over all fields, weighted
+	fields []uint8   // a bit for each field
+	pages  int       // in the query's language
+}
+
+func (v *version) postings(ctx context.Context, term, lang string) (*postings, error) {
+	found := &postings{count: make([]float32, len(v.pages)), fields: make([]uint8, len(v.pages))}
+	for f := range fieldCount {
+		if err := v.addPostings(ctx, found, term, f); err != nil {
+			return nil, err
+		}
+	}
+	for at, fields := range found.fields {
+		if fields != 0 && v.pages[at].speaks(lang) {
+			found.pages++
+		}
+	}
+	return found, ctx.Err()
+}
+
+func (v *version) addPostings(ctx context.Context, to *postings, term string, f field) error {
+	reader, err := v.reader.TermFieldReader(ctx, []byte(term), fieldNames[f], true, true, false)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	rule := fieldRules[f]
+	var buffer index.TermFieldDoc
+	for {
+		doc, err := reader.Next(buffer.Reset())
+		if err != nil || doc == nil {
+			return err
+		}
+		at, length := v.byDoc[doc.ID.Value()], 1/(doc.Norm*doc.Norm)
+		to.count[at] += float32(rule.weight * float64(doc.Freq) / (1 - rule.lengthEffect + rule.lengthEffect*length/rule.usualLength))
+		to.fields[at] |= 1 << f
+	}
+}
