@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -86,7 +85,7 @@ func timeLoad(ctx context.Context, path, engineDir string, o Options, newSide fu
 	if err := s.load(ctx, path); err != nil {
 		return l, err
 	}
-	l.elapsed, l.ownMB, l.engineMB = time.Since(start), peakMB(os.Getpid()), peakMB(pid)
+	l.elapsed, l.ownMB, l.engineMB = time.Since(start), bench.PeakMB(os.Getpid()), bench.PeakMB(pid)
 	l.total, err = s.total(ctx)
 	return l, err
 }
@@ -103,15 +102,4 @@ func enginePID(ctx context.Context, dir string, o Options) (int, error) {
 	}
 	release()
 	return endpoint.PID, nil
-}
-
-// peakMB is a process's greatest resident size, or NaN where there is no /proc to tell it.
-func peakMB(pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var kilobytes float64
-	if _, err := fmt.Sscan(peak, &kilobytes); err != nil {
-		return math.NaN()
-	}
-	return kilobytes / 1024
 }

@@ -18,6 +18,7 @@ func benchCommand(flags *globalFlags) *cobra.Command {
 		benchCompareCommand,
 		benchAdviseCommand,
 		benchImportCommand,
+		benchDocsCommand,
 		benchQueriesCommand,
 		benchForecastCommand,
 		benchGatewayCommand, benchBareCommand, benchOpsCommand, benchSoakCommand,

@@ -107,19 +107,31 @@ func (a *app) loadDemo(ctx context.Context, docsDir string) error {
 	if err := report.Err(); err != nil {
 		return err
 	}
-	if docsDir == "" {
-		manual, err := os.MkdirTemp("", "yclens-manual-")
+	return a.indexDemoDocs(ctx, docsDir)
+}
+
+// indexDemoDocs indexes dir in place of the manual, or the manual if dir is empty.
+func (a *app) indexDemoDocs(ctx context.Context, dir string) error {
+	const manualSource = "yclens-manual"
+	if dir != "" {
+		result, err := a.docs.Index(ctx, dir, docsearch.Options{Progress: showPages()})
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(manual)
-		if err := os.CopyFS(manual, docs.Manual); err != nil {
+		if err := a.docs.Remove(ctx, manualSource); err != nil && !errors.Is(err, docsearch.ErrNoSource) {
 			return err
 		}
-		_, err = a.docs.Index(ctx, manual, docsearch.Options{Name: "yclens"})
+		return printIndexed(result, false)
+	}
+	manual, err := os.MkdirTemp("", "yclens-manual-")
+	if err != nil {
 		return err
 	}
-	_, err = a.docs.Index(ctx, docsDir, docsearch.Options{})
+	defer os.RemoveAll(manual)
+	if err := os.CopyFS(manual, docs.Manual); err != nil {
+		return err
+	}
+	_, err = a.docs.Index(ctx, manual, docsearch.Options{Name: manualSource})
 	return err
 }
 

@@ -20,6 +20,7 @@ func (a *app) openOperations() error {
 
 	a.docs = docsearch.Open(a.dir.Path("docs"))
 	a.onClose(a.docs.Close)
+	a.scheduled = append(a.scheduled, a.followDocs)
 	a.builtin = append(a.builtin, docsearch.Operations(a.docs)...)
 
 	return nil

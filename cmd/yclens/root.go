@@ -57,6 +57,7 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 		callCommand,
 		toolsCommand,
 		billingCommand,
+		docsCommand,
 		confirmCommand,
 		policyCommand,
 		tokenCommand,

@@ -1,0 +1,196 @@
+// Package docs measures documentation search beside plain Bleve over whole pages.
+package docs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"yclens/bench"
+	"yclens/internal/words"
+)
+
+// Question is a query with the pages that answer it.
+type Question struct {
+	Query  string   `json:"query"`
+	Lang   string   `json:"lang"`
+	Expect []string `json:"expect"`
+}
+
+// ReadQuestions reads files of one JSON question a line.
+func ReadQuestions(files ...string) ([]Question, error) {
+	var questions []Question
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
+			if strings.TrimSpace(line) == "" {
+				continue
+			}
+			var q Question
+			if err := json.Unmarshal([]byte(line), &q); err != nil || q.Query == "" || len(q.Expect) == 0 {
+				return nil, errors.Join(fmt.Errorf(`%s:%d: expected {"query": …, "expect": [pages]}`, file, i+1), err)
+			}
+			if q.Lang == "" {
+				q.Lang = words.Language(q.Query)
+			}
+			questions = append(questions, q)
+		}
+	}
+	if len(questions) == 0 {
+		return nil, errors.New("there are no questions")
+	}
+	return questions, nil
+}
+
+// side is one way to search the documentation.
+type side interface {
+	build(ctx context.Context, tree, dir string) error
+	// search returns the best three pages.
+	search(ctx context.Context, q Question) ([]string, error)
+	// lastReply is what a model would be given for the last search.
+	lastReply() (string, error)
+	io.Closer
+}
+
+// Answer is one side's result for one question.
+type Answer struct {
+	Question
+	Pages  []string `json:"pages"`
+	Tokens int      `json:"tokens"`
+}
+
+// rank is the position, from 1, of the first page that answers, or 0.
+func (a Answer) rank() int {
+	return 1 + slices.IndexFunc(a.Pages, func(page string) bool { return slices.Contains(a.Expect, page) })
+}
+
+type outcome struct {
+	built, rebuilt cost
+	diskMB         float64
+	answers        []Answer
+	times          []time.Duration
+}
+
+const rounds = 3
+
+// Run indexes the tree both ways, in a temporary folder, and asks both every question.
+func Run(ctx context.Context, tree string, questions []Question, progress io.Writer) (bench.Report, error) {
+	work, err := os.MkdirTemp("", "yclens-bench-docs-")
+	if err != nil {
+		return bench.Report{}, err
+	}
+	defer os.RemoveAll(work)
+	sides := []side{&product{}, &plain{}}
+	outcomes := make([]outcome, len(sides))
+	for i, s := range sides {
+		defer s.Close()
+		fmt.Fprintln(progress, "building the index:", sideNames[i])
+		dir := fmt.Sprint(work, "/", i)
+		build := func() error { return s.build(ctx, tree, dir) }
+		if outcomes[i].built, err = measure(build); err != nil {
+			return bench.Report{}, err
+		}
+		if _, incremental := s.(*product); incremental {
+			if outcomes[i].rebuilt, err = measure(build); err != nil {
+				return bench.Report{}, err
+			}
+		}
+	}
+	fmt.Fprintln(progress, "asking", len(questions), "questions")
+	// The sides take turns, so that a busy machine slows both.
+	for round := range 1 + rounds {
+		for _, q := range questions {
+			for i, s := range sides {
+				if err := outcomes[i].ask(ctx, s, q, round > 0); err != nil {
+					return bench.Report{}, fmt.Errorf("%s: %w", q.Query, err)
+				}
+			}
+		}
+	}
+	for i := range sides {
+		outcomes[i].diskMB = diskMB(fmt.Sprint(work, "/", i))
+	}
+	return report(outcomes[0], outcomes[1]), nil
+}
+
+func (o *outcome) ask(ctx context.Context, s side, q Question, timed bool) error {
+	start := time.Now()
+	pages, err := s.search(ctx, q)
+	if err != nil || timed {
+		o.times = append(o.times, time.Since(start))
+		return err
+	}
+	reply, err := s.lastReply()
+	o.answers = append(o.answers, Answer{q, pages, bench.Tokens(reply)})
+	return err
+}
+
+var sideNames = []string{"yclens", "plain Bleve"}
+
+func report(ours, theirs outcome) bench.Report {
+	quality := bench.Table{Title: "Questions answered", Columns: []string{"search", "language", "questions", "hit@1", "hit@3"}, Chart: []string{"hit@1", "hit@3"}}
+	for _, lang := range []string{"all", "ru", "en"} {
+		for i, o := range []outcome{ours, theirs} {
+			var asked, first, three int
+			for _, a := range o.answers {
+				if lang != "all" && a.Lang != lang {
+					continue
+				}
+				if asked++; a.rank() == 1 {
+					first++
+				}
+				if a.rank() > 0 {
+					three++
+				}
+			}
+			if asked > 0 {
+				quality.Add(bench.Text(sideNames[i]), bench.Text(lang), bench.Int(asked), bench.Share(first, asked), bench.Share(three, asked))
+			}
+		}
+	}
+	costs := bench.Table{Title: "Cost", Columns: []string{"measure", sideNames[0], sideNames[1], "yclens ÷ plain"}}
+	row := func(name string, cell func(outcome) bench.Cell) {
+		a, b := cell(ours), cell(theirs)
+		costs.Add(bench.Text(name), a, b, bench.Number(a.Value()/b.Value(), 2, "×"))
+	}
+	row("reply tokens, median", func(o outcome) bench.Cell { return bench.Int(o.tokens(50)) })
+	row("reply tokens, largest", func(o outcome) bench.Cell { return bench.Int(o.tokens(100)) })
+	row("search, p50", func(o outcome) bench.Cell { return bench.Millis(bench.Percentile(o.times, 50)) })
+	row("search, p95", func(o outcome) bench.Cell { return bench.Millis(bench.Percentile(o.times, 95)) })
+	row("full build", func(o outcome) bench.Cell { return seconds(o.built.wall) })
+	row("full build, CPU", func(o outcome) bench.Cell { return seconds(o.built.cpu) })
+	row("full build, peak memory", func(o outcome) bench.Cell { return bench.Number(o.built.peakMB, 0, " MB") })
+	row("index on disk", func(o outcome) bench.Cell { return bench.Number(o.diskMB, 0, " MB") })
+	none := bench.Number(math.NaN(), 0, "")
+	costs.Add(bench.Text("unchanged tree"), seconds(ours.rebuilt.wall), none, none)
+	costs.Add(bench.Text("unchanged tree, of the full build"), bench.Percent(100*ours.rebuilt.wall.Seconds()/ours.built.wall.Seconds()), none, none)
+	return bench.Report{
+		Title: "Documentation search",
+		Method: fmt.Sprintf("A hit is an expected page among the first k results. Plain Bleve indexes whole raw pages, one index per language, "+
+			"with the Russian and English analyzers, and its reply is its best three pages. yclens is called as docs_search with the query alone, "+
+			"and its time includes the passages and the reply's text. Times are of %d rounds after a warm one; tokens are o200k; "+
+			"memory is the process's resident size, mapped index files included.", rounds),
+		Tables:  []bench.Table{quality, costs},
+		Results: ours.answers,
+	}
+}
+
+func (o outcome) tokens(percentile float64) int {
+	counts := make([]int, len(o.answers))
+	for i, a := range o.answers {
+		counts[i] = a.Tokens
+	}
+	return bench.Percentile(counts, percentile)
+}
+
+func seconds(d time.Duration) bench.Cell { return bench.Number(d.Seconds(), 2, " s") }

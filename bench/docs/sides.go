@@ -1,0 +1,156 @@
+package docs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/blevesearch/bleve/v2"
+	_ "github.com/blevesearch/bleve/v2/analysis/lang/en" // the analyzer "en"
+	_ "github.com/blevesearch/bleve/v2/analysis/lang/ru" // the analyzer "ru"
+
+	"yclens/docsearch"
+	"yclens/docsearch/yfm"
+	"yclens/internal/op"
+)
+
+// product is docs_search as a model calls it, without the gateway.
+type product struct {
+	library   *docsearch.Library
+	operation *op.Operation
+	reply     string
+}
+
+func (p *product) build(ctx context.Context, tree, dir string) error {
+	p.library = docsearch.Open(dir)
+	p.operation = docsearch.Operations(p.library)[0]
+	_, err := p.library.Index(ctx, tree, docsearch.Options{})
+	return err
+}
+
+func (p *product) search(ctx context.Context, q Question) ([]string, error) {
+	args, err := json.Marshal(map[string]string{"query": q.Query})
+	if err != nil {
+		return nil, err
+	}
+	request, err := p.operation.Bind(args)
+	if err != nil {
+		return nil, err
+	}
+	call := &op.Call{ID: "k3v7q2m9xa", Started: time.Now(), Budget: op.DefaultBudget}
+	reply, err := request.Run(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	reply = call.Finish(p.operation.Name, reply)
+	if p.reply = reply.Text(); len(reply.Tables) == 0 {
+		return nil, nil
+	}
+	return reply.Tables[0].Column("page"), nil
+}
+
+func (p *product) lastReply() (string, error) { return p.reply, nil }
+func (p *product) Close() error               { return p.library.Close() }
+
+// plain is Bleve as it comes, over the pages' files as they are.
+type plain struct {
+	tree    string
+	indexes map[string]bleve.Index
+	files   []string // found by the last search
+}
+
+func (p *plain) build(ctx context.Context, tree, dir string) error {
+	source, err := yfm.Open(tree)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	refs, _, err := source.Load()
+	if err != nil {
+		return err
+	}
+	p.tree, p.indexes = tree, map[string]bleve.Index{}
+	for _, lang := range yfm.Languages {
+		// One field, with nothing stored: the quickest that it can be built and searched.
+		text := bleve.NewTextFieldMapping()
+		text.Store, text.IncludeInAll, text.IncludeTermVectors, text.DocValues = false, false, false, false
+		mapping := bleve.NewIndexMapping()
+		mapping.DefaultAnalyzer, mapping.DefaultField = lang, "text"
+		mapping.DefaultMapping.AddFieldMappingsAt("text", text)
+		index, err := bleve.New(filepath.Join(dir, lang), mapping)
+		if err != nil {
+			return err
+		}
+		p.indexes[lang] = index
+		if err := p.fill(ctx, index, lang, refs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *plain) fill(ctx context.Context, index bleve.Index, lang string, refs []yfm.Ref) error {
+	const batchPages = 500
+	batch := index.NewBatch()
+	for _, ref := range refs {
+		if ref.Lang != lang && ref.Lang != "" {
+			continue
+		}
+		text, err := os.ReadFile(filepath.Join(p.tree, ref.File))
+		if err != nil {
+			return err
+		}
+		if err := batch.Index(ref.Path+"\n"+ref.File, map[string]string{"text": string(text)}); err != nil {
+			return err
+		}
+		if batch.Size() == batchPages {
+			if err := errors.Join(ctx.Err(), index.Batch(batch)); err != nil {
+				return err
+			}
+			batch.Reset()
+		}
+	}
+	return index.Batch(batch)
+}
+
+func (p *plain) search(ctx context.Context, q Question) ([]string, error) {
+	index := p.indexes[q.Lang]
+	if index == nil {
+		return nil, fmt.Errorf("lang is %q, not ru or en", q.Lang)
+	}
+	result, err := index.SearchInContext(ctx, bleve.NewSearchRequestOptions(bleve.NewMatchQuery(q.Query), 3, 0, false))
+	if err != nil {
+		return nil, err
+	}
+	var pages []string
+	p.files = p.files[:0]
+	for _, hit := range result.Hits {
+		page, file, _ := strings.Cut(hit.ID, "\n")
+		pages, p.files = append(pages, page), append(p.files, file)
+	}
+	return pages, nil
+}
+
+func (p *plain) lastReply() (string, error) {
+	var reply []byte
+	for _, file := range p.files {
+		text, err := os.ReadFile(filepath.Join(p.tree, file))
+		if err != nil {
+			return "", err
+		}
+		reply = append(reply, text...)
+	}
+	return string(reply), nil
+}
+
+func (p *plain) Close() (err error) {
+	for _, index := range p.indexes {
+		err = errors.Join(err, index.Close())
+	}
+	return err
+}

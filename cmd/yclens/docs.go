@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"yclens/docsearch"
+	"yclens/internal/op"
+)
+
+func docsCommand(flags *globalFlags) *cobra.Command {
+	return group("docs", "Index documentation for docs_search",
+		docsIndexCommand(flags), docsSyncCommand(flags), docsListCommand(flags), docsRemoveCommand(flags))
+}
+
+func docsIndexCommand(flags *globalFlags) *cobra.Command {
+	options := docsearch.Options{Progress: showPages()}
+	cmd := &cobra.Command{
+		Use:   "index DIR",
+		Short: "Index the official documentation tree, or any Markdown folder beside it",
+		Long: "Index the official documentation tree, or any Markdown folder as another source. Only changed pages are indexed again,\n" +
+			"running servers switch over when it is done, and a failed run changes nothing. Broken pages are skipped and named.",
+		Example: "  yclens docs index ~/yandex-cloud-docs\n  yclens docs index ops/runbooks --link https://git.example.com/ops/blob/main/runbooks",
+		Args:    cobra.ExactArgs(1),
+		RunE: flags.withApp(func(ctx context.Context, a *app, args []string) error {
+			result, err := a.docs.Index(ctx, args[0], options)
+			if err != nil {
+				return err
+			}
+			return printIndexed(result, flags.json)
+		}),
+	}
+	cmd.Flags().StringVar(&options.Name, "name", "", "the source to add or replace (default: "+docsearch.OfficialSource+" for the official tree, else the folder's name)")
+	cmd.Flags().StringVar(&options.URL, "link", "", "the `URL` under which the folder's files are published, for links in replies")
+	return cmd
+}
+
+func docsSyncCommand(flags *globalFlags) *cobra.Command {
+	var branch string
+	cmd := &cobra.Command{
+		Use:   "sync [REPOSITORY]",
+		Short: "Fetch the official documentation with git, and index it",
+		Long: "Fetch the text files of the latest commit, by default from docs.repository of the config, and index them.\n" +
+			"With docs.sync_every set, `serve` does the same on a schedule.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: flags.withApp(func(ctx context.Context, a *app, args []string) error {
+			if len(args) > 0 {
+				a.Docs.Repository = args[0]
+			}
+			a.Docs.Branch = cmp.Or(branch, a.Docs.Branch)
+			if err := a.Docs.Validate(); err != nil {
+				return err
+			}
+			fmt.Fprintln(os.Stderr, "fetching", a.Docs.Repository)
+			result, err := a.docs.Sync(ctx, a.Docs, showPages())
+			if err != nil {
+				return err
+			}
+			return printIndexed(result, flags.json)
+		}),
+	}
+	cmd.Flags().StringVar(&branch, "branch", "", "the branch or tag (default: the repository's own)")
+	return cmd
+}
+
+func docsListCommand(flags *globalFlags) *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the indexed sources", Args: cobra.NoArgs,
+		RunE: flags.withApp(func(_ context.Context, a *app, _ []string) error {
+			sources, err := a.docs.Sources()
+			if err != nil {
+				return err
+			}
+			if flags.json {
+				return printJSON(append([]docsearch.Source{}, sources...))
+			}
+			for _, s := range sources {
+				fmt.Printf("%s: %d pages, revision %s, indexed %s from %s\n", s.Name, s.Pages, s.Revision, s.IndexedAt.Format(time.RFC3339), op.Printable(s.Dir))
+			}
+			if len(sources) == 0 {
+				fmt.Println("Nothing is indexed. Run `yclens docs sync` or `yclens docs index DIR`.")
+			}
+			return nil
+		}),
+	}
+}
+
+func docsRemoveCommand(flags *globalFlags) *cobra.Command {
+	return &cobra.Command{
+		Use: "remove NAME", Short: "Drop a source from the index", Args: cobra.ExactArgs(1),
+		RunE: flags.withApp(func(ctx context.Context, a *app, args []string) error { return a.docs.Remove(ctx, args[0]) }),
+	}
+}
+
+func (a *app) followDocs(ctx context.Context) { a.docs.Follow(ctx, a.Docs, a.log) }
+
+// showPages draws a bar on a terminal. Elsewhere it writes a line for each quarter of a long stage.
+func showPages() docsearch.Progress {
+	const long = 1000
+	var bar *progressbar.ProgressBar
+	onTerminal := term.IsTerminal(int(os.Stderr.Fd()))
+	return func(stage string, done, total int) {
+		if !onTerminal {
+			if done == total || total >= long && 4*done/total > 4*(done-1)/total {
+				fmt.Fprintf(os.Stderr, "%s %d of %d pages\n", stage, done, total)
+			}
+			return
+		}
+		if done == 1 {
+			bar = progressbar.NewOptions(total, progressbar.OptionSetDescription(stage), progressbar.OptionShowCount(),
+				progressbar.OptionSetWriter(os.Stderr), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		}
+		_ = bar.Set(done) // a bar that cannot be drawn must not stop the build
+	}
+}
+
+func printIndexed(result docsearch.Result, asJSON bool) error {
+	if asJSON {
+		return printJSON(result)
+	}
+	for _, problem := range result.Problems {
+		fmt.Printf("%s: %s\n", op.Printable(problem.File), op.Printable(problem.Reason))
+	}
+	fmt.Printf("%s, revision %s: %d pages, %d indexed, %d unchanged, %d removed\n",
+		result.Name, result.Revision, result.Pages, result.Indexed, result.Pages-result.Indexed, result.Removed)
+	return nil
+}
