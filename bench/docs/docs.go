@@ -57,8 +57,8 @@ type side interface {
 	build(ctx context.Context, tree, dir string) error
 	// search returns the best three pages.
 	search(ctx context.Context, q Question) ([]string, error)
-	// lastReply is what a model would be given for the last search.
-	lastReply() (string, error)
+	// lastTokens counts what a model would be given for the last search.
+	lastTokens() (int, error)
 	io.Closer
 }
 
@@ -130,8 +130,8 @@ func (o *outcome) ask(ctx context.Context, s side, q Question, timed bool) error
 		o.times = append(o.times, time.Since(start))
 		return err
 	}
-	reply, err := s.lastReply()
-	o.answers = append(o.answers, Answer{q, pages, bench.Tokens(reply)})
+	tokens, err := s.lastTokens()
+	o.answers = append(o.answers, Answer{q, pages, tokens})
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 	_ "github.com/blevesearch/bleve/v2/analysis/lang/en" // the analyzer "en"
 	_ "github.com/blevesearch/bleve/v2/analysis/lang/ru" // the analyzer "ru"
 
+	"yclens/bench"
 	"yclens/docsearch"
 	"yclens/docsearch/yfm"
 	"yclens/internal/op"
@@ -54,14 +55,15 @@ func (p *product) search(ctx context.Context, q Question) ([]string, error) {
 	return reply.Tables[0].Column("page"), nil
 }
 
-func (p *product) lastReply() (string, error) { return p.reply, nil }
-func (p *product) Close() error               { return p.library.Close() }
+func (p *product) lastTokens() (int, error) { return bench.Tokens(p.reply), nil }
+func (p *product) Close() error             { return p.library.Close() }
 
 // plain is Bleve as it comes, over the pages' files as they are.
 type plain struct {
 	tree    string
 	indexes map[string]bleve.Index
-	files   []string // found by the last search
+	files   []string       // found by the last search
+	tokens  map[string]int // by file
 }
 
 func (p *plain) build(ctx context.Context, tree, dir string) error {
@@ -74,7 +76,7 @@ func (p *plain) build(ctx context.Context, tree, dir string) error {
 	if err != nil {
 		return err
 	}
-	p.tree, p.indexes = tree, map[string]bleve.Index{}
+	p.tree, p.indexes, p.tokens = tree, map[string]bleve.Index{}, map[string]int{}
 	for _, lang := range yfm.Languages {
 		// One field, with nothing stored: the quickest that it can be built and searched.
 		text := bleve.NewTextFieldMapping()
@@ -136,16 +138,18 @@ func (p *plain) search(ctx context.Context, q Question) ([]string, error) {
 	return pages, nil
 }
 
-func (p *plain) lastReply() (string, error) {
-	var reply []byte
+func (p *plain) lastTokens() (sum int, _ error) {
 	for _, file := range p.files {
-		text, err := os.ReadFile(filepath.Join(p.tree, file))
-		if err != nil {
-			return "", err
+		if p.tokens[file] == 0 {
+			text, err := os.ReadFile(filepath.Join(p.tree, file))
+			if err != nil {
+				return 0, err
+			}
+			p.tokens[file] = bench.Tokens(string(text))
 		}
-		reply = append(reply, text...)
+		sum += p.tokens[file]
 	}
-	return string(reply), nil
+	return sum, nil
 }
 
 func (p *plain) Close() (err error) {
