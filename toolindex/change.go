@@ -8,15 +8,15 @@ import (
 )
 
 // ReadOnlyNote is what to tell a model whose search has Result.WantsChange.
-const ReadOnlyNote = "This service is read-only: it cannot create, change or delete anything. These tools only show the current state."
+const ReadOnlyNote = "This service is read-only: it cannot create, change or delete anything in the cloud, only show its state."
 
 var (
 	// Verbs that order a change when they open a clause.
-	changeVerbs = strings.Fields(`create delete remove destroy drop terminate kill purge wipe erase stop start restart
-		reboot shut shutdown power launch provision deploy redeploy resize scale upgrade downgrade update modify edit
-		change rename move migrate attach detach mount unmount add grant revoke assign unassign rotate renew reissue issue
-		enable disable turn block unblock close increase decrease raise extend expand shrink restore rollback roll release
-		set configure install upload invoke spin reset clean invite allow deny pause resume suspend apply
+	changeVerbs = strings.Fields(`create delete remove destroy drop terminate kill purge wipe erase nuke tear stop start restart
+		reboot shut shutdown power launch provision deploy redeploy resize scale upgrade downgrade update modify edit bump
+		change rename move migrate attach detach mount unmount add grant revoke assign unassign rotate renew reissue
+		enable disable turn switch block unblock close increase decrease raise extend expand shrink downsize restore rollback roll
+		release set configure install upload invoke spin reset clean invite allow deny pause resume suspend apply
 		создать удалить снести убить грохнуть стереть остановить запустить перезапустить перезагрузить ребутнуть выключить
 		включить отключить погасить поднять развернуть задеплоить выкатить откатить увеличить уменьшить расширить обновить
 		изменить поменять сменить переименовать перенести переместить подключить отсоединить добавить выдать отозвать
@@ -24,15 +24,25 @@ var (
 		установить сбросить почистить очистить пригласить разрешить запретить пополнить убрать отмасштабировать`)
 	// Russian imperatives, which are an order wherever they stand; the polite form adds -те.
 	imperatives = strings.Fields(`создай удали снеси убей грохни сотри останови запусти перезапусти перезагрузи ребутни
-		выключи включи отключи погаси потуши подними разверни задеплой выкати откати увеличь уменьши расширь обнови измени
-		поменяй смени переименуй перенеси перемести подключи отсоедини добавь отзови назначь ротируй продли выпусти
-		перевыпусти заблокируй закрой восстанови освободи настрой установи сбрось почисти очисти пригласи разреши запрети
-		пополни убери отмасштабируй забери`)
+		рестартани выключи включи отключи выруби погаси потуши подними разверни задеплой выкати откати увеличь уменьши расширь
+		обнови измени поменяй смени переименуй перенеси перемести подключи отсоедини добавь отзови назначь ротируй продли
+		выпусти перевыпусти заблокируй закрой восстанови освободи настрой установи почисти очисти пригласи разреши запрети
+		пополни убери отмасштабируй забери заведи`)
+	// Verbs that order a change only of certain things: "open port 22", but not "open the page".
+	changesOf = []struct{ verbs, objects []string }{
+		{strings.Fields("open открой открыть"), strings.Fields("port порт доступ")},
+		{strings.Fields("give выдай дай дать"), strings.Fields("access role роль доступ права админку")},
+		{strings.Fields("make take сделай сделать"), strings.Fields("snapshot backup public private снапшот снимок бэкап публичным приватным")},
+	}
 	// Words that may come before the verb of an order.
 	leadIns = strings.Fields(`please pls can could would will you i we d need want like to let s us me just now go ahead help
 		hey hi ok kindly пожалуйста надо нужно необходимо хочу хотим можешь можете прошу давай помоги мне нам я мы ты срочно`)
-	// After these a verb is a noun ("change history"), or asks for a reading ("add up", "update me").
-	readings = strings.Fields(`history log logs in of me time date notes status events`)
+	// After these a verb is a noun ("change history"), or is about the answer ("create a report").
+	readings = strings.Fields(`history log logs in of me time date notes status events points channel vs versus
+		report chart graph summary list forecast breakdown overview total result results rules
+		отчет график сводку список прогноз разбивку итог результат`)
+	// A sentence with one of these asks about a change and does not order it.
+	questions = strings.Fields(`how what which who why when where как что кто почему когда какие какой где чем`)
 )
 
 // wantsChange tells an order ("stop the VM") from a question about one ("who stopped it", "how to stop it").
@@ -46,20 +56,30 @@ func wantsChange(query string) bool {
 }
 
 func ordersChange(sentence []string) bool {
-	opening, asksHow := true, false
+	opening, asking := true, false
 	for i, word := range sentence {
-		if slices.Contains(imperatives, strings.TrimSuffix(word, "те")) {
+		rest := slices.DeleteFunc(slices.Clone(sentence[i+1:min(i+6, len(sentence))]), isArticle)
+		word = strings.TrimSuffix(word, "те")
+		switch {
+		case len(rest) > 0 && (slices.Contains(readings, rest[0]) || word == "add" && rest[0] == "up"):
+		case slices.Contains(imperatives, word):
+			return true
+		case opening && !asking && len(rest) > 0 && (slices.Contains(changeVerbs, word) || changes(word, rest)):
 			return true
 		}
-		if opening && !asksHow && slices.Contains(changeVerbs, word) && !isReading(sentence[i:]) {
-			return true
-		}
-		asksHow = asksHow || word == "how" || word == "как"
+		asking = asking || slices.Contains(questions, word)
 		opening = word == "and" || word == "then" || word == "и" || opening && slices.Contains(leadIns, word)
 	}
 	return false
 }
 
-func isReading(clause []string) bool {
-	return len(clause) == 1 || slices.Contains(readings, clause[1]) || clause[0] == "add" && clause[1] == "up"
+func isArticle(word string) bool { return word == "a" || word == "an" || word == "the" }
+
+func changes(verb string, rest []string) bool {
+	for _, c := range changesOf {
+		if slices.Contains(c.verbs, verb) {
+			return slices.ContainsFunc(rest, func(word string) bool { return slices.Contains(c.objects, word) })
+		}
+	}
+	return false
 }
