@@ -13,10 +13,10 @@ const ReadOnlyNote = "This service is read-only: it cannot create, change or del
 var (
 	// Verbs that order a change when they open a clause.
 	changeVerbs = strings.Fields(`create delete remove destroy drop terminate kill purge wipe erase nuke tear stop start restart
-		reboot shut shutdown power launch provision deploy redeploy resize scale upgrade downgrade update modify edit bump
+		reboot shut shutdown power launch provision deploy redeploy resize upgrade downgrade update modify edit
 		change rename move migrate attach detach mount unmount add grant revoke assign unassign rotate renew reissue
-		enable disable turn switch block unblock close increase decrease raise extend expand shrink downsize restore rollback roll
-		release set configure install upload invoke spin reset clean invite allow deny pause resume suspend apply
+		enable disable turn switch unblock close increase decrease raise extend shrink downsize restore rollback roll
+		release set configure install upload invoke spin reset clean invite pause resume suspend apply
 		создать удалить снести убить грохнуть стереть остановить запустить перезапустить перезагрузить ребутнуть выключить
 		включить отключить погасить поднять развернуть задеплоить выкатить откатить увеличить уменьшить расширить обновить
 		изменить поменять сменить переименовать перенести переместить подключить отсоединить добавить выдать отозвать
@@ -31,6 +31,8 @@ var (
 	// Verbs that order a change only of certain things: "open port 22", but not "open the page".
 	changesOf = []struct{ verbs, objects []string }{
 		{strings.Fields("open открой открыть"), strings.Fields("port порт доступ")},
+		{strings.Fields("allow deny block"), strings.Fields("port traffic ssh access ip user")},
+		{strings.Fields("scale bump expand"), strings.Fields("up down out to disk volume")},
 		{strings.Fields("give выдай дай дать"), strings.Fields("access role роль доступ права админку")},
 		{strings.Fields("make take сделай сделать"), strings.Fields("snapshot backup public private снапшот снимок бэкап публичным приватным")},
 	}
@@ -67,7 +69,7 @@ func ordersChange(sentence []string) bool {
 		case opening && !asking && len(rest) > 0 && (slices.Contains(changeVerbs, word) || changes(word, rest)):
 			return true
 		}
-		asking = asking || slices.Contains(questions, word)
+		asking = asking || slices.Contains(questions, word) || word == "can" && len(rest) > 0 && rest[0] != "you"
 		opening = word == "and" || word == "then" || word == "и" || opening && slices.Contains(leadIns, word)
 	}
 	return false

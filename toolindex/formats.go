@@ -19,17 +19,6 @@ const (
 	Anthropic Format = "anthropic"
 )
 
-// ParseFormat reads a format's name; the empty name is MCP.
-func ParseFormat(name string) (Format, error) {
-	switch f := Format(strings.ToLower(strings.TrimSpace(name))); f {
-	case "":
-		return MCP, nil
-	case MCP, OpenAI, Responses, Anthropic:
-		return f, nil
-	}
-	return "", fmt.Errorf("unknown format %q: use mcp, openai, responses or anthropic", name)
-}
-
 // Definitions returns what an assistant starts with: the loaded tools and, if any are deferred, the
 // means to find and call those. With native, Anthropic and Responses get their own kind of deferral
 // in place of call_tool; the other formats have none.

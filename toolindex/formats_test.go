@@ -40,9 +40,6 @@ func TestDefinitions(t *testing.T) {
 			}
 		}
 	}
-	if _, err := ParseFormat("gemini"); err == nil {
-		t.Error("an unknown format was taken")
-	}
 }
 
 func TestSearchToolTellsOnlyWhatIsDeferred(t *testing.T) {

@@ -113,9 +113,3 @@ const (
 func clip(text string, size int) string {
 	return strings.ToValidUTF8(text[:min(size, len(text))], " ")
 }
-
-// Service is the part of a tool's name before the first underscore.
-func Service(name string) string {
-	service, _, _ := strings.Cut(name, "_")
-	return service
-}

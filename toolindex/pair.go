@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"yclens/internal/op"
 )
 
 // The names of the two tools through which a model reaches the deferred ones.
@@ -41,7 +43,7 @@ const maxOtherServices = 8
 func SearchTool(deferred []Tool) Tool {
 	services := map[string]bool{}
 	for _, t := range deferred {
-		services[Service(t.Name)] = true
+		services[op.ServiceOf(t.Name)] = true
 	}
 	var subjects, others []string
 	for _, t := range topics {

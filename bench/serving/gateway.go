@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"yclens/bench"
-	"yclens/internal/client"
 	"yclens/internal/clickhouse"
+	"yclens/internal/client"
 	"yclens/internal/state"
 	"yclens/policy"
 )

@@ -37,6 +37,7 @@ const (
 	allLanguages = "all"
 	// A language with fewer queries than this says too little to fail a gate alone.
 	fewestForGate = 30
+	passes        = 3
 	mostMisses    = 100
 )
 
@@ -71,7 +72,7 @@ func Search(ctx context.Context, tools []toolindex.Tool, tasks []Task, minHit3 f
 	report := bench.Report{
 		Title: fmt.Sprintf("Tool search: %d tools, %d queries", len(tools), len(tasks)),
 		Method: "A hit is an expected tool among those returned: one to three for yclens, three for plain Bleve " +
-			"(English analyzer, BM25, match query). Brackets are 95% intervals.",
+			"(English analyzer, BM25, match query). A query's time is its best of three passes. Brackets are 95% intervals.",
 		Tables:  []bench.Table{accuracy(contestants), speed(contestants), sizes(tools, ours.outcomes)},
 		Notes:   unknownNames(tools, tasks),
 		Results: ours.outcomes,
@@ -81,15 +82,22 @@ func Search(ctx context.Context, tools []toolindex.Tool, tasks []Task, minHit3 f
 	return report, gate(ours.outcomes, minHit3)
 }
 
-// race gives each query to all contestants in turn, so that a busy machine slows them alike.
+// race gives each query to all contestants in turn, so that a busy machine slows them alike,
+// and keeps a query's best time of several passes.
 func race(ctx context.Context, contestants []*contestant, tasks []Task) error {
-	for _, task := range tasks {
-		for _, c := range contestants {
-			started := time.Now()
-			found, err := c.search(task.Query)
-			c.outcomes = append(c.outcomes, Outcome{task.Query, found, task, time.Since(started)})
-			if err := errors.Join(err, ctx.Err()); err != nil {
-				return err
+	for pass := range passes {
+		for i, task := range tasks {
+			for _, c := range contestants {
+				started := time.Now()
+				found, err := c.search(task.Query)
+				took := time.Since(started)
+				if err := errors.Join(err, ctx.Err()); err != nil {
+					return err
+				}
+				if pass == 0 {
+					c.outcomes = append(c.outcomes, Outcome{task.Query, found, task, took})
+				}
+				c.outcomes[i].took = min(c.outcomes[i].took, took)
 			}
 		}
 	}
