@@ -11,7 +11,7 @@ import (
 	"yclens/internal/op"
 )
 
-const allocationDescription = "Chargeback by one label key: direct, shared and unlabelled cost, and label coverage."
+const allocationDescription = "Chargeback by one label key: direct, shared and unlabelled cost, and label coverage. For a plain split, use cost_breakdown."
 
 type allocationInput struct {
 	Label string `json:"label" required:"true" desc:"key, e.g. team"`

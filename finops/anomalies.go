@@ -15,7 +15,7 @@ import (
 	"yclens/internal/op"
 )
 
-const anomaliesDescription = "Unusual spikes and lasting steps in daily spend, with the SKU, resource and folder behind each."
+const anomaliesDescription = "Unusual spikes and lasting steps in daily spend, with the SKU, resource and folder behind each. For two periods, use cost_compare."
 
 type anomaliesInput struct {
 	Period string `json:"period" default:"30d" desc:"30d (default), mtd, YYYY[-MM], from..to"`

@@ -10,7 +10,7 @@ import (
 	"yclens/internal/op"
 )
 
-const breakdownDescription = "Spend split by service, folder, resource, label etc., largest first. By sku adds quantity and unit price."
+const breakdownDescription = "Spend split by service, folder, resource, label etc., largest first. By sku adds quantity and unit price. Not over time."
 
 type breakdownInput struct {
 	By op.List `json:"by" default:"service" desc:"1-2 of account,cloud,folder,service,sku,resource,label.KEY"`

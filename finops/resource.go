@@ -14,7 +14,7 @@ import (
 
 const (
 	resourceName        = "cost_resource"
-	resourceDescription = "What one VM, disk, bucket or other resource costs: SKUs, daily rate, labels, first and last billed day."
+	resourceDescription = "What one VM, disk, bucket or other resource costs: SKUs, daily rate, labels, first and last billed day. Not list prices."
 )
 
 type resourceInput struct {

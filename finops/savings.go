@@ -13,7 +13,7 @@ import (
 
 const (
 	savingsName        = "cost_savings"
-	savingsDescription = "Waste and oversized VMs, each with evidence, owner and monthly saving."
+	savingsDescription = "Where to save: idle or unused resources and oversized VMs, each with evidence, owner and monthly saving."
 )
 
 type savingsInput struct {

@@ -14,7 +14,7 @@ import (
 	"yclens/internal/op"
 )
 
-const trendDescription = "Spend over time, by day, week or month. For why it changed use cost_compare."
+const trendDescription = "Spend over time, by day, week or month. For why it changed, use cost_compare."
 
 type trendInput struct {
 	selectionArgs

@@ -12,7 +12,7 @@ import (
 
 func (e *Estate) catalogOperations() []*op.Operation {
 	return []*op.Operation{
-		listOf[stateful](e, LogGroups.kind, "List log groups and their retention. Not the entries; see monitoring_logs."),
+		listOf[stateful](e, LogGroups.kind, "List log groups and their retention. For the entries, use monitoring_logs."),
 		listOf[labelled](e, dataCatalogs.kind, "List data catalogs. To look inside one, use datacatalog_search."),
 	}
 }

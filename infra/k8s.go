@@ -17,7 +17,7 @@ func (e *Estate) k8sOperations() []*op.Operation {
 		listOf[struct {
 			stateful
 			Cluster op.List `json:"cluster"`
-		}](e, nodeGroups.kind, "List Kubernetes node groups: version, scaling, node size."),
+		}](e, nodeGroups.kind, "List Kubernetes node groups: version, scaling, node size. Not each node's state."),
 		listOf[struct {
 			named
 			NodeGroup string  `json:"node_group" role:"parent"`

@@ -14,8 +14,8 @@ import (
 
 func (e *Estate) lbOperations() []*op.Operation {
 	return []*op.Operation{
-		listOf[stateful](e, NetworkBalancers.kind, "List network (L4) load balancers: listeners and target groups."),
-		listOf[stateful](e, AppBalancers.kind, "List application (L7) load balancers: listeners, routers, certificates."),
+		listOf[stateful](e, NetworkBalancers.kind, "List network (L4) load balancers: listeners and target groups. For target health, use lb_targets."),
+		listOf[stateful](e, AppBalancers.kind, "List application (L7) load balancers: listeners, routers, certificates. For target health, use lb_targets."),
 		listOf[labelled](e, HTTPRouters.kind, "List HTTP routers: each host and path and the backend group it goes to."),
 		define(e, "lb_targets", "Targets behind load balancers and their health, by balancer or by the host and path of a request.", targets),
 	}

@@ -16,7 +16,7 @@ import (
 
 func (e *Estate) registryOperations() []*op.Operation {
 	return []*op.Operation{
-		listOf[labelled](e, registries.kind, "List container registries and their repositories."),
+		listOf[labelled](e, registries.kind, "List container registries and their repositories. Not images or tags."),
 		listOf[struct {
 			named
 			Registry string `json:"registry" role:"parent"`

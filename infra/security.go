@@ -18,7 +18,7 @@ func (e *Estate) securityOperations() []*op.Operation {
 		listOf[certificatesInput](e, certificates.kind, "List TLS certificates, soonest to expire first: domains, expiry, renewal status."),
 		listOf[stateful](e, kmsKeys.kind, "List KMS encryption keys and their rotation. Not service account keys."),
 		listOf[stateful](e, secrets.kind, "List Lockbox secrets: key names and versions. Never their values."),
-		listOf[stateful](e, trails.kind, "List audit trails: what each covers and where it writes. Not the events; see infra_history."),
+		listOf[stateful](e, trails.kind, "List audit trails: what each covers and where it writes. For who changed what, use infra_history."),
 	}
 }
 

@@ -18,7 +18,7 @@ type inNetwork struct {
 
 func (e *Estate) vpcOperations() []*op.Operation {
 	return []*op.Operation{
-		listOf[labelled](e, networks.kind, "List cloud networks (VPCs) and their default security groups."),
+		listOf[labelled](e, networks.kind, "List cloud networks (VPCs) and their default security groups. For IP ranges, use vpc_subnets."),
 		listOf[struct {
 			inNetwork
 			Zone op.List `json:"zone"`

@@ -3,6 +3,8 @@ package toolindex
 import (
 	"encoding/json"
 	"math"
+	"regexp"
+	"slices"
 	"strings"
 
 	"yclens/internal/words"
@@ -82,7 +84,7 @@ func (s spread) entropy() float64 { return math.Log(s.sum) - s.sumOfLogs/s.sum }
 func analyze(t Tool, stems map[string]int) (fields [fieldCount]field) {
 	for f, texts := range [fieldCount][]string{
 		nameField:        {strings.Join(words.Split(t.Name), " ")},
-		descriptionField: {t.Description},
+		descriptionField: claims(t),
 		parameterField:   t.ParameterTexts(),
 		phraseField:      t.Phrases,
 	} {
@@ -103,6 +105,15 @@ func analyze(t Tool, stems map[string]int) (fields [fieldCount]field) {
 		}
 	}
 	return fields
+}
+
+var disclaimer = regexp.MustCompile(`^(Not|Knows nothing) |^(For|To) .* use \w+_\w+\.?$`)
+
+// claims returns the sentences of a description, less those on what the tool does not do:
+// "Not Docker images" must not draw requests for them.
+func claims(t Tool) []string {
+	sentences := strings.Split(t.Description, ". ")
+	return append(sentences[:1], slices.DeleteFunc(sentences[1:], disclaimer.MatchString)...)
 }
 
 // ParameterTexts returns the names, descriptions and allowed values of a tool's parameters.

@@ -189,3 +189,13 @@ func TestConcurrentSearches(t *testing.T) {
 	}
 	searches.Wait()
 }
+
+func TestWhatAToolDisclaimsDoesNotFindIt(t *testing.T) {
+	x, err := New([]Tool{{Name: "a", Description: "Boot images. Not containers. For tags, use b_tags."}, {Name: "b", Description: "Containers and tags."}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := x.Search("container tags", 2, nil).Tools; len(got) != 1 || got[0].Name != "b" {
+		t.Errorf("found %v", got)
+	}
+}
