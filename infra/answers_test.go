@@ -39,7 +39,7 @@ func TestFindAndGet(t *testing.T) {
 		expect("infra_find", fmt.Sprintf(`{"query": %q}`, estate.PublicIP("shop-alb")), "app_balancer|shop-alb", "address|shop-ip", "dns_record|shop.example.com."),
 		expect("infra_find", `{"query": "team=data", "kind": "buckets,db_clusters"}`, "total: 3", "data-lake", "events-ch"),
 		expect("infra_find", `{"query": "shop.example.com"}`, "certificate|shop-cert", "http_router|shop-router"),
-		expect("infra_find", `{"query": "x", "kind": "instanse"}`, "invalid_argument", "instance"),
+		expect("infra_find", `{"query": "x", "kind": "instanc"}`, "invalid_argument", "instance"),
 		expect("infra_get", `{"id": "api-1"}`, "disks: api-1-boot", "security_groups: api", "service_account: shop", "app=api", "app_target_group|api-targets", "billed_as: "+estate.ID("vm", "api-1")),
 		expect("infra_get", `{"id": "bastion"}`, "2 resources match", "security_group"),
 		expect("infra_get", `{"id": "bastion", "kind": "security_group"}`, "ingress: tcp/22 0.0.0.0/0", "instance|bastion"),

@@ -61,7 +61,7 @@ func (c *Client) resolver(ctx context.Context) (endpoints.EndpointsResolver, err
 		return nil, err
 	}
 	defer func() { _ = conn.Close() }()
-	found, err := endpoint.NewApiEndpointServiceClient(conn).List(ctx, &endpoint.ListApiEndpointsRequest{PageSize: pageSize})
+	found, err := endpoint.NewApiEndpointServiceClient(conn).List(ctx, &endpoint.ListApiEndpointsRequest{})
 	if err != nil {
 		return nil, err
 	}
