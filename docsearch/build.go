@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -14,14 +13,13 @@ import (
 	"time"
 
 	"github.com/blevesearch/bleve/v2"
-	"golang.org/x/sync/errgroup"
 
 	"yclens/docsearch/yfm"
 	"yclens/internal/words"
 )
 
 // analysisVersion changes whenever rendering or analysis does, so that unchanged trees are indexed anew.
-const analysisVersion = "2"
+const analysisVersion = "3"
 
 // Options says how to index a tree. All are optional.
 type Options struct {
@@ -62,7 +60,7 @@ func (l *Library) index(ctx context.Context, dir string, options Options) (Resul
 	if err != nil {
 		return Result{}, err
 	}
-	defer func() { _ = tree.Close() }()
+	defer tree.Close()
 	source, err := describeSource(ctx, dir, tree, options)
 	if err != nil {
 		return Result{}, err
@@ -158,7 +156,7 @@ func (c *catalog) without(name string) (*catalog, map[string]uint64) {
 
 func deletePages(index bleve.Index, pages map[string]uint64) error {
 	batch := index.NewBatch()
-	for id := range maps.Keys(pages) {
+	for id := range pages {
 		batch.Delete(id)
 	}
 	return index.Batch(batch)
@@ -239,7 +237,7 @@ func (b *build) write(ctx context.Context, index bleve.Index, drafts []*draft) e
 // inParallel runs a few workers, each taking numbers below total from next.
 func (b *build) inParallel(ctx context.Context, stage string, total int, work func(next func() (int, bool)) error) error {
 	const mostWorkers = 4 // each holds a batch in memory
-	group, running := errgroup.WithContext(ctx)
+	group, running := newWorkers(ctx)
 	taken := 0
 	var reporting sync.Mutex
 	next := func() (int, bool) {

@@ -3,6 +3,8 @@ package docsearch
 import (
 	"math"
 	"strings"
+
+	"yclens/docsearch/yfm"
 )
 
 // kind is what a page is for, told from its path.
@@ -73,10 +75,16 @@ func (v *version) describePages() {
 			mostLinks[e.Source] = max(mostLinks[e.Source], serviceLinks[group{e.Source, p.service}])
 		}
 	}
+	v.speaking = map[string][]int32{}
 	for i := range v.pages {
 		p := &v.pages[i]
 		translated := p.Source == OfficialSource && languages[group{p.Source, "ru"}] && languages[group{p.Source, "en"}]
 		p.anyLanguage = p.twin < 0 && !translated
+		for _, lang := range yfm.Languages {
+			if p.speaks(lang) {
+				v.speaking[lang] = append(v.speaking[lang], int32(i))
+			}
+		}
 		// A company's few runbooks have no web of links, and must not lose to the official pages for that.
 		p.popularity, p.serviceStanding = 0.4, 1
 		if p.Source == OfficialSource {

@@ -98,6 +98,8 @@ type version struct {
 	pages  []page
 	byDoc  []int32            // Bleve's document number → position in pages
 	byPath map[string][]int32 // all languages and sources
+	// speaking lists the pages that answer in each language.
+	speaking map[string][]int32
 }
 
 func openVersion(dir string) (*version, error) {
@@ -132,7 +134,7 @@ func (v *version) numberPages() error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = docs.Close() }()
+	defer docs.Close()
 	count := 0
 	for {
 		doc, err := docs.Next()

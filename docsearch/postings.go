@@ -26,19 +26,38 @@ type postings struct {
 	pages  int       // in the query's language
 }
 
-func (v *version) postings(ctx context.Context, term, lang string) (*postings, error) {
-	found := &postings{count: make([]float32, len(v.pages)), fields: make([]uint8, len(v.pages))}
-	for f := range fieldCount {
-		if err := v.addPostings(ctx, found, term, f); err != nil {
-			return nil, err
+// load gives their postings to the query's readings that have none yet.
+func (v *version) load(ctx context.Context, q *query) error {
+	group, ctx := newWorkers(ctx)
+	byTerm := map[string]*postings{}
+	for _, w := range q.words {
+		for i, r := range w.readings {
+			if r.postings != nil {
+				continue
+			}
+			if byTerm[r.term] == nil {
+				found := &postings{count: make([]float32, len(v.pages)), fields: make([]uint8, len(v.pages))}
+				byTerm[r.term] = found
+				group.Go(func() error { return v.fill(ctx, found, r.term, q.lang) })
+			}
+			w.readings[i].postings = byTerm[r.term]
 		}
 	}
-	for at, fields := range found.fields {
-		if fields != 0 && v.pages[at].speaks(lang) {
+	return group.Wait()
+}
+
+func (v *version) fill(ctx context.Context, found *postings, term, lang string) error {
+	for f := range fieldCount {
+		if err := v.addPostings(ctx, found, term, f); err != nil {
+			return err
+		}
+	}
+	for _, at := range v.speaking[lang] {
+		if found.fields[at] != 0 {
 			found.pages++
 		}
 	}
-	return found, ctx.Err()
+	return ctx.Err()
 }
 
 func (v *version) addPostings(ctx context.Context, to *postings, term string, f field) error {

@@ -31,6 +31,7 @@ type reading struct {
 
 // word is one word of the query with its readings, itself first.
 type word struct {
+	token    words.Token
 	readings []reading
 	weight   float64 // its share of the query
 }
@@ -52,36 +53,47 @@ type wordMatch struct {
 func (v *version) analyse(ctx context.Context, text, lang string) (*query, error) {
 	const fillerWorth = 0.25
 	tokens := words.Tokens(text)
-	concepts, hints := words.Concepts(tokens), words.Hints(tokens)
-	q := &query{lang: lang, intent: intentOf(text, concepts), byHash: map[uint32][]wordMatch{}}
-	loaded, seen, total := map[string]*postings{}, map[string]bool{}, 0.0
-	for i, token := range tokens {
-		if seen[token.Term] || len(q.words) == mostWords {
-			continue
-		}
-		seen[token.Term] = true
-		w := word{readings: readingsOf(token, i, concepts)}
-		for _, hint := range hints {
-			if hint.From <= i && i < hint.To {
-				w.readings = append(w.readings, reading{term: hint.Term, trust: hintTrust, hint: true})
-			}
-		}
-		if err := v.load(ctx, &w, token, lang, loaded); err != nil {
-			return nil, err
-		}
-		if v.weigh(&w); words.IsFiller(token.Word) && q.intent[kindReference] < 1 {
+	concepts := words.Concepts(tokens)
+	q := &query{lang: lang, words: wordsOf(tokens, concepts), intent: intentOf(text, concepts), byHash: map[uint32][]wordMatch{}}
+	if err := v.load(ctx, q); err != nil {
+		return nil, err
+	}
+	if err := v.correct(ctx, q); err != nil {
+		return nil, err
+	}
+	total := 0.0
+	for i := range q.words {
+		w := &q.words[i]
+		if v.weigh(w); words.IsFiller(w.token.Word) && q.intent[kindReference] < 1 {
 			w.weight *= fillerWorth
 		}
 		for _, r := range w.readings {
-			q.byHash[hashTerm(r.term)] = append(q.byHash[hashTerm(r.term)], wordMatch{len(q.words), r.trust})
+			q.byHash[hashTerm(r.term)] = append(q.byHash[hashTerm(r.term)], wordMatch{i, r.trust})
 		}
 		total += w.weight
-		q.words = append(q.words, w)
 	}
 	for i := range q.words {
 		q.words[i].weight /= total
 	}
 	return q, nil
+}
+
+func wordsOf(tokens []words.Token, concepts []words.Concept) []word {
+	var all []word
+	hints := words.Hints(tokens)
+	for i, token := range tokens {
+		if len(all) == mostWords || slices.ContainsFunc(all, func(w word) bool { return w.token.Term == token.Term }) {
+			continue
+		}
+		w := word{token: token, readings: readingsOf(token, i, concepts)}
+		for _, hint := range hints {
+			if hint.From <= i && i < hint.To {
+				w.readings = append(w.readings, reading{term: hint.Term, trust: hintTrust, hint: true})
+			}
+		}
+		all = append(all, w)
+	}
+	return all
 }
 
 func readingsOf(token words.Token, at int, concepts []words.Concept) []reading {
@@ -99,31 +111,23 @@ func readingsOf(token words.Token, at int, concepts []words.Concept) []reading {
 	return readings
 }
 
-// load finds where a word's readings occur. A word that no page has, under any name, is taken for a misspelling.
-func (v *version) load(ctx context.Context, w *word, token words.Token, lang string, loaded map[string]*postings) error {
-	fill := func() (err error) {
-		for i, r := range w.readings {
-			if loaded[r.term] == nil {
-				if loaded[r.term], err = v.postings(ctx, r.term, lang); err != nil {
-					return err
-				}
-			}
-			w.readings[i].postings = loaded[r.term]
+// correct adds the likely meaning of each word that no page has under any name.
+func (v *version) correct(ctx context.Context, q *query) error {
+	for i, w := range q.words {
+		if slices.ContainsFunc(w.readings, reading.occurs) {
+			continue
 		}
-		return nil
+		term, err := v.respell(ctx, w.token)
+		if err != nil {
+			return err
+		}
+		if meant := (words.Token{Term: term}); term != "" {
+			for _, r := range readingsOf(meant, 0, words.Concepts([]words.Token{meant})) {
+				q.words[i].readings = append(q.words[i].readings, reading{term: r.term, trust: r.trust * phraseTrust})
+			}
+		}
 	}
-	if err := fill(); err != nil || slices.ContainsFunc(w.readings, reading.occurs) {
-		return err
-	}
-	term, err := v.respell(ctx, token)
-	if err != nil || term == "" {
-		return err
-	}
-	meant := words.Token{Term: term}
-	for _, r := range readingsOf(meant, 0, words.Concepts([]words.Token{meant})) {
-		w.readings = append(w.readings, reading{term: r.term, trust: r.trust * phraseTrust})
-	}
-	return fill()
+	return v.load(ctx, q)
 }
 
 // occurs reports whether any page, in either language, has the reading as a whole word or concept.

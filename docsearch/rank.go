@@ -2,8 +2,10 @@ package docsearch
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -62,7 +64,7 @@ var askedSignals = map[kind]signal{
 }
 
 // shortlist is how many pages are scored in full.
-const shortlist = 50
+const shortlist = 32
 
 type candidate struct {
 	at      int32
@@ -79,26 +81,27 @@ func (c *candidate) sum() {
 }
 
 // rank returns the best of the eligible pages, best first.
-func (v *version) rank(q *query, eligible func(*page) bool) ([]candidate, error) {
-	type rough struct {
-		at    int32
-		score float64
-	}
-	var all []rough
+func (v *version) rank(ctx context.Context, q *query, eligible func(*page) bool) ([]candidate, error) {
+	var best []candidate
 	for i := range v.pages {
-		if at := int32(i); eligible(&v.pages[i]) {
-			if relevance := q.relevance(at); relevance > 0 {
-				all = append(all, rough{at, v.firstLook(q, at, relevance).score})
-			}
+		if !eligible(&v.pages[i]) {
+			continue
+		}
+		relevance := q.relevance(int32(i))
+		if relevance == 0 {
+			continue
+		}
+		if c := v.firstLook(q, int32(i), relevance); len(best) < shortlist || c.score > best[shortlist-1].score {
+			place := sort.Search(len(best), func(j int) bool { return best[j].score < c.score })
+			best = slices.Insert(best[:min(len(best), shortlist-1)], place, c)
 		}
 	}
-	slices.SortFunc(all, func(a, b rough) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.at, b.at)) })
-	best := make([]candidate, min(len(all), shortlist))
+	group, _ := newWorkers(ctx)
 	for i := range best {
-		best[i] = v.firstLook(q, all[i].at, q.relevance(all[i].at))
-		if err := v.closeLook(q, &best[i]); err != nil {
-			return nil, err
-		}
+		group.Go(func() error { return v.closeLook(q, &best[i]) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
 	v.weighServices(q, best)
 	slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
@@ -187,9 +190,9 @@ func (v *version) typicalServices(q *query) map[string]float64 {
 	}
 	var all tally
 	services := map[string]*tally{}
-	for at := range v.pages {
+	for _, at := range v.speaking[q.lang] {
 		p := &v.pages[at]
-		if !p.speaks(q.lang) || p.kind == kindReference {
+		if p.kind == kindReference {
 			continue
 		}
 		service := services[p.service]
@@ -202,7 +205,9 @@ func (v *version) typicalServices(q *query) map[string]float64 {
 		for i, w := range q.words {
 			has := float32(0)
 			for _, r := range w.readings {
-				has = max(has, float32(r.trust)*r.count[at]/(r.count[at]+1))
+				if count := r.count[at]; count > 0 {
+					has = max(has, float32(r.trust)*count/(count+1))
+				}
 			}
 			service.has[i] += has
 			all.has[i] += has

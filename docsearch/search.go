@@ -51,9 +51,9 @@ func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*o
 	if err != nil {
 		return nil, err
 	}
-	hits, err := v.hits(q, in.Limit, func(p *page) bool { return p.speaks(lang) && inService(p) })
+	hits, err := v.hits(ctx, q, in.Limit, func(p *page) bool { return p.speaks(lang) && inService(p) })
 	if err == nil && len(hits) == 0 && in.Lang == "" {
-		hits, err = v.hits(q, in.Limit, inService) // a page that was never translated is better than none
+		hits, err = v.hits(ctx, q, in.Limit, inService) // a page that was never translated is better than none
 	}
 	if err != nil {
 		return nil, err
@@ -69,8 +69,8 @@ func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*o
 }
 
 // hits takes the best pages, leaving out copies and pages that would answer with the same section.
-func (v *version) hits(q *query, limit int, eligible func(*page) bool) ([]hit, error) {
-	candidates, err := v.rank(q, eligible)
+func (v *version) hits(ctx context.Context, q *query, limit int, eligible func(*page) bool) ([]hit, error) {
+	candidates, err := v.rank(ctx, q, eligible)
 	if err != nil {
 		return nil, err
 	}

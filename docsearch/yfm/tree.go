@@ -212,7 +212,7 @@ func (t *Tree) read(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxPageBytes+1))
 	switch {
 	case err != nil:
