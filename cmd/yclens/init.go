@@ -123,9 +123,7 @@ func writeStarter(path string, answers config.Answers) error {
 		return err
 	}
 	for _, typed := range []*string{&answers.DataDir, &answers.KeyFile, &answers.SecretKeyFile, &answers.BillingSource} {
-		if *typed != "" && !strings.Contains(*typed, "://") {
-			*typed = config.Anchor(*typed, here)
-		}
+		*typed = config.Anchor(*typed, here)
 	}
 	content, err := config.Starter(answers, path)
 	if err != nil {

@@ -26,32 +26,57 @@ func Parse(content []byte, path string) (Config, error) {
 		return config, err
 	}
 	resolvePaths(reflect.ValueOf(&config).Elem(), dir)
+	config.Billing.Source = Anchor(config.Billing.Source, dir)
 	if err := config.Validate(); err != nil {
 		return config, fmt.Errorf("%s: %w", path, err)
 	}
 	return config, nil
 }
 
-var unknownField = regexp.MustCompile(`field (.+) not found in type \S+`)
-
 func decodeStrictly(content []byte, config *Config) error {
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	decoder.KnownFields(true)
-	switch err := decoder.Decode(config); {
-	case errors.Is(err, io.EOF):
+	var root yaml.Node
+	err := decoder.Decode(&root)
+	if errors.Is(err, io.EOF) {
 		return nil
-	case err != nil:
-		return errors.New(unknownField.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), `unknown key "$1"`))
+	}
+	if err == nil {
+		err = root.Decode(new(any)) // it refuses a repeated key, and aliases without end
+	}
+	if err != nil {
+		return explainSyntax(err, content)
 	}
 	var rest any
 	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
 		return errors.New("there is a second document after ---, which would be ignored")
 	}
-	var root yaml.Node
-	if err := yaml.Unmarshal(content, &root); err != nil {
+	if err := refuseBlankLimits(&root); err != nil {
 		return err
 	}
-	return refuseBlankLimits(&root)
+	if err := conform(root.Content[0], reflect.TypeFor[Config](), ""); err != nil {
+		return err
+	}
+	return root.Decode(config)
+}
+
+// pastedBadly is what comes with text from a web page, a chat or an editor, and is hard to see.
+var pastedBadly = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
+	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab; use spaces"},
+	{regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "has a no-break space; type a plain one"},
+}
+
+func explainSyntax(err error, content []byte) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	for _, cause := range pastedBadly {
+		if at := cause.pattern.FindIndex(content); at != nil {
+			return fmt.Errorf("%s (line %d %s)", message, 1+bytes.Count(content[:at[0]], []byte("\n")), cause.advice)
+		}
+	}
+	return errors.New(message)
 }
 
 // refuseBlankLimits stops a limit whose last entry was commented out from reading as "no limit".
@@ -76,15 +101,16 @@ func isBlank(node *yaml.Node) bool {
 			return true
 		}
 	}
-	return node.ShortTag() == "!!null"
+	return node.ShortTag() == "!!null" || node.Kind == yaml.ScalarNode && node.Value == ""
 }
 
 // Anchor returns the path that a person means by one typed in dir, where no shell expanded its "~/".
+// It leaves alone a URL and "".
 func Anchor(path, dir string) string {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
 		return filepath.Join(home, path[1:])
 	}
-	if filepath.IsAbs(path) {
+	if path == "" || strings.Contains(path, "://") || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)
@@ -108,7 +134,7 @@ func resolvePaths(value reflect.Value, dir string) {
 		for field, setting := range value.Fields() {
 			key := field.Tag.Get("yaml")
 			isPath := setting.Kind() == reflect.String && (strings.HasSuffix(key, "file") || strings.HasSuffix(key, "dir"))
-			if isPath && setting.String() != "" {
+			if isPath {
 				setting.SetString(Anchor(setting.String(), dir))
 			} else if field.IsExported() {
 				resolvePaths(setting, dir)
