@@ -46,7 +46,7 @@ rm -rf "$work/unpacked"
 
 echo "== go install from a clone: with no npm it says what to do, and with npm it fetches the engine"
 git clone --quiet "file://$repository" "$work/clone"
-GOBIN=$work/bin go -C "$work/clone" install -trimpath ./cmd/yclens
+GOBIN=$work/bin go -C "$work/clone" install ./cmd/yclens
 rm -rf "$work/clone"
 refusal=$(env PATH="$work/nothing" XDG_CACHE_HOME="$work/cache" XDG_DATA_HOME="$work/data" "$work/bin/yclens" demo --listen 127.0.0.1:0 2>&1) || true
 [[ $refusal == *"install npm"* ]] || fail "with no engine and no npm: $refusal"

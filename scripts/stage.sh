@@ -5,9 +5,9 @@ stage=$(realpath -m "$1")
 cd "$(dirname "$0")/.."
 
 mkdir -p "$stage"/{deploy,docs,licenses}
-go build -trimpath -ldflags "-s -w -X main.release=$2" -o "$stage/yclens" ./cmd/yclens
+go build -ldflags "-s -w -X main.release=$2" -o "$stage/yclens" ./cmd/yclens
 # Only the pinned release, whose checksum is checked, and never a library that the builder happens to use.
-library=$(env -u CHDB_LIB_PATH go run -trimpath ./scripts/enginepath)
+library=$(env -u CHDB_LIB_PATH go run ./scripts/enginepath)
 cp "$library" "$stage/libchdb.so"
 
 cp LICENSE README*.md "$stage"

@@ -100,6 +100,7 @@ func (v visit) wantSpent(args string) {
 	if got := v.eval("document.querySelector('#summary .value').textContent"); notInAnAmount.ReplaceAllString(got, "") != want {
 		v.t.Errorf("%s: the page says %s, the server %s", args, got, want)
 	}
+	v.await("document.querySelectorAll('#summary .value')[1].textContent.includes('₽')") // the change
 }
 
 func (v visit) costs() {

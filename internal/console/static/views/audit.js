@@ -43,7 +43,7 @@ const calls = (records) => table([
   { title: t("Operation"), cell: details, kind: "name fill" },
   { title: t("Caller"), cell: (row) => [caller(row), " ", h("span", { class: "muted" }, row.via)], kind: "tight wide-only" },
   { title: t("Outcome"), cell: (row) => badge(row.outcome) },
-  { title: t("Cache"), cell: (row) => t(row.cache ?? ""), kind: "muted wide-only" },
+  { title: t("Cache"), cell: (row) => t(row.cache ?? ""), kind: "tight muted wide-only" },
   { title: t("ms"), cell: (row) => number(row.micros / 1000, { minimumFractionDigits: 1, maximumFractionDigits: 1 }), kind: "number muted wide-only" },
 ], records);
 

@@ -41,9 +41,7 @@ const totals = ({ total, since, redis }) => h("div", { class: "tiles" },
 const hitRates = (operations) => card(t("Hit rates"), false, operations.length === 0
   ? empty(t("Nothing has been cached yet."))
   : table([
-    { title: t("Operation"), cell: (row) => h("code", {}, row.name), kind: "name" },
-    { title: t("Hits"), cell: (row) => number(row.hits), kind: "number" },
-    { title: t("Misses"), cell: (row) => number(row.misses), kind: "number wide-only" },
+    { title: t("Operation"), cell: (row) => [h("code", {}, row.name), h("small", {}, t("hits: {0}, misses: {1}", number(row.hits), number(row.misses)))], kind: "name" },
     { title: t("Hit rate"), cell: (row) => [percent(100 * row.hit_rate), meter(100 * row.hit_rate)], kind: "number" },
   ], operations.toSorted((a, b) => b.hits + b.misses - a.hits - a.misses)));
 

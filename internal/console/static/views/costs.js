@@ -39,7 +39,8 @@ export function costs({ title, policy, query }) {
     });
     split.load(async () => {
       const reply = await call("cost_breakdown", { ...selection(), by });
-      return card(t("Breakdown"), switcher, breakdown(reply, by, open.includes(by) && ((name) => select({ [by]: name, by: "" }))));
+      const path = chosen().map((dimension) => h("span", { class: "muted" }, " › ", query.get(dimension)));
+      return card([t("Breakdown"), path], switcher, breakdown(reply, by, open.includes(by) && ((name) => select({ [by]: name, by: "" }))));
     });
   }
   function loadAll() {
@@ -57,7 +58,7 @@ export function costs({ title, policy, query }) {
     heading(title, t("From the billing export, by the same calls that an assistant makes."),
       choice("period", t("Period"), periods, period(), (value) => select({ period: value }))),
     filters, summary, card(t("Daily spend"), h("span", { class: "muted" }, t("before grants")), daily), split,
-    card(t("Savings"), h("span", { class: "muted" }, t("estimates")), region({ id: "savings" }, savings)),
+    card(t("Savings"), h("span", { class: "muted" }, t("estimates, whatever the period and filter")), region({ id: "savings" }, savings)),
   ];
 }
 
@@ -68,7 +69,8 @@ function tiles({ facts = {}, estimates = {}, notes: said }) {
   return [
     h("div", { class: "tiles" },
       tile(t("Spent"), lines(facts.total), [h("p", {}, days(facts.period)), t(facts.status)]),
-      tile(t("Change"), lines(facts.change, { signDisplay: "exceptZero" }), before && [h("p", {}, facts.change_pct), t("{0} against {1}", days(after), days(before))]),
+      tile(facts.change_for_equal_days ? t("Change, for equal days") : t("Change"), lines(facts.change ?? facts.change_for_equal_days, { signDisplay: "exceptZero" }),
+        before && [h("p", {}, facts.change_pct), t("{0} against {1}", days(after), days(before))]),
       estimates.total && tile(t("Month-end estimate"), lines(estimates.total), [ranges, t("before grants")]),
       tile(t("Credits"), lines(facts.credits), t("grants and discounts, already counted"))),
     notes([...(facts.only_folders ? [t("Only these folders: {0}.", facts.only_folders.join(", "))] : []), ...(said ?? [])]),
