@@ -43,7 +43,7 @@ func (m *Monitor) Loads(ctx context.Context, call *op.Call, r *infra.Reader, ope
 		request := read{
 			folder: batch[0].FolderID, window: w, step: time.Hour, series: len(batch),
 			ceiling: m.cfg.DailyValues / 5 * 4, // a large estate must leave some of the day's values for questions
-			query: query("cpu_usage", selector("service", "compute"), selector("resource_id", titles...)),
+			query:   query("cpu_usage", selector("service", "compute"), selector("resource_id", titles...)),
 		}
 		return op.Cached(ctx, call, operation, op.Key(m.cloud.Identity(), request.folder, request.query, w.String()), func(ctx context.Context) (map[string]Load, error) {
 			all, err := m.read(ctx, request)
