@@ -36,6 +36,8 @@ const (
 	subjectWeight    = 0.5
 	pairWeight       = 0.3
 	turnWeight       = 0.6
+	howToWeight      = 2
+	orderWeight      = 1.3
 	shapeWeight      = 0.7
 	weakWeight       = 0.6
 	numberWeight     = 0.3
@@ -129,11 +131,22 @@ var shapes = []struct {
 	{regexp.MustCompile(`\b[a-z]+=[a-z]`), "label"},
 }
 
-// implied returns the words that the values in a query stand for.
+// howTo is the turn of the phrases that ask for instructions.
+const howTo = "how_to"
+
+var asksHow = regexp.MustCompile(`(?i)\bhow (to|(do|can|should|would) (i|we|you)) |(^|[ ,])как (\S+ ){0,2}\S+(ть|ться|ти)($|[ ,?])`)
+
+// implied returns what a query says without a word for it: by its values, or by wanting something done,
+// for which the best that a read-only service has is instructions.
 func implied(query string) []feature {
 	var features []feature
+	if asksHow.MatchString(query) {
+		features = append(features, feature{howTo, howToWeight})
+	} else if wantsChange(query) {
+		features = append(features, feature{howTo, orderWeight})
+	}
 	if !strings.ContainsAny(query, "0123456789@/=") { // every shape has one
-		return nil
+		return features
 	}
 	for _, shape := range shapes {
 		if shape.pattern.MatchString(query) {

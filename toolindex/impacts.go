@@ -19,13 +19,16 @@ const (
 	fieldCount
 )
 
-var fieldWeights = [fieldCount]float64{nameField: 2, descriptionField: 1, parameterField: 0.7, phraseField: 0.7}
+var (
+	fieldWeights = [fieldCount]float64{nameField: 2, descriptionField: 1, parameterField: 0.7, phraseField: 1}
+	// BM25's b. It is low for phrases, so that adding some does not weaken the rest.
+	lengthEffects = [fieldCount]float64{nameField: 0.55, descriptionField: 0.55, parameterField: 0.55, phraseField: 0.2}
+)
 
-// BM25's k1 and b, and what a feature that all tools share is still worth.
+// BM25's k1, and what a feature that all tools share is still worth.
 const (
-	saturation   = 1.0
-	lengthEffect = 0.55
-	rarityFloor  = 1.0
+	saturation  = 1.0
+	rarityFloor = 1.0
 )
 
 // field counts the features of one kind of text.
@@ -51,7 +54,7 @@ func impacts(tools []Tool) (byTool []map[string]float64, stems map[string]int) {
 	for i := range tools {
 		frequencies := map[string]float64{}
 		for f, field := range fields[i] {
-			norm := 1 - lengthEffect + lengthEffect*field.length*filled[f]/max(total[f], 1)
+			norm := 1 - lengthEffects[f] + lengthEffects[f]*field.length*filled[f]/max(total[f], 1)
 			for term, count := range field.counts {
 				frequencies[term] += fieldWeights[f] * count / norm
 			}

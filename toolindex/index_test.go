@@ -53,10 +53,11 @@ func TestSearchReadsWhatPeopleType(t *testing.T) {
 		"Kafkaтопики":                       "db_kafka_topics",
 		"pokazhi podseti":                   "vpc_subnets",
 		"cgbcjr ,frtnjd":                    "storage_buckets", // the other keyboard layout
-		"кто это 172.16.4.9":                "infra_find",
-		"завести тикет":                     "tracker_createIssue", // Russian for an English tool
-		"регламент":                         "wiki",                // an administrator's phrase
-		"barometer":                         "meteo_now",           // an allowed value
+		"как расширить диск у виртуалки": "docs_search",
+		"кто это 172.16.4.9":             "infra_find",
+		"завести тикет":                  "tracker_createIssue", // Russian for an English tool
+		"регламент":                      "wiki",                // an administrator's phrase
+		"barometer":                      "meteo_now",           // an allowed value
 	} {
 		if got := found(t, query, nil); len(got) == 0 || got[0] != want {
 			t.Errorf("%s: found %v, want %s first", query, got, want)

@@ -8,8 +8,12 @@ import (
 	"yclens/internal/words"
 )
 
-// A winner is clear when the runner-up has less than this share of its score.
-const clearLead = 0.45
+// A winner is clear when the runner-up has less than clearLead of its score, and trails by more than
+// a single rare word could explain.
+const (
+	clearLead   = 0.45
+	clearMargin = 12
+)
 
 type hit struct {
 	tool  int
@@ -87,7 +91,7 @@ func best(scores []float64, limit int, may func(tool int) bool) []hit {
 
 // contenders keeps a clear winner alone.
 func contenders(hits []hit) []hit {
-	if len(hits) > 1 && hits[1].score < clearLead*hits[0].score {
+	if len(hits) > 1 && hits[1].score < min(clearLead*hits[0].score, hits[0].score-clearMargin) {
 		return hits[:1]
 	}
 	return hits

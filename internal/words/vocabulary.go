@@ -28,18 +28,16 @@ type wording struct {
 type Vocabulary struct {
 	byFirstTerm map[string][]wording // longest first
 	known       map[string]bool      // terms that name a concept alone
-	wordings    map[string][]string  // by concept, as written in the file
 }
 
 var vocabulary = sync.OnceValue(func() Vocabulary { return NewVocabulary(vocabularyFile) })
 
 // NewVocabulary reads a file with one concept a line: its wordings, parted by ", ".
 func NewVocabulary(file string) Vocabulary {
-	v := Vocabulary{map[string][]wording{}, map[string]bool{}, map[string][]string{}}
+	v := Vocabulary{map[string][]wording{}, map[string]bool{}}
 	for line := range Lines(file) {
 		texts := strings.Split(line, ", ")
 		concept := ConceptMark + strings.ReplaceAll(texts[0], " ", "_")
-		v.wordings[concept] = append(v.wordings[concept], texts...)
 		for _, text := range texts {
 			var terms []string
 			for _, word := range Split(strings.ToLower(text)) {
@@ -97,9 +95,6 @@ func covered(found []Concept, concept string, position int) bool {
 	}
 	return false
 }
-
-// Wordings lists the ways to name a concept, given its term. The caller must not change the list.
-func Wordings(concept string) []string { return vocabulary().wordings[concept] }
 
 // Known reports whether a term alone names a concept.
 func Known(term string) bool { return vocabulary().known[term] }

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/blevesearch/bleve/v2/registry"
 )
 
 func TestFormsOfAWordShareOneTerm(t *testing.T) {
@@ -70,7 +68,9 @@ func TestConceptsJoinSlangAndLanguages(t *testing.T) {
 }
 
 func TestEveryWordingNamesItsConcept(t *testing.T) {
-	for concept, texts := range vocabulary().wordings {
+	for line := range Lines(vocabularyFile) {
+		texts := strings.Split(line, ", ")
+		concept := ConceptMark + strings.ReplaceAll(texts[0], " ", "_")
 		for _, text := range texts {
 			if !slices.ContainsFunc(Concepts(Tokens(text)), func(c Concept) bool { return c.Term == concept }) {
 				t.Errorf("%q does not give %s", text, concept)
@@ -79,26 +79,10 @@ func TestEveryWordingNamesItsConcept(t *testing.T) {
 	}
 }
 
-func TestBleveAnalyzer(t *testing.T) {
-	a, err := registry.NewCache().AnalyzerNamed(Analyzer)
-	if err != nil {
-		t.Fatal(err)
-	}
-	const text = "the virtual servers"
-	var got []string
-	for _, token := range a.Analyze([]byte(text)) {
-		got = append(got, string(token.Term)+"="+text[token.Start:token.End])
-	}
-	if want := []string{"virtual=virtual", "server=servers", "~vm=virtual servers", "~server=servers"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func BenchmarkAnalyze(b *testing.B) {
-	text := []byte(vocabularyFile)
-	b.SetBytes(int64(len(text)))
+	b.SetBytes(int64(len(vocabularyFile)))
 	for b.Loop() {
-		analyzer{}.Analyze(text)
+		Concepts(Tokens(vocabularyFile))
 	}
 }
 
