@@ -11,7 +11,9 @@ import (
 // maxCounts bounds memory, since callers choose some of the keys.
 const maxCounts = 100_000
 
+// A total that Redis has lost is first restored from the one that the caller last saw.
 var addScript = redis.NewScript(`
+if tonumber(ARGV[4]) > 0 then redis.call('SET', KEYS[1], ARGV[3], 'NX', 'PX', ARGV[4]) end
 local total = redis.call('INCRBY', KEYS[1], ARGV[1])
 if redis.call('PTTL', KEYS[1]) < 0 then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end
 return {total, redis.call('PTTL', KEYS[1])}`)
@@ -36,6 +38,24 @@ func NewCounter(shared *Redis) *Counter {
 // Losing Redis does not reset a total or fail the call: the count goes on from
 // the last total seen. So the error is only ever that of a malformed reply.
 func (c *Counter) Add(ctx context.Context, key string, n int64, ttl time.Duration) (int64, error) {
+	if !c.redis.up() {
+		return c.addAlone(key, n, ttl), nil
+	}
+	now := time.Now()
+	seen, _ := c.counts.GetIfPresent(key)
+	result, err := c.redis.run(ctx, addScript, []string{"count:" + key}, n, max(ttl.Milliseconds(), 1), seen.total, seen.ends.Sub(now).Milliseconds())
+	if err != nil {
+		return c.addAlone(key, n, ttl), nil
+	}
+	reply, err := result.Int64Slice()
+	if err != nil {
+		return 0, err
+	}
+	c.counts.Set(key, count{total: reply[0], ends: now.Add(time.Duration(reply[1]) * time.Millisecond)})
+	return reply[0], nil
+}
+
+func (c *Counter) addAlone(key string, n int64, ttl time.Duration) int64 {
 	now := time.Now()
 	own, _ := c.counts.Compute(key, func(known count, _ bool) (count, otter.ComputeOp) {
 		if !now.Before(known.ends) {
@@ -44,20 +64,5 @@ func (c *Counter) Add(ctx context.Context, key string, n int64, ttl time.Duratio
 		known.total += n
 		return known, otter.WriteOp
 	})
-	result, err := c.redis.run(ctx, addScript, []string{"count:" + key}, n, max(ttl.Milliseconds(), 1))
-	if err != nil {
-		return own.total, nil
-	}
-	reply, err := result.Int64Slice()
-	if err != nil {
-		return 0, err
-	}
-	shared := count{total: reply[0], ends: now.Add(time.Duration(reply[1]) * time.Millisecond)}
-	c.counts.Compute(key, func(known count, _ bool) (count, otter.ComputeOp) {
-		if known.total > shared.total {
-			return known, otter.CancelOp
-		}
-		return shared, otter.WriteOp
-	})
-	return max(own.total, shared.total), nil
+	return own.total
 }

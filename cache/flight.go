@@ -3,6 +3,7 @@ package cache
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
@@ -44,7 +45,7 @@ func (f *flight) fly(caller context.Context) (err error) {
 	defer context.AfterFunc(f.cache.life, cancel)()
 
 	err = f.obtain(ctx)
-	f.timedOut = context.Cause(ctx) == context.DeadlineExceeded
+	f.timedOut = errors.Is(ctx.Err(), context.DeadlineExceeded)
 	if isOutage(err) && f.findStale(ctx) {
 		return nil
 	}

@@ -218,12 +218,12 @@ func TestCounter(t *testing.T) {
 		add(counter, "brief", 5, 20*time.Millisecond)
 		testenv.Eventually(t, "the total expires", func() bool { return add(counter, "brief", 0, time.Hour) == 0 })
 	}
-	totals := []int64{add(a, "day", 5, time.Hour), add(b, "day", 2, time.Hour), add(a, "day", -1, time.Hour)}
+	totals := []int64{add(a, "day", 5, time.Hour), add(b, "day", 2, time.Hour), add(a, "day", -1, time.Hour), add(b, "day", 0, time.Hour)}
 	check(t, connect(t, patient(server.URL)).Client().FlushAll(t.Context()).Err())
 	totals = append(totals, add(a, "day", 1, time.Hour))
 	server.Kill()
 	totals = append(totals, add(a, "day", 1, time.Hour))
-	if got := fmt.Sprint(totals); got != "[5 7 6 7 8]" {
+	if got := fmt.Sprint(totals); got != "[5 7 6 6 7 8]" {
 		t.Error(got)
 	}
 }

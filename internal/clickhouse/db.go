@@ -128,9 +128,6 @@ func (db *DB) Location() string {
 	return strings.Join(db.options.Addr, ",") + "/" + db.options.Auth.Database
 }
 
-// HTTP reports whether the protocol is HTTP, which InsertFormat needs.
-func (db *DB) HTTP() bool { return db.options.Protocol == ch.HTTP }
-
 // Ping checks that the server answers.
 func (db *DB) Ping(ctx context.Context) error {
 	return db.read(ctx, func() error { return db.conn.Ping(ctx) })

@@ -92,13 +92,13 @@ func saying(text string) mcp.CallToolResult {
 	return mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 }
 
-func wantCode(t *testing.T, p optest.Caller, name, args string, want op.Code) *op.Error {
+func wantCode(t *testing.T, p optest.Caller, name, args string, want op.Code) (message string) {
 	t.Helper()
 	_, err := p.Call(t.Context(), name, args)
 	if op.CodeOf(err) != want {
 		t.Fatalf("%s %s: got %v (%s), want %s", name, args, err, op.CodeOf(err), want)
 	}
-	return op.AsError(err)
+	return op.AsError(err).Message
 }
 
 func TestOnlyListedToolsArePublishedAndAnnotationsOnlyDeny(t *testing.T) {
@@ -221,8 +221,8 @@ func TestAnswersAreFittedAndStayData(t *testing.T) {
 	failure := saying("bad token " + token)
 	failure.IsError = true
 	answering(tickets, mcp.Tool{Name: "get"}, failure)
-	if err := wantCode(t, caller, "tickets_get", `{}`, op.InvalidArgument); !strings.Contains(err.Message, "bad token [secret]") {
-		t.Error(err)
+	if message := wantCode(t, caller, "tickets_get", `{}`, op.InvalidArgument); !strings.Contains(message, "bad token [secret]") {
+		t.Error(message)
 	}
 }
 
