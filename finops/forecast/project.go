@@ -105,7 +105,8 @@ func pastError(all []Series, days int, allowance float64) float64 {
 		return math.NaN()
 	}
 	slices.Sort(misses)
-	rank := min(len(misses), int(math.Ceil(coverage*float64(len(misses)+1))))
+	// Replays overlap, so they have seen less than their number suggests: one more rank makes up for it.
+	rank := min(len(misses), int(math.Ceil(coverage*float64(len(misses)+1)))+1)
 	// Beyond the horizon that could be replayed, the error is taken to grow as a random walk's does.
 	return misses[rank-1] * math.Sqrt(float64(days)/float64(horizon))
 }
