@@ -30,7 +30,7 @@ var decisions = []struct {
 	{"reader", "dns_zones", `{}`, op.Denied},
 	{"boss", "iam_keys", `{}`, op.Denied},
 	{"boss", "compute_instance_delete", `{}`, op.Denied},
-	{"boss", "tickets_close", `{}`, op.NotFound},
+	{"boss", "tickets_close_ticket", `{}`, op.NotFound},
 	{"reader", "monitoring_logs", `{"folder":"prod"}`, op.ConfirmationRequired},
 	{"reader", "tickets_search", `{"query":"disk"}`, op.ConfirmationRequired},
 	{"nightly", "monitoring_logs", `{"folder":"prod"}`, op.Denied},

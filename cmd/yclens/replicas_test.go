@@ -46,7 +46,7 @@ clickhouse: {dsn: %q}
 redis: {url: %q, timeout: 2s}
 cloud: {key_file: key.json, endpoint: %q, monitoring_url: %q, plaintext: true, rate: %d, service_rate: 1000, folders: %s}
 connected:
-  tickets: {url: %q, purpose: support tickets, token_file: tickets.token, read_only: [search, close]}
+  tickets: {url: %q, purpose: support tickets, token_file: tickets.token, read_only: [search, close_ticket]}
 policy:
   roles:
     finance: {services: [cost]}
