@@ -15,7 +15,7 @@ test:
 # Real processes killed, starved and cut off.
 faults:
 	scripts/test-tools.sh
-	go test -tags faults -run Fault ./cmd/yclens
+	go test -tags faults -run '^TestFault' -parallel 4 ./cmd/yclens
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

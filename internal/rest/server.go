@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -124,8 +125,10 @@ func action(c *gin.Context) string {
 func route(c *gin.Context) string { return c.Request.Method + " " + c.Request.URL.Path }
 
 func (s *server) ready(c *gin.Context) {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), 2*time.Second)
+	defer cancel()
 	// The cause can name hosts, and this route takes no token.
-	if s.Ready(c.Request.Context()) != nil {
+	if s.Ready(ctx) != nil {
 		c.String(http.StatusServiceUnavailable, "not ready; run yclens doctor\n")
 		return
 	}
