@@ -75,6 +75,10 @@ func ordersChange(sentence []string) bool {
 	return false
 }
 
+func isChangeVerb(word string) bool {
+	return slices.Contains(changeVerbs, word) || slices.Contains(imperatives, strings.TrimSuffix(word, "те"))
+}
+
 func isArticle(word string) bool { return word == "a" || word == "an" || word == "the" }
 
 func changes(verb string, rest []string) bool {

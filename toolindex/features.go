@@ -36,8 +36,9 @@ const (
 	subjectWeight    = 0.5
 	pairWeight       = 0.3
 	turnWeight       = 0.6
-	howToWeight      = 2
-	orderWeight      = 1.3
+	howToWeight      = 1.6
+	orderWeight      = 0.6
+	gistWeight       = 0.6
 	shapeWeight      = 0.7
 	weakWeight       = 0.6
 	numberWeight     = 0.3
@@ -67,6 +68,8 @@ func weigh(query string, t words.Token) float64 {
 
 func isNumber(t words.Token) bool  { return unicode.IsDigit(rune(t.Word[0])) }
 func isTopical(t words.Token) bool { return !isNumber(t) && !weakTerms()[t.Term] }
+
+func evenly(int) float64 { return 1 }
 
 // meanings returns the stems, concepts and subjects of tokens, and their neighbouring pairs in any order.
 func meanings(tokens []words.Token, weight func(position int) float64) []feature {
@@ -99,6 +102,29 @@ func meanings(tokens []words.Token, weight func(position int) float64) []feature
 		previous = sense
 	}
 	return features
+}
+
+// gist returns all that a very short text is about, as one feature. It lets "list VMs" find the tool for which
+// VMs are the whole subject, ahead of the many that mention them.
+func gist(tokens []words.Token) []feature {
+	const longest = 2
+	var senses []string
+	concepts := words.Concepts(tokens) // at each position, the longest comes first
+	for i := 0; i < len(tokens) && len(senses) <= longest; i++ {
+		if !isTopical(tokens[i]) {
+			continue
+		}
+		sense := tokens[i].Term
+		if at := slices.IndexFunc(concepts, func(c words.Concept) bool { return c.From == i }); at >= 0 {
+			sense, i = concepts[at].Term, concepts[at].To-1
+		}
+		senses = append(senses, sense)
+	}
+	if len(senses) == 0 || len(senses) > longest {
+		return nil
+	}
+	slices.Sort(senses)
+	return []feature{{"=" + strings.Join(senses, " "), gistWeight}}
 }
 
 var questionWords = strings.Fields(`how what who why when which where whose can is are do does did
@@ -138,11 +164,11 @@ var asksHow = regexp.MustCompile(`(?i)\bhow (to|(do|can|should|would) (i|we|you)
 
 // implied returns what a query says without a word for it: by its values, or by wanting something done,
 // for which the best that a read-only service has is instructions.
-func implied(query string) []feature {
+func implied(query string, order bool) []feature {
 	var features []feature
 	if asksHow.MatchString(query) {
 		features = append(features, feature{howTo, howToWeight})
-	} else if wantsChange(query) {
+	} else if order {
 		features = append(features, feature{howTo, orderWeight})
 	}
 	if !strings.ContainsAny(query, "0123456789@/=") { // every shape has one

@@ -97,9 +97,9 @@ func analyze(t Tool, stems map[string]int) (fields [fieldCount]field) {
 			for _, token := range tokens {
 				stems[token.Term]++
 			}
-			features := meanings(tokens, func(int) float64 { return 1 })
+			features := meanings(tokens, evenly)
 			if f == phraseField {
-				features = append(features, turns(text)...)
+				features = slices.Concat(features, turns(text), gist(tokens))
 			}
 			for _, feature := range features {
 				fields[f].counts[feature.term]++

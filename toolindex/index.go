@@ -69,7 +69,8 @@ func (x *Index) Search(query string, limit int, allowed func(name string) bool) 
 	}
 	if !onlyNames {
 		hits := x.ranker.rank(query, limit, may)
-		if byConfidence {
+		// "How do I list VMs" may want the list as much as the instructions.
+		if byConfidence && !asksHow.MatchString(query) {
 			hits = contenders(hits)
 		}
 		for _, h := range hits {

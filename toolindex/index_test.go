@@ -54,10 +54,13 @@ func TestSearchReadsWhatPeopleType(t *testing.T) {
 		"pokazhi podseti":                   "vpc_subnets",
 		"cgbcjr ,frtnjd":                    "storage_buckets", // the other keyboard layout
 		"как расширить диск у виртуалки": "docs_search",
-		"кто это 172.16.4.9":             "infra_find",
-		"завести тикет":                  "tracker_createIssue", // Russian for an English tool
-		"регламент":                      "wiki",                // an administrator's phrase
-		"barometer":                      "meteo_now",           // an allowed value
+		"list VMs":           "compute_instances", // a bare subject, which other tools mention more
+		"снимки":             "compute_snapshots",
+		"затраты":            "cost_summary",
+		"кто это 172.16.4.9": "infra_find",
+		"завести тикет":      "tracker_createIssue", // Russian for an English tool
+		"регламент":          "wiki",                // an administrator's phrase
+		"barometer":          "meteo_now",           // an allowed value
 	} {
 		if got := found(t, query, nil); len(got) == 0 || got[0] != want {
 			t.Errorf("%s: found %v, want %s first", query, got, want)
@@ -198,5 +201,16 @@ func TestWhatAToolDisclaimsDoesNotFindIt(t *testing.T) {
 	}
 	if got := x.Search("container tags", 2, nil).Tools; len(got) != 1 || got[0].Name != "b" {
 		t.Errorf("found %v", got)
+	}
+}
+
+func TestAnOrderFindsItsResourceAndTheDocumentation(t *testing.T) {
+	for query, resource := range map[string]string{
+		"удали старые снапшоты": "compute_snapshots", "delete the bucket": "storage_buckets",
+		"stop vm web-1": "compute_instances", "создай подсеть": "vpc_subnets", "how do I list my VMs": "compute_instances",
+	} {
+		if got := found(t, query, nil); !slices.Contains(got, resource) || !slices.Contains(got, "docs_search") {
+			t.Errorf("%s: found %v", query, got)
+		}
 	}
 }

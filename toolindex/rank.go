@@ -23,12 +23,25 @@ type hit struct {
 type ranker struct {
 	postings *postings
 	speller  speller
+	inNames  map[string]bool // the features of all tools' names
 }
 
 func newRanker(tools []Tool) (*ranker, error) {
 	byTool, stems := impacts(tools)
 	p, err := newPostings(byTool)
-	return &ranker{p, newSpeller(stems)}, err
+	inNames := map[string]bool{}
+	for _, t := range tools {
+		for _, f := range meanings(words.Tokens(t.Name), evenly) {
+			inNames[f.term] = true
+		}
+	}
+	return &ranker{p, newSpeller(stems), inNames}, err
+}
+
+// nobodyDoes reports whether a token is a verb of change that no tool is named for. Left in an order,
+// "delete" would find the tools that tell who deleted something, and not those for what is to be deleted.
+func (r *ranker) nobodyDoes(t words.Token) bool {
+	return isChangeVerb(t.Word) && !slices.ContainsFunc(meanings([]words.Token{t}, evenly), func(f feature) bool { return r.inNames[f.term] })
 }
 
 // rank returns the best limit tools among those that share something with query.
@@ -36,6 +49,10 @@ func (r *ranker) rank(query string, limit int, may func(tool int) bool) []hit {
 	query = r.speller.inRightLayout(query)
 	scores := make([]float64, len(r.postings.tools))
 	tokens := words.Tokens(query)
+	order := wantsChange(query)
+	if order {
+		tokens = slices.DeleteFunc(tokens, r.nobodyDoes)
+	}
 	weights := make([]float64, len(tokens))
 	unmatched := map[string]bool{}
 	for i, t := range tokens {
@@ -53,7 +70,7 @@ func (r *ranker) rank(query string, limit int, may func(tool int) bool) []hit {
 		r.scoreResembling(scores, resembling)
 	}
 	features := map[string]float64{}
-	for _, f := range slices.Concat(meanings(tokens, func(i int) float64 { return weights[i] }), turns(query), implied(query)) {
+	for _, f := range slices.Concat(meanings(tokens, func(i int) float64 { return weights[i] }), turns(query), gist(tokens), implied(query, order)) {
 		features[f.term] = max(features[f.term], f.weight)
 	}
 	for _, term := range slices.Sorted(maps.Keys(features)) { // sums in a fixed order break ties the same way

@@ -117,7 +117,7 @@ func TestToolSearchKeepsItsAccuracyAndTokenFigures(t *testing.T) {
 			t.Errorf("the universal assistant starts with %d tokens in the %s format", tokens, format)
 		}
 	}
-	if text := must(t, server.dir, "tools", "search", "удали", "старые", "снапшоты"); !strings.HasPrefix(text, toolindex.ReadOnlyNote+"\ncompute_snapshots: ") {
+	if text := must(t, server.dir, "tools", "search", "удали", "старые", "снапшоты"); !strings.HasPrefix(text, toolindex.ReadOnlyNote) || !strings.Contains(text, "\ncompute_snapshots: ") {
 		t.Error(text)
 	}
 }
