@@ -1,12 +1,15 @@
 package billing
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -20,6 +23,7 @@ import (
 // loading is the measure of one side's import.
 type loading struct {
 	elapsed         time.Duration
+	cpuSeconds      float64
 	ownMB, engineMB float64
 	total           decimal.Decimal
 }
@@ -50,10 +54,11 @@ func Import(ctx context.Context, o Options) (bench.Report, error) {
 		return bench.Report{}, err
 	}
 
-	table := bench.Table{Title: "Import", Columns: []string{"loader", "time", "rows/s", "rate", "own memory", "engine memory"}, Chart: []string{"rows/s"}}
+	table := bench.Table{Title: "Import", Columns: []string{"loader", "time", "rows/s", "rate", "CPU time", "own memory", "engine memory"}, Chart: []string{"rows/s"}}
 	add := func(name string, l loading) {
 		table.Add(bench.Text(name), bench.Number(l.elapsed.Seconds(), 1, " s"), bench.Int(int(float64(o.Rows)/l.elapsed.Seconds())),
-			bench.Number(plain.elapsed.Seconds()/l.elapsed.Seconds(), 2, "×"), bench.Number(l.ownMB, 0, " MB"), bench.Number(l.engineMB, 0, " MB"))
+			bench.Number(plain.elapsed.Seconds()/l.elapsed.Seconds(), 2, "×"), bench.Number(l.cpuSeconds, 1, " s"),
+			bench.Number(l.ownMB, 0, " MB"), bench.Number(l.engineMB, 0, " MB"))
 	}
 	plain.ownMB = math.NaN()
 	add("INSERT … FORMAT CSVWithNames", plain)
@@ -61,7 +66,8 @@ func Import(ctx context.Context, o Options) (bench.Report, error) {
 	return bench.Report{
 		Title: "Billing import",
 		Method: fmt.Sprintf("One generated file of %d rows over a year (%d MB), on %d cores. The plain table has the same sort key. "+
-			"The yclens time includes checks, rollups and publishing. Memory is the peak resident size.", o.Rows, file.Size()>>20, runtime.NumCPU()),
+			"The yclens time includes checks, rollups and publishing. CPU time is that of this process and the engine. "+
+			"Memory is the peak resident size.", o.Rows, file.Size()>>20, runtime.NumCPU()),
 		Tables: []bench.Table{table},
 		Notes:  []string{"Both sides sum to " + ours.total.String() + " RUB."},
 	}, agree(ours.total, plain.total)
@@ -81,11 +87,12 @@ func timeLoad(ctx context.Context, path, engineDir string, o Options, newSide fu
 	if err != nil {
 		return l, err
 	}
-	start := time.Now()
+	start, cpuBefore := time.Now(), cpuSeconds(os.Getpid())+cpuSeconds(pid)
 	if err := s.load(ctx, path); err != nil {
 		return l, err
 	}
 	l.elapsed, l.ownMB, l.engineMB = time.Since(start), bench.PeakMB(os.Getpid()), bench.PeakMB(pid)
+	l.cpuSeconds = cpuSeconds(os.Getpid()) + cpuSeconds(pid) - cpuBefore
 	l.total, err = s.total(ctx)
 	return l, err
 }
@@ -102,4 +109,17 @@ func enginePID(ctx context.Context, dir string, o Options) (int, error) {
 	}
 	release()
 	return endpoint.PID, nil
+}
+
+// cpuSeconds is the processor time that a process has used, or NaN where there is no /proc to tell it.
+func cpuSeconds(pid int) float64 {
+	const userTime, systemTime, ticksPerSecond = 11, 12, 100 // fields are counted from after the program's name
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= systemTime {
+		return math.NaN()
+	}
+	user, _ := strconv.ParseFloat(fields[userTime], 64)
+	system, _ := strconv.ParseFloat(fields[systemTime], 64)
+	return (user + system) / ticksPerSecond
 }

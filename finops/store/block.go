@@ -1,7 +1,6 @@
 package store
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -13,6 +12,7 @@ import (
 const (
 	blockRows      = 1 << 17
 	blockTextBytes = 16 << 20
+	wordOverhead   = 128 // what a distinct text costs beyond its bytes
 )
 
 // words numbers the distinct values of one text column in a block. Number 0 is the empty string.
@@ -50,6 +50,14 @@ type entry struct {
 	sums
 }
 
+// appendEntry doubles the room when it runs out. Append alone would make a dozen copies of a large slice.
+func appendEntry(entries []entry, e entry) []entry {
+	if len(entries) == cap(entries) {
+		entries = append(make([]entry, 0, max(2*len(entries), 64)), entries...)
+	}
+	return append(entries, e)
+}
+
 // block holds rows on their way to ClickHouse, from any number of files.
 type block struct {
 	entries   []entry
@@ -78,7 +86,7 @@ func (b *block) number(column export.Text, value string) uint32 {
 	if !ok {
 		number, value = uint32(len(w.values)), strings.Clone(value)
 		w.values, w.hashes, w.numbers[value] = append(w.values, value), append(w.hashes, xxhash.Sum64String(value)), number
-		b.textBytes += len(value)
+		b.textBytes += len(value) + wordOverhead
 	}
 	w.last = number
 	return number
@@ -89,10 +97,7 @@ func (b *block) add(load *draft, row *export.Row) {
 	if int(load.place) >= len(b.loads) || b.loads[load.place] != load {
 		load.place, b.loads = uint32(len(b.loads)), append(b.loads, load)
 	}
-	if len(b.entries) == cap(b.entries) && len(b.entries) > blockRows/16 {
-		b.entries = slices.Grow(b.entries, blockRows-len(b.entries)) // at once, and not in a dozen copies
-	}
-	b.entries = append(b.entries, entry{group{load: load.place}, sums{row.Number, 1}})
+	b.entries = appendEntry(b.entries, entry{group{load: load.place}, sums{row.Number, 1}})
 	e := &b.entries[len(b.entries)-1]
 	var hash uint64
 	for column, value := range &row.Text {

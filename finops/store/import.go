@@ -93,7 +93,7 @@ func (r *importRun) do(ctx context.Context, files []File) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{}
+	report := &Report{Files: []FileReport{}}
 	for _, c := range candidates {
 		report.Files = append(report.Files, c.FileReport)
 	}

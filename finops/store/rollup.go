@@ -1,28 +1,36 @@
 package store
 
-import "yclens/finops/export"
+import (
+	"hash/maphash"
+
+	"yclens/finops/export"
+)
+
+var groupSeed = maphash.MakeSeed()
 
 // rollup sums entries that fall in the same group. Its memory is used again for each block.
 type rollup struct {
 	entries []entry
-	places  map[group]int
+	places  map[uint64]int32 // by the group's hash
 }
 
 func (r *rollup) reset() {
 	if r.places == nil {
-		r.places = map[group]int{}
+		r.places = map[uint64]int32{}
 	}
 	clear(r.places)
 	r.entries = r.entries[:0]
 }
 
-// place returns where a group's entry is, adding it if need be.
+// place returns where a group's entry is, adding it if need be. Groups with one hash just take turns and get more entries.
 func (r *rollup) place(g *group) int {
-	at, ok := r.places[*g]
-	if !ok {
-		at, r.places[*g], r.entries = len(r.entries), len(r.entries), append(r.entries, entry{group: *g})
+	hash := maphash.Comparable(groupSeed, *g)
+	at, ok := r.places[hash]
+	if !ok || r.entries[at].group != *g {
+		at = int32(len(r.entries))
+		r.places[hash], r.entries = at, appendEntry(r.entries, entry{group: *g})
 	}
-	return at
+	return int(at)
 }
 
 // sum returns the entries summed by load and some of their texts.
@@ -61,7 +69,7 @@ func (r *rollup) sumByLabel(b *block, entries []entry, emit func([]entry) error)
 			at := r.place(&g)
 			r.entries[at].add(&entries[i].sums)
 		}
-		if len(r.entries) >= blockRows/2 {
+		if len(r.entries) >= blockRows/4 {
 			if err := emit(r.entries); err != nil {
 				return err
 			}

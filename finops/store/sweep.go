@@ -17,6 +17,9 @@ const (
 	abandonedAfter = 2 * maxImportTime
 )
 
+// maxSweepWait keeps a deletion that cannot run, as on a full disk, from holding up imports. ClickHouse goes on with it.
+const maxSweepWait = time.Minute
+
 // discardAllBut marks the loads first..last, except those kept, as never to be published. They need no grace.
 func (s *Store) discardAllBut(first, last uint64, kept []*Load) {
 	keep := idsOf(kept)
@@ -39,6 +42,8 @@ func idsOf(loads []*Load) map[uint64]bool {
 
 // Sweep deletes the rows of replaced loads and of imports that failed or crashed. Every import ends with one.
 func (s *Store) Sweep(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, maxSweepWait)
+	defer cancel()
 	s.sweeping.Lock()
 	defer s.sweeping.Unlock()
 	snapshot, err := s.Snapshot(ctx)
