@@ -109,7 +109,7 @@ func TestOneWhenClearAndThreeWhenNot(t *testing.T) {
 func TestSearchShowsOnlyWhatIsAllowed(t *testing.T) {
 	nothing := func(string) bool { return false }
 	onlyDNS := func(name string) bool { return strings.HasPrefix(name, "dns_") }
-	for _, query := range []string{"cost_summary", "summary cost", "cost_sumary", "расходы на домены"} {
+	for _, query := range []string{"cost_summary", "summary cost", "cost_summari", "расходы на домены"} {
 		if got := append(found(t, query, nothing), built(t).Nearest(query, nothing)...); len(got) > 0 {
 			t.Errorf("%s: a caller who may use nothing got %v", query, got)
 		}
@@ -123,7 +123,7 @@ func TestSearchShowsOnlyWhatIsAllowed(t *testing.T) {
 }
 
 func TestNearestNames(t *testing.T) {
-	for name, want := range map[string]string{"cost_sumary": "cost_summary", "listVirtualMachines": "compute_instances", "K8S-Nodes": "k8s_nodes"} {
+	for name, want := range map[string]string{"cost_summari": "cost_summary", "listVirtualMachines": "compute_instances", "K8S-Nodes": "k8s_nodes"} {
 		if got := built(t).Nearest(name, nil); len(got) == 0 || len(got) > MaxFound || got[0] != want {
 			t.Errorf("%s: nearest are %v, want %s first", name, got, want)
 		}
