@@ -72,6 +72,16 @@ func TestSearch(t *testing.T) {
 	l.refuses("docs_search", `{"query":"`+strings.Repeat("disk ", 500)+`"}`, op.TooLarge, "2000")
 }
 
+func TestARunbookHoldsItsOwn(t *testing.T) {
+	l := sampleLibrary(t)
+	l.add(files{"night.md": "# Stopping test machines at night\n\nA timer stops each virtual machine."}.write(t, t.TempDir()), Options{})
+	for query, want := range map[string]string{"stop test machines": "night", "pay for a stopped machine": "compute/operations/stop"} {
+		if got := l.pages(query); got[0] != want {
+			t.Errorf("%q finds %v, want %s first", query, got, want)
+		}
+	}
+}
+
 func TestRead(t *testing.T) {
 	l := sampleLibrary(t)
 	for args, opens := range map[string]string{

@@ -17,7 +17,8 @@ const (
 	byRelevance signal = iota
 	byTwin             // the relevance of the page's translation
 	byPopularity
-	byStanding // of the page's service
+	byStanding  // of the page's service
+	byOwnSource // makes up for the links and translations that a company's pages lack
 	byLinkList
 	byAskedReference
 	byAskedPricing
@@ -45,8 +46,9 @@ const (
 )
 
 // weights were fitted to practice questions by a softmax over each one's shortlist, and rounded.
+// Those that the questions seldom touch (own sources, exact titles, asking for the reference) were set by trying examples.
 var weights = [signalCount]float64{
-	byRelevance: 19, byTwin: 4.5, byPopularity: 1.8, byStanding: 3.8, byLinkList: -2.5,
+	byRelevance: 19, byTwin: 4.5, byPopularity: 1.8, byStanding: 3.8, byOwnSource: 25, byLinkList: -2.5,
 	byAskedReference: 7, byAskedPricing: 1.2, byAskedLimits: 1.6, byAskedTrouble: 1.3,
 	byCoverage: 2.9, byTitleCoverage: 0.9, byLabelCoverage: 1.5, byAnchorCoverage: 0.6, byContextCoverage: 2.8,
 	byExactTitle: 4, byTitleFit: 3.5, byHeadingFit: 0.6, bySection: 3.6, byLine: 1.5, byAdjacency: 1.6,
@@ -115,6 +117,9 @@ func (v *version) firstLook(q *query, at int32, relevance float64) candidate {
 		c.signals[byTwin] = q.relevance(p.twin)
 	}
 	c.signals[byPopularity], c.signals[byStanding] = p.popularity, p.serviceStanding
+	if p.Source != OfficialSource {
+		c.signals[byOwnSource] = relevance * relevance // squared, so that a chance word earns nothing
+	}
 	c.signals[byLinkList] = min(max(float64(p.LinkShare)-0.3, 0)/0.4, 1)
 	if p.kind == kindReference && strings.HasSuffix(p.Path, "/index") { // a table of methods
 		c.signals[byLinkList] = 1
