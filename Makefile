@@ -1,6 +1,6 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
-VERSION ?= $(shell git describe --tags --always --dirty)
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 RELEASE = yclens-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 .PHONY: build test faults lint generate dist dist-test

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: stage.sh FOLDER VERSION. Puts in FOLDER all that a release holds, for the archive and for the image.
 set -euo pipefail
+shopt -s nullglob
 stage=$(realpath -m "$1")
 cd "$(dirname "$0")/.."
 
