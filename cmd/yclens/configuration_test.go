@@ -69,15 +69,7 @@ func TestConfigurationPageHasEveryKeyAndFlag(t *testing.T) {
 }
 
 func TestConfigExamplesLoad(t *testing.T) {
-	s, err := (&globalFlags{dataDir: t.TempDir()}).settings()
-	if err != nil {
-		t.Fatal(err)
-	}
-	a, err := openApp(s)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer a.close()
+	a := defaultApp(t)
 	for _, name := range []string{"configuration.md", "deployment.md"} {
 		examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(manualPage(t, name), -1)
 		if len(examples) == 0 {

@@ -17,7 +17,9 @@ Generated from the declarations by ` + "`make generate`" + `. Call one with ` + 
 Each runs without confirmation unless it says otherwise. [api.md](api.md) has the shape of arguments, replies and errors.
 `
 
-func TestOperationsPage(t *testing.T) {
+// defaultApp is wired with no config, and starts nothing.
+func defaultApp(t *testing.T) *app {
+	t.Helper()
 	s, err := (&globalFlags{dataDir: t.TempDir()}).settings()
 	if err != nil {
 		t.Fatal(err)
@@ -26,7 +28,12 @@ func TestOperationsPage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer a.close()
+	t.Cleanup(a.close)
+	return a
+}
+
+func TestOperationsPage(t *testing.T) {
+	a := defaultApp(t)
 	const path = "../../docs/operations.md"
 	want := referencePage(a.gateway.Operations())
 	if *update {

@@ -48,7 +48,7 @@ export const russian = {
   "Forecast, mean per day": "Прогноз, в среднем за день",
   "the month is expected to end at {0}": "прогноз на весь месяц: {0}",
   "Notes ({0})": "Примечания ({0})",
-  "Nothing was billed.": "Начислений нет.",
+  "Nothing to show.": "Показать нечего.",
   "Breakdown": "Структура расходов",
   "Split by": "Группировка",
   "Service": "Сервис",

@@ -82,7 +82,7 @@ function breakdown(reply, by, open) {
     const label = [row.name || row[by], row.name && h("small", {}, row[by])];
     return open ? h("button", { class: "link", onclick: () => open(row[by]) }, label) : label;
   }
-  if (!reply.tables) return empty(t("Nothing was billed."), reply.notes?.join(" "));
+  if (!reply.tables) return empty(t("Nothing to show."), reply.notes?.join(" "));
   return reply.tables.map((source) => table([
     { title: dimensions()[by] ?? by, cell: (row) => restRow(row[by]) ?? name(row), kind: "name" },
     { title: "", cell: (row) => meter(row.share), kind: "wide-only" },

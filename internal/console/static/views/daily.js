@@ -17,7 +17,7 @@ export async function dailySpend({ period, filter }) {
     optional(call("cost_anomalies", args)),
     running ? optional(call("cost_forecast", { filter })) : {},
   ]);
-  if (!trend.tables) return empty(t("Nothing was billed."), trend.notes?.join(" "));
+  if (!trend.tables) return empty(t("Nothing to show."), trend.notes?.join(" "));
   const charts = trend.tables.map((source) => {
     const currency = source.name;
     const found = records(anomalies.tables?.find(({ name }) => name === currency));
