@@ -129,3 +129,10 @@ func TestAnySeriesGivesFiniteNumbers(t *testing.T) {
 		}
 	})
 }
+
+func TestANearlyIdlePastDoesNotBlowUpTheRange(t *testing.T) {
+	history := made(26, func(i int, _ time.Time) float64 { return 0.001 + when(i >= 18, 100) })
+	if margin := Project([]Series{history}, start+28).Margin; !(margin > 0 && margin < 1000) {
+		t.Errorf("the margin around 300 is %v", margin)
+	}
+}

@@ -12,6 +12,8 @@ const (
 	// Past forecasts are replayed from this many days, a step apart that visits every weekday.
 	replays, replayStep = 30, 9
 	minReplays          = 4
+	// A replay that expected next to nothing misses by any multiple, which says little about a larger forecast.
+	maxMiss = 2
 )
 
 // HistoryDays is how much history Project can make use of.
@@ -98,7 +100,7 @@ func pastError(all []Series, days int, allowance float64) float64 {
 			}
 		}
 		if expected > 0 {
-			misses = append(misses, math.Abs(actual-expected)/expected)
+			misses = append(misses, min(math.Abs(actual-expected)/expected, maxMiss))
 		}
 	}
 	if len(misses) < minReplays {
