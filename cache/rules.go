@@ -34,14 +34,22 @@ const (
 )
 
 var builtInLifetimes = map[string]time.Duration{
-	Default: time.Minute,
+	// Long enough for a large estate to be read whole, at the default rate, before its first listings expire.
+	Default: 5 * time.Minute,
+	// What people watch while something is broken.
+	"compute_instances":              time.Minute,
+	"db_clusters":                    time.Minute,
+	"db_hosts":                       time.Minute,
+	"infra_history":                  time.Minute,
+	"k8s_nodes":                      time.Minute,
+	"lb_targets":                     time.Minute,
+	"monitoring_metrics":             time.Minute,
+	"serverless_workflow_executions": time.Minute,
 	// Keys of billing results and documentation hold the data's version, so age does them no harm.
 	"cost":         time.Hour,
 	"docs":         time.Hour,
 	"cost_budgets": 5 * time.Minute,
 	"cost_savings": 24 * time.Hour, // holds past days of CPU load, which are billed to read
-	"datacatalog":  5 * time.Minute,
-	"org":          5 * time.Minute,
 	// What the cloud offers seldom changes.
 	"compute_disk_types":      time.Hour,
 	"monitoring_metric_names": 10 * time.Minute,

@@ -15,7 +15,7 @@ var errNoScope = op.Errorf(op.Unavailable, "no Yandex Cloud folder is connected"
 
 // Read starts reading for one call, in the named folders or else in all that are connected and open to the caller.
 func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Reader, error) {
-	if len(e.folders)+len(e.clouds) == 0 {
+	if !e.Connected() {
 		return nil, errNoScope
 	}
 	call.Saw("cloud API", time.Time{})
@@ -168,3 +168,6 @@ func asArgumentError(err error) error {
 	}
 	return e
 }
+
+// Connected reports whether any folder or cloud is configured.
+func (e *Estate) Connected() bool { return len(e.folders)+len(e.clouds) > 0 }

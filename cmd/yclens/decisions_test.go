@@ -104,6 +104,9 @@ func TestReplicasDecideAlike(t *testing.T) {
 	})
 
 	t.Run("on every interface", func(t *testing.T) {
+		if _, err := r.next("reader").Call(t.Context(), "monitoring_logs", `{}`); op.CodeOf(err) != op.ConfirmationRequired || r.upstreamCalls() != 0 {
+			t.Errorf("an unconfirmed call gave %v after %d upstream calls", err, r.upstreamCalls())
+		}
 		for wayName, call := range r.ways(t) {
 			for _, d := range decisions {
 				before := r.upstreamCalls()

@@ -87,6 +87,11 @@ func (r *importRun) do(ctx context.Context, files []File) (*Report, error) {
 		err = r.publish(ctx, kept)
 	}
 	if !clickhouse.IsOutage(err) {
+		if err != nil { // a full disk stalls deletions too, and the user is waiting for the cause
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, 3*time.Second)
+			defer cancel()
+		}
 		// The import's result stands whatever happens here: what is left now goes in a later sweep.
 		_ = r.store.Sweep(ctx)
 	}

@@ -48,12 +48,17 @@ type logSearch struct {
 	criteria *logging.Criteria
 }
 
+// checkLogs reads no more than the list of folders, and that only to resolve one: nobody has confirmed the call yet.
 func (m *Monitor) checkLogs(ctx context.Context, call *op.Call, in logsInput) error {
-	_, err := m.newLogSearch(ctx, call, in)
+	if _, err := in.search(call); err != nil || len(in.Folder) == 0 && m.estate.Connected() {
+		return err
+	}
+	_, err := m.estate.Read(ctx, call, in.Folder)
 	return err
 }
 
-func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput) (s logSearch, err error) {
+// search returns the part of a search that the arguments alone decide.
+func (in logsInput) search(call *op.Call) (s logSearch, err error) {
 	if s.window, err = in.window(call.Started, longestLogWindow); err != nil {
 		return s, err
 	}
@@ -68,6 +73,13 @@ func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput)
 		for level := logging.LogLevel_Level(logging.LogLevel_Level_value[strings.ToUpper(in.Level)]); level <= logging.LogLevel_FATAL; level++ {
 			s.criteria.Levels = append(s.criteria.Levels, level)
 		}
+	}
+	return s, nil
+}
+
+func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput) (s logSearch, err error) {
+	if s, err = in.search(call); err != nil {
+		return s, err
 	}
 	if s.reader, err = m.estate.Read(ctx, call, in.Folder); err != nil {
 		return s, err

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,6 +36,7 @@ type Client struct {
 	identity    string
 	overall     *limit
 	limits      map[*service]*limit
+	leaving     sync.Mutex // guards each limit's free
 	http        *http.Client
 
 	flights singleflight.Group
@@ -143,10 +145,8 @@ func (c *Client) attempt(ctx context.Context, s *service, send sender) error {
 	if err != nil {
 		return err
 	}
-	for _, l := range []*limit{c.limits[s], c.overall} {
-		if err := l.wait(ctx, s); err != nil {
-			return err
-		}
+	if err := c.takeTurn(ctx, s); err != nil {
+		return err
 	}
 	err = send(ctx, token)
 	if status.Code(err) == codes.Unauthenticated {

@@ -21,11 +21,47 @@ type limit struct {
 	interval time.Duration
 	local    *rate.Limiter
 	shared   SharedLimiter
+	// free is when the next request may leave this process.
+	free time.Time
 }
 
 func newLimit(name string, perSecond float64, shared SharedLimiter) *limit {
-	return &limit{name, time.Duration(float64(time.Second) / perSecond), rate.NewLimiter(rate.Limit(perSecond), 1), shared}
+	return &limit{
+		name: name, interval: time.Duration(float64(time.Second) / perSecond), local: rate.NewLimiter(rate.Limit(perSecond), 1), shared: shared,
+	}
 }
+
+// takeTurn waits for a request's turn under its service's limit and the overall one.
+func (c *Client) takeTurn(ctx context.Context, s *service) error {
+	own := c.limits[s]
+	for _, l := range []*limit{own, c.overall} {
+		if err := l.wait(ctx, s); err != nil {
+			return err
+		}
+	}
+	// Waiting for the second limit, or for the CPU, brings requests closer together than their turns were.
+	for {
+		c.leaving.Lock()
+		now := time.Now()
+		wait := max(own.free.Sub(now), c.overall.free.Sub(now))
+		if wait <= timerSlack {
+			for _, l := range []*limit{own, c.overall} {
+				l.free = now.Add(max(l.free.Sub(now), 0) + l.interval)
+			}
+			c.leaving.Unlock()
+			return nil
+		}
+		c.leaving.Unlock()
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// timerSlack lets a request leave a little early, and the next one makes up for it, so that late timers do not add up.
+const timerSlack = 2 * time.Millisecond
 
 // wait blocks until the request's turn, or fails at once if that comes after the deadline of ctx.
 func (l *limit) wait(ctx context.Context, s *service) error {
