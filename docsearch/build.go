@@ -208,7 +208,7 @@ func (b *build) read(ctx context.Context) error {
 }
 
 func (b *build) write(ctx context.Context, index bleve.Index, drafts []*draft) error {
-	const batchBytes = 12 << 20
+	batchBytes := (24 << 20) / max(buildWorkers(), 2) // so that more cores do not take more memory
 	return b.inParallel(ctx, "indexing", len(drafts), func(next func() (int, bool)) error {
 		batch, size := index.NewBatch(), 0
 		for i, ok := next(); ok; i, ok = next() {
@@ -234,9 +234,10 @@ func (b *build) write(ctx context.Context, index bleve.Index, drafts []*draft) e
 	})
 }
 
+func buildWorkers() int { return min(runtime.GOMAXPROCS(0), 4) }
+
 // inParallel runs a few workers, each taking numbers below total from next.
 func (b *build) inParallel(ctx context.Context, stage string, total int, work func(next func() (int, bool)) error) error {
-	const mostWorkers = 4 // each holds a batch in memory
 	group, running := newWorkers(ctx)
 	taken := 0
 	var reporting sync.Mutex
@@ -250,7 +251,7 @@ func (b *build) inParallel(ctx context.Context, stage string, total int, work fu
 		}
 		return i, i < total && running.Err() == nil
 	}
-	for range min(runtime.GOMAXPROCS(0), mostWorkers) {
+	for range buildWorkers() {
 		group.Go(func() error { return work(next) })
 	}
 	return cmp.Or(group.Wait(), ctx.Err())
