@@ -32,6 +32,7 @@ type Call struct {
 	Confirm func(ctx context.Context, reason string) error
 
 	private atomic.Bool
+	fitted  atomic.Pointer[outline]
 
 	mu      sync.Mutex
 	sources []string
@@ -80,7 +81,9 @@ func (c *Call) Finish(operation string, reply *Reply) *Reply {
 	defer c.mu.Unlock()
 	done := reply.Clone()
 	done.Op = operation
-	done.trim(c.room())
+	if fitted := c.fitted.Load(); fitted == nil || *fitted != reply.outline() {
+		done.trim(c.room())
+	}
 	done.Meta = Meta{
 		CallID: c.ID, Source: strings.Join(c.sources, ", "), Cache: CacheMiss,
 		AsOf: oldest(c.asOf, c.Started).UTC().Truncate(time.Second),

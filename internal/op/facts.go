@@ -3,7 +3,6 @@ package op
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -68,23 +67,6 @@ func (f Facts) with(key string, value Value) Facts {
 		return f
 	}
 	return append(f, Fact{key, value})
-}
-
-// MarshalJSON implements json.Marshaler.
-func (f Facts) MarshalJSON() ([]byte, error) {
-	object := []byte{'{'}
-	for i, fact := range f {
-		key, keyErr := json.Marshal(fact.Key)
-		value, valueErr := json.Marshal(fact.Value)
-		if err := errors.Join(keyErr, valueErr); err != nil {
-			return nil, err
-		}
-		if i > 0 {
-			object = append(object, ',')
-		}
-		object = append(append(append(object, key...), ':'), value...)
-	}
-	return append(object, '}'), nil
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -13,7 +13,23 @@ const reservedTokens = 90
 func (c *Call) room() int { return c.Budget - reservedTokens }
 
 // Fits reports whether a reply is within the call's budget.
-func (c *Call) Fits(reply *Reply) bool { return reply.fits(c.room()) }
+func (c *Call) Fits(reply *Reply) bool {
+	fits := reply.fits(c.room())
+	if fits {
+		c.fitted.Store(new(reply.outline()))
+	}
+	return fits
+}
+
+// outline tells whether a reply has been added to since it was measured, which is the dearest step of a cached call.
+type outline struct {
+	reply                           *Reply
+	facts, estimates, tables, notes int
+}
+
+func (r *Reply) outline() outline {
+	return outline{r, len(r.Facts), len(r.Estimates), len(r.Tables), len(r.Notes)}
+}
 
 func (r *Reply) fits(room int) bool {
 	var text strings.Builder

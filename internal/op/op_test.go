@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -145,24 +146,34 @@ func TestDataCannotForgeALineOrACell(t *testing.T) {
 	})
 }
 
-func TestAReplySurvivesJSON(t *testing.T) {
-	want := &op.Reply{Op: "test"}
-	want.Fact("z", op.Text("text"))
-	want.Fact("a", op.Count(0))
-	want.Fact("list", op.List{"x", "y"})
-	want.Fact("flag", op.Flag(false))
-	want.Estimate("total", op.Money{"RUB": "1.00"})
-	encoded, err := json.Marshal(want)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var got *op.Reply
-	if err := json.Unmarshal(encoded, &got); err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
+func TestAReplySurvivesJSONInBothEncodings(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringN(1, 20, -1).Draw(t, "text")
+		want := &op.Reply{Op: "test", Meta: op.Meta{CallID: "1", AsOf: time.Unix(1e9, 0).UTC(), Cache: op.CacheHit}}
+		if rapid.Bool().Draw(t, "filled") {
+			want.Next, want.Meta.Source = text, text
+			want.Fact("z", op.Text(text))
+			want.Fact("a", op.Count(0))
+			want.Fact("list", op.List{"x", text})
+			want.Fact("flag", op.Flag(false))
+			want.Estimate("total", op.Money{"RUB": "1.00", "USD": "2.00"})
+			want.Table(text, []string{"a", "b"}, [][]string{{text, ""}, {"1", "2"}})
+			want.Note("%s", text)
+		}
+		reflected, err := json.Marshal(want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got *op.Reply
+		var byTags, byHand any
+		appended := want.AppendJSON(nil)
+		if err := errors.Join(json.Unmarshal(appended, &got), json.Unmarshal(appended, &byHand), json.Unmarshal(reflected, &byTags)); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, got) + cmp.Diff(byTags, byHand); diff != "" {
+			t.Error(diff)
+		}
+	})
 }
 
 func TestScopeNeverGuessesOrWidens(t *testing.T) {

@@ -104,9 +104,19 @@ func writeRow(out *strings.Builder, cells []string) {
 	out.WriteByte('\n')
 }
 
+// isPlain is true of most cells, which then need no closer look.
+func isPlain(cell string) bool {
+	for i := range len(cell) {
+		if c := cell[i]; c < '#' && c != ' ' || c > 'z' || c == ':' || c == '>' || c == '[' {
+			return false
+		}
+	}
+	return true
+}
+
 func quoteCell(cell string, startsLine bool) string {
-	if cell == "" {
-		return ""
+	if isPlain(cell) {
+		return cell
 	}
 	posesAsLine := startsLine && (cell[0] == '[' || cell[0] == '>' || strings.Contains(cell, ": ") || strings.HasSuffix(cell, ":"))
 	if !posesAsLine && cell[0] != '"' && strings.IndexByte(cell, '|') < 0 && isPrintable(cell) {

@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 )
 
-type charClass int
+type charClass uint8
 
 const (
 	latin charClass = iota
@@ -15,6 +15,13 @@ const (
 	mark
 	foreign
 )
+
+var asciiClasses = func() (classes [utf8.RuneSelf]charClass) {
+	for r := range classes {
+		classes[r] = classOf(rune(r))
+	}
+	return classes
+}()
 
 func classOf(r rune) charClass {
 	switch {
@@ -38,7 +45,10 @@ func EstimateTokens(text string) int {
 	tokens, run, lineEnded := 0, 0, false
 	before, class := space, space
 	for _, r := range text {
-		next := classOf(r)
+		next := asciiClasses[r%utf8.RuneSelf]
+		if r >= utf8.RuneSelf {
+			next = classOf(r)
+		}
 		if next != class || lineEnded && r != '\n' { // a mark that starts a line is a token of its own
 			tokens += runTokens(class, run, before, next)
 			before, class, run = class, next, 0
