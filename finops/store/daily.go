@@ -73,7 +73,6 @@ func (s *Snapshot) Causes(ctx context.Context, q Query, shifts []Shift) ([]Cause
 	if err := q.validate(); err != nil || len(shifts) == 0 {
 		return nil, err
 	}
-	spellDay := func(day Day) string { return "'" + day.String() + "'" }
 	var conditions, weights []string
 	for i, shift := range shifts {
 		condition := fmt.Sprintf("currency = %s AND service = %s AND %s",

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -54,60 +53,6 @@ func (s *Snapshot) Dictionary(ctx context.Context, scope Scope) (*Dictionary, er
 	}
 	m.dictionaries[key] = d
 	return d, nil
-}
-
-// naming is an entry while its names are being read.
-type naming struct {
-	Entry
-	namedOn Day
-}
-
-func (n naming) with(name string, first, last Day) naming {
-	n.First, n.Last = min(cmp.Or(n.First, first), first), max(n.Last, last)
-	if name != "" && cmp.Or(cmp.Compare(last, n.namedOn), cmp.Compare(name, n.Name)) > 0 {
-		n.Name, n.namedOn = name, last
-	}
-	return n
-}
-
-func (s *Snapshot) readNames(ctx context.Context, scope Scope) (*Dictionary, error) {
-	named := [...]Dimension{Account, Cloud, Folder, Service, SKU}
-	columns := "currency"
-	var found [len(named)]map[string]naming
-	for i, dimension := range named {
-		columns += fmt.Sprintf(", %s, %[1]s_name", dimension)
-		found[i] = map[string]naming{}
-	}
-	currencies := map[string]bool{}
-	query := fmt.Sprintf("SELECT toInt32(min(day)), toInt32(max(day)), %[1]s FROM %s WHERE %s GROUP BY %[1]s",
-		columns, skusTable.name, s.where(skusTable, allDays(scope)))
-	err := s.scanEach(ctx, query, func(rows driver.Rows) error {
-		var (
-			first, last int32
-			currency    string
-			ids, names  [len(named)]string
-		)
-		targets := []any{&first, &last, &currency}
-		for i := range named {
-			targets = append(targets, &ids[i], &names[i])
-		}
-		err := rows.Scan(targets...)
-		currencies[currency] = true
-		for i, id := range ids {
-			found[i][id] = found[i][id].with(names[i], Day(first), Day(last))
-		}
-		return err
-	})
-	d := &Dictionary{Entries: map[Dimension][]Entry{}, Currencies: slices.Sorted(maps.Keys(currencies))}
-	for i, dimension := range named {
-		delete(found[i], "")
-		for _, id := range slices.Sorted(maps.Keys(found[i])) {
-			entry := found[i][id].Entry
-			entry.ID = id
-			d.Entries[dimension] = append(d.Entries[dimension], entry)
-		}
-	}
-	return d, err
 }
 
 // LabelValues returns the sorted values that a label key has in a scope.

@@ -109,3 +109,5 @@ func in[T any](expression string, values []T, spell func(T) string) string {
 }
 
 func spellID(id uint64) string { return strconv.FormatUint(id, 10) }
+
+func spellDay(day Day) string { return "'" + day.String() + "'" }

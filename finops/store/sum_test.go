@@ -146,3 +146,16 @@ func TestLostRowsAreAnErrorNotASmallerSum(t *testing.T) {
 	_, err := snap(t, s).Sum(t.Context(), by(Service))
 	wantError(t, err, "4 of the 5")
 }
+
+func TestDeletedFolderKeepsItsLastName(t *testing.T) {
+	s := newStore(t)
+	load(t, s, exportFile("a.csv", 0,
+		charge{day: 1, folder: "f", folderName: "first", cost: "1"},
+		charge{day: 2, folder: "f", folderName: "last", cost: "1"},
+		charge{day: 3, folder: "f", cost: "1"}))
+	dictionary, err := snap(t, s).Dictionary(t.Context(), Everything)
+	check(t, err)
+	if name := dictionary.Name(Folder, "f"); name != "last" {
+		t.Errorf("the folder is called %q", name)
+	}
+}
