@@ -150,7 +150,11 @@ func (p *Param) set(field reflect.Value, values []string) error {
 		if err != nil {
 			return Invalid("%s must be true or false, not %q", p.Name, Shorten(text, 60)).WithHint("%s", p.usage())
 		}
-		field.SetBool(value)
+		if field.Kind() == reflect.Pointer {
+			field.Set(reflect.ValueOf(&value))
+		} else {
+			field.SetBool(value)
+		}
 		return nil
 	}
 	return p.setNumber(field, text)
@@ -200,7 +204,7 @@ func (p *Param) matchEnum(text string) (string, error) {
 		return text, nil
 	}
 	for _, value := range p.Enum {
-		if strings.EqualFold(value, text) {
+		if SameWord(value, text) || slices.Contains(p.aliases, strings.ToLower(text)+"="+value) {
 			return value, nil
 		}
 	}

@@ -53,3 +53,14 @@ func Shorten(text string, limit int) string {
 	}
 	return string([]rune(text)[:max(limit-1, 0)]) + "…"
 }
+
+var wordSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// SameWord reports whether given spells one of our own words: in any letter case, with any separators, singular or plural.
+func SameWord(word, given string) bool {
+	word, given = wordSeparators.Replace(strings.ToLower(word)), wordSeparators.Replace(strings.ToLower(given))
+	isPlural := func(many, one string) bool {
+		return many == one+"s" || many == one+"es" || many == strings.TrimSuffix(one, "y")+"ies"
+	}
+	return word == given || isPlural(given, word) || isPlural(word, given)
+}

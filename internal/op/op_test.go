@@ -18,7 +18,7 @@ import (
 
 type listInput struct {
 	Folder op.List `json:"folder"`
-	Basis  string  `json:"basis" enum:"net,gross" default:"net"`
+	Basis  string  `json:"basis" enum:"net,gross" aka:"list=gross" default:"net"`
 	All    bool    `json:"all"`
 	op.Page
 }
@@ -45,6 +45,7 @@ func TestSpellingsOfTheSameArgumentsAreOneRequest(t *testing.T) {
 	for _, args := range []string{
 		want,
 		`{"limit":"5","folder":"a, b","basis":"GROSS","all":"True","cursor":null}`,
+		`{"limit":5,"folder":"a,b","basis":"List","all":true}`,
 		`{"limit":5.0,"folder":["a,b"],"basis":["gross"],"all":1,"cursor":""}`,
 	} {
 		request, err := list.Bind([]byte(args))

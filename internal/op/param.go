@@ -10,12 +10,13 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// Param is one argument, read from a field of type string, int, float64, bool
-// or List, with these tags:
+// Param is one argument, read from a field of type string, int, float64, bool,
+// *bool (where false differs from not given) or List, with these tags:
 //
 //	json:"name"      the argument's name
 //	desc:"…"         what a model needs to know; leave out what the name says
-//	enum:"a,b"       the values allowed, matched in any letter case
+//	enum:"a,b"       the values allowed, matched as SameWord does
+//	aka:"c=a"        other names for those values
 //	default:"10"     the value when none is given
 //	min:"1" max:"9"  bounds of a number; the minimum is 0 unless given
 //	required:"true"
@@ -30,6 +31,7 @@ type Param struct {
 	Required    bool
 
 	list     bool
+	aliases  []string
 	min, max float64
 	field    []int
 }
@@ -90,11 +92,14 @@ func paramOf(field reflect.StructField) (Param, error) {
 	if p.list {
 		p.Type = "string"
 	}
+	if field.Type == reflect.TypeFor[*bool]() {
+		p.Type = "boolean"
+	}
 	if p.Name == "" || p.Type == "" {
 		return p, fmt.Errorf("needs a json name and a flat type, has %q and %s", name, field.Type)
 	}
 	if enum := field.Tag.Get("enum"); enum != "" {
-		p.Enum = strings.Split(enum, ",")
+		p.Enum, p.aliases = strings.Split(enum, ","), strings.Split(field.Tag.Get("aka"), ",")
 	}
 	for tag, bound := range map[string]*float64{"min": &p.min, "max": &p.max} {
 		if text := field.Tag.Get(tag); text != "" {
