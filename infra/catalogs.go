@@ -49,6 +49,8 @@ func (e *Estate) CatalogID(ctx context.Context, call *op.Call, given string) (st
 		return "", err
 	case given == "" && complete && len(found) == 1:
 		return found[0].ID, nil
+	case complete && len(found) == 0:
+		return "", op.Errorf(op.NotFound, "there is no data catalog in the folders that this role may see").WithHint("Do not retry.")
 	case given == "":
 		return "", op.Invalid("say which catalog").WithHint("Catalogs: %s.", op.Candidates("", mapped(found, (*record).Title)))
 	}

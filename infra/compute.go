@@ -16,8 +16,8 @@ func (e *Estate) computeOperations() []*op.Operation {
 			stateful
 			Zone        op.List `json:"zone"`
 			Subnet      op.List `json:"subnet"`
-			PublicIP    bool    `json:"public_ip"`
-			Preemptible bool    `json:"preemptible"`
+			PublicIP    *bool   `json:"public_ip"`
+			Preemptible *bool   `json:"preemptible"`
 		}](e, Instances.kind, "List virtual machines: status, zone, vCPU and RAM, IP addresses. Not their load or cost."),
 		listOf[stateful](e, instanceGroups.kind, "List instance groups: running and target size, autoscaling. Not Kubernetes node groups."),
 		listOf[disksInput](e, Disks.kind, "List VM disks: type, size and the VM each is attached to."),

@@ -32,7 +32,7 @@ func (e *Estate) dbOperations() []*op.Operation {
 		listOf[struct {
 			inCluster
 			Status op.List `json:"status" desc:"alive, degraded, dead"`
-			Public bool    `json:"public"`
+			Public *bool   `json:"public"`
 		}](e, dbHosts.kind, "List hosts of database clusters: FQDN, master or replica, health, zone, public access."),
 		listOf[inCluster](e, databases.kind, "List the databases inside PostgreSQL, MySQL, ClickHouse and MongoDB clusters. Not their tables."),
 		listOf[inCluster](e, dbUsers.kind, "List users of database clusters and their grants. Never passwords."),
@@ -65,6 +65,17 @@ var engines = []engine{
 
 func (e engine) method(name string) string {
 	return "/" + string(e.cluster.ProtoReflect().Descriptor().ParentFile().Package()) + "." + name
+}
+
+// engineCalled returns the engine that a lower-case word means, such as postgres or redis, or nothing.
+func engineCalled(word string) string {
+	const shortest = len("mongo")
+	for _, e := range engines {
+		if len(word) >= shortest && strings.HasPrefix(e.name, strings.Replace(word, "redis", "valkey", 1)) {
+			return e.name
+		}
+	}
+	return ""
 }
 
 func engineOf(cluster *record) engine {
@@ -131,7 +142,7 @@ var DBClusters = declare(about{noun: "db_cluster", op: "db_clusters"},
 
 type dbClustersInput struct {
 	stateful
-	Engine       op.List `json:"engine" enum:"postgresql,mysql,clickhouse,valkey,mongodb,kafka,opensearch"`
+	Engine       op.List `json:"engine" enum:"postgresql,mysql,clickhouse,valkey,mongodb,kafka,opensearch" aka:"postgres=postgresql,pg=postgresql,redis=valkey,mongo=mongodb,storedoc=mongodb"`
 	NoBackupDays int     `json:"no_backup_days" role:"own" max:"36500"`
 }
 

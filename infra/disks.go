@@ -43,7 +43,7 @@ type disksInput struct {
 	Type         op.List `json:"type"`
 	Zone         op.List `json:"zone"`
 	Instance     op.List `json:"instance"`
-	Unattached   bool    `json:"unattached"`
+	Unattached   *bool   `json:"unattached"`
 	NoBackupDays int     `json:"no_backup_days" role:"own" max:"36500" desc:"no snapshot in that many days"`
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +41,24 @@ func (r *Reader) across(ks []*kind) []*record {
 	return slices.Concat(found...)
 }
 
-var kindAliases = map[string]string{"vm": "instance", "vms": "instance"}
+const unsearchedKinds = "Keys, backups, versions, Docker images, nodes, databases and users are searched only when kind names them."
+
+// kindAliases are everyday words for one kind or several.
+var kindAliases = map[string][]string{
+	"vm": {"instance"}, "virtual_machine": {"instance"}, "ip": {"address"}, "ip_address": {"address"}, "vpc": {"network"}, "user": {"member"},
+	"balancer": {"app_balancer", "network_balancer"}, "load_balancer": {"app_balancer", "network_balancer"}, "alb": {"app_balancer"}, "nlb": {"network_balancer"},
+	"cluster": {"db_cluster", "k8s_cluster"}, "k8s": {"k8s_cluster"}, "kubernetes": {"k8s_cluster"},
+	"database": {"db_cluster", "ydb_database"}, "db": {"db_cluster", "ydb_database", "database"},
+}
+
+func (k *kind) isCalled(given string) bool {
+	for alias, nouns := range kindAliases {
+		if slices.Contains(nouns, k.noun) && op.SameWord(alias, given) {
+			return true
+		}
+	}
+	return op.SameWord(k.noun, given) || op.SameWord(k.op, given)
+}
 
 // kindsNamed resolves a kind argument: nouns, or the names of the operations that list them.
 func (r *Reader) kindsNamed(given op.List) ([]*kind, error) {
@@ -50,9 +68,7 @@ func (r *Reader) kindsNamed(given op.List) ([]*kind, error) {
 	open := filtered(findableKinds(), r.may)
 	chosen := map[*kind]bool{}
 	for _, name := range given {
-		name = strings.ReplaceAll(strings.ToLower(name), " ", "_")
-		name = cmp.Or(kindAliases[name], name)
-		found := filtered(open, func(k *kind) bool { return name == k.noun || name == k.noun+"s" || name == k.op })
+		found := filtered(open, func(k *kind) bool { return k.isCalled(name) })
 		if len(found) == 0 {
 			return nil, op.Invalid("no such kind").WithHint("Nearest: %s.", op.Candidates(name, mapped(open, func(k *kind) string { return k.noun })))
 		}
@@ -86,7 +102,10 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 		return nil, err
 	}
 	records := r.across(ks)
-	if strings.Contains(in.Query, "=") { // a bucket's labels are not in its listing
+	if address, err := url.Parse(in.Query); err == nil && address.Hostname() != "" {
+		in.Query = address.Hostname()
+	}
+	if strings.ContainsAny(in.Query, "=:") { // a bucket's labels are not in its listing
 		isBucket := func(rec *record) bool { return rec.kind == buckets.kind }
 		tagged := r.completed(filtered(records, isBucket))
 		records = append(slices.DeleteFunc(records, isBucket), tagged...)
@@ -114,11 +133,11 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 		if to-from < len(hits) {
 			reply.Fact("by_kind", op.Text(counts.String()))
 		}
-		addRows(reply, "resources", []string{"kind", "name", "id", "folder", "status", "matched"}, hits[from:to], func(h hit) []string {
-			return []string{h.kind.noun, h.Name, when(h.ID != h.Name, h.ID), r.FolderName(h.FolderID), h.Status, h.matched}
+		addRows(reply, "resources", []string{"kind", "name", "id", "in", "folder", "status", "matched"}, hits[from:to], func(h hit) []string {
+			return []string{h.kind.noun, h.Name, when(h.ID != h.Name, h.ID), h.parentName(), r.FolderName(h.FolderID), h.Status, h.matched}
 		})
 		if len(hits) == 0 && len(in.Kind) == 0 {
-			reply.Note("Keys, backups, versions, Docker images, nodes, databases and users are searched only when kind names them.")
+			reply.Note("Labels are matched only as key=value. %s", unsearchedKinds)
 		}
 		r.NoteGaps(reply)
 		return reply
@@ -126,29 +145,44 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 }
 
 func matcher(query string) func(*record) (hit, bool) {
+	hasLabels := labelTest(strings.Split(query, ","))
 	if strings.Contains(query, "=") {
-		has := labelTest(strings.Split(query, ","))
-		return func(rec *record) (hit, bool) { return hit{record: rec}, has(rec) }
+		return func(rec *record) (hit, bool) { return hit{record: rec}, hasLabels(rec) }
 	}
-	if addr, err := netip.ParseAddr(query); err == nil {
-		return func(rec *record) (hit, bool) {
-			if s, ok := rec.item.(*subnet); ok {
-				return hit{rec, "range " + strings.Join(s.CIDRs, " "), false}, s.contains(addr)
-			}
-			return rec.hitBy(func(text string) bool { return text == query }, true)
-		}
+	if ranges := prefixesOf(query); len(ranges) > 0 {
+		return func(rec *record) (hit, bool) { return rec.hitIn(ranges[0]) }
 	}
 	lower := strings.ToLower(query)
+	maybeLabel, engine := strings.Contains(query, ":"), engineCalled(lower)
 	return func(rec *record) (hit, bool) {
-		if rec.ID == lower || strings.Contains(rec.lowerTitle, lower) {
+		if rec.ID == lower || rec.hasInTitle(lower) || maybeLabel && hasLabels(rec) {
 			return hit{record: rec, exact: rec.ID == lower || rec.lowerTitle == lower}, true
 		}
+		if cluster, ok := rec.item.(*DBCluster); ok && cluster.Engine == engine {
+			return hit{rec, "engine " + engine, false}, true
+		}
 		// Short words are in too many domains to mean them.
-		if !strings.Contains(lower, ".") {
+		if !strings.ContainsAny(lower, ".:") {
 			return hit{}, false
 		}
 		return rec.hitBy(func(text string) bool { return strings.Contains(text, lower) }, false)
 	}
+}
+
+// hitIn matches a resource with an address in the range, and a subnet that overlaps it.
+func (rec *record) hitIn(wanted netip.Prefix) (hit, bool) {
+	if s, ok := rec.item.(*subnet); ok {
+		held := prefixesOf(s.CIDRs...)
+		return hit{rec, "range " + strings.Join(s.CIDRs, " "), slices.Contains(held, wanted)}, slices.ContainsFunc(held, wanted.Overlaps)
+	}
+	if wanted.IsSingleIP() {
+		address := wanted.Addr().String()
+		return rec.hitBy(func(text string) bool { return text == address }, true)
+	}
+	return rec.hitBy(func(text string) bool {
+		addr, err := netip.ParseAddr(text)
+		return err == nil && wanted.Contains(addr)
+	}, false)
 }
 
 func (rec *record) hitBy(matches func(string) bool, exact bool) (hit, bool) {
@@ -157,102 +191,4 @@ func (rec *record) hitBy(matches func(string) bool, exact bool) (hit, bool) {
 		return hit{}, false
 	}
 	return hit{rec, name + " " + text, exact}, true
-}
-
-type getInput struct {
-	ID   string  `json:"id" required:"true" desc:"id or name"`
-	Kind op.List `json:"kind" desc:"if the name is ambiguous"`
-	inFolders
-}
-
-// resource resolves an id or a name of any kind, and returns it with all that was searched.
-func (r *Reader) resource(given string, kindNames op.List) (found *record, searched []*record, err error) {
-	ks, err := r.kindsNamed(kindNames)
-	if err != nil {
-		return nil, nil, err
-	}
-	searched = r.across(ks)
-	found, err = r.one("resource", given, searched)
-	return found, searched, err
-}
-
-func get(r *Reader, in getInput) (*op.Reply, error) {
-	rec, searched, err := r.resource(in.ID, in.Kind)
-	if err != nil {
-		return nil, err
-	}
-	rec = r.completed([]*record{rec})[0]
-	head := r.details(rec)
-	if cost := r.estate.RecentCost; cost != nil && (rec.ID != "" || rec.kind == buckets.kind || rec.kind == dbHosts.kind) && r.call.May("cost_resource") {
-		if err := cost(r.ctx, r.call, r.BilledAs(asNamed(rec)), head); err != nil {
-			head.Note("Its cost could not be read: %s.", op.AsError(err).Message)
-		}
-	}
-	if len(in.Kind)+len(in.Folder) > 0 {
-		searched = r.Everywhere().across(folderKinds())
-	}
-	users := usersOf(rec, searched)
-	return r.call.Fit(min(len(users), 30), func(n int) *op.Reply {
-		reply := head.Clone()
-		addRows(reply, "related", []string{"kind", "name", "folder", "through"}, users[:n], func(h hit) []string {
-			return []string{h.kind.noun, h.Title(), when(h.FolderID != rec.FolderID, r.FolderName(h.FolderID)), h.matched}
-		})
-		if n < len(users) {
-			reply.Note("%d resources refer to it in all; the list operation of their kind shows the rest.", len(users))
-		}
-		r.NoteGaps(reply)
-		return reply
-	}), nil
-}
-
-func (r *Reader) details(rec *record) *op.Reply {
-	reply := &op.Reply{}
-	reply.Fact("kind", op.Text(rec.kind.noun))
-	reply.Fact("name", op.Text(rec.Name))
-	reply.Fact("id", op.Text(rec.ID))
-	if rec.kind != folders.kind {
-		reply.Fact("folder", op.Text(r.FolderName(rec.FolderID)))
-	}
-	if parent := rec.parent.kind; parent != nil {
-		reply.Fact(parent.noun, op.Text(r.placeName(rec.parent)))
-	}
-	reply.Fact("status", op.Text(rec.Status))
-	reply.Fact("health", op.Text(rec.Health))
-	reply.Fact("created", op.Text(dateText(rec.Created)))
-	for _, f := range rec.fields {
-		if f.name != madeField {
-			reply.Fact(f.name, op.Text(r.valuesText(f.values, rec.FolderID, valuesInDetail)))
-		}
-	}
-	reply.Fact("labels", op.List(labelTexts(rec.Labels)))
-	return reply
-}
-
-// usersOf returns the resources that refer to target, except those that its own fields already name.
-func usersOf(target *record, records []*record) []hit {
-	var users []hit
-	for _, rec := range records {
-		if rec.parent.kind == target.kind && rec.parent.ID == target.ID && target.kind != folders.kind {
-			users = append(users, hit{record: rec, matched: target.kind.noun})
-		} else if name := rec.fieldReferringTo(target); name != "" && target.fieldReferringTo(rec) == "" {
-			users = append(users, hit{record: rec, matched: name})
-		}
-	}
-	return users
-}
-
-func (rec *record) fieldReferringTo(other *record) string {
-	for i := range rec.fields {
-		if slices.ContainsFunc(rec.fields[i].values, func(v value) bool { return v.id == other.ID && v.noun == other.kind.noun }) {
-			return rec.fields[i].name
-		}
-	}
-	if group, ok := rec.item.(*TargetGroup); ok {
-		if vm, ok := other.item.(*Instance); ok && slices.ContainsFunc(vm.Interfaces, func(i Interface) bool {
-			return slices.Contains(group.Targets, Target{i.SubnetID, i.IP})
-		}) {
-			return "targets"
-		}
-	}
-	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/iam/v1"
@@ -42,6 +43,7 @@ var members = declare(about{noun: "member", op: "iam_users", within: inOrganizat
 	func(m *member) fields {
 		return fields{
 			text("type", m.Type), text("full_name", m.FullName).identifying(), ref("groups", "member", m.GroupIDs...),
+			text("login", strings.Split(m.Name, "@")[0]).identifying().detail(),
 			number("members", int64(len(m.MemberIDs))), age("signed_in", m.SignedIn),
 		}
 	},

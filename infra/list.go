@@ -10,16 +10,16 @@ import (
 )
 
 // Arguments of a list. Embed one of these in an input and add to it: a text argument filters by the field of
-// its name, a flag keeps the resources that have that field, and the argument tagged parent picks the parent.
+// its name, a *bool keeps the resources with or without that field, and the argument tagged parent picks the parent.
 type (
 	paged  struct{ op.Page }
 	global struct {
-		Name string `json:"name"`
+		Name op.List `json:"name"`
 		paged
 	}
 	named struct {
 		inFolders
-		Name string `json:"name"`
+		Name op.List `json:"name"`
 		paged
 	}
 	labelled struct {
@@ -64,11 +64,11 @@ func (r *Reader) list(k *kind, filters filters, own narrower, page op.Page) (*op
 	if err != nil {
 		return nil, err
 	}
-	records, whole, err := r.applyFilters(k, records, filters, complete)
+	head := &op.Reply{}
+	records, whole, err := r.applyFilters(k, records, filters, complete, head)
 	if err != nil {
 		return nil, err
 	}
-	head := &op.Reply{}
 	if own != nil {
 		if records, err = own.narrow(r, records, head); err != nil {
 			return nil, err
@@ -81,7 +81,7 @@ func (r *Reader) list(k *kind, filters filters, own narrower, page op.Page) (*op
 		records, whole = r.completed(records), true
 	}
 	totals, oneStatus := totalsOf(records, len(records) <= min(page.Limit, countedAtAGlance))
-	shape := tableShape{status: !oneStatus, ids: filters.name != "", folder: filters.folders != 1 && filters.parent == "", parent: filters.parent == ""}
+	shape := tableShape{status: !oneStatus, ids: len(filters.names) > 0, folder: filters.folders != 1 && filters.parent == "", parent: filters.parent == ""}
 	return r.call.Paginate(page, len(records), func(from, to int) *op.Reply {
 		reply := head.Clone()
 		reply.Facts = append(slices.Clip(totals), reply.Facts...)

@@ -53,6 +53,37 @@ func TestFilters(t *testing.T) {
 	)
 }
 
+func TestFiltersAsModelsSpellThem(t *testing.T) {
+	w := demoWorld(t)
+	w.play(t,
+		expect("compute_instances", `{"folder": "dev", "public_ip": false}`, "total: 2", "!dev-sandbox", "public_ip=false keeps only"),
+		expect("storage_buckets", `{"public": "false"}`, "total: 3", "!dev-dumps"),
+		expect("compute_instances", `{"name": ["web-*", "API-1"]}`, "total: 3", "!note"),
+		expect("compute_instances", `{"name": "web-1,wbe-2"}`, "total: 1", "Value 2 of name matches no instance"),
+		expect("compute_instances", `{"label": "team:ml"}`, "total: 3"),
+		expect("compute_instances", `{"status": "ACTIVE"}`, "total: 21"),
+		expect("compute_instances", `{"status": "unhealthy"}`, "total: 1", "staging-search"),
+		expect("db_clusters", `{"status": "unhealthy"}`, "total: 1", "sessions-valkey"),
+		expect("k8s_nodes", `{"status": "NotReady"}`, "total: 1"),
+		expect("db_clusters", `{"engine": ["Postgres", "redis", "Click House"]}`, "total: 4"),
+		expect("security_posture", `{"check": "certificate"}`, "total: 1"),
+		expect("db_backups", `{"cluster": "dev-mongo"}`, "total: 0"),
+		expect("compute_snapshots", `{"disk": "api-1-boot"}`, "total: 0"),
+		expect("compute_snapshots", `{"disk": "nothing"}`, "invalid_argument", "web-1-boot", "!not visible"),
+		expect("registry_vulnerabilities", `{"cve": "2024-3094"}`, "total: 2"),
+		expect("registry_vulnerabilities", `{"cve": "CVE-2021-44228"}`, "total: 0"),
+		expect("registry_vulnerabilities", `{"cve": "log4shell"}`, "invalid_argument"),
+		expect("registry_vulnerabilities", `{"cve": "xz-utils"}`, "invalid_argument"),
+		expect("vpc_security_groups", `{"name": "db"}`, "|egress", "(none allowed)"),
+	)
+	w.Folders = []string{"dev"}
+	w.play(t, expect("compute_snapshots", `{"disk": "api-1-boot"}`, "invalid_argument"))
+
+	w = demoWorld(t)
+	w.cloud.Inject(fakecloud.Fault{ID: "dev-dumps", Code: codes.PermissionDenied})
+	w.play(t, expect("storage_buckets", `{"public": false}`, "total: 3", "complete: false"))
+}
+
 func TestPagesJoinUpAndOneListingServesThemAll(t *testing.T) {
 	w := demoWorld(t)
 	w.cloud.SetPageSize(2)

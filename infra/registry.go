@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -159,5 +160,16 @@ func (in vulnerabilitiesInput) narrow(r *Reader, records []*record, reply *op.Re
 	if len(unscanned) > 0 {
 		reply.Note("No finished scan, so unknown: %s.", firstFew(len(unscanned), 5, func(i int) string { return unscanned[i].parent.Title() }))
 	}
-	return filtered(records, func(rec *record) bool { return len(in.CVE) == 0 || containsFold(in.CVE, rec.Name) }), nil
+	var wanted []string
+	for _, given := range in.CVE {
+		id := vulnerabilityID.FindStringSubmatch(strings.ReplaceAll(given, " ", "-"))
+		if id == nil {
+			return nil, op.Invalid("cve takes ids, not names or packages").WithHint("Write CVE-YYYY-NNNN, or leave it out for all findings.")
+		}
+		wanted = append(wanted, cmp.Or(id[1], "CVE-")+id[2])
+	}
+	return filtered(records, func(rec *record) bool { return len(wanted) == 0 || containsFold(wanted, rec.Name) }), nil
 }
+
+// vulnerabilityID keeps a misspelt id from reading as "no image has it".
+var vulnerabilityID = regexp.MustCompile(`^([A-Za-z]+-)?(\w{4,}[-:][\w-]+)$`)

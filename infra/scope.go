@@ -113,7 +113,11 @@ func (r *Reader) Everywhere() *Reader { return &Reader{r.session, r.visible} }
 func (r *Reader) one(noun, given string, records []*record) (*record, error) {
 	for _, means := range []func(*record) bool{
 		func(rec *record) bool { return rec.ID == given },
-		func(rec *record) bool { return strings.EqualFold(rec.Name, given) || strings.EqualFold(rec.ID, given) },
+		func(rec *record) bool { return rec.isCalled(given) },
+		// An address means what holds it, before what only points to it.
+		func(rec *record) bool {
+			return rec.kind != dnsRecords.kind && rec.kind != Addresses.kind && rec.isKnownAs(given)
+		},
 		func(rec *record) bool { return rec.isKnownAs(given) },
 	} {
 		switch found := filtered(records, means); len(found) {
@@ -138,7 +142,21 @@ func (r *Reader) notFound(noun, given string, known []string) error {
 }
 
 func (r *Reader) describe(rec *record) string {
-	return rec.ID + " (" + rec.kind.noun + " " + rec.Name + when(rec.FolderID != rec.ID, " in "+r.FolderName(rec.FolderID)) + ")"
+	what := rec.kind.noun + " " + rec.Name + when(rec.parentName() != "", " of "+rec.parentName()) +
+		when(rec.FolderID != rec.ID && rec.FolderID != "", " in "+r.FolderName(rec.FolderID))
+	if rec.ID == "" {
+		return what
+	}
+	return rec.ID + " (" + what + ")"
+}
+
+// parentName names the resource that a record is part of, if it is not directly in a folder.
+func (rec *record) parentName() string {
+	return when(rec.parent.kind != nil && rec.parent.kind != folders.kind, rec.parent.Title())
+}
+
+func (rec *record) isCalled(given string) bool {
+	return strings.EqualFold(strings.TrimSuffix(rec.Name, "."), strings.TrimSuffix(given, ".")) && rec.Name != "" || strings.EqualFold(rec.ID, given)
 }
 
 func (rec *record) isKnownAs(given string) bool {

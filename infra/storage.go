@@ -16,7 +16,7 @@ func (e *Estate) storageOperations() []*op.Operation {
 	return []*op.Operation{
 		listOf[struct {
 			labelled
-			Public bool `json:"public"`
+			Public *bool `json:"public"`
 		}](e, buckets.kind, "List Object Storage (S3) buckets: used size, object count, public access, versioning. Not the objects. For those made public by a role, use infra_exposure."),
 	}
 }

@@ -25,8 +25,8 @@ func (e *Estate) vpcOperations() []*op.Operation {
 		}](e, subnets.kind, "List subnets: CIDR ranges, zone, network, route table."),
 		listOf[struct {
 			labelled
-			Static bool `json:"static"`
-			Unused bool `json:"unused"`
+			Static *bool `json:"static"`
+			Unused *bool `json:"unused"`
 		}](e, Addresses.kind, "List public and reserved IP addresses and whether each is in use. To see who has an IP, use infra_find."),
 		listOf[inNetwork](e, securityGroups.kind, "List security groups with their ingress and egress rules. To test a connection, use vpc_reachability."),
 		listOf[inNetwork](e, routeTables.kind, "List route tables and their static routes."),
@@ -143,11 +143,19 @@ func (r rule) value() value {
 	return value{text: r.traffic() + " " + cmp.Or(when(r.Predefined == selfGroup, "self"), r.Predefined, strings.Join(r.CIDRs, " "))}
 }
 
+// rulesField spells out that no rule means no traffic.
+func rulesField(direction string, rules []rule) field {
+	if len(rules) == 0 {
+		return text(direction, "(none allowed)")
+	}
+	return list(direction, mapped(rules, rule.value)...)
+}
+
 var securityGroups = declare(about{noun: "security_group", op: "vpc_security_groups"},
 	func(g *securityGroup) fields {
 		return fields{
 			ref("network", "network", g.NetworkID), flag("default", g.Default),
-			list("ingress", mapped(g.Ingress, rule.value)...), list("egress", mapped(g.Egress, rule.value)...),
+			rulesField("ingress", g.Ingress), rulesField("egress", g.Egress),
 		}
 	},
 	listed(vpc.SecurityGroupService_List_FullMethodName, func(m *vpc.SecurityGroup) securityGroup {
