@@ -60,7 +60,12 @@ func (r *Reader) grantsOn(resources []*record) []grant {
 
 // having keeps the resources whose service has the method.
 func having(method string, records []*record) []*record {
-	return filtered(records, func(rec *record) bool { _, ok := rec.sibling(method); return ok })
+	return filtered(records, func(rec *record) bool { return rec.has(method) })
+}
+
+func (rec *record) has(method string) bool {
+	_, ok := rec.sibling(method)
+	return ok
 }
 
 // maxResourceReads bounds a question that takes a request for each resource.

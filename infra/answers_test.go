@@ -8,6 +8,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/access"
 	alb "github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
+	nlb "github.com/yandex-cloud/go-genproto/yandex/cloud/loadbalancer/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -60,7 +61,9 @@ func TestFindAndGet(t *testing.T) {
 			"k8s-node-3|prod|not_ready", "target api-2 unhealthy", "!staging-pg", "!legacy-crm"),
 	)
 	w.Without = []string{"cost", "vpc"}
-	w.play(t, expect("infra_get", `{"id": "api-1"}`, "!billed_as", "!security_groups", "!subnet", "may not see all of it: vpc"))
+	w.play(t, expect("infra_get", `{"id": "api-1"}`, "!billed_as", "!security_groups", "!subnet", "may not see all of it: vpc"),
+		expect("infra_get", `{"id": "prod-a"}`, "not_found", "may not see all of it: vpc"),
+		expect("infra_find", `{"kind": "subnet"}`, "error: denied"))
 }
 
 func TestHistory(t *testing.T) {
@@ -69,7 +72,11 @@ func TestHistory(t *testing.T) {
 			"terraform|failed (ResourceExhausted)", "!shop-router", "!ci-runner", "deleted resources"),
 		expect("infra_history", `{"id": "prod", "since": "2 hours"}`, "total: 3"),
 		expect("infra_history", `{"id": "legacy-crm"}`, "total: 2", "Stop instance|platform@example.com"),
-		expect("infra_history", `{"id": "shop-assets"}`, "keeps no history"),
+		expect("infra_history", `{"id": "shop-assets"}`, "total: 1", "|Created", "changes to a bucket since"),
+		expect("infra_history", `{"folder": "dev", "since": "9999d"}`, "bucket dev-dumps|Created", "registry dev-images|Created"),
+		expect("infra_history", `{"since": "yesterday"}`, "00:00", "instance api-2"),
+		expect("infra_history", `{"folder": "prod", "since": "last 2 hours"}`, "total: 3"),
+		expect("infra_history", `{"since": "2999-01-01"}`, "in the future"),
 		expect("infra_history", `{"since": "lately"}`, "invalid_argument"),
 	)
 }
@@ -140,7 +147,17 @@ func TestReachability(t *testing.T) {
 		reach("internet", "events-ch", 8443, allowed),
 		reach("internet", "shop-alb", 443, allowed),
 		reach("internet", "promo-alb", 22, blocked, "no listener"),
-		reach("internet", "devices-nlb", 8883, cannotTell, "lb_targets", "!not visible"),
+		reach("internet", "devices-nlb", 8883, allowed, "targets: 2 allowed", "on target api-1: security group api, rule tcp/8883"),
+		reach("internet", estate.PublicIP("devices-nlb"), 8883, allowed),
+		reach("internet", "devices-nlb", 22, blocked, "no listener"),
+		reach("internet", "staging-nlb", 80, blocked, "has no targets"),
+		reach("staging-app", "devices-nlb", 8883, blocked, "no route to a NAT gateway"),
+		reach("devices-nlb", "api-1", 8883, "invalid_argument", "Give the client"),
+		reach("internet", "www.example.com", 443, allowed, "shop-alb"),
+		reach("api-1", estate.Host("orders-pg-a"), 0, allowed, "port: 6432"),
+		reach("203.0.113.0/29", "vpn", 22, allowed),
+		reach("203.0.113.0/24", "vpn", 22, cannotTell),
+		reach("prod-k8s", "orders-pg", 6432, "means its master"),
 		reach("web-1", "internet", 443, allowed, "gateway prod-nat"),
 		reach("airflow", "198.51.100.7", 25, blocked, "decided_by: egress"),
 		reach("staging-app", "internet", 443, blocked, "no route to a NAT gateway"),
@@ -155,6 +172,19 @@ func TestReachability(t *testing.T) {
 	w.play(t, reach("airflow", "internet", 443, cannotTell), reach("airflow", "reports", 80, allowed))
 }
 
+func TestANetworkBalancerIsJudgedByEachTargetOnItsOwnPort(t *testing.T) {
+	company, prod, subnet := newCompany(), estate.ID("folder", "prod"), estate.ID("subnet", "prod-a")
+	plant(t, company, &nlb.TargetGroup{}, fmt.Sprintf(`{"id": "mixed", "folder_id": %q, "targets": [
+		{"subnet_id": %[2]q, "address": "10.10.1.11"}, {"subnet_id": %[2]q, "address": "10.10.1.21"}, {"subnet_id": %[2]q, "address": "10.10.1.99"}]}`, prod, subnet))
+	plant(t, company, &nlb.NetworkLoadBalancer{}, fmt.Sprintf(`{"id": "inner", "folder_id": %q, "type": "INTERNAL", "attached_target_groups": [{"target_group_id": "mixed"}],
+		"listeners": [{"address": "10.10.1.100", "port": 443, "target_port": 8883, "protocol": "TCP"}]}`, prod))
+	worldOf(t, company).play(t,
+		reach("bastion", "inner", 443, "verdict: allowed", "targets: 1 blocked, 1 allowed, 1 cannot tell", "on target api-1"),
+		reach("bastion", "inner", 8883, "no listener"),
+		reach("internet", "inner", 443, "verdict: blocked", "no public address"),
+	)
+}
+
 func TestExposure(t *testing.T) {
 	w := demoWorld(t)
 	reply := w.Must(t, "infra_exposure", "{}")
@@ -162,6 +192,7 @@ func TestExposure(t *testing.T) {
 	if got := fmt.Sprint(reply.Tables[0].Column("name"), reply.Tables[1].Column("name")); got != want {
 		t.Errorf("open and limited:\n%s", reply.Text())
 	}
+	w.play(t, expect("infra_exposure", `{"folder": "staging"}`, "|tcp/80 from 0.0.0.0/0 (group staging-open)"))
 	w.play(t, expect("infra_exposure", `{"port": 22}`, "open: 2", "tcp/22 from 0.0.0.0/0 (group bastion)", "!shop-alb", "!bucket|"))
 
 	w = demoWorld(t)

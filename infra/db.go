@@ -67,8 +67,8 @@ func (e engine) method(name string) string {
 	return "/" + string(e.cluster.ProtoReflect().Descriptor().ParentFile().Package()) + "." + name
 }
 
-// engineCalled returns the engine that a lower-case word means, such as postgres or redis, or nothing.
-func engineCalled(word string) string {
+// EngineCalled returns the engine that a lower-case word means, such as postgres or redis, or nothing.
+func EngineCalled(word string) string {
 	const shortest = len("mongo")
 	for _, e := range engines {
 		if len(word) >= shortest && strings.HasPrefix(e.name, strings.Replace(word, "redis", "valkey", 1)) {

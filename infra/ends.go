@@ -25,11 +25,24 @@ type end struct {
 	doubt      string
 	isBalancer bool
 	listeners  []Listener
+	// target names the one behind a network balancer that this end stands for. The balancer has no firewall, so the target's decides.
+	target string
+	// empty means a network balancer with no targets.
+	empty bool
+	// ports are those that a managed service listens on.
+	ports []int64
+	// remark is what the reply must say of how the name was understood.
+	remark string
 }
 
 func (e end) isPrivate() bool { return len(e.private) > 0 }
 
-func (e end) privately() peer { return peer{ranges: e.private, firewall: e.firewall} }
+func (e end) privately() peer {
+	if e.target != "" { // whether a rule sees the balancer or its target is not documented
+		return peer{ranges: e.private, firewall: firewall{partial: true}}
+	}
+	return peer{ranges: e.private, firewall: e.firewall}
+}
 
 func (e end) publicly() peer { return peer{ranges: e.publicRanges, public: true, anyone: e.anyone} }
 
@@ -38,104 +51,92 @@ func (r *Reader) endsOf(given string) ([]end, error) {
 	if strings.EqualFold(given, "internet") || given == "0.0.0.0/0" {
 		return []end{{name: "the internet", outside: true, anyone: true}}, nil
 	}
-	addr, err := netip.ParseAddr(given)
-	if err == nil && !addr.Is4() {
+	held := prefixesOf(given)
+	if len(held) > 0 && !held[0].Addr().Is4() {
 		return nil, op.Invalid("security groups filter IPv4 only")
 	}
 	candidates := r.across([]*kind{Instances.kind, DBClusters.kind, K8sClusters.kind, AppBalancers.kind, NetworkBalancers.kind})
-	if addr.IsValid() && !slices.ContainsFunc(candidates, func(rec *record) bool { return rec.isKnownAs(given) }) {
-		return r.bareAddress(addr)
+	if len(held) > 0 {
+		return r.endsAt(held[0], candidates)
 	}
 	rec, err := r.one("VM, cluster or balancer", given, candidates)
+	if op.CodeOf(err) == op.NotFound && strings.Contains(given, ".") {
+		return r.endsOfHost(given, candidates, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.interfacesOf(rec), nil
+}
+
+// endsOfHost resolves a database host, or a domain with one address in a visible zone. Otherwise it returns notFound.
+func (r *Reader) endsOfHost(name string, candidates []*record, notFound error) ([]end, error) {
+	records := r.across([]*kind{dbHosts.kind, dnsRecords.kind})
+	const longestChain = 5
+	for range longestChain {
+		found := filtered(records, func(rec *record) bool {
+			entry, ok := rec.item.(*dnsRecord)
+			return rec.isCalled(name) && (!ok || entry.Type == "A" || entry.Type == "CNAME")
+		})
+		if len(found) != 1 {
+			break
+		}
+		if host, ok := found[0].item.(*dbHost); ok {
+			return []end{r.databaseEnd(found[0].parent, []*dbHost{host}, true)}, nil
+		}
+		data := found[0].item.(*dnsRecord).Data
+		if len(data) != 1 {
+			return nil, op.Invalid("that domain has %d addresses", len(data)).WithHint("Ask about each: %s.", someOf(data, 6))
+		}
+		if held := prefixesOf(data[0]); len(held) > 0 {
+			return r.endsAt(held[0], candidates)
+		}
+		name = data[0]
+	}
+	return nil, notFound
+}
+
+// endsAt returns the interfaces that have an address, which can then be reached at that one only.
+func (r *Reader) endsAt(held netip.Prefix, candidates []*record) ([]end, error) {
+	address := held.Addr().String()
+	holders := filtered(candidates, func(rec *record) bool { return held.IsSingleIP() && rec.isKnownAs(address) })
+	if len(holders) == 0 {
+		return r.bareRange(held)
+	}
+	rec, err := r.one("VM, cluster or balancer", address, holders)
 	if err != nil {
 		return nil, err
 	}
 	ends := r.interfacesOf(rec)
-	if held := prefixesOf(given); len(held) > 0 {
-		if own := filtered(ends, func(e end) bool {
-			return slices.Contains(e.private, held[0]) || slices.Contains(e.publicRanges, held[0])
-		}); len(own) > 0 {
-			ends = own
-		}
-		ends[0].byPublicAddress = slices.Contains(ends[0].publicRanges, held[0])
-		ends[0].byPrivateAddress = !ends[0].byPublicAddress
+	if own := filtered(ends, func(e end) bool { return slices.Contains(e.private, held) || slices.Contains(e.publicRanges, held) }); len(own) > 0 {
+		ends = own
+	}
+	for i := range ends {
+		e := &ends[i]
+		e.byPublicAddress = slices.Contains(e.publicRanges, held)
+		e.byPrivateAddress = !e.byPublicAddress
+		e.listeners = filtered(e.listeners, func(l Listener) bool { return l.IP == address })
 	}
 	return ends, nil
 }
 
-// bareAddress is an address that no visible resource has.
-func (r *Reader) bareAddress(addr netip.Addr) ([]end, error) {
-	held := prefixesOf(addr.String())
-	if !addr.IsPrivate() {
-		return []end{{name: addr.String(), outside: true, publicRanges: held}}, nil
+// bareRange is a range, or an address that no visible resource has.
+func (r *Reader) bareRange(held netip.Prefix) ([]end, error) {
+	name := strings.TrimSuffix(held.String(), "/32")
+	if !isPrivate(held) {
+		return []end{{name: name, outside: true, publicRanges: []netip.Prefix{held}}}, nil
 	}
-	e := end{name: addr.String(), private: held, byPrivateAddress: true, public: unknown, firewall: firewall{partial: true}}
+	e := end{name: name, private: []netip.Prefix{held}, byPrivateAddress: true, public: unknown, firewall: firewall{partial: true}}
 	e.doubt = "no visible resource has " + e.name + ", so its security groups are unknown"
 	all, _ := subnets.All(r)
-	switch e.subnets = filtered(all, func(s *subnet) bool { return s.contains(addr) }); len(e.subnets) {
+	e.subnets = filtered(all, func(s *subnet) bool { return slices.ContainsFunc(prefixesOf(s.CIDRs...), held.Overlaps) })
+	switch networkIDs := distinct(mapped(e.subnets, func(s *subnet) string { return s.NetworkID })); len(networkIDs) {
 	case 0:
 		e.outside = true
 	case 1:
-		e.networkID, e.folderID = e.subnets[0].NetworkID, e.subnets[0].FolderID
+		e.networkID, e.folderID = networkIDs[0], e.subnets[0].FolderID
 	default:
-		return nil, op.Invalid("%s is in %d subnets of different networks", addr, len(e.subnets)).WithHint("Name the resource instead.")
+		return nil, op.Invalid("%s is in %d different networks", name, len(networkIDs)).WithHint("Name the resource instead.")
 	}
 	return []end{e}, nil
-}
-
-// interfacesOf returns at least one end.
-func (r *Reader) interfacesOf(rec *record) []end {
-	base := end{name: rec.Title(), status: rec.Status, folderID: rec.FolderID, isBalancer: slices.Contains(balancerKinds(), rec.kind)}
-	build := func(networkID string, subnetIDs, groupIDs, private, public []string) end {
-		e := base
-		e.private, e.publicRanges = prefixesOf(private...), prefixesOf(public...)
-		e.public, e.networkID = answerOf(len(e.publicRanges) > 0), networkID
-		var ranges []string
-		for _, id := range subnetIDs {
-			s := subnets.ByID(r, id, rec.FolderID)
-			if s == nil {
-				e.subnets, ranges = nil, nil
-				break
-			}
-			e.subnets, e.networkID, ranges = append(e.subnets, s), s.NetworkID, append(ranges, s.CIDRs...)
-		}
-		if len(e.private) == 0 {
-			e.private = prefixesOf(ranges...)
-		}
-		e.firewall = r.firewallOf(groupIDs, e.networkID, rec.FolderID)
-		return e
-	}
-	listening := func(listeners []Listener, external bool) []string {
-		return mapped(listeners, func(l Listener) string { return when(l.External == external, l.IP) })
-	}
-	switch item := rec.item.(type) {
-	case *Instance:
-		if len(item.Interfaces) > 0 {
-			return mapped(item.Interfaces, func(i Interface) end {
-				return build("", []string{i.SubnetID}, i.SecurityGroupIDs, []string{i.IP}, []string{i.PublicIP})
-			})
-		}
-	case *K8sCluster:
-		base.name += " (master)"
-		return []end{build(item.NetworkID, nil, item.SecurityGroupIDs, []string{item.IP}, []string{item.PublicIP})}
-	case *DBCluster:
-		hosts, complete := []*dbHost(nil), false
-		if r.permit(dbHosts.kind) {
-			hosts, complete = dbHosts.under(r, rec)
-		}
-		e := build(item.NetworkID, mapped(hosts, func(h *dbHost) string { return h.SubnetID }), item.SecurityGroupIDs, nil, nil)
-		e.public = max(answerOf(slices.ContainsFunc(hosts, func(h *dbHost) bool { return h.Public })), min(answerOf(!complete), unknown))
-		return []end{e}
-	case *AppBalancer:
-		// It sends from unlisted addresses in its subnets.
-		e := build(item.NetworkID, item.SubnetIDs, item.SecurityGroupIDs, nil, listening(item.Listeners, true))
-		e.listeners, e.byPublicAddress = item.Listeners, len(distinct(listening(item.Listeners, false))) == 0
-		return []end{e}
-	case *NetworkBalancer:
-		base.doubt = "a network balancer has no security groups, and those of its targets decide: ask about a target from lb_targets"
-		e := build("", nil, nil, listening(item.Listeners, false), listening(item.Listeners, true))
-		e.listeners = item.Listeners
-		return []end{e}
-	}
-	return []end{build("", nil, nil, nil, nil)}
 }

@@ -92,7 +92,7 @@ func (r *Reader) networkOpenings(port int64) []opening {
 			add(cluster, rec.Name, r.firewallOf(c.SecurityGroupIDs, c.NetworkID, c.FolderID), tcpFlows(engineOf(cluster).ports...), high)
 		case *K8sCluster:
 			if item.PublicIP != "" {
-				add(rec, item.PublicIP, r.firewallOf(item.SecurityGroupIDs, item.NetworkID, rec.FolderID), tcpFlows(443, 6443), medium)
+				add(rec, item.PublicIP, r.firewallOf(item.SecurityGroupIDs, item.NetworkID, rec.FolderID), tcpFlows(k8sPorts...), medium)
 			}
 		case *AppBalancer:
 			if address, flows := externalListeners(item.Listeners); address != "" {
@@ -133,20 +133,14 @@ func (r *Reader) networkBalancerOpening(rec *record, port int64) opening {
 			o.open, o.evidence = open, evidence
 		}
 	}
-	groups := r.follow(rec, NetworkTargetGroups.kind, b.TargetGroupIDs)
-	if len(groups) < len(b.TargetGroupIDs) {
+	targets, complete := r.networkTargetsOf(rec)
+	if !complete {
 		consider(unknown, "a target group is not visible")
 	}
 	flows := mapped(listeners, func(l Listener) flow { return l.flow(l.TargetPort) })
-	for _, group := range groups {
-		for _, target := range group.item.(*TargetGroup).Targets {
-			f := firewall{partial: true}
-			if owner, ok := r.interfaces()[target]; ok {
-				f = r.firewallOf(owner.SecurityGroupIDs, r.networkOf(target.SubnetID, owner.vm.FolderID), owner.vm.FolderID)
-			}
-			open, evidence, _ := f.exposure(flows)
-			consider(open, "on its targets: "+evidence)
-		}
+	for _, target := range targets {
+		open, evidence, _ := target.firewall.exposure(flows)
+		consider(open, "on its targets: "+evidence)
 	}
 	if rec.Status == "stopped" {
 		o.open, o.evidence = no, "stopped; once started, "+o.evidence
@@ -166,7 +160,11 @@ func (f firewall) exposure(listening []flow) (open answer, evidence string, thro
 			if len(ranges) == 0 || listening != nil && !slices.ContainsFunc(listening, rule.carries) {
 				continue
 			}
-			text := fmt.Sprintf("%s from %s (group %s)", rule.traffic(), firstFew(len(ranges), 2, func(i int) string { return ranges[i].String() }), group.Title())
+			traffic := rule.traffic()
+			if listening != nil && rule.From != rule.To { // the rule may allow far more than listens
+				traffic = strings.Join(distinct(mapped(filtered(listening, rule.carries), flow.String)), " ")
+			}
+			text := fmt.Sprintf("%s from %s (group %s)", traffic, firstFew(len(ranges), 2, func(i int) string { return ranges[i].String() }), group.Title())
 			if rule.admitsWorld() {
 				world, through = append(world, text), append(through, rule)
 			} else {

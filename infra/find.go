@@ -69,6 +69,9 @@ func (r *Reader) kindsNamed(given op.List) ([]*kind, error) {
 	chosen := map[*kind]bool{}
 	for _, name := range given {
 		found := filtered(open, func(k *kind) bool { return k.isCalled(name) })
+		if len(found) == 0 && slices.ContainsFunc(findableKinds(), func(k *kind) bool { return k.isCalled(name) }) {
+			return nil, errClosed
+		}
 		if len(found) == 0 {
 			return nil, op.Invalid("no such kind").WithHint("Nearest: %s.", op.Candidates(name, mapped(open, func(k *kind) string { return k.noun })))
 		}
@@ -153,7 +156,7 @@ func matcher(query string) func(*record) (hit, bool) {
 		return func(rec *record) (hit, bool) { return rec.hitIn(ranges[0]) }
 	}
 	lower := strings.ToLower(query)
-	maybeLabel, engine := strings.Contains(query, ":"), engineCalled(lower)
+	maybeLabel, engine := strings.Contains(query, ":"), EngineCalled(lower)
 	return func(rec *record) (hit, bool) {
 		if rec.ID == lower || rec.hasInTitle(lower) || maybeLabel && hasLabels(rec) {
 			return hit{record: rec, exact: rec.ID == lower || rec.lowerTitle == lower}, true

@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
 )
@@ -68,10 +69,6 @@ func prefixesOf(cidrs ...string) []netip.Prefix {
 	return prefixes
 }
 
-func (s *subnet) contains(addr netip.Addr) bool {
-	return slices.ContainsFunc(prefixesOf(s.CIDRs...), func(p netip.Prefix) bool { return p.Contains(addr) })
-}
-
 func covers(outer, inner netip.Prefix) bool {
 	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
 }
@@ -99,6 +96,8 @@ type flow struct {
 	protocol string
 	port     int64
 }
+
+func (f flow) String() string { return fmt.Sprintf("%s/%d", f.protocol, f.port) }
 
 func (r rule) carries(f flow) bool {
 	return (r.Protocol == anyProtocol || r.Protocol == f.protocol) && (f.protocol == "icmp" || r.From <= f.port && f.port <= r.To)

@@ -59,6 +59,7 @@ var gapReasons = map[op.Code]string{
 
 // NoteGaps says in a reply what could not be read and why, so that it is not taken for absent.
 func (r *Reader) NoteGaps(reply *op.Reply) {
+	closed := r.closedText()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.gaps) == 0 {
@@ -70,11 +71,11 @@ func (r *Reader) NoteGaps(reply *op.Reply) {
 	}
 	for _, code := range slices.Sorted(maps.Keys(byCode)) {
 		gaps := byCode[code]
-		what := distinct(mapped(gaps, func(g gap) string { return g.what }))
 		if code == op.Denied {
-			reply.Note("Not checked, as this role may not see all of it: %s.", strings.Join(what, ", "))
+			reply.Note("%s", closed)
 			continue
 		}
+		what := distinct(mapped(gaps, func(g gap) string { return g.what }))
 		reply.Fact("complete", op.Flag(false))
 		reason, known := gapReasons[code]
 		if !known {
@@ -87,6 +88,17 @@ func (r *Reader) NoteGaps(reply *op.Reply) {
 		}
 		reply.Note("Not read (%s): %s%s. %s", reason, someOf(what, 8), when(len(where) > 0, " in "+someOf(where, 10)), hints[0])
 	}
+}
+
+// closedText names what the call would have read if the role allowed it, or is empty.
+func (s *session) closedText() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	closed := distinct(mapped(s.gaps, func(g gap) string { return when(op.CodeOf(g.err) == op.Denied, g.what) }))
+	if len(closed) == 0 {
+		return ""
+	}
+	return "Not checked, as this role may not see all of it: " + strings.Join(closed, ", ") + "."
 }
 
 // distinct sorts texts and drops repeated and empty ones.

@@ -2,9 +2,7 @@ package infra
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -60,12 +58,14 @@ func history(r *Reader, in historyInput) (*op.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.readAny = r.readAny && len(resources) == 0
-	records, _ := r.recordsIn(changes.kind, resources)
+	listed := r.affordable(having(listOperations, resources))
+	unlisted := filtered(resources, func(rec *record) bool { return !rec.has(listOperations) })
+	r.readAny = r.readAny && len(listed) == 0
+	records, _ := r.recordsIn(changes.kind, listed)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	records = filtered(records, func(rec *record) bool { return !rec.Created.Before(since) })
+	records = filtered(append(records, creations(unlisted)...), func(rec *record) bool { return !rec.Created.Before(since) })
 	slices.SortStableFunc(records, newestFirst)
 	return r.call.Paginate(in.Page, len(records), func(from, to int) *op.Reply {
 		reply := &op.Reply{}
@@ -78,11 +78,18 @@ func history(r *Reader, in historyInput) (*op.Reply, error) {
 			c := rec.item.(*change)
 			return []string{
 				minuteText(c.Created), when(!one, r.label(rec.parent)), when(!one && len(r.chosen) > 1, r.FolderName(c.FolderID)),
-				c.Action, r.subjectName(c.AuthorID, "", c.FolderID), c.Status,
+				c.Action, when(c.AuthorID != "", r.subjectName(c.AuthorID, "", c.FolderID)), c.Status,
 			}
 		})
+		var missed []string
 		if !one {
-			reply.Note("Not covered: deleted resources, buckets, registries, YDB, data catalogs. Audit Trails has those.")
+			missed = append(missed, "deleted resources")
+		}
+		if nouns := distinct(mapped(unlisted, func(rec *record) string { return rec.kind.noun })); len(nouns) > 0 {
+			missed = append(missed, "changes to a "+strings.Join(nouns, " or ")+" since its creation")
+		}
+		if len(missed) > 0 {
+			reply.Note("Not covered, and only in Audit Trails: %s.", strings.Join(missed, "; "))
 		}
 		r.NoteGaps(reply)
 		return reply
@@ -102,35 +109,30 @@ func (r *Reader) historyOf(in historyInput) ([]*record, error) {
 			return nil, err
 		}
 		if rec.kind != folders.kind {
-			if _, ok := rec.sibling(listOperations); !ok {
-				return nil, op.Invalid("the cloud's API keeps no history for a %s", rec.kind.noun).WithHint("Audit Trails may have it; see security_audit_trails.")
-			}
 			return []*record{rec}, nil
 		}
 		r.chosen = []*record{rec}
 		records = filtered(records, func(inside *record) bool { return inside.FolderID == rec.ID })
 	}
-	return r.affordable(having(listOperations, records)), r.Err()
+	return records, r.Err()
 }
 
-var (
-	spanPattern = regexp.MustCompile(`^(\d{1,4}) ?([mhdw])(?:ins?|inutes?|ours?|ays?|eeks?)?$`)
-	spanUnits   = map[string]time.Duration{"m": time.Minute, "h": time.Hour, "d": oneDay, "w": 7 * oneDay}
-)
+// creations stand in for the history of resources whose service lists no operations.
+func creations(resources []*record) []*record {
+	return mapped(filtered(resources, func(rec *record) bool { return !rec.Created.IsZero() }), func(rec *record) *record {
+		c := &change{Resource: Resource{FolderID: rec.FolderID, Created: rec.Created}, Action: "Created"}
+		return &record{Resource: &c.Resource, parent: rec, item: c}
+	})
+}
 
-// parseSince reads a span back from now, or a moment in UTC. Empty means the beginning of time.
+// parseSince reads a past moment. Empty means the beginning of time.
 func parseSince(text string, now time.Time) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	if span := spanPattern.FindStringSubmatch(strings.ToLower(text)); span != nil {
-		count, _ := strconv.Atoi(span[1])
-		return now.Add(-time.Duration(count) * spanUnits[span[2]]), nil
+	since, err := ParseMoment("since", text, now)
+	if err == nil && since.After(now) {
+		err = op.Invalid("since is in the future").WithHint("It is now %s.", now.UTC().Format(time.RFC3339))
 	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04"} {
-		if moment, err := time.Parse(layout, text); err == nil && !moment.After(now) {
-			return moment, nil
-		}
-	}
-	return time.Time{}, op.Invalid("since is neither a span nor a past date").WithHint("For example: 30m, 2h, 7d, 2026-09-14 or 2026-09-14T10:00:00Z.")
+	return since, err
 }

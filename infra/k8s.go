@@ -34,6 +34,9 @@ type K8sCluster struct {
 	ServiceAccountIDs, SecurityGroupIDs                []string
 }
 
+// k8sPorts are those of a master's API.
+var k8sPorts = []int64{443, 6443}
+
 const deprecatedVersion = "version deprecated"
 
 func upgradeOf(info *k8s.VersionInfo) string {

@@ -10,7 +10,7 @@ import (
 )
 
 type reachabilityInput struct {
-	From     string `json:"from" required:"true" desc:"VM, cluster, balancer, IP or 'internet'"`
+	From     string `json:"from" required:"true" desc:"VM, cluster, balancer, IP, CIDR, domain or 'internet'"`
 	To       string `json:"to" required:"true"`
 	Port     int    `json:"port" max:"65535"`
 	Protocol string `json:"protocol" enum:"tcp,udp,icmp" default:"tcp"`
@@ -39,10 +39,9 @@ func worst(steps []step) step {
 
 func byResult(a, b step) int { return cmp.Compare(a.result, b.result) }
 
+func byWorst(a, b []step) int { return byResult(worst(a), worst(b)) }
+
 func reachability(r *Reader, in reachabilityInput) (*op.Reply, error) {
-	if in.Port == 0 && in.Protocol != "icmp" {
-		return nil, op.Invalid("port is required for %s", in.Protocol)
-	}
 	sources, err := r.endsOf(in.From)
 	if err != nil {
 		return nil, err
@@ -54,19 +53,35 @@ func reachability(r *Reader, in reachabilityInput) (*op.Reply, error) {
 	if sources[0].outside && destinations[0].outside {
 		return nil, op.Invalid("neither end is in the connected folders").WithHint("Name a resource, or an address of one, as from or to.")
 	}
-	// Of a VM's interfaces, the best pair answers.
-	var best []step
-	for _, from := range sources {
-		for _, to := range destinations {
-			if steps := r.trace(from, to, flow{in.Protocol, int64(in.Port)}); best == nil || worst(steps).result > worst(best).result {
-				best = steps
-			}
-		}
+	if from := sources[0]; from.target != "" || from.empty {
+		return nil, op.Invalid("a network balancer keeps its clients' addresses, so it is no source").
+			WithHint("Give the client as from and the balancer as to. For its health checks, see lb_targets.")
 	}
 	reply := &op.Reply{}
+	if ports := destinations[0].ports; in.Port == 0 && in.Protocol != "icmp" {
+		if len(ports) != 1 {
+			return nil, op.Invalid("port is required for %s", in.Protocol).WithHint("Give the port%s.", when(len(ports) > 0, fmt.Sprint(", such as one of ", ports)))
+		}
+		in.Port = int(ports[0])
+		reply.Fact("port", op.Count(in.Port))
+	}
+	// Of a VM's interfaces or a balancer's targets, the best pair answers.
+	var best []step
+	var targets tally
+	for _, to := range destinations {
+		steps := slices.MaxFunc(mapped(sources, func(from end) []step { return r.trace(from, to, flow{in.Protocol, int64(in.Port)}) }), byWorst)
+		if best == nil || byWorst(steps, best) > 0 {
+			best = steps
+		}
+		targets.add(when(to.target != "", verdicts[worst(steps).result]))
+	}
 	reply.Fact("verdict", op.Text(verdicts[worst(best).result]))
+	reply.Fact("targets", op.Text(targets.String()))
 	reply.Fact("decided_by", op.Text(worst(best).check))
 	addRows(reply, "checks", []string{"check", "result", "why"}, best, func(s step) []string { return []string{s.check, verdicts[s.result], s.why} })
+	for _, remark := range distinct([]string{sources[0].remark, destinations[0].remark}) {
+		reply.Note("%s", remark)
+	}
 	reply.Note("Not checked: firewalls inside VMs, Kubernetes network policies, Cloud Interconnect, and whether anything listens.")
 	r.NoteGaps(reply)
 	return reply, nil
@@ -75,7 +90,7 @@ func reachability(r *Reader, in reachabilityInput) (*op.Reply, error) {
 func (r *Reader) trace(from, to end, f flow) []step {
 	var steps []step
 	for _, e := range []end{from, to} {
-		if e.status == "stopped" || e.status == "crashed" {
+		if isDown(e.status) {
 			steps = append(steps, step{"state", no, e.name + " is " + e.status})
 		}
 	}
@@ -83,8 +98,14 @@ func (r *Reader) trace(from, to end, f flow) []step {
 	listens := func(l Listener) bool {
 		return l.flow(l.Port) == f && (l.External == source.public || path.result != yes)
 	}
-	if to.isBalancer && !slices.ContainsFunc(to.listeners, listens) {
-		steps = append(steps, step{"listener", no, to.name + " has no listener on that address and port"})
+	arriving := f
+	if at := slices.IndexFunc(to.listeners, listens); at >= 0 {
+		arriving.port = cmp.Or(to.listeners[at].TargetPort, f.port)
+	} else if to.isBalancer {
+		return append(steps, step{"listener", no, to.name + " has no listener on that address and port"})
+	}
+	if to.empty {
+		return append(steps, step{"targets", no, to.name + " has no targets"})
 	}
 	steps = append(steps, path)
 	if path.result == no {
@@ -94,10 +115,11 @@ func (r *Reader) trace(from, to end, f flow) []step {
 		steps = append(steps, r.passes("egress", from, f, destination, func(g *securityGroup) []rule { return g.Egress }))
 	}
 	if !to.outside {
-		ingress := r.passes("ingress", to, f, source, func(g *securityGroup) []rule { return g.Ingress })
+		ingress := r.passes("ingress", to, arriving, source, func(g *securityGroup) []rule { return g.Ingress })
 		if path.result == unknown && ingress.result == no { // a VM on the way may change the source address
 			ingress.result = unknown
 		}
+		ingress.why = when(to.target != "", "on target "+to.target+": ") + ingress.why
 		steps = append(steps, ingress)
 	}
 	return steps
@@ -110,7 +132,7 @@ func (r *Reader) path(from, to end) (path step, source, destination peer) {
 	}
 	source, destination = from.privately(), to.privately()
 	switch {
-	case !from.outside && from.networkID == "" || !to.outside && to.networkID == "":
+	case !from.outside && from.networkID == "" || !to.outside && to.networkID == "" && !to.byPublicAddress:
 		return route(unknown, "%s", cmp.Or(to.doubt, from.doubt, "the network of one end is not visible")), source, destination
 	case from.outside && from.isPrivate():
 		return route(unknown, "%s is in no visible subnet; it may come through a VPN or from a folder out of sight", from.name), source, destination

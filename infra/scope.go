@@ -138,7 +138,7 @@ func (r *Reader) notFound(noun, given string, known []string) error {
 		err.Message = "no such " + noun + " in what could be read, but " + err.Message
 		return err
 	}
-	return op.Errorf(op.NotFound, "no such %s", noun).WithHint("Nearest: %s.", op.Candidates(given, known))
+	return op.Errorf(op.NotFound, "no such %s", noun).WithHint("%s", strings.TrimSpace("Nearest: "+op.Candidates(given, known)+". "+r.closedText()))
 }
 
 func (r *Reader) describe(rec *record) string {

@@ -141,6 +141,13 @@ func brief(value float64) string {
 	return strconv.FormatFloat(value, 'g', 3, 64)
 }
 
+func (s summary) trendText() string {
+	if len(slices.Compact(slices.Clone(s.Trend))) == 1 {
+		return "flat"
+	}
+	return strings.Join(s.Trend, " ")
+}
+
 func (p plan) reply(r *infra.Reader, w window, all []summary, n int) *op.Reply {
 	step, stepText := w.step()
 	reply := &op.Reply{}
@@ -158,7 +165,7 @@ func (p plan) reply(r *infra.Reader, w window, all []summary, n int) *op.Reply {
 		if w.To.Sub(s.LastAt) > 2*step+5*time.Minute {
 			last += " at " + w.clock(s.LastAt)
 		}
-		row := []string{p.name(s, all[:n]), r.FolderName(s.folder), brief(s.Mean), brief(s.Max), w.clock(s.MaxAt), last, strings.Join(s.Trend, " ")}
+		row := []string{p.name(s, all[:n]), r.FolderName(s.folder), brief(s.Mean), brief(s.Max), w.clock(s.MaxAt), last, s.trendText()}
 		rows = append(rows, row[:len(columns)])
 	}
 	reply.Table("series", columns, rows)

@@ -5,7 +5,6 @@ package monitoring
 import (
 	"context"
 	"errors"
-	"net/url"
 	"time"
 
 	"yclens/infra"
@@ -29,12 +28,6 @@ func (c Config) Validate() error {
 	return nil
 }
 
-// Cloud is the guarded connection to Yandex Cloud, with its metrics REST API.
-type Cloud interface {
-	infra.Cloud
-	Monitoring(ctx context.Context, verb, path string, query url.Values, body, reply any) error
-}
-
 // Counter keeps totals that replicas share. A total ends ttl after its first addition.
 type Counter interface {
 	Add(ctx context.Context, key string, n int64, ttl time.Duration) (total int64, err error)
@@ -43,13 +36,13 @@ type Counter interface {
 // Monitor reads the metrics and logs of an estate.
 type Monitor struct {
 	estate  *infra.Estate
-	cloud   Cloud
+	cloud   infra.Cloud
 	counter Counter
 	cfg     Config
 }
 
 // New reads nothing yet.
-func New(estate *infra.Estate, cloud Cloud, counter Counter, cfg Config) *Monitor {
+func New(estate *infra.Estate, cloud infra.Cloud, counter Counter, cfg Config) *Monitor {
 	return &Monitor{estate, cloud, counter, cfg}
 }
 

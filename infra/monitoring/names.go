@@ -111,11 +111,12 @@ func (c catalogue) table(byMetric bool) (columns []string, rows [][]string) {
 }
 
 func namesJobs(call *op.Call, r *infra.Reader, in namesInput) (jobs []job, err error) {
-	service, selectors := strings.ToLower(in.Service), ""
+	service, err := serviceCalled(call, in.Service)
+	if err != nil {
+		return nil, err
+	}
+	selectors := ""
 	if service != "" {
-		if err := checkService(call, service); err != nil {
-			return nil, err
-		}
 		selectors = selector("service", service)
 	}
 	if in.Resource == "" {

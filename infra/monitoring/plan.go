@@ -38,6 +38,9 @@ var presets = map[string]measure{
 	"db_free":     {metric: "disk.free_bytes", noun: "db_cluster", unit: "GB", scale: gigabyte},
 }
 
+// vagueMetrics are no metric's name, and reading them would answer "no values".
+var vagueMetrics = []string{"memory", "mem", "ram", "network", "traffic", "disk", "load"}
+
 // A plan is the queries that answer a question.
 type plan struct {
 	measure
@@ -96,11 +99,9 @@ func newPlan(call *op.Call, r *infra.Reader, in metricsInput) (plan, error) {
 
 // chooseMeasure also finds the resources in question, and the service if one was named.
 func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, service string, err error) {
-	name, service := strings.ToLower(in.Metric), strings.ToLower(in.Service)
-	if service != "" {
-		if err := checkService(call, service); err != nil {
-			return p, "", err
-		}
+	name := strings.ToLower(in.Metric)
+	if service, err = serviceCalled(call, in.Service); err != nil {
+		return p, "", err
 	}
 	if in.Resource != "" {
 		resource, err := pickResource(r, in.Resource)
@@ -116,7 +117,7 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 	switch {
 	case isPreset:
 		p.measure = preset
-	case !metricPattern.MatchString(in.Metric) || (name == "memory" || name == "ram") && service == "" || service == "" && in.Resource == "":
+	case !metricPattern.MatchString(in.Metric) || slices.Contains(vagueMetrics, name) && service == "" || service == "" && in.Resource == "":
 		return p, "", op.Invalid("metric %q is neither a preset nor a metric's name with its service or resource", op.Shorten(in.Metric, 60)).
 			WithHint("Presets: %s. For others, see monitoring_metric_names. VMs report no memory.", strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
 	default:

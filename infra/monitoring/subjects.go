@@ -1,6 +1,7 @@
 package monitoring
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -29,9 +30,19 @@ const diskLabel = "instance"
 
 func serviceOf(resource infra.Named) string {
 	if engine := resource.Engine(); engine != "" {
-		return "managed-" + strings.Replace(engine, "valkey", "redis", 1)
+		return serviceOfEngine(engine)
 	}
 	return families[resource.Noun()].service
+}
+
+func serviceOfEngine(engine string) string {
+	return "managed-" + strings.Replace(engine, "valkey", "redis", 1)
+}
+
+// serviceAliases are what the catalogue of operations, or people, call a metrics service.
+var serviceAliases = map[string]string{
+	"k8s": "managed-kubernetes", "kubernetes": "managed-kubernetes", "alb": "application-load-balancer", "nlb": "network-load-balancer",
+	"s3": "storage", "object-storage": "storage", "compute-cloud": "compute", "functions": "serverless-functions", "containers": "serverless-containers",
 }
 
 func labelOf(noun, metric string) string {
@@ -69,13 +80,21 @@ var (
 	errClosed      = op.Errorf(op.Denied, "those metrics are of a service that this role may not use")
 )
 
-// checkService admits one service by its exact name: a pattern could match one that is closed to the caller.
-func checkService(call *op.Call, service string) error {
+// serviceCalled admits one service by its exact name: a pattern could match one that is closed to the caller.
+func serviceCalled(call *op.Call, given string) (string, error) {
+	if given == "" {
+		return "", nil
+	}
+	service := strings.ReplaceAll(strings.ToLower(given), " ", "-")
+	if engine := infra.EngineCalled(strings.TrimPrefix(service, "managed-")); engine != "" {
+		service = serviceOfEngine(engine)
+	}
+	service = cmp.Or(serviceAliases[service], service)
 	if !servicePattern.MatchString(service) {
-		return op.Invalid("service %q is not a service's name", op.Shorten(service, 60)).WithHint("monitoring_metric_names lists them, such as compute.")
+		return "", op.Invalid("service %q is not a service's name", op.Shorten(service, 60)).WithHint("monitoring_metric_names lists them, such as compute.")
 	}
 	if !mayRead(call, service) {
-		return errClosed
+		return "", errClosed
 	}
-	return nil
+	return service, nil
 }

@@ -1,11 +1,9 @@
 package monitoring
 
 import (
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
+	"yclens/infra"
 	"yclens/internal/op"
 )
 
@@ -19,17 +17,12 @@ type windowArgs struct {
 
 type window struct{ From, To time.Time }
 
-var (
-	agoPattern = regexp.MustCompile(`^-?(\d{1,4}) ?([mhdw])$`)
-	agoUnits   = map[string]time.Duration{"m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day}
-)
-
 func (a windowArgs) window(now time.Time, longest time.Duration) (w window, err error) {
 	now = now.Truncate(time.Second)
-	if w.From, err = parseMoment("since", a.Since, now); err != nil {
+	if w.From, err = infra.ParseMoment("since", a.Since, now); err != nil {
 		return w, err
 	}
-	if w.To, err = parseMoment("until", a.Until, now); err != nil {
+	if w.To, err = infra.ParseMoment("until", a.Until, now); err != nil {
 		return w, err
 	}
 	if w.To.After(now) {
@@ -42,23 +35,6 @@ func (a windowArgs) window(now time.Time, longest time.Duration) (w window, err 
 		return w, op.Errorf(op.TooLarge, "the longest span is %d days", longest/day).WithHint("Give a later since.")
 	}
 	return w, nil
-}
-
-func parseMoment(argument, text string, now time.Time) (time.Time, error) {
-	if text == "" || strings.EqualFold(text, "now") {
-		return now, nil
-	}
-	if match := agoPattern.FindStringSubmatch(strings.ToLower(text)); match != nil {
-		n, _ := strconv.Atoi(match[1])
-		return now.Add(-time.Duration(n) * agoUnits[match[2]]), nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
-			return t, nil
-		}
-	}
-	return now, op.Invalid("%s %q is not a time", argument, op.Shorten(text, 60)).
-		WithHint("Use 30m, 6h or 7d for so long ago, or a time such as 2026-09-14T10:00:00+03:00; without a zone it is UTC.")
 }
 
 const minuteLayout = "2006-01-02 15:04"

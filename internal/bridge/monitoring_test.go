@@ -51,6 +51,9 @@ func TestMetrics(t *testing.T) {
 		`{"resource":"legacy-crm"}`:                    "No values, which is not zero",
 		`{"resource":"web-1","metric":"memory"}`:       "VMs report no memory",
 		`{"resource":"web-1","metric":"db_disk"}`:      "no such metric",
+		`{"resource":"web-1","metric":"network"}`:      "network_in",
+		`{"resource":"web-1","since":"24 hours"}`:      "web-1|prod",
+		`{"resource":"orders-pg","metric":"disk"}`:     "|flat",
 		`{"resource":"web-9"}`:                         "Nearest: web-1",
 		`{"metric":"x\"} or {","service":"compute"}`:   "invalid_argument",
 		`{"labels":"folderId=other"}`:                  "invalid_argument",
@@ -69,6 +72,7 @@ func TestMetrics(t *testing.T) {
 	r.cloud.SetPageSize(40)
 	r.want("monitoring_metric_names", `{}`, "compute|5\n", "managed-postgresql|5\n")
 	r.want("monitoring_metric_names", `{"resource":"web-1"}`, "total: 5", "cpu_usage|resource_id resource_type\n", "disk.read_bytes|disk instance\n")
+	r.want("monitoring_metric_names", `{"service":"Postgres"}`, "service: managed-postgresql")
 	r.want("monitoring_metric_names", `{"service":"managed-mysql","name":"DISK"}`, "total: 2")
 }
 
