@@ -77,6 +77,18 @@ func (in priceInput) uses() ([]Use, error) {
 	return slices.DeleteFunc(uses, func(u Use) bool { return u.Count.IsZero() }), nil
 }
 
+// isOnOffer reports whether the VM, if there is one, is within the platform's limits.
+func (in priceInput) isOnOffer() bool {
+	if in.Cores == 0 {
+		return true
+	}
+	perCore := in.MemoryGB / float64(in.Cores)
+	if cmp.Or(in.CoreFraction, 100) < 100 {
+		return (in.Cores == 2 || in.Cores == 4) && perCore >= 0.5 && perCore <= 4
+	}
+	return in.Cores%2 == 0 && in.Cores <= 96 && perCore >= 1 && perCore <= 16 && in.MemoryGB <= 640
+}
+
 func quote(reply *op.Reply, in priceInput, uses []Use, prices []Price, now time.Time) (*op.Reply, error) {
 	var total decimal.Decimal
 	skus, amounts := make([]Price, len(uses)), make([]decimal.Decimal, len(uses))
@@ -100,6 +112,10 @@ func quote(reply *op.Reply, in priceInput, uses []Use, prices []Price, now time.
 	}
 	reply.Estimate("total", op.Money{in.Currency: spell(total)})
 	reply.Table(withoutEmptyColumns(in.Currency, columns, rows))
+	if !in.isOnOffer() {
+		reply.Note("No Ice Lake VM has that size. They have an even number of vCPUs, 2 to 96, with 1 to 16 GB each and 640 GB at most; " +
+			"with a core_fraction under 100, 2 or 4 vCPUs with 0.5 to 4 GB each.")
+	}
 	reply.Note("For a month of %d hours, without traffic, licences or discounts.", hoursInMonth)
 	return reply, nil
 }

@@ -51,7 +51,7 @@ func (r *Reader) grantsOn(resources []*record) []grant {
 	}
 	resources = having(listBindings, resources)
 	found := make([][]grant, len(resources))
-	fanOut(len(resources), func(i int) {
+	FanOut(len(resources), func(i int) {
 		set, _ := bindings.under(r, resources[i])
 		found[i] = mapped(set, func(b *binding) grant { return grant{b, resources[i]} })
 	})

@@ -43,7 +43,7 @@ func (e *Estate) CatalogID(ctx context.Context, call *op.Call, given string) (st
 	if err != nil {
 		return "", err
 	}
-	found, complete, err := r.candidates(dataCatalogs.kind, "")
+	found, complete, err := r.candidates(dataCatalogs.kind, nil)
 	switch {
 	case err != nil:
 		return "", err

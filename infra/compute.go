@@ -51,7 +51,7 @@ func shapeOf(m interface {
 func (s Shape) fields() fields {
 	return fields{
 		text("vcpu", when(s.Cores > 0, fmt.Sprint(s.Cores))+when(s.CoreFraction > 0 && s.CoreFraction < 100, fmt.Sprintf("x%d%%", s.CoreFraction))),
-		text("ram", when(s.MemoryBytes > 0, sizeText(s.MemoryBytes))), number("gpus", s.GPUs),
+		text("ram", when(s.MemoryBytes > 0, SizeText(s.MemoryBytes))), number("gpus", s.GPUs),
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 
 type inCluster struct {
 	named
-	Cluster string `json:"cluster" role:"parent"`
+	Cluster op.List `json:"cluster" role:"parent"`
 }
 
 func (e *Estate) dbOperations() []*op.Operation {
@@ -121,7 +121,7 @@ var DBClusters = declare(about{noun: "db_cluster", op: "db_clusters"},
 	func(c *DBCluster) fields {
 		return fields{
 			text("engine", c.Engine), text("version", c.Version), text("host_class", c.HostClass),
-			text("disk", when(c.DiskBytes > 0, sizeText(c.DiskBytes)+" "+c.DiskType)),
+			text("disk", when(c.DiskBytes > 0, SizeText(c.DiskBytes)+" "+c.DiskType)),
 			text("environment", c.Environment).detail(), number("backups_kept_days", c.BackupDays).detail(),
 			flag("deletion_protection", c.DeletionProtection).detail(), ref("network", "network", c.NetworkID).detail(), securityGroupsField(c.SecurityGroupIDs),
 		}
@@ -238,7 +238,7 @@ type ydbDatabase struct {
 var ydbDatabases = declare(about{noun: "ydb_database", op: "db_ydb_databases"},
 	func(d *ydbDatabase) fields {
 		return fields{
-			text("type", d.Type), text("host_class", d.HostClass), text("storage_limit", when(d.StorageLimit > 0, sizeText(d.StorageLimit))),
+			text("type", d.Type), text("host_class", d.HostClass), text("storage_limit", when(d.StorageLimit > 0, SizeText(d.StorageLimit))),
 			flag("public", d.Public), text("endpoint", d.Endpoint).detail(),
 		}
 	},

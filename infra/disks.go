@@ -67,7 +67,7 @@ type Snapshot struct {
 // Snapshots are the disk snapshots.
 var Snapshots = declare(about{noun: "snapshot", op: "compute_snapshots", order: newestFirst},
 	func(s *Snapshot) fields {
-		return fields{ref("disk", "disk", s.DiskID), size("size", s.Bytes), age("taken", s.Created), text("disk_size", sizeText(s.DiskBytes)).detail()}
+		return fields{ref("disk", "disk", s.DiskID), size("size", s.Bytes), age("taken", s.Created), text("disk_size", SizeText(s.DiskBytes)).detail()}
 	},
 	listed(compute.SnapshotService_List_FullMethodName, func(m *compute.Snapshot) Snapshot {
 		return Snapshot{DiskID: m.GetSourceDiskId(), Bytes: m.GetStorageSize(), DiskBytes: m.GetDiskSize()}
@@ -122,7 +122,7 @@ var Images = declare(about{noun: "image", op: "compute_images"},
 	func(i *Image) fields {
 		return fields{
 			text("family", i.Family), size("size", i.Bytes), made(i.Resource),
-			text("os", i.OS).detail(), text("min_disk", sizeText(i.MinDiskBytes)).detail(),
+			text("os", i.OS).detail(), text("min_disk", SizeText(i.MinDiskBytes)).detail(),
 		}
 	},
 	listed(compute.ImageService_List_FullMethodName, keepImage))
@@ -130,7 +130,7 @@ var Images = declare(about{noun: "image", op: "compute_images"},
 // publicImages keeps the latest image of each family in the provider's folder, which holds thousands of older ones.
 var publicImages = declare(about{noun: "public_image", op: "compute_images", within: inAnyScope},
 	func(i *Image) fields {
-		return fields{text("id", i.ID), text("family", i.Family).identifying(), text("min_disk", sizeText(i.MinDiskBytes)), made(i.Resource)}
+		return fields{text("id", i.ID), text("family", i.Family).identifying(), text("min_disk", SizeText(i.MinDiskBytes)), made(i.Resource)}
 	},
 	source[Image]{compute.ImageService_List_FullMethodName, statusesOf(&compute.Image{}), func(ctx context.Context, cloud Cloud, _ *record) ([]Image, error) {
 		messages, err := yc.ListOf[*compute.Image](ctx, cloud, compute.ImageService_List_FullMethodName, "standard-images")

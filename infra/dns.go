@@ -13,7 +13,7 @@ func (e *Estate) dnsOperations() []*op.Operation {
 		listOf[labelled](e, dnsZones.kind, "List DNS zones, public and private. Not availability zones."),
 		listOf[struct {
 			named
-			Zone string  `json:"zone" role:"parent"`
+			Zone op.List `json:"zone" role:"parent"`
 			Type op.List `json:"type" desc:"A, CNAME, MX…"`
 			Data op.List `json:"data" desc:"the address or name pointed to"`
 		}](e, dnsRecords.kind, "List DNS records: name, type, TTL, data. TXT data is withheld."),

@@ -61,7 +61,7 @@ func (r *Reader) probeOtherReads() {
 		}
 	}
 	const metricNames = "/monitoring/v2/metrics" // names are free to read, unlike values
-	fanOut(len(r.chosen), func(i int) {
+	FanOut(len(r.chosen), func(i int) {
 		folder := r.chosen[i]
 		query := url.Values{"folderId": {folder.ID}, "pageSize": {"1"}}
 		note("monitoring_metrics", folder.Name, http.MethodGet+" "+metricNames, cloud.Monitoring(r.ctx, http.MethodGet, metricNames, query, nil, &struct{}{}))

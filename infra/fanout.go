@@ -12,8 +12,8 @@ const (
 	soloTime = time.Millisecond
 )
 
-// fanOut runs do(0) to do(n-1), a bounded number at a time. A panic in any of them is raised in the caller.
-func fanOut(n int, do func(i int)) {
+// FanOut runs do(0) to do(n-1), a bounded number at a time. A panic in any of them is raised in the caller.
+func FanOut(n int, do func(i int)) {
 	if n == 1 {
 		do(0)
 		return

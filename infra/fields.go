@@ -69,7 +69,7 @@ func flag(name string, set bool) field { return text(name, when(set, "yes")) }
 func number(name string, n int64) field { return text(name, when(n != 0, strconv.FormatInt(n, 10))) }
 
 func size(name string, bytes int64) field {
-	f := text(name, when(bytes != 0, sizeText(bytes)))
+	f := text(name, when(bytes != 0, SizeText(bytes)))
 	f.bytes = bytes
 	return f
 }
@@ -91,8 +91,8 @@ func when(condition bool, text string) string {
 	return ""
 }
 
-// sizeText counts in powers of 1024 and writes GB, as the cloud does.
-func sizeText(bytes int64) string {
+// SizeText counts in powers of 1024 and writes GB, as the cloud does.
+func SizeText(bytes int64) string {
 	amount, units := float64(bytes), []string{"B", "KB", "MB", "GB", "TB", "PB"}
 	for amount >= 1024 && len(units) > 1 {
 		amount, units = amount/1024, units[1:]

@@ -37,7 +37,7 @@ var searchedKinds = sync.OnceValue(func() []*kind {
 // across returns the resources of several kinds, kind by kind, of those that the caller may see.
 func (r *Reader) across(ks []*kind) []*record {
 	found := make([][]*record, len(ks))
-	fanOut(len(ks), func(i int) { found[i], _ = r.records(ks[i]) })
+	FanOut(len(ks), func(i int) { found[i], _ = r.records(ks[i]) })
 	return slices.Concat(found...)
 }
 

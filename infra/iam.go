@@ -57,7 +57,7 @@ func loadMembers(ctx context.Context, cloud Cloud, org *record) ([]member, error
 	found, err := yc.ListOf[*organization.Group](ctx, cloud, organization.GroupService_List_FullMethodName, org.ID)
 	groups := keepAll(found, func(*organization.Group) member { return member{Type: "group"} })
 	errs := make([]error, len(groups))
-	fanOut(len(groups), func(i int) {
+	FanOut(len(groups), func(i int) {
 		var inGroup []*organization.GroupMember
 		inGroup, errs[i] = yc.ListOf[*organization.GroupMember](ctx, cloud, organization.GroupService_ListMembers_FullMethodName, groups[i].ID)
 		groups[i].MemberIDs = mapped(inGroup, (*organization.GroupMember).GetSubjectId)
@@ -116,7 +116,7 @@ var keys = declare(about{noun: "key", op: "iam_keys", within: "service_account",
 
 type keysInput struct {
 	inFolders
-	Account       string  `json:"account" role:"parent"`
+	Account       op.List `json:"account" role:"parent"`
 	Type          op.List `json:"type" enum:"authorized,api,static"`
 	OlderThanDays int     `json:"older_than_days" role:"own" max:"36500"`
 	UnusedDays    int     `json:"unused_days" role:"own" max:"36500"`

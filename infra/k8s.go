@@ -20,7 +20,7 @@ func (e *Estate) k8sOperations() []*op.Operation {
 		}](e, nodeGroups.kind, "List Kubernetes node groups: version, scaling, node size. Not each node's state."),
 		listOf[struct {
 			named
-			NodeGroup string  `json:"node_group" role:"parent"`
+			NodeGroup op.List `json:"node_group" role:"parent"`
 			Cluster   op.List `json:"cluster"`
 			Status    op.List `json:"status"`
 		}](e, nodes.kind, "List Kubernetes nodes, whether each is ready, and its problem conditions."),

@@ -60,7 +60,7 @@ func (r *Reader) list(k *kind, filters filters, own narrower, page op.Page) (*op
 	if r.call.Scope.Restricted() && (k.within == inCloud || k.within == inOrganization) {
 		return nil, errWholeCloud
 	}
-	records, complete, err := r.candidates(k, filters.parent)
+	records, complete, err := r.candidates(k, filters.parents)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (r *Reader) list(k *kind, filters filters, own narrower, page op.Page) (*op
 		records, whole = r.completed(records), true
 	}
 	totals, oneStatus := totalsOf(records, len(records) <= min(page.Limit, countedAtAGlance))
-	shape := tableShape{status: !oneStatus, ids: len(filters.names) > 0, folder: filters.folders != 1 && filters.parent == "", parent: filters.parent == ""}
+	shape := tableShape{status: !oneStatus, ids: len(filters.names) > 0, folder: filters.folders != 1 && len(filters.parents) == 0, parent: len(filters.parents) != 1}
 	return r.call.Paginate(page, len(records), func(from, to int) *op.Reply {
 		reply := head.Clone()
 		reply.Facts = append(slices.Clip(totals), reply.Facts...)
@@ -95,8 +95,8 @@ func (r *Reader) list(k *kind, filters filters, own narrower, page op.Page) (*op
 	})
 }
 
-// candidates returns the kind's resources under one parent, or under all. If it could read none, that is an error, not an empty list.
-func (r *Reader) candidates(k *kind, parent string) (records []*record, complete bool, err error) {
+// candidates returns the kind's resources under the given parents, or under all. If it could read none, that is an error, not an empty list.
+func (r *Reader) candidates(k *kind, parents op.List) (records []*record, complete bool, err error) {
 	if k == folders.kind {
 		return r.chosen, !r.foldersMissing, nil
 	}
@@ -104,12 +104,11 @@ func (r *Reader) candidates(k *kind, parent string) (records []*record, complete
 	if err := r.Err(); err != nil && len(places) == 0 {
 		return nil, false, err
 	}
-	if parent != "" {
-		place, err := r.one(k.within, parent, places)
-		if err != nil {
+	if len(parents) > 0 {
+		if places, err = r.each(k.within, parents, places); err != nil {
 			return nil, false, err
 		}
-		places, complete = []*record{place}, true
+		complete = true
 	}
 	r.readAny = len(places) == 0
 	records, allRead := r.recordsIn(k, places)
@@ -140,7 +139,7 @@ func totalsOf(records []*record, few bool) (totals op.Facts, oneStatus bool) {
 		totals = append(totals, op.Fact{Key: "by_health", Value: op.Text(healths.String())})
 	}
 	if bytes > 0 && len(records) > 1 {
-		totals = append(totals, op.Fact{Key: "total_size", Value: op.Text(sizeText(bytes))})
+		totals = append(totals, op.Fact{Key: "total_size", Value: op.Text(SizeText(bytes))})
 	}
 	return totals, oneStatus
 }

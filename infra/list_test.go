@@ -67,6 +67,8 @@ func TestFiltersAsModelsSpellThem(t *testing.T) {
 		expect("k8s_nodes", `{"status": "NotReady"}`, "total: 1"),
 		expect("db_clusters", `{"engine": ["Postgres", "redis", "Click House"]}`, "total: 4"),
 		expect("security_posture", `{"check": "certificate"}`, "total: 1"),
+		expect("db_hosts", `{"cluster": ["orders-pg", "BLOG-MYSQL", "orders-pg"]}`, "total: 3", "|blog-mysql|"),
+		expect("lb_targets", `{"balancer": "shop-alb,devices-nlb"}`, "total: 6"),
 		expect("db_backups", `{"cluster": "dev-mongo"}`, "total: 0"),
 		expect("compute_snapshots", `{"disk": "api-1-boot"}`, "total: 0"),
 		expect("compute_snapshots", `{"disk": "nothing"}`, "invalid_argument", "web-1-boot", "!not visible"),
@@ -210,7 +212,7 @@ func TestAPanicInAnyWorkerReachesTheCaller(t *testing.T) {
 		}
 	}()
 	started := make(chan struct{})
-	fanOut(2, func(i int) {
+	FanOut(2, func(i int) {
 		if i == 0 {
 			<-started // only a helper can run the second
 			return

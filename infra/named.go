@@ -31,7 +31,7 @@ func (r *Reader) May(noun string) bool { return r.may(kinds[noun]) }
 // Named is Kind.All for the kinds with these nouns.
 func (r *Reader) Named(nouns ...string) []Named {
 	found := make([][]*record, len(nouns))
-	fanOut(len(nouns), func(i int) { found[i], _ = r.records(kinds[nouns[i]]) })
+	FanOut(len(nouns), func(i int) { found[i], _ = r.records(kinds[nouns[i]]) })
 	return mapped(slices.Concat(found...), asNamed)
 }
 
@@ -90,6 +90,3 @@ func (r *Reader) GroupImages() (ids []string, complete bool) {
 	groups, complete := instanceGroups.All(r)
 	return slices.Concat(mapped(groups, func(g *instanceGroup) []string { return g.ImageIDs })...), complete
 }
-
-// FanOut runs do(0) to do(n-1), a bounded number at a time. A panic in any of them is raised in the caller.
-func FanOut(n int, do func(i int)) { fanOut(n, do) }

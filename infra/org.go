@@ -74,7 +74,7 @@ func (q *quota) percent() float64 {
 
 func (q *quota) amountText(amount float64) string {
 	if strings.HasSuffix(q.Name, ".size") {
-		return sizeText(int64(amount))
+		return SizeText(int64(amount))
 	}
 	return strconv.FormatFloat(amount, 'f', -1, 64)
 }
@@ -93,7 +93,7 @@ var quotas = declare(about{noun: "quota", op: "org_quotas", within: inCloud, ord
 	loaded(quotamanager.QuotaLimitService_List_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]quota, error) {
 		services, err := yc.ListOf[*quotamanager.Service](ctx, cloud, quotamanager.QuotaLimitService_ListServices_FullMethodName, cloudResourceType)
 		found, errs := make([][]quota, len(services)), make([]error, len(services))
-		fanOut(len(services), func(i int) {
+		FanOut(len(services), func(i int) {
 			var limits []*quotamanager.QuotaLimit
 			limits, errs[i] = yc.List[*quotamanager.QuotaLimit](ctx, cloud, quotamanager.QuotaLimitService_List_FullMethodName,
 				&quotamanager.ListQuotaLimitsRequest{Resource: &quotamanager.Resource{Id: place.ID, Type: cloudResourceType}, Service: services[i].GetId()})

@@ -84,9 +84,9 @@ func overview(r *Reader, _ inFolders) (*op.Reply, error) {
 		reply.Fact("folders", op.Count(len(r.chosen)))
 		reply.Fact("resources", op.Text(counts.String()))
 		if len(perFolder) > 0 {
-			reply.Fact("running_vms", op.Text(fmt.Sprintf("%d with %d vCPU, %s RAM", total.running, total.cores, sizeText(total.memory))+
+			reply.Fact("running_vms", op.Text(fmt.Sprintf("%d with %d vCPU, %s RAM", total.running, total.cores, SizeText(total.memory))+
 				when(total.gpus > 0, fmt.Sprintf(", %d GPU", total.gpus))))
-			reply.Fact("disk_size", op.Text(sizeText(total.diskSize)))
+			reply.Fact("disk_size", op.Text(SizeText(total.diskSize)))
 		}
 		reply.Fact("unhealthy", op.Count(len(problems)))
 		addRows(reply, "unhealthy", []string{"kind", "name", "folder", "problem"}, problems[:n], func(p problem) []string {
@@ -95,7 +95,7 @@ func overview(r *Reader, _ inFolders) (*op.Reply, error) {
 		if len(perFolder) > 1 {
 			addRows(reply, "by_folder", []string{"folder", "running_vms", "vcpu", "ram", "disk_size"}, perFolder[:min(len(perFolder), largestFolders)],
 				func(c *capacity) []string {
-					return []string{r.FolderName(c.folderID), fmt.Sprint(c.running), fmt.Sprint(c.cores), sizeText(c.memory), sizeText(c.diskSize)}
+					return []string{r.FolderName(c.folderID), fmt.Sprint(c.running), fmt.Sprint(c.cores), SizeText(c.memory), SizeText(c.diskSize)}
 				})
 		}
 		if n < len(problems) || len(perFolder) > largestFolders {

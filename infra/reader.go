@@ -105,7 +105,7 @@ func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, comple
 		return nil, false
 	}
 	found := make([]*index, len(places)*len(k.sources))
-	fanOut(len(found), func(i int) { found[i] = r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]) })
+	FanOut(len(found), func(i int) { found[i] = r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]) })
 	count := 0
 	for _, ix := range found {
 		if ix != nil {
@@ -204,7 +204,7 @@ func (r *Reader) completed(records []*record) []*record {
 		return records
 	}
 	whole := slices.Clone(records)
-	fanOut(len(records), func(i int) {
+	FanOut(len(records), func(i int) {
 		rec := *records[i]
 		if rec.kind.extra == "" {
 			return

@@ -20,7 +20,7 @@ func (e *Estate) registryOperations() []*op.Operation {
 		listOf[labelled](e, registries.kind, "List container registries and their repositories. Not images or tags."),
 		listOf[struct {
 			named
-			Registry string `json:"registry" role:"parent"`
+			Registry op.List `json:"registry" role:"parent"`
 		}](e, dockerImages.kind, "List Docker images, newest first: tags, size, last scan result. Not VM images."),
 		listOf[vulnerabilitiesInput](e, vulnerabilities.kind, "Scan findings of Docker images, worst first: of one image, or every image with a given CVE."),
 	}
@@ -138,7 +138,7 @@ var vulnerabilities = declare(about{noun: "vulnerability", op: "registry_vulnera
 
 type vulnerabilitiesInput struct {
 	inFolders
-	Image    string  `json:"image" role:"parent" desc:"repository:tag"`
+	Image    op.List `json:"image" role:"parent" desc:"repository:tag"`
 	CVE      op.List `json:"cve" role:"own"`
 	Severity op.List `json:"severity" enum:"critical,high,medium,low"`
 	paged
@@ -147,12 +147,11 @@ type vulnerabilitiesInput struct {
 // narrow also names the images that have no scan, since no finding is not the same as clean.
 func (in vulnerabilitiesInput) narrow(r *Reader, records []*record, reply *op.Reply) ([]*record, error) {
 	images, _ := r.ownRecords(dockerImages.kind)
-	if in.Image != "" {
-		image, err := r.one("image", in.Image, images)
-		if err != nil {
+	if len(in.Image) > 0 {
+		var err error
+		if images, err = r.each("image", in.Image, images); err != nil {
 			return nil, err
 		}
-		images = []*record{image}
 	}
 	results, _ := r.recordsIn(scans.kind, images)
 	unscanned := filtered(results, func(rec *record) bool { return rec.Status != "ready" })

@@ -27,23 +27,18 @@ func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Rea
 	if len(folders) == 0 {
 		return r, nil
 	}
-	var chosen []*record
-	for _, given := range folders {
-		folder, err := r.one("folder", given, s.visible)
-		if err != nil {
-			return nil, asArgumentError(err)
-		}
-		chosen = append(chosen, folder)
+	chosen, err := r.each("folder", folders, s.visible)
+	if err != nil {
+		return nil, asArgumentError(err)
 	}
-	r.chosen = filtered(s.visible, func(folder *record) bool { return slices.Contains(chosen, folder) })
-	return r, nil
+	return &Reader{s, chosen}, nil
 }
 
 // resolveFolders finds the connected folders, and of those the caller's.
 func (s *session) resolveFolders() error {
 	places := slices.Concat(s.estate.folders, s.estate.clouds)
 	found, errs := make([]*index, len(places)), make([]error, len(places))
-	fanOut(len(places), func(i int) {
+	FanOut(len(places), func(i int) {
 		if i < len(s.estate.folders) {
 			found[i], errs[i] = folders.sources[0].fetch(s, places[i])
 		} else {
@@ -130,6 +125,19 @@ func (r *Reader) one(noun, given string, records []*record) (*record, error) {
 		}
 	}
 	return nil, r.notFound(noun, given, mapped(records, (*record).Title))
+}
+
+// each is one for every given name. It keeps the records' order, and each record once.
+func (r *Reader) each(noun string, given op.List, records []*record) ([]*record, error) {
+	chosen := map[*record]bool{}
+	for _, name := range given {
+		rec, err := r.one(noun, name, records)
+		if err != nil {
+			return nil, err
+		}
+		chosen[rec] = true
+	}
+	return filtered(records, func(rec *record) bool { return chosen[rec] }), nil
 }
 
 // notFound says that something does not exist only if everything was read.

@@ -21,7 +21,7 @@ func (e *Estate) serverlessOperations() []*op.Operation {
 		listOf[stateful](e, cloudFunctions.kind, "List Cloud Functions. For runtime, memory and timeout, use serverless_function_versions."),
 		listOf[struct {
 			inFolders
-			Function string  `json:"function" role:"parent"`
+			Function op.List `json:"function" role:"parent"`
 			Runtime  op.List `json:"runtime"`
 			Tags     op.List `json:"tags" desc:"such as $latest"`
 			paged
@@ -30,7 +30,7 @@ func (e *Estate) serverlessOperations() []*op.Operation {
 		listOf[stateful](e, serverlessContainers.kind, "List Serverless Containers. For image and resources, use serverless_container_revisions."),
 		listOf[struct {
 			inFolders
-			Container string  `json:"container" role:"parent"`
+			Container op.List `json:"container" role:"parent"`
 			Status    op.List `json:"status"`
 			paged
 		}](e, revisions.kind, "List revisions of serverless containers, newest first: image, memory, timeout, scaling. Never environment variables."),
@@ -42,7 +42,7 @@ func (e *Estate) serverlessOperations() []*op.Operation {
 		listOf[stateful](e, workflowKind.kind, "List workflows. For their runs, use serverless_workflow_executions."),
 		listOf[struct {
 			inFolders
-			Workflow string  `json:"workflow" role:"parent"`
+			Workflow op.List `json:"workflow" role:"parent"`
 			Status   op.List `json:"status"`
 			paged
 		}](e, executions.kind, "List workflow runs, newest first: status, duration, failed steps. Never inputs or results."),
@@ -78,7 +78,7 @@ type deployment struct {
 
 func showDeployment(d *deployment) fields {
 	return fields{
-		text("tags", d.Tags...), text("runtime", d.Runtime), text("image", d.Image), number("vcpu", d.Cores), text("memory", sizeText(d.MemoryBytes)),
+		text("tags", d.Tags...), text("runtime", d.Runtime), text("image", d.Image), number("vcpu", d.Cores), text("memory", SizeText(d.MemoryBytes)),
 		period("timeout", d.Timeout), number("concurrency", d.Concurrency), text("scaling", d.Scaling...), made(d.Resource),
 		ref("service_account", "service_account", d.ServiceAccountID), ref("secrets", "secret", d.SecretIDs...),
 	}

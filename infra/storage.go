@@ -46,7 +46,7 @@ var bucketDetails = declare(about{noun: "bucket_details", op: "storage_buckets",
 	func(b *bucketDetail) fields {
 		return fields{
 			size("size", b.Bytes), number("objects", b.Objects), text("public", b.Public...),
-			text("max_size", when(b.MaxBytes > 0, sizeText(b.MaxBytes))).detail(), number("lifecycle_rules", b.LifecycleRules).detail(),
+			text("max_size", when(b.MaxBytes > 0, SizeText(b.MaxBytes))).detail(), number("lifecycle_rules", b.LifecycleRules).detail(),
 			flag("kms_encrypted", b.Encrypted).detail(), flag("website", b.Website).detail(),
 		}
 	},

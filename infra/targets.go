@@ -115,7 +115,7 @@ func (t balancedTarget) isUnhealthy() bool {
 // targetsOf reads the health of each attachment's targets, and names the VM behind each.
 func (r *Reader) targetsOf(attachments []attachment) []balancedTarget {
 	states := make([][]*targetState, len(attachments))
-	fanOut(len(attachments), func(i int) {
+	FanOut(len(attachments), func(i int) {
 		a, k := attachments[i], appTargets
 		if a.backends == nil {
 			k = networkTargets
@@ -156,9 +156,9 @@ func (r *Reader) interfaces() map[Target]ownedInterface {
 }
 
 type targetsInput struct {
-	Balancer  string `json:"balancer"`
-	URL       string `json:"url" desc:"host and path: follow the route that serves it"`
-	Unhealthy bool   `json:"unhealthy"`
+	Balancer  op.List `json:"balancer"`
+	URL       string  `json:"url" desc:"host and path: follow the route that serves it"`
+	Unhealthy bool    `json:"unhealthy"`
 	inFolders
 	op.Page
 }
@@ -168,12 +168,11 @@ func targets(r *Reader, in targetsInput) (*op.Reply, error) {
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	if in.Balancer != "" {
-		balancer, err := r.one("balancer", in.Balancer, balancers)
-		if err != nil {
+	if len(in.Balancer) > 0 {
+		var err error
+		if balancers, err = r.each("balancer", in.Balancer, balancers); err != nil {
 			return nil, err
 		}
-		balancers = []*record{balancer}
 	}
 	head := &op.Reply{}
 	var onlyBackends func(*record) []string

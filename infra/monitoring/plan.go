@@ -71,11 +71,8 @@ func newPlan(call *op.Call, r *infra.Reader, in metricsInput) (plan, error) {
 		}
 		selectors = append(selectors, match[1]+`="`+match[2]+`"`)
 	}
-	if in.Resource != "" {
-		selectors = append(selectors, selector(labelOf(p.noun, p.metric), p.resources[0].Name, p.resources[0].ID))
-	}
-	add := func(folder, service string) {
-		text := query(p.metric, append([]string{selector("service", service)}, selectors...)...)
+	add := func(folder, service string, only ...string) {
+		text := query(p.metric, slices.Concat([]string{selector("service", service)}, selectors, only)...)
 		if p.groupBy != "" {
 			text = fmt.Sprintf("series_sum(%q, %s)", p.groupBy, text)
 		}
@@ -90,7 +87,9 @@ func newPlan(call *op.Call, r *infra.Reader, in metricsInput) (plan, error) {
 		}
 	}
 	for _, resource := range p.resources {
-		if service == "" || service == serviceOf(resource) {
+		if len(in.Resource) > 0 {
+			add(resource.FolderID, serviceOf(resource), selector(labelOf(p.noun, p.metric), resource.Name, resource.ID))
+		} else if service == "" || service == serviceOf(resource) {
 			add(resource.FolderID, serviceOf(resource))
 		}
 	}
@@ -103,31 +102,32 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 	if service, err = serviceCalled(call, in.Service); err != nil {
 		return p, "", err
 	}
-	if in.Resource != "" {
-		resource, err := pickResource(r, in.Resource)
+	for _, given := range in.Resource {
+		resource, err := pickResource(r, given)
 		if err != nil {
 			return p, "", err
 		}
 		if _, has := presets["db_"+name]; has && resource.Engine() != "" {
 			name = "db_" + name
 		}
-		p.resources = []infra.Named{resource}
+		p.resources = append(p.resources, resource)
 	}
 	preset, isPreset := presets[name]
 	switch {
 	case isPreset:
 		p.measure = preset
-	case !metricPattern.MatchString(in.Metric) || slices.Contains(vagueMetrics, name) && service == "" || service == "" && in.Resource == "":
+	case !metricPattern.MatchString(in.Metric) || slices.Contains(vagueMetrics, name) && service == "" || service == "" && len(in.Resource) == 0:
 		return p, "", op.Invalid("metric %q is neither a preset nor a metric's name with its service or resource", op.Shorten(in.Metric, 60)).
 			WithHint("Presets: %s. For others, see monitoring_metric_names. VMs report no memory.", strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
 	default:
 		p.measure = measure{metric: in.Metric, scale: 1}
 	}
 	switch {
-	case in.Resource != "":
-		resource := p.resources[0]
-		if p.noun = cmp.Or(p.noun, resource.Noun()); p.noun != resource.Noun() || service != "" && service != serviceOf(resource) {
-			return p, "", op.Invalid("that resource has no such metric").WithHint("monitoring_metric_names lists those that it has.")
+	case len(in.Resource) > 0:
+		for _, resource := range p.resources {
+			if p.noun = cmp.Or(p.noun, resource.Noun()); p.noun != resource.Noun() || service != "" && service != serviceOf(resource) {
+				return p, "", op.Invalid("%s has no such metric", resource.Title()).WithHint("monitoring_metric_names lists those that it has.")
+			}
 		}
 	case isPreset && !r.May(p.noun):
 		return p, "", errClosed

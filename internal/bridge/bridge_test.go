@@ -92,6 +92,7 @@ func TestJoinedAnswers(t *testing.T) {
 			t.Errorf("metrics were read: %v", reads)
 		}
 		r.without("vpc").want("cost_savings", `{}`, "Not checked", "legacy-crm|prod|crm|stopped, keeps 450GB of disks|2098.80")
+		r.without("compute_instance_groups").want("cost_savings", `{}`, "may be one that a group manages")
 		r.without("lb_targets").want("cost_savings", `{}`, "Not checked", "!promo-alb", "!devices-nlb", "!shop-alb")
 		r = c.serve(t)
 		r.cloud.Inject(fakecloud.Fault{Method: "DiskService/List", ID: estate.ID("folder", "data"), Code: codes.PermissionDenied})
@@ -119,7 +120,8 @@ func TestJoinedAnswers(t *testing.T) {
 			}
 		}
 		r.only("dev").want("cost_budgets", `{}`, "budgets: 1", "dev-compute-quarterly", "!640000")
-		r.want("cost_price", `{"cores":4,"memory_gb":16,"disk_gb":50,"public_ip":true}`, "estimated total: 8278.93 RUB")
+		r.want("cost_price", `{"cores":4,"memory_gb":16,"disk_gb":50,"public_ip":true}`, "estimated total: 8278.93 RUB", "!No Ice Lake VM")
+		r.want("cost_price", `{"cores":1,"memory_gb":1}`, "No Ice Lake VM has that size")
 		r.want("cost_price", `{"query":"internet egress","quantity":500}`, "estimated total: 568.00 RUB")
 		r.want("cost_price", `{"query":"ssd","currency":"USD"}`, "not_found")
 	})

@@ -26,6 +26,7 @@ func TestMetrics(t *testing.T) {
 		`{"since":"1d","top":3,"order":"peak"}`:                       {"ci-runner", "nightly-batch", "api-1"},
 		`{"since":"1d","top":2,"order":"lowest"}`:                     {"dev-preview", "dev-sandbox"},
 		`{"since":"1d","folder":"data"}`:                              {"airflow", "reports", "nightly-batch"},
+		`{"since":"1d","resource":["dev-sandbox","API-1"]}`:           {"api-1", "dev-sandbox"},
 		`{"metric":"disk_read","resource":"airflow"}`:                 {"airflow"},
 		`{"metric":"disk.read_bytes","resource":"airflow"}`:           {"airflow disk=airflow-boot", "airflow disk=airflow-data"},
 		`{"metric":"space_usage","service":"storage","top":1}`:        {"data-lake"},

@@ -39,7 +39,10 @@ func (s *search) underusedVMs() (found []finops.Waste) {
 	if len(vms) == 0 {
 		return nil
 	}
-	managed, _ := s.r.GroupInstances()
+	managed, complete := s.r.GroupInstances()
+	if !complete {
+		s.note("Not all instance groups were read, so an idle or oversized VM may be one that a group manages.")
+	}
 	slices.Sort(managed)
 	vms = slices.DeleteFunc(vms, func(vm *infra.Instance) bool {
 		_, inGroup := slices.BinarySearch(managed, vm.ID)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +30,8 @@ type search struct {
 	ctx  context.Context
 	call *op.Call
 	r    *infra.Reader
+	// addressesByIP holds the public addresses that the caller may see.
+	addressesByIP func() map[string]*infra.Address
 
 	mu    sync.Mutex
 	notes []string
@@ -60,7 +61,7 @@ func (b *bridge) Waste(ctx context.Context, call *op.Call, folders, kinds []stri
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &search{bridge: b, ctx: ctx, call: call, r: r}
+	s := &search{bridge: b, ctx: ctx, call: call, r: r, addressesByIP: sync.OnceValue(func() map[string]*infra.Address { return publicAddresses(r) })}
 	wanted := func(kind string) bool { return len(kinds) == 0 || slices.Contains(kinds, kind) }
 	found := make([][]finops.Waste, len(rules))
 	infra.FanOut(len(rules), func(i int) {
@@ -96,8 +97,6 @@ func sized(id, sku string, bytes int64) finops.Part {
 	return finops.Part{Resource: id, List: []finops.Use{{SKU: sku, Count: gigabytes(bytes)}}}
 }
 
-func sizeText(bytes int64) string { return gigabytes(bytes).Round(1).String() + "GB" }
-
 // idleAddress is a static address that serves nothing, which pays for its reservation too.
 func idleAddress(id string) finops.Part {
 	one := decimal.NewFromInt(1)
@@ -108,16 +107,15 @@ func (s *search) unattachedDisks() (found []finops.Waste) {
 	disks, _ := infra.Disks.All(s.r)
 	for _, d := range disks {
 		if len(d.InstanceIDs) == 0 && d.Status == "ready" && s.age(&d.Resource) >= newDiskDays {
-			evidence := fmt.Sprintf("unattached %s %s", sizeText(d.Bytes), d.Type)
+			evidence := fmt.Sprintf("unattached %s %s", infra.SizeText(d.Bytes), d.Type)
 			found = append(found, s.waste("disk", &d.Resource, evidence, sized(d.ID, finops.DiskSKUs[d.Type], d.Bytes)))
 		}
 	}
 	return found
 }
 
-// addressesByIP holds the public addresses that the caller may see.
-func (s *search) addressesByIP() map[string]*infra.Address {
-	addresses, _ := infra.Addresses.All(s.r.Everywhere())
+func publicAddresses(r *infra.Reader) map[string]*infra.Address {
+	addresses, _ := infra.Addresses.All(r.Everywhere())
 	byIP := map[string]*infra.Address{}
 	for _, a := range addresses {
 		if a.External {
@@ -125,75 +123,6 @@ func (s *search) addressesByIP() map[string]*infra.Address {
 		}
 	}
 	return byIP
-}
-
-// stoppedVMs finds what stopped VMs still pay for. The nodes of a stopped Kubernetes cluster make one finding.
-func (s *search) stoppedVMs() (found []finops.Waste) {
-	vms, _ := infra.Instances.All(s.r)
-	vms = slices.DeleteFunc(vms, func(vm *infra.Instance) bool { return vm.Status != "stopped" })
-	if len(vms) == 0 {
-		return nil
-	}
-	addresses := s.addressesByIP()
-	infra.Disks.All(s.r) // notes it if disks cannot be read
-	holders, members := []*infra.Resource{}, map[*infra.Resource][]*infra.Instance{}
-	for _, vm := range vms {
-		holder := &vm.Resource
-		if cluster := infra.K8sClusters.ByID(s.r, vm.Labels[nodeLabel], vm.FolderID); cluster != nil && cluster.Status == "stopped" {
-			holder = &cluster.Resource
-		}
-		if members[holder] == nil {
-			holders = append(holders, holder)
-		}
-		members[holder] = append(members[holder], vm)
-	}
-	for _, holder := range holders {
-		w := s.waste("stopped_vm", holder, "")
-		if holder.ID != members[holder][0].ID {
-			w.Kind = "stopped_cluster"
-		}
-		var bytes int64
-		var kept []string
-		for _, vm := range members[holder] {
-			w.Stopped = append(w.Stopped, vm.ID)
-			for _, id := range vm.DiskIDs {
-				if d := infra.Disks.ByID(s.r, id, vm.FolderID); d != nil && len(d.InstanceIDs) == 1 {
-					w.Parts, bytes = append(w.Parts, sized(d.ID, finops.DiskSKUs[d.Type], d.Bytes)), bytes+d.Bytes
-				}
-			}
-			for _, nic := range vm.Interfaces {
-				if a := addresses[nic.PublicIP]; a != nil && a.Reserved {
-					w.Parts, kept = append(w.Parts, idleAddress(a.ID)), []string{"a static IP"}
-				}
-			}
-		}
-		if bytes > 0 {
-			kept = append(kept, sizeText(bytes)+" of disks")
-		}
-		w.Evidence = "stopped, keeps " + strings.Join(kept, " and ")
-		found = append(found, w)
-	}
-	return found
-}
-
-func (s *search) stoppedDatabases() (found []finops.Waste) {
-	for _, cluster := range s.r.Named("db_cluster") {
-		if cluster.Status != "stopped" {
-			continue
-		}
-		c := infra.DBClusters.ByID(s.r, cluster.ID, cluster.FolderID)
-		w, ids := s.waste("stopped_cluster", cluster.Resource, ""), s.r.BilledAs(cluster)
-		if strings.HasPrefix(c.DiskType, "local-") {
-			w.Evidence = fmt.Sprintf("stopped %s, billed in full on %s", c.Engine, c.DiskType)
-		} else {
-			w.Evidence, w.Stopped = fmt.Sprintf("stopped %s, keeps %s a host", c.Engine, sizeText(c.DiskBytes)), ids
-		}
-		for _, id := range ids {
-			w.Parts = append(w.Parts, finops.Part{Resource: id})
-		}
-		found = append(found, w)
-	}
-	return found
 }
 
 func (s *search) idleAddresses() (found []finops.Waste) {
@@ -224,7 +153,7 @@ func (s *search) oldSnapshots() (found []finops.Waste) {
 	snapshots, _ := infra.Snapshots.All(s.r)
 	for _, snapshot := range snapshots {
 		if age := s.age(&snapshot.Resource); age >= oldDays {
-			evidence := fmt.Sprintf("%s, %d days old", sizeText(snapshot.Bytes), age)
+			evidence := fmt.Sprintf("%s, %d days old", infra.SizeText(snapshot.Bytes), age)
 			if s.r.May("disk") && infra.Disks.ByID(s.r, snapshot.DiskID, snapshot.FolderID) == nil {
 				evidence += ", may be the only copy"
 			}
@@ -237,11 +166,15 @@ func (s *search) oldSnapshots() (found []finops.Waste) {
 // oldImages spares the newest image of each family and those that instance groups start VMs from.
 func (s *search) oldImages() (found []finops.Waste) {
 	images, _ := infra.Images.All(s.r)
-	old := slices.DeleteFunc(slices.Clone(images), func(image *infra.Image) bool {
-		superseded := slices.ContainsFunc(images, func(other *infra.Image) bool {
-			return other.Family == image.Family && other.FolderID == image.FolderID && other.Created.After(image.Created)
-		})
-		return s.age(&image.Resource) < oldDays || image.Family != "" && !superseded
+	newest := map[[2]string]time.Time{}
+	family := func(image *infra.Image) [2]string { return [2]string{image.FolderID, image.Family} }
+	for _, image := range images {
+		if image.Created.After(newest[family(image)]) {
+			newest[family(image)] = image.Created
+		}
+	}
+	old := slices.DeleteFunc(images, func(image *infra.Image) bool {
+		return s.age(&image.Resource) < oldDays || image.Family != "" && image.Created.Equal(newest[family(image)])
 	})
 	if len(old) == 0 {
 		return nil
@@ -253,7 +186,7 @@ func (s *search) oldImages() (found []finops.Waste) {
 	}
 	for _, image := range old {
 		if !slices.Contains(used, image.ID) {
-			evidence := fmt.Sprintf("%s, %d days old, not the latest of a family", sizeText(image.Bytes), s.age(&image.Resource))
+			evidence := fmt.Sprintf("%s, %d days old, not the latest of a family", infra.SizeText(image.Bytes), s.age(&image.Resource))
 			found = append(found, s.waste("image", &image.Resource, evidence, sized(image.ID, finops.ImageSKU, image.Bytes)))
 		}
 	}
