@@ -42,7 +42,11 @@ type Call struct {
 }
 
 // StopCaching keeps what the call loads from now on to itself, as a confirmed call must.
-func (c *Call) StopCaching() { c.private.Store(true) }
+// Its reply is then no cache hit, whatever it had looked up before.
+func (c *Call) StopCaching() {
+	c.private.Store(true)
+	c.sawEntry(Entry{State: CacheMiss})
+}
 
 // Saw notes a source of the answer and how old its data is. The reply's as_of
 // is the oldest time seen here or in the cache. A zero time names the source only.

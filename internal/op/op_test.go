@@ -193,3 +193,18 @@ func TestAnUnknownErrorShowsNothingOfItself(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestAConfirmedCallIsNoCacheHit(t *testing.T) {
+	caller := optest.Caller{Cache: &optest.Cache{}}
+	for _, want := range []op.CacheState{op.CacheMiss, op.CacheHit} {
+		call := caller.NewCall()
+		if _, err := op.Cached(t.Context(), call, "test_list", "", func(context.Context) (int, error) { return 1, nil }); err != nil {
+			t.Fatal(err)
+		}
+		before := call.Finish("test_list", &op.Reply{}).Meta.Cache
+		call.StopCaching()
+		if after := call.Finish("test_list", &op.Reply{}).Meta.Cache; before != want || after != op.CacheMiss {
+			t.Errorf("%s, and once confirmed %s", before, after)
+		}
+	}
+}
