@@ -1,12 +1,14 @@
 package demo
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"yclens/docs"
 	"yclens/internal/demo/estate"
 )
 
@@ -43,6 +45,19 @@ func TestALaterStartOnlyAddsToTheHistory(t *testing.T) {
 			if strings.Contains(content, absent) {
 				t.Errorf("%s holds %s", name, absent)
 			}
+		}
+	}
+}
+
+// The demo searches the manual, so a marker there would read as a leak.
+func TestTheManualHoldsNoMarker(t *testing.T) {
+	pages, _ := fs.Glob(docs.Manual, "*.md")
+	if len(pages) == 0 {
+		t.Fatal("no pages")
+	}
+	for _, page := range pages {
+		if text, _ := docs.Manual.ReadFile(page); strings.Contains(string(text), estate.Canary) || strings.Contains(string(text), estate.Foreign) {
+			t.Errorf("%s holds a marker", page)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -88,7 +89,9 @@ func Start(e *estate.Estate) (*Server, error) {
 	}
 	s := &Server{Addr: grpcListener.Addr().String(), URL: "http://" + restListener.Addr().String(), Estate: e, pageSize: maxPageSize}
 	s.book = sync.OnceValue(func() *charges.Book { return charges.New(e) })
-	s.grpc = grpc.NewServer(grpc.UnknownServiceHandler(s.serveGRPC))
+	// The SDK pings idle connections, which gRPC's default policy answers by hanging up.
+	pings := keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}
+	s.grpc = grpc.NewServer(grpc.UnknownServiceHandler(s.serveGRPC), grpc.KeepaliveEnforcementPolicy(pings))
 	s.rest = &http.Server{Handler: http.HandlerFunc(s.serveREST), ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.grpc.Serve(grpcListener) }()
 	go func() { _ = s.rest.Serve(restListener) }()
