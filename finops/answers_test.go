@@ -170,7 +170,8 @@ func TestMissingDaysAreNotZero(t *testing.T) {
 	main, second := charge{folder: "prod", cost: "10"}, charge{account: "second", folder: "lab", service: "GPU", cost: "1"}
 	d := newDesk(t, "2026-10-20", daily("2026-08-01..2026-09-09", main, second), daily("2026-09-12..2026-10-20", main), daily("2026-09-12..2026-09-28", second))
 	d.want("cost_trend; period=2026-09-08..2026-09-12", "2026-09-09|11.00\n2026-09-12|11.00", "note: No billing data for 2026-09-10..2026-09-11")
-	d.want("cost_trend; period=2026-09-27..2026-09-29; filter=folder=lab", "2026-09-29|0.00", "note: Some days have no data for account second (2026-09-29)")
+	d.want("cost_trend; period=2026-09-27..2026-09-29; filter=folder=lab", "2026-09-28|1.00", "!2026-09-29|", "note: No billing data for 2026-09-29")
+	d.want("cost_trend; period=2026-09-27..2026-09-29", "2026-09-29|10.00", "note: Some days have no data for account second (2026-09-29)")
 	d.want("cost_trend; period=2026-Q3; by=service", "[RUB] month|amount|days|Compute|GPU\n2026-08|341.00|31|310.00|31.00\n2026-09|306.00|28|280.00|26.00", "!2026-07|")
 	d.want("cost_trend; period=2026-09-01..2026-09-15; step=week", "2026-09-01|66.00|6\n2026-09-07|55.00|5\n2026-09-14|22.00|2")
 	d.want("cost_summary; period=2026-09; filter=account=main", "change_pct: 0.0%")

@@ -40,11 +40,14 @@ func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) 
 	if err != nil {
 		return nil, err
 	}
-	overall := totalMoves(results[0], results[1], s.basis)
-	factChange(head, p, overall)
+	overall := p.totalMoves(head, results[0], results[1], s.basis)
+	if len(results[0].Totals)+len(results[1].Totals) == 0 {
+		head.Note("Nothing that matches was billed in either period.")
+	}
+	factChange(head, p, overall, totals(results[1], s.basis))
 	explained, movers, longest := &op.Reply{}, map[string][]move{}, 0
 	for _, currency := range currencies(overall) {
-		explained.Table("effects "+currency, []string{"effect", "change"}, effects(p, results[2], results[3], currency, s.basis))
+		explained.Table("effects "+currency, []string{"effect", "change"}, effects(p.in(currency), results[2], results[3], currency, s.basis))
 		movers[currency] = moves(results[0], results[1], currency, s.basis, decimal.Decimal.Copy)
 		longest = max(longest, changed(movers[currency]))
 	}
@@ -79,16 +82,18 @@ func (v *view) compareHeading(s selection, p pairing, by []store.Dimension) *op.
 	return reply
 }
 
-func factChange(reply *op.Reply, p pairing, overall map[string]move) {
-	if len(overall) == 0 {
-		reply.Note("Nothing that matches was billed in either period.")
+func factChange(reply *op.Reply, p pairing, overall map[string]move, total op.Money) {
+	for currency, m := range overall {
+		total[currency] = spell(m.after)
 	}
-	reply.Fact("total", moneyOf(overall, func(m move) decimal.Decimal { return m.after }))
+	reply.Fact("total", total)
 	reply.Fact("before", moneyOf(overall, func(m move) decimal.Decimal { return m.before }))
 	reply.Fact("change", moneyOf(overall, move.change))
 	reply.Fact("change_pct", perCurrency(overall, func(_ string, m move) string { return m.percent() }))
-	if p.afterDays != p.beforeDays {
-		reply.Fact("per_day_change_pct", perCurrency(overall, func(_ string, m move) string { return percentChange(p.scaled(m.before), m.after) }))
+	if p.unequal(overall) {
+		reply.Fact("per_day_change_pct", perCurrency(overall, func(currency string, m move) string {
+			return percentChange(p.in(currency).scaled(m.before), m.after)
+		}))
 	}
 }
 

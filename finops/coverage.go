@@ -22,10 +22,11 @@ const (
 
 // coverage tells the days that have billing data from those that do not.
 type coverage struct {
-	span     period.Period // from the first loaded day to the last
-	loaded   map[period.Day]bool
-	general  map[period.Day]bool // days of which some rows cannot name their resource
-	detailed bool                // whether any rows name their resource
+	span       period.Period // from the first loaded day to the last
+	loaded     map[period.Day]bool
+	byCurrency map[string]map[period.Day]bool
+	general    map[period.Day]bool // days of which some rows cannot name their resource
+	detailed   bool                // whether any rows name their resource
 	// accounts holds Yandex accounts only. A FOCUS file has no rows for an account's idle days,
 	// so there a gap says nothing.
 	accounts map[string]*accountDays
@@ -40,12 +41,13 @@ type accountDays struct {
 }
 
 func (v *view) coverage(filter store.Filter) *coverage {
-	loads := v.loads(filter)
+	loads := ofFolders(v.loads(filter), filter[store.Folder])
 	c := &coverage{
-		span:     period.Period{From: v.today, To: v.today - 1},
-		loaded:   make(map[period.Day]bool, len(loads)),
-		general:  map[period.Day]bool{},
-		accounts: map[string]*accountDays{},
+		span:       period.Period{From: v.today, To: v.today - 1},
+		loaded:     make(map[period.Day]bool, len(loads)),
+		byCurrency: daysByCurrency(loads),
+		general:    map[period.Day]bool{},
+		accounts:   map[string]*accountDays{},
 	}
 	if len(loads) > 0 {
 		c.span = period.Period{From: loads[0].Day, To: loads[len(loads)-1].Day}
@@ -125,7 +127,7 @@ func (v *view) noteGaps(reply *op.Reply, c *coverage, days period.Period) {
 		}
 	}
 	if len(behind) > 0 {
-		reply.Note("Some days have no data for account %s.", strings.Join(firstFew(behind, 3), ", "))
+		reply.Note("Some days have no data for account %s: not counted, and not zero.", strings.Join(firstFew(behind, 3), ", "))
 	}
 }
 

@@ -3,6 +3,7 @@ package finops
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -96,7 +97,8 @@ func (v *view) outlook(ctx context.Context, s selection, target period.Period) (
 		return outlook{}, err
 	}
 	o := outlook{spent: spent, byCurrency: map[string]prospect{}}
-	recent := s.count(history.Within(period.Period{From: s.finished - shortHistory + 1, To: s.finished}))
+	lately := history.Within(period.Period{From: s.finished - shortHistory + 1, To: s.finished})
+	recent := s.count(lately)
 	switch {
 	case recent < forecast.MinHistory:
 		o.note("Too little history to forecast: %d finished days, and %d are needed.", recent, forecast.MinHistory)
@@ -111,15 +113,26 @@ func (v *view) outlook(ctx context.Context, s selection, target period.Period) (
 	if err != nil {
 		return outlook{}, err
 	}
-	for currency, services := range series {
-		p := newProspect(services, rowsIn(o.spent, currency), s.basis, target)
-		if len(p.services) > 0 {
-			o.byCurrency[currency] = p
+	gaps := absent(period.Period{From: max(target.From, history.From), To: v.today - 1}, s.loaded)
+	for _, currency := range currencies(series) {
+		p := newProspect(series[currency], rowsIn(o.spent, currency), s.basis, target)
+		if len(p.services) == 0 {
+			continue
+		}
+		if n := s.in(currency).count(lately); n < forecast.MinHistory {
+			o.note("Too little history to forecast %s: %d finished days, and %d are needed.", currency, n, forecast.MinHistory)
+			continue
+		}
+		o.byCurrency[currency] = p
+		for _, service := range series[currency] {
+			gaps = append(gaps, service.unknown...)
 		}
 	}
+	slices.Sort(gaps)
+	gaps = slices.DeleteFunc(slices.Compact(gaps), func(day period.Day) bool { return !target.Contains(day) })
 	if len(o.byCurrency) == 0 {
 		o.note("No forecast: nothing that matches was billed lately.")
-	} else if gaps := absent(period.Period{From: max(target.From, history.From), To: v.today - 1}, s.loaded); len(gaps) > 0 {
+	} else if len(gaps) > 0 {
 		o.note("The estimate fills in %s.", spellDays(gaps))
 	}
 	return o, nil
@@ -134,7 +147,7 @@ func newProspect(history []keyedSeries, spent []store.Row, basis store.Basis, ta
 	p := prospect{coming: forecast.Sum(projection.Series), hasRange: !math.IsNaN(projection.Margin)}
 	estimated := map[string]decimal.Decimal{}
 	for i, h := range history {
-		estimated[h.keys[0]] = decimal.NewFromFloat(projection.Series[i].Total(target) + h.Unknown(target))
+		estimated[h.keys[0]] = estimated[h.keys[0]].Add(decimal.NewFromFloat(projection.Series[i].Total(target) + h.Unknown(target)))
 	}
 	var certain decimal.Decimal
 	for _, row := range spent {
@@ -146,9 +159,9 @@ func newProspect(history []keyedSeries, spent []store.Row, basis store.Basis, ta
 			p.grants = p.grants.Add(row.Grant)
 		}
 	}
-	for _, h := range history {
-		if amount := estimated[h.keys[0]]; !rounded(amount).IsZero() {
-			p.services = append(p.services, serviceProspect{id: h.keys[0], total: amount})
+	for _, id := range slices.Sorted(maps.Keys(estimated)) {
+		if amount := estimated[id]; !rounded(amount).IsZero() {
+			p.services = append(p.services, serviceProspect{id: id, total: amount})
 		}
 	}
 	slices.SortStableFunc(p.services, func(a, b serviceProspect) int { return b.total.Abs().Cmp(a.total.Abs()) })

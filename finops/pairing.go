@@ -18,12 +18,13 @@ type pairing struct {
 	after, before         period.Period
 	afterDays, beforeDays int // that have data
 	steppedBack           bool
+	coverage              *coverage
 }
 
 // pair finds what to compare a selection with. A period that is still running is compared with as
 // many days from the start of the other. One that has no finished day yet gives way to the one before it.
 func (v *view) pair(s selection, against string) (pairing, error) {
-	var p pairing
+	p := pairing{coverage: s.coverage}
 	if month := period.Month(v.today); s.asked == month.Through(v.today) && s.asked.Days() > 1 {
 		s.asked = month // mtd, as a reply spells it
 	}
@@ -60,6 +61,21 @@ func (v *view) pair(s selection, against string) (pairing, error) {
 }
 
 func (p pairing) possible() bool { return p.afterDays > 0 && p.beforeDays > 0 }
+
+// in returns the pairing of one currency, whose accounts may have fewer of the days.
+func (p pairing) in(currency string) pairing {
+	own := p.coverage.in(currency)
+	p.afterDays, p.beforeDays = own.count(p.after), own.count(p.before)
+	return p
+}
+
+// unequal reports whether the sides have different numbers of days in a currency of some moves.
+func (p pairing) unequal(overall map[string]move) bool {
+	return slices.ContainsFunc(currencies(overall), func(currency string) bool {
+		own := p.in(currency)
+		return own.afterDays != own.beforeDays
+	})
+}
 
 // scaled returns an amount of the earlier days as if there had been as many of them as of the later.
 func (p pairing) scaled(before decimal.Decimal) decimal.Decimal {
@@ -132,11 +148,21 @@ func (m move) percent() string {
 	}
 }
 
-// totalMoves returns the move of the total in each currency that either side has.
-func totalMoves(before, after *store.Result, basis store.Basis) map[string]move {
+// totalMoves returns the move of the total in each currency that has data on both sides, and notes the others.
+func (p pairing) totalMoves(reply *op.Reply, before, after *store.Result, basis store.Basis) map[string]move {
 	all := map[string]move{}
 	for _, currency := range slices.Concat(currencies(before.Totals), currencies(after.Totals)) {
 		all[currency] = move{before: before.Totals[currency].On(basis), after: after.Totals[currency].On(basis)}
+	}
+	for _, currency := range currencies(all) {
+		if own := p.in(currency); !own.possible() {
+			lacking := p.before
+			if own.afterDays == 0 {
+				lacking = p.after
+			}
+			reply.Note("%s is not compared: it has no billing data for %s.", currency, lacking)
+			delete(all, currency)
+		}
 	}
 	return all
 }

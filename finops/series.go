@@ -3,7 +3,6 @@ package finops
 import (
 	"context"
 	"math"
-	"slices"
 
 	"yclens/finops/forecast"
 	"yclens/finops/period"
@@ -12,28 +11,29 @@ import (
 
 // A keyedSeries is the daily spend of one group.
 type keyedSeries struct {
-	keys []string
+	keys    []string
+	unknown []period.Day
 	forecast.Series
 }
 
 // series returns, by currency, a series for each group of the selected rows over some finished
 // days. A day with data and no row for a group cost it nothing; a day without data is unknown.
+// Accounts lack different days, so a group has a series for each of its accounts.
 func (v *view) series(ctx context.Context, s selection, days period.Period, by ...store.Dimension) (map[string][]keyedSeries, error) {
-	groups, err := v.snapshot.Daily(ctx, v.confine(s.query(days, by...)))
+	groups, err := v.snapshot.Daily(ctx, v.confine(s.query(days, append(by, store.Account)...)))
 	if err != nil {
 		return nil, err
 	}
-	blank := make([]float64, days.Days())
-	for _, day := range absent(days, s.loaded) {
-		blank[day-days.From] = math.NaN()
-	}
 	all := map[string][]keyedSeries{}
 	for _, group := range groups {
-		spend := slices.Clone(blank)
+		spend, unknown := make([]float64, days.Days()), s.unknown(group.Keys[len(by)], days)
+		for _, day := range unknown {
+			spend[day-days.From] = math.NaN()
+		}
 		for i, day := range group.Days {
 			spend[period.Day(day)-days.From] = group.Amounts[i]
 		}
-		all[group.Currency] = append(all[group.Currency], keyedSeries{group.Keys, forecast.Series{Start: days.From, Spend: spend}})
+		all[group.Currency] = append(all[group.Currency], keyedSeries{group.Keys[:len(by)], unknown, forecast.Series{Start: days.From, Spend: spend}})
 	}
 	return all, nil
 }

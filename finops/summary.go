@@ -2,6 +2,7 @@ package finops
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/shopspring/decimal"
 
@@ -65,25 +66,25 @@ func isRunning(days period.Period, today period.Day) bool {
 
 // addChange adds the change over equal days, and the services that moved most.
 func (v *view) addChange(reply *op.Reply, s selection, p pairing, before, after *store.Result) {
-	overall := totalMoves(before, after, s.basis)
+	overall := p.totalMoves(reply, before, after, s.basis)
 	if len(overall) == 0 {
 		return
 	}
 	reply.Fact("compared", op.Text(p.after.String()+" against "+p.before.String()))
 	change := "change"
-	if p.afterDays != p.beforeDays { // so that it is not read as the difference between two bills
+	if p.unequal(overall) { // so that it is not read as the difference between two bills
 		change = "change_for_equal_days"
 		reply.Fact("before", moneyOf(overall, func(m move) decimal.Decimal { return m.before }))
 	}
 	for currency, m := range overall {
-		overall[currency] = move{before: p.scaled(m.before), after: m.after}
+		overall[currency] = move{before: p.in(currency).scaled(m.before), after: m.after}
 	}
 	reply.Fact(change, moneyOf(overall, move.change))
 	reply.Fact("change_pct", perCurrency(overall, func(_ string, m move) string { return m.percent() }))
 	name := v.namer(store.Service)
 	for _, currency := range currencies(overall) {
 		var rows [][]string
-		for _, m := range ranks(moves(before, after, currency, s.basis, p.scaled), 0, moversInSummary) {
+		for _, m := range ranks(moves(before, after, currency, s.basis, p.in(currency).scaled), 0, moversInSummary) {
 			if !m.change().IsZero() {
 				rows = append(rows, []string{name(m.keys[0]), spell(m.change()), m.percent()})
 			}
@@ -92,8 +93,14 @@ func (v *view) addChange(reply *op.Reply, s selection, p pairing, before, after 
 	}
 	p.noteSteppedBack(reply)
 	v.noteGaps(reply, s.coverage, p.before)
-	if p.afterDays != p.beforeDays {
-		reply.Note("Changes are for equal days: the earlier %d are scaled to %d.", p.beforeDays, p.afterDays)
+	scaling := perCurrency(overall, func(currency string, _ move) string {
+		if own := p.in(currency); own.afterDays != own.beforeDays {
+			return fmt.Sprintf("the earlier %d are scaled to %d", own.beforeDays, own.afterDays)
+		}
+		return ""
+	})
+	if scaling != "" {
+		reply.Note("Changes are for equal days: %s.", scaling)
 	}
 }
 

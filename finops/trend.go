@@ -27,7 +27,7 @@ type trendInput struct {
 type step struct {
 	start period.Day // as the store gives it: a week or a month may start before the period
 	label string
-	days  int // that have data
+	days  period.Period
 }
 
 // A cell is the place of an amount in a trend. The total's series is "".
@@ -60,10 +60,11 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 		amounts[cell{row.Currency, op.Key(row.Keys...), row.Day}] = row.On(s.basis)
 	}
 	head, steps, names := v.totalled(s, overall, by...), s.steps(q.Grain), v.keysNamer(by)
+	noteCurrencyGaps(head, s, overall)
 	return v.fit(len(steps), nil, func(n int) *op.Reply {
 		reply, hidden := head.Clone(), len(steps)-n
 		for _, currency := range currencies(overall.Totals) {
-			table := trendTable{currency: currency, grain: q.Grain, groups: leaders.Totals[currency].Groups, amounts: amounts}
+			table := trendTable{currency: currency, coverage: s.in(currency), grain: q.Grain, groups: leaders.Totals[currency].Groups, amounts: amounts}
 			for _, row := range rowsIn(leaders, currency) {
 				table.series = append(table.series, op.Key(row.Keys...))
 				table.names = append(table.names, strings.Join(names(row.Keys), " / "))
@@ -76,6 +77,16 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 		}
 		return reply
 	}), nil
+}
+
+// noteCurrencyGaps names the days that a currency's table lacks although another currency has them.
+func noteCurrencyGaps(reply *op.Reply, s selection, result *store.Result) {
+	for _, currency := range currencies(result.Totals) {
+		gaps := slices.DeleteFunc(absent(s.days, s.in(currency).loaded), func(day period.Day) bool { return !s.loaded[day] })
+		if len(gaps) > 0 {
+			reply.Note("No billing data in %s for %s.", currency, spellDays(gaps))
+		}
+	}
 }
 
 // grain returns the step that was asked for, or else one that keeps the table short.
@@ -131,8 +142,8 @@ func (s selection) steps(grain store.Grain) []step {
 		if grain == store.Monthly {
 			label = label[:len("2006-01")]
 		}
-		if n := s.count(days); n > 0 {
-			steps = append(steps, step{unit.From, label, n})
+		if s.count(days) > 0 {
+			steps = append(steps, step{unit.From, label, days})
 		}
 	}
 	return steps
@@ -141,6 +152,7 @@ func (s selection) steps(grain store.Grain) []step {
 // A trendTable is the trend of one currency. Its amounts add up down the table, and a row's series add up to its amount.
 type trendTable struct {
 	currency      string
+	coverage      *coverage
 	grain         store.Grain
 	series, names []string
 	groups        int // of which series are the largest
@@ -157,10 +169,14 @@ func (t trendTable) addTo(reply *op.Reply, total decimal.Decimal, steps []step, 
 	down, rest := tallyOf(total), ""
 	var rows [][]string
 	for _, step := range steps[hidden:] {
+		days := t.coverage.count(step.days)
+		if days == 0 {
+			continue
+		}
 		amount := t.amounts[cell{t.currency, "", step.start}]
 		cells, across := []string{step.label, down.take(amount)}, tallyOf(amount)
 		if t.grain != store.Daily {
-			cells = append(cells, strconv.Itoa(step.days))
+			cells = append(cells, strconv.Itoa(days))
 		}
 		for _, series := range t.series {
 			cells = append(cells, across.take(t.amounts[cell{t.currency, series, step.start}]))

@@ -1,0 +1,24 @@
+package finops
+
+import "testing"
+
+func TestOneAccountsGapIsNotZero(t *testing.T) {
+	t.Parallel()
+	abroad := charge{account: "abroad", currency: "USD", folder: "far", cost: "10"}
+	second := charge{account: "second", folder: "lab", cost: "500"}
+	d := newDesk(t, "2026-10-20",
+		daily("2026-06-01..2026-10-20", charge{folder: "prod", cost: "100"}),
+		daily("2026-06-01..2026-09-19", second), daily("2026-10-05..2026-10-20", second),
+		daily("2026-07-01..2026-09-19", abroad), daily("2026-09-25..2026-10-10", abroad),
+		daily("2026-10-03", charge{account: "rare", currency: "KZT", folder: "steppe", cost: "7"}),
+	)
+	d.want("cost_trend; period=2026-09-19..2026-09-25", "[USD] day|amount\n2026-09-19|10.00\n2026-09-25|10.00", "~No billing data in USD for 2026-09-20..2026-09-24")
+	d.want("cost_trend; period=2026-06..2026-09", "[USD] month|amount|days\n2026-07|310.00|31\n2026-08|310.00|31\n2026-09|250.00|25")
+	d.want("cost_summary", "~0.0% (USD)", "~the earlier 19 are scaled to 10 (USD)", "~KZT is not compared")
+	d.want("cost_summary; period=2026-09; filter=folder=lab", "change_pct: 0.0%")
+	d.want("cost_compare; period=2026-07", "total: 18600.00 RUB, 310.00 USD", "before: 18000.00 RUB\n", "~USD is not compared: it has no billing data for 2026-06-01..2026-06-30")
+	d.want("cost_compare; period=2026-09", "[effects USD] effect|change\ndays|-60.00\nusage|0.00")
+	d.want("cost_compare; period=2026-10-12..2026-10-18", "total: 4200.00 RUB\n", "!gone")
+	d.want("cost_forecast", "estimated total: 18600.00 RUB, 310.00 USD", "~fills in 2026-10-01..2026-10-04, 2026-10-11..2026-10-19", "~Too little history to forecast KZT")
+	d.want("cost_anomalies; period=2026-09..2026-10; filter=service=Compute", "!step")
+}
