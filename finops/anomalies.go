@@ -20,7 +20,8 @@ const anomaliesDescription = "Unusual spikes and lasting steps in daily spend, w
 type anomaliesInput struct {
 	Period string `json:"period" default:"30d" desc:"30d (default), mtd, YYYY[-MM], from..to"`
 	Filter string `json:"filter" desc:"e.g. folder=prod,service=Compute Cloud,label.team=ml"`
-	Top    int    `json:"top" default:"5" min:"1" max:"25"`
+	Basis  string `json:"basis" enum:"net,gross,before_grants" default:"net"`
+	Top    int    `json:"top" default:"10" min:"1" max:"100"`
 }
 
 // An anomaly is an episode in the spend of a service, in one folder or over all of them.
@@ -33,7 +34,7 @@ type anomaly struct {
 }
 
 func (v *view) anomalies(ctx context.Context, in anomaliesInput) (*op.Reply, error) {
-	s, err := v.selection(ctx, selectionArgs{Period: in.Period, Filter: in.Filter, Basis: string(store.BeforeGrants)})
+	s, err := v.selection(ctx, selectionArgs{Period: in.Period, Filter: in.Filter, Basis: string(modelled(store.Basis(in.Basis)))})
 	if err != nil {
 		return nil, err
 	}

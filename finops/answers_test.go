@@ -40,14 +40,15 @@ func TestFlatSpendHasNotChangedOnAnyDay(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "2026-04-02", daily("2026-01-01..2026-04-02", charge{folder: "prod", cost: "100.005", quantity: "24", volume: "-7"}))
 	for today := day("2026-03-01"); today <= day("2026-04-02"); today++ {
-		d.on(today.String()).want("cost_summary", "change_pct: 0.0%", "!movers")
+		d.on(today.String()).want("cost_summary", "change_pct: 0.0%", "!movers", "!change_from_credits")
+		d.on(today.String()).want("cost_compare", "change_pct: 0.0%")
 	}
 	d.on("2026-03-31").want("cost_compare", "period: 2026-03-01..2026-03-28", "against: 2026-02-01..2026-02-28", "change: 0.00")
 	d.on("2026-03-05").want("cost_compare; period=2026-03-01..2026-03-05", "against: 2026-02-01..2026-02-04", "change: 0.00")
 	d.on("2026-03-10").want("cost_compare; against=2026-01", "against: 2026-01-01..2026-01-09", "change: 0.00")
 	d.want("cost_summary; period=2026-03", "before: 2604.14", "change_for_equal_days: 0.00", "change_pct: 0.0%", "~the earlier 28 are scaled to 31")
 	d.want("cost_compare; period=2026-03", "change: 279.02", "per_day_change_pct: 0.0%", "days|279.02\nusage|0.00\nprice|0.00\ncredits|0.00")
-	d.want("cost_compare; against=last_year", "~Nothing to compare: 2025-04-01..2025-04-30", "!change")
+	d.want("cost_compare; against=last_year", "~Nothing to compare: 2025-04-01 has", "!change")
 }
 
 func TestADayExportedBeforeItEndedIsUnfinished(t *testing.T) {
@@ -245,6 +246,8 @@ func TestStatement(t *testing.T) {
 	d.want("cost_statement; invoice_total=3,012.34 rub", "invoice_minus_total: 555.00 RUB", "~equals the gross amount")
 	d.want("cost_statement; invoice_total=2,457", "error: invalid_argument")
 	d.want("cost_statement; month=2026-Q3", "error: invalid_argument")
+	d.on("2026-12-20").want("cost_statement; period=2026-09", "total: 2457.34")
+	d.want("cost_statement; month=2026-09; period=2026-08", "error: invalid_argument")
 
 	d.want("cost_statement; verify=true", "~Not verified: the usage API is not connected")
 	d.deps.Usage = usageAPI{"id-main " + period.Month(day("2026-09")).String(): "2460"}

@@ -33,10 +33,11 @@ func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) 
 		return nil, err
 	}
 	head := v.compareHeading(s, p, by)
-	if !p.possible() {
+	if !p.possible {
 		return head, nil
 	}
-	results, err := v.sums(ctx, s.query(p.before, by...), s.query(p.after, by...), s.query(p.before, store.SKU), s.query(p.after, store.SKU))
+	results, err := v.sums(ctx, s.query(p.before, by...), s.query(p.after, by...),
+		s.query(p.before, store.SKU), s.query(p.after, store.SKU), s.query(p.before, store.Account))
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +45,17 @@ func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) 
 	if len(results[0].Totals)+len(results[1].Totals) == 0 {
 		head.Note("Nothing that matches was billed in either period.")
 	}
-	factChange(head, p, overall, totals(results[1], s.basis))
+	factChange(head, overall, totals(results[1], s.basis))
+	even := p.even(results[4])
+	if len(even.scalings) > 0 {
+		head.Fact("per_day_change_pct", perCurrency(overall, func(currency string, m move) string {
+			return percentChange(even.Totals[currency].On(s.basis), m.after)
+		}))
+	}
 	explained, movers, longest := &op.Reply{}, map[string][]move{}, 0
 	for _, currency := range currencies(overall) {
-		explained.Table("effects "+currency, []string{"effect", "change"}, effects(p.in(currency), results[2], results[3], currency, s.basis))
-		movers[currency] = moves(results[0], results[1], currency, s.basis, decimal.Decimal.Copy)
+		explained.Table("effects "+currency, []string{"effect", "change"}, effects(results[2], results[3], even.Totals[currency], currency, s.basis))
+		movers[currency] = moves(results[0], results[1], currency, s.basis)
 		longest = max(longest, changed(movers[currency]))
 	}
 	factTurnover(head, movers)
@@ -66,7 +73,7 @@ func (v *view) compareHeading(s selection, p pairing, by []store.Dimension) *op.
 	s.days = p.after
 	reply := v.heading(s)
 	reply.Facts = slices.Insert(reply.Facts, 1, op.Fact{Key: "against", Value: op.Text(p.before.String())})
-	if !p.possible() {
+	if !p.possible {
 		p.noteImpossible(reply, s.coverage)
 		if s.count(p.after) == 0 {
 			v.noteGaps(reply, s.coverage, p.after)
@@ -82,7 +89,7 @@ func (v *view) compareHeading(s selection, p pairing, by []store.Dimension) *op.
 	return reply
 }
 
-func factChange(reply *op.Reply, p pairing, overall map[string]move, total op.Money) {
+func factChange(reply *op.Reply, overall map[string]move, total op.Money) {
 	for currency, m := range overall {
 		total[currency] = spell(m.after)
 	}
@@ -90,11 +97,6 @@ func factChange(reply *op.Reply, p pairing, overall map[string]move, total op.Mo
 	reply.Fact("before", moneyOf(overall, func(m move) decimal.Decimal { return m.before }))
 	reply.Fact("change", moneyOf(overall, move.change))
 	reply.Fact("change_pct", perCurrency(overall, func(_ string, m move) string { return m.percent() }))
-	if p.unequal(overall) {
-		reply.Fact("per_day_change_pct", perCurrency(overall, func(currency string, m move) string {
-			return percentChange(p.in(currency).scaled(m.before), m.after)
-		}))
-	}
 }
 
 // factTurnover counts the new and gone items, as not all of them are among the top movers.
@@ -128,10 +130,10 @@ func (v *view) moverRows(by []store.Dimension, total move, all []move, from, to 
 	return rows
 }
 
-// effects splits the change in one currency, given both sides by SKU. Days is what the earlier
-// spend would have become over the later number of days. Price is the change in each SKU's unit
+// effects splits the change in one currency, given both sides by SKU. Days takes the earlier
+// total to even, what it would be over the later number of days. Price is the change in each SKU's unit
 // price at its later quantity. Usage is the rest of the change in gross cost, new and gone SKUs included.
-func effects(p pairing, before, after *store.Result, currency string, basis store.Basis) [][]string {
+func effects(before, after *store.Result, even store.Total, currency string, basis store.Basis) [][]string {
 	earlier := map[string]store.Row{}
 	for _, row := range rowsIn(before, currency) {
 		earlier[row.Keys[0]] = row
@@ -144,13 +146,12 @@ func effects(p pairing, before, after *store.Result, currency string, basis stor
 		}
 	}
 	then, now := before.Totals[currency], after.Totals[currency]
-	credit := func(total store.Total) decimal.Decimal { return total.On(basis).Sub(total.Cost) }
 	change := tallyOf(move{before: then.On(basis), after: now.On(basis)}.change())
 	rows := [][]string{
-		{"days", change.take(p.scaled(then.On(basis)).Sub(then.On(basis)))},
-		{"usage", change.take(now.Cost.Sub(p.scaled(then.Cost)).Sub(price))},
+		{"days", change.take(even.On(basis).Sub(then.On(basis)))},
+		{"usage", change.take(now.Cost.Sub(even.Cost).Sub(price))},
 		{"price", change.take(price)},
-		{"credits", change.take(credit(now).Sub(p.scaled(credit(then))))},
+		{"credits", change.take(creditOn(now, basis).Sub(creditOn(even, basis)))},
 	}
 	if name := restRow(0, change); name != "" {
 		rows = append(rows, []string{name, spell(change.left)})

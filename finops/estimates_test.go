@@ -37,6 +37,9 @@ func TestForecast(t *testing.T) {
 		}
 	}
 	d.want("cost_forecast", "estimated net_if_no_more_grants: 3160.00", "Support|900.00|900.00")
+	d.want("cost_forecast; basis=net; top=1", "basis: before_grants", "estimated total: 3460.00", "other (1)|900.00|900.00")
+	d.want("cost_summary", "change_from_credits: 270.00 RUB")
+	d.want("cost_anomalies; basis=net", "basis: before_grants", "anomalies: 0")
 	d.want("cost_forecast; until=quarter", "period: 2026-10-01..2026-12-31", "estimated total: 10340.00")
 	d.want("cost_forecast; until=year", "~No billing data for 2026-01-01..2026-04-30")
 	d.want("cost_anomalies; period=2026-06..2026-10", "anomalies: 0")

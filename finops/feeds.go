@@ -78,9 +78,8 @@ func (c *coverage) unknown(id string, days period.Period) []period.Day {
 	if c.finished-open.To <= maxDataAge {
 		open.To = c.finished
 	}
-	open = open.Within(days)
-	if gaps := absent(open, account.loaded); 2*len(gaps) < open.Days() {
-		missing = append(missing, gaps...)
+	if 2*len(account.loaded) > open.Days() {
+		missing = append(missing, absent(open.Within(days), account.loaded)...)
 		slices.Sort(missing)
 	}
 	return slices.Compact(missing)

@@ -41,6 +41,11 @@ func credits(result *store.Result) op.Money {
 	return nonZero(moneyOf(result.Totals, func(total store.Total) decimal.Decimal { return total.Credit }))
 }
 
+// creditOn returns the credits that a basis counts.
+func creditOn(total store.Total, basis store.Basis) decimal.Decimal {
+	return total.On(basis).Sub(total.Cost)
+}
+
 // nonZero drops the currencies whose amount is nothing.
 func nonZero(money op.Money) op.Money {
 	maps.DeleteFunc(money, func(_, amount string) bool { return amount == spell(decimal.Zero) })

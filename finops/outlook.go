@@ -15,24 +15,33 @@ import (
 	"yclens/internal/op"
 )
 
-const forecastDescription = "Expected spend to the end of this month, quarter or year, with an 80% range. Not budgets."
+const forecastDescription = "Expected spend to the end of this month, quarter or year, before grants, with an 80% range. Not budgets."
 
 type forecastInput struct {
 	Until  string `json:"until" enum:"month,quarter,year" default:"month"`
 	Filter string `json:"filter" desc:"e.g. folder=prod,service=Compute Cloud,label.team=ml"`
-	Basis  string `json:"basis" enum:"before_grants,gross" default:"before_grants"`
+	Basis  string `json:"basis" enum:"net,gross,before_grants" default:"net"`
+	Top    int    `json:"top" default:"10" min:"1" max:"100"`
 }
 
 const (
-	servicesInForecast = 5
 	// With less history than this, a charge that recurs monthly has not yet been seen twice.
 	shortHistory = 62
 	// Data that ends longer ago than this says too little about today to forecast from.
 	maxDataAge = 31
 )
 
+// modelled returns the basis that forecasts and anomalies work on. It is never net, because the
+// export does not say how much of a grant is left.
+func modelled(basis store.Basis) store.Basis {
+	if basis == store.Net {
+		return store.BeforeGrants
+	}
+	return basis
+}
+
 func (v *view) forecast(ctx context.Context, in forecastInput) (*op.Reply, error) {
-	s, err := v.selection(ctx, selectionArgs{Period: "this_" + in.Until, Filter: in.Filter, Basis: in.Basis})
+	s, err := v.selection(ctx, selectionArgs{Period: "this_" + in.Until, Filter: in.Filter, Basis: string(modelled(store.Basis(in.Basis)))})
 	if err != nil {
 		return nil, err
 	}
@@ -52,12 +61,20 @@ func (v *view) forecast(ctx context.Context, in forecastInput) (*op.Reply, error
 		v.noteGaps(reply, s.coverage, expected)
 	}
 	o.addTo(reply)
+	return v.fit(in.Top, nil, func(n int) *op.Reply {
+		page := reply.Clone()
+		v.addProspects(page, o, s.basis, n)
+		return page
+	}), nil
+}
+
+func (v *view) addProspects(reply *op.Reply, o outlook, basis store.Basis, top int) {
 	name := v.namer(store.Service)
 	for _, currency := range currencies(o.byCurrency) {
 		p := o.byCurrency[currency]
-		spent, expected := tallyOf(o.spent.Totals[currency].On(s.basis)), tallyOf(p.total)
+		spent, expected := tallyOf(o.spent.Totals[currency].On(basis)), tallyOf(p.total)
 		var rows [][]string
-		for _, service := range ranks(p.services, 0, servicesInForecast) {
+		for _, service := range ranks(p.services, 0, top) {
 			rows = append(rows, []string{name(service.id), spent.take(service.spent), expected.take(service.total)})
 		}
 		if rest := restRow(len(p.services)-len(rows), spent, expected); rest != "" {
@@ -65,7 +82,6 @@ func (v *view) forecast(ctx context.Context, in forecastInput) (*op.Reply, error
 		}
 		reply.Table(currency, []string{"service", "spent", "estimated_total"}, rows)
 	}
-	return reply, nil
 }
 
 // An outlook is what a period that is still running is expected to come to.

@@ -2,6 +2,7 @@ package finops
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sort"
 	"strings"
@@ -15,10 +16,10 @@ import (
 
 // A pairing is two runs of finished days that are fair to compare.
 type pairing struct {
-	after, before         period.Period
-	afterDays, beforeDays int // that have data
-	steppedBack           bool
-	coverage              *coverage
+	after, before period.Period
+	possible      bool // whether both have days with data
+	steppedBack   bool
+	coverage      *coverage
 }
 
 // pair finds what to compare a selection with. A period that is still running is compared with as
@@ -48,41 +49,47 @@ func (v *view) pair(s selection, against string) (pairing, error) {
 	p.after, p.before = asked.Through(s.finished), other.Through(s.finished)
 	// Months, quarters and years differ in length by at most three days.
 	const sameKind = 3
-	running := p.after != asked || p.before != other
+	running := p.steppedBack || p.after != asked || p.before != other
 	if gap := asked.Days() - other.Days(); running && max(gap, -gap) <= sameKind {
 		n := min(p.after.Days(), p.before.Days())
 		p.after, p.before = p.after.First(n), p.before.First(n)
 	}
-	p.afterDays, p.beforeDays = s.count(p.after), s.count(p.before)
-	if !p.possible() {
+	p.possible = s.count(p.after) > 0 && s.count(p.before) > 0
+	if p.after.Empty() || p.before.Empty() {
 		p.after, p.before = asked, other
 	}
 	return p, nil
 }
 
-func (p pairing) possible() bool { return p.afterDays > 0 && p.beforeDays > 0 }
-
-// in returns the pairing of one currency, whose accounts may have fewer of the days.
-func (p pairing) in(currency string) pairing {
-	own := p.coverage.in(currency)
-	p.afterDays, p.beforeDays = own.count(p.after), own.count(p.before)
-	return p
+// An evened result is the earlier side as if each account had had as many days as on the later.
+type evened struct {
+	*store.Result
+	scalings []string // in words; none if all days were equal
 }
 
-// unequal reports whether the sides have different numbers of days in a currency of some moves.
-func (p pairing) unequal(overall map[string]move) bool {
-	return slices.ContainsFunc(currencies(overall), func(currency string) bool {
-		own := p.in(currency)
-		return own.afterDays != own.beforeDays
-	})
-}
-
-// scaled returns an amount of the earlier days as if there had been as many of them as of the later.
-func (p pairing) scaled(before decimal.Decimal) decimal.Decimal {
-	if p.afterDays == p.beforeDays {
-		return before
+// even scales a result of the earlier days whose last key is the account, and sums over that key.
+func (p pairing) even(before *store.Result) evened {
+	e, at := evened{Result: &store.Result{Totals: map[string]store.Total{}}}, map[string]int{}
+	for _, row := range before.Rows {
+		last, own := len(row.Keys)-1, p.coverage.in(row.Currency)
+		known := func(days period.Period) int { return days.Days() - len(own.unknown(row.Keys[last], days)) }
+		if earlier, later := known(p.before), known(p.after); earlier != later && earlier > 0 {
+			scale := func(amount decimal.Decimal) decimal.Decimal { return divide(amount.Mul(whole(later)), whole(earlier)) }
+			row.Amounts = store.Amounts{Cost: scale(row.Cost), Credit: scale(row.Credit), Grant: scale(row.Grant)}
+			if scaling := fmt.Sprintf("the earlier %d are scaled to %d", earlier, later); !slices.Contains(e.scalings, scaling) {
+				e.scalings = append(e.scalings, scaling)
+			}
+		}
+		e.Totals[row.Currency] = store.Total{Amounts: e.Totals[row.Currency].Add(row.Amounts)}
+		row.Keys = row.Keys[:last]
+		key := op.Key(row.Currency, op.Key(row.Keys...))
+		if i, ok := at[key]; ok {
+			e.Rows[i].Amounts = e.Rows[i].Add(row.Amounts)
+		} else {
+			at[key], e.Rows = len(e.Rows), append(e.Rows, row)
+		}
 	}
-	return divide(before.Mul(whole(p.afterDays)), whole(p.beforeDays))
+	return e
 }
 
 func (p pairing) noteImpossible(reply *op.Reply, c *coverage) {
@@ -107,13 +114,13 @@ type move struct {
 	size          decimal.Decimal
 }
 
-// moves joins the groups of one currency, largest absolute change first. adjust is applied to the earlier amounts.
-func moves(before, after *store.Result, currency string, basis store.Basis, adjust func(decimal.Decimal) decimal.Decimal) []move {
+// moves joins the groups of one currency, largest absolute change first.
+func moves(before, after *store.Result, currency string, basis store.Basis) []move {
 	var all []move
 	at := map[string]int{}
 	for _, row := range rowsIn(before, currency) {
 		at[op.Key(row.Keys...)] = len(all)
-		all = append(all, move{keys: row.Keys, before: adjust(row.On(basis)), isGone: true})
+		all = append(all, move{keys: row.Keys, before: row.On(basis), isGone: true})
 	}
 	for _, row := range rowsIn(after, currency) {
 		if i, ok := at[op.Key(row.Keys...)]; ok {
@@ -155,13 +162,11 @@ func (p pairing) totalMoves(reply *op.Reply, before, after *store.Result, basis 
 		all[currency] = move{before: before.Totals[currency].On(basis), after: after.Totals[currency].On(basis)}
 	}
 	for _, currency := range currencies(all) {
-		if own := p.in(currency); !own.possible() {
-			lacking := p.before
-			if own.afterDays == 0 {
-				lacking = p.after
+		for _, side := range []period.Period{p.before, p.after} {
+			if p.coverage.in(currency).count(side) == 0 {
+				reply.Note("%s is not compared: it has no billing data for %s.", currency, side)
+				delete(all, currency)
 			}
-			reply.Note("%s is not compared: it has no billing data for %s.", currency, lacking)
-			delete(all, currency)
 		}
 	}
 	return all

@@ -21,10 +21,7 @@ type projection struct {
 
 // project forecasts as cost_forecast does: grants count so far, and no more are expected.
 func (r *budgetReport) project(ctx context.Context, filter store.Filter, basis store.Basis, currency string, days period.Period) (projection, error) {
-	if basis == store.Net {
-		basis = store.BeforeGrants
-	}
-	o, err := r.outlook(ctx, selection{filter: filter, basis: basis, coverage: r.coverage(filter)}, days)
+	o, err := r.outlook(ctx, selection{filter: filter, basis: modelled(basis), coverage: r.coverage(filter)}, days)
 	p, known := o.byCurrency[currency]
 	r.reply.Notes = append(r.reply.Notes, o.notes...)
 	if !rounded(p.grants).IsZero() {

@@ -1,6 +1,7 @@
 package finops
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"regexp"
@@ -21,7 +22,8 @@ const (
 )
 
 type statementInput struct {
-	Month        string `json:"month" default:"last_month" desc:"YYYY-MM; default last_month"`
+	Month        string `json:"month" desc:"YYYY-MM; default last_month"`
+	Period       string `json:"period" desc:"same as month"`
 	Filter       string `json:"filter" desc:"e.g. account=NAME"`
 	InvoiceTotal string `json:"invoice_total" desc:"e.g. 1234.56"`
 	Verify       bool   `json:"verify" desc:"check against the usage API"`
@@ -53,9 +55,13 @@ func (d Deps) statement(ctx context.Context, call *op.Call, in statementInput) (
 }
 
 func (v *view) month(ctx context.Context, in statementInput) (selection, error) {
-	s, err := v.selection(ctx, selectionArgs{Period: in.Month, Filter: in.Filter, Basis: string(store.Net)})
+	if in.Month != "" && in.Period != "" && in.Month != in.Period {
+		return selection{}, op.Invalid("month and period differ").WithHint("Give only month.")
+	}
+	month := cmp.Or(in.Month, in.Period, "last_month")
+	s, err := v.selection(ctx, selectionArgs{Period: month, Filter: in.Filter, Basis: string(store.Net)})
 	if err == nil && s.asked.WholeMonths() != 1 {
-		err = op.Invalid("month %q is not one calendar month", op.Shorten(in.Month, 60)).WithHint("Use last_month, mtd or a month such as 2026-09.")
+		err = op.Invalid("month %q is not one calendar month", op.Shorten(month, 60)).WithHint("Use last_month, mtd or a month such as 2026-09.")
 	}
 	return s, err
 }

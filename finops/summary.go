@@ -2,7 +2,6 @@ package finops
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/shopspring/decimal"
 
@@ -15,7 +14,7 @@ const summaryDescription = "Start here for how much was spent: total, credits, l
 
 type summaryInput struct {
 	selectionArgs
-	Top int `json:"top" default:"5" min:"1" max:"100"`
+	Top int `json:"top" default:"10" min:"1" max:"100"`
 }
 
 const moversInSummary = 3
@@ -29,14 +28,14 @@ func (v *view) summary(ctx context.Context, in summaryInput) (*op.Reply, error) 
 	if err != nil {
 		return nil, err
 	}
-	results, err := v.sums(ctx, s.query(s.days, store.Service), s.query(p.before, store.Service), s.query(p.after, store.Service))
+	results, err := v.sums(ctx, s.query(s.days, store.Service), s.query(p.before, store.Service, store.Account), s.query(p.after, store.Service))
 	if err != nil {
 		return nil, err
 	}
 	spent := results[0]
 	head := v.totalled(s, spent)
 	head.Fact("credits", credits(spent))
-	if p.possible() {
+	if p.possible {
 		v.addChange(head, s, p, results[1], results[2])
 	} else if len(spent.Totals) > 0 {
 		p.noteImpossible(head, s.coverage)
@@ -71,20 +70,23 @@ func (v *view) addChange(reply *op.Reply, s selection, p pairing, before, after 
 		return
 	}
 	reply.Fact("compared", op.Text(p.after.String()+" against "+p.before.String()))
-	change := "change"
-	if p.unequal(overall) { // so that it is not read as the difference between two bills
+	even, change := p.even(before), "change"
+	if len(even.scalings) > 0 { // so that it is not read as the difference between two bills
 		change = "change_for_equal_days"
 		reply.Fact("before", moneyOf(overall, func(m move) decimal.Decimal { return m.before }))
 	}
+	fromCredits := op.Money{}
 	for currency, m := range overall {
-		overall[currency] = move{before: p.in(currency).scaled(m.before), after: m.after}
+		overall[currency] = move{before: even.Totals[currency].On(s.basis), after: m.after}
+		fromCredits[currency] = spell(creditOn(after.Totals[currency], s.basis).Sub(creditOn(even.Totals[currency], s.basis)))
 	}
 	reply.Fact(change, moneyOf(overall, move.change))
 	reply.Fact("change_pct", perCurrency(overall, func(_ string, m move) string { return m.percent() }))
+	reply.Fact("change_from_credits", nonZero(fromCredits))
 	name := v.namer(store.Service)
 	for _, currency := range currencies(overall) {
 		var rows [][]string
-		for _, m := range ranks(moves(before, after, currency, s.basis, p.in(currency).scaled), 0, moversInSummary) {
+		for _, m := range ranks(moves(even.Result, after, currency, s.basis), 0, moversInSummary) {
 			if !m.change().IsZero() {
 				rows = append(rows, []string{name(m.keys[0]), spell(m.change()), m.percent()})
 			}
@@ -93,22 +95,17 @@ func (v *view) addChange(reply *op.Reply, s selection, p pairing, before, after 
 	}
 	p.noteSteppedBack(reply)
 	v.noteGaps(reply, s.coverage, p.before)
-	scaling := perCurrency(overall, func(currency string, _ move) string {
-		if own := p.in(currency); own.afterDays != own.beforeDays {
-			return fmt.Sprintf("the earlier %d are scaled to %d", own.beforeDays, own.afterDays)
-		}
-		return ""
-	})
-	if scaling != "" {
-		reply.Note("Changes are for equal days: %s.", scaling)
+	switch {
+	case len(even.scalings) == 1:
+		reply.Note("Changes are for equal days: %s.", even.scalings[0])
+	case len(even.scalings) > 0:
+		reply.Note("Changes are for equal days: each account's earlier days are scaled to its later ones.")
 	}
 }
 
 // addEstimate adds the forecast for target, which is that of cost_forecast.
 func (v *view) addEstimate(ctx context.Context, reply *op.Reply, s selection, target period.Period) error {
-	if s.basis == store.Net {
-		s.basis = store.BeforeGrants
-	}
+	s.basis = modelled(s.basis)
 	o, err := v.outlook(ctx, s, target)
 	if err != nil {
 		return err
