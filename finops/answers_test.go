@@ -58,6 +58,9 @@ func TestADayExportedBeforeItEndedIsUnfinished(t *testing.T) {
 	d.want("cost_summary", "total: 940.00", "compared: 2026-10-01..2026-10-09 against", "change_pct: 0.0%", "estimated total: 3100.00",
 		"note: No billing data for 2026-10-11..2026-10-13", "note: 2026-10-10 is only partly billed")
 	d.want("cost_anomalies", "anomalies: 0", "~Only 2026-09-13..2026-10-09 was checked")
+
+	d.load("later.csv", daily("2026-10-11..2026-10-12", charge{folder: "prod", cost: "100"}))
+	d.want("cost_trend", "2026-10-10|40.00", "note: Incomplete, as last exported before the day ended: 2026-10-10.")
 }
 
 func TestReloadsShowInTheNextCall(t *testing.T) {
@@ -87,7 +90,7 @@ func TestALateFOCUSRowJoinsItsMonthAsARestatement(t *testing.T) {
 	d := newDesk(t, "2026-11-20")
 	d.loadText("september.csv", header+"a,2026-09-01T00:00:00Z,2026-09-30T00:00:00Z,10,USD,S3,Usage\n")
 	d.loadText("october.csv", header+"a,2026-10-01T00:00:00Z,2026-09-30T23:00:00Z,2,USD,S3,Usage\na,2026-10-01T00:00:00Z,2026-10-01T00:00:00Z,5,USD,S3,Usage\n")
-	d.want("cost_statement; month=2026-09", "total: 12.00 USD", "restated_since: 2.00 USD")
+	d.want("cost_statement; month=2026-09", "total: 12.00 USD", "restated_since: 2.00 USD", "first_loaded: ", "!first_complete")
 	d.want("cost_breakdown; period=2026-10", "total: 5.00 USD")
 }
 
@@ -234,7 +237,7 @@ func TestStatement(t *testing.T) {
 	d := newDesk(t, "2026-10-07", daily("2026-09-01..2026-09-29", usual), []charge{partial})
 	d.want("cost_statement", "~only partly billed", "!restated")
 	d.load("all.csv", daily("2026-09", usual))
-	d.want("cost_statement", "status: provisional", "total: 2445.00 RUB", "vat: included", "restated_since: nothing", "~can change through 2026-10-07",
+	d.want("cost_statement", "status: provisional", "total: 2445.00 RUB", "vat: included", "first_complete: ", "restated_since: nothing", "~can change through 2026-10-07",
 		"gross|3000.00\ngrants|-300.00\nvolume discounts|-150.00\ncommitment discounts|-75.00\nother credits|-30.00")
 
 	usual.cost, usual.exported = "112.34", day("2026-12-01").Time()

@@ -25,6 +25,7 @@ type coverage struct {
 	span       period.Period // from the first loaded day to the last
 	loaded     map[period.Day]bool
 	byCurrency map[string]map[period.Day]bool
+	early      map[period.Day]bool // days that were last exported while they were running
 	general    map[period.Day]bool // days of which some rows cannot name their resource
 	detailed   bool                // whether any rows name their resource
 	// accounts holds Yandex accounts only. A FOCUS file has no rows for an account's idle days,
@@ -46,6 +47,7 @@ func (v *view) coverage(filter store.Filter) *coverage {
 		span:       period.Period{From: v.today, To: v.today - 1},
 		loaded:     make(map[period.Day]bool, len(loads)),
 		byCurrency: daysByCurrency(loads),
+		early:      map[period.Day]bool{},
 		general:    map[period.Day]bool{},
 		accounts:   map[string]*accountDays{},
 	}
@@ -58,6 +60,9 @@ func (v *view) coverage(filter store.Filter) *coverage {
 			c.detailed = true
 		} else {
 			c.general[load.Day] = true
+		}
+		if exportedEarly(load) {
+			c.early[load.Day] = true
 		}
 		finished := load.Day
 		if load.Day == v.today || exportedEarly(load) {
@@ -102,7 +107,7 @@ func absent(days period.Period, from map[period.Day]bool) []period.Day {
 	return missing
 }
 
-// noteGaps says which of the days have no data, at all or for one account.
+// noteGaps says which of the days have no data, at all or for one account, or were never exported whole.
 func (v *view) noteGaps(reply *op.Reply, c *coverage, days period.Period) {
 	missing := absent(days.Through(v.today), c.loaded)
 	switch {
@@ -114,6 +119,11 @@ func (v *view) noteGaps(reply *op.Reply, c *coverage, days period.Period) {
 		return
 	case len(missing) > 0:
 		reply.Note("No billing data for %s: not counted, and not zero.", spellDays(missing))
+	}
+	if early := slices.DeleteFunc(slices.Sorted(maps.Keys(c.early)), func(day period.Day) bool {
+		return !days.Through(c.finished).Contains(day)
+	}); len(early) > 0 {
+		reply.Note("Incomplete, as last exported before the day ended: %s.", spellDays(early))
 	}
 	var behind []string
 	for _, id := range slices.Sorted(maps.Keys(c.accounts)) {

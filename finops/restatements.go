@@ -43,7 +43,11 @@ func (v *view) addRestatements(reply *op.Reply, s selection) {
 			reply.Table("restated "+currency, []string{"day", "change"}, rows)
 		}
 	}
-	reply.Fact("first_complete", op.Text(since.UTC().Format("2006-01-02 15:04 UTC")))
+	first := "first_complete"
+	if s.count(s.asked) < s.asked.Days() {
+		first = "first_loaded"
+	}
+	reply.Fact(first, op.Text(since.UTC().Format("2006-01-02 15:04 UTC")))
 	reply.Fact("restated_since", op.Text("nothing"))
 	reply.Fact("restated_since", restated)
 }

@@ -194,3 +194,17 @@ func TestOrderOfImportDoesNotMatter(t *testing.T) {
 		wantSum(t, s, q, want)
 	}
 }
+
+func TestFilesOfOneMomentWithOtherTotalsAreNoted(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	part := func(name, cost string) File {
+		return exportFile(name, 0, charge{folder: "prod", resource: "vm", cost: cost})
+	}
+	if report := fmt.Sprint(load(t, s, part("1.csv", "1"), part("copy.csv", "1"))); strings.Contains(report, "--parts") {
+		t.Errorf("a copy is taken for a part: %s", report)
+	}
+	if report := fmt.Sprint(load(t, s, part("2.csv", "2"))); !strings.Contains(report, "only one counts; pass --parts") {
+		t.Errorf("no note in %s", report)
+	}
+}

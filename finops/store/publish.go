@@ -152,7 +152,21 @@ func (c *candidate) tally(before, after map[unit]contest) {
 					lost, winner.Source))
 			}
 		}
+		rival := winner
+		if winner == load {
+			rival = old
+		}
+		if rival != nil && len(c.Notes) == 0 && lookLikeParts(load, rival) {
+			c.Notes = append(c.Notes, fmt.Sprintf("it and %s were exported at one moment with different totals for %s, and only one counts; pass --parts with both files if they are parts of one export",
+				rival.Source, load.Day))
+		}
 	}
+}
+
+// lookLikeParts reports whether two loads of a day cannot be versions of each other, as neither is the later.
+func lookLikeParts(a, b *Load) bool {
+	return a.Source != b.Source && a.PerResource == b.PerResource && a.ExportedAt.Equal(b.ExportedAt) &&
+		!maps.EqualFunc(a.Totals, b.Totals, func(x, y Amounts) bool { return x.Cost.Equal(y.Cost) })
 }
 
 // noteDaysLeftBehind tells of stored days that an earlier version of the file had. Only another export of a day replaces it.
