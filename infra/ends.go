@@ -37,6 +37,12 @@ type end struct {
 
 func (e end) isPrivate() bool { return len(e.private) > 0 }
 
+// isHealthCheck reports whether it lies in the ranges that balancers check their targets from.
+func (e end) isHealthCheck() bool {
+	return e.outside && len(e.publicRanges) > 0 &&
+		slices.ContainsFunc(prefixesOf(healthCheckRanges...), func(checks netip.Prefix) bool { return covers(checks, e.publicRanges[0]) })
+}
+
 func (e end) privately() peer {
 	if e.target != "" { // whether a rule sees the balancer or its target is not documented
 		return peer{ranges: e.private, firewall: firewall{partial: true}}
@@ -69,7 +75,7 @@ func (r *Reader) endsOf(given string) ([]end, error) {
 	return r.interfacesOf(rec), nil
 }
 
-// endsOfHost resolves a database host, or a domain with one address in a visible zone. Otherwise it returns notFound.
+// endsOfHost resolves a database host, or a domain with one address in a visible zone. Otherwise it fails with notFound.
 func (r *Reader) endsOfHost(name string, candidates []*record, notFound error) ([]end, error) {
 	records := r.across([]*kind{dbHosts.kind, dnsRecords.kind})
 	const longestChain = 5
@@ -93,7 +99,7 @@ func (r *Reader) endsOfHost(name string, candidates []*record, notFound error) (
 		}
 		name = data[0]
 	}
-	return nil, notFound
+	return nil, op.AsError(notFound).WithHint("For a host outside the connected folders, give its IP address or 'internet'.")
 }
 
 // endsAt returns the interfaces that have an address, which can then be reached at that one only.

@@ -105,20 +105,20 @@ func (r *Reader) applyFilters(k *kind, all []*record, f filters, complete bool, 
 	return kept, whole, nil
 }
 
-// checkValues notes each value that matches nothing known. If that is all of them, it is an error that lists those in use.
+// checkValues notes each value that matches nothing known. If the filter then keeps nothing, that is an error that lists those in use.
 func (r *Reader) checkValues(t test, all []*record, reply *op.Reply) error {
-	noun, unknown := all[0].kind.noun, 0
+	noun, unknown := all[0].kind.noun, ""
 	for i, given := range t.given {
 		if !slices.ContainsFunc(all, t.keeping(op.List{given})) && !r.canReferTo(all, t.argument, given) {
 			reply.Note("Value %d of %s matches no %s here.", i+1, t.argument, noun)
-			unknown++
+			unknown = given
 		}
 	}
-	if unknown < len(t.given) {
+	if unknown == "" || slices.ContainsFunc(all, t.keeping(t.given)) {
 		return nil
 	}
 	inUse := filtered(slices.Concat(mapped(all, t.known)...), func(text string) bool { return text != notVisible })
-	return op.Invalid("no %s here has that %s", noun, t.argument).WithHint("In use: %s.", op.Candidates(t.given[0], inUse))
+	return op.Invalid("no %s here has that %s", noun, t.argument).WithHint("In use: %s.", op.Candidates(unknown, inUse))
 }
 
 // canReferTo reports whether given is a resource that the records' field could name. Then "none does" is an answer, not a mistake.

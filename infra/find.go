@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -96,6 +97,8 @@ type hit struct {
 	exact   bool
 }
 
+var hostAndPort = regexp.MustCompile(`^([\w-]+\.[\w.-]+):\d+$`)
+
 func find(r *Reader, in findInput) (*op.Reply, error) {
 	if in.Query == "" && len(in.Kind) == 0 {
 		return nil, op.Invalid("give a query, a kind or both").WithHint("For a summary of everything, use infra_overview.")
@@ -107,6 +110,8 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 	records := r.across(ks)
 	if address, err := url.Parse(in.Query); err == nil && address.Hostname() != "" {
 		in.Query = address.Hostname()
+	} else if match := hostAndPort.FindStringSubmatch(in.Query); match != nil {
+		in.Query = match[1]
 	}
 	if strings.ContainsAny(in.Query, "=:") { // a bucket's labels are not in its listing
 		isBucket := func(rec *record) bool { return rec.kind == buckets.kind }

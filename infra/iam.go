@@ -41,9 +41,10 @@ type member struct {
 
 var members = declare(about{noun: "member", op: "iam_users", within: inOrganization},
 	func(m *member) fields {
+		login, _, isEmail := strings.Cut(m.Name, "@")
 		return fields{
 			text("type", m.Type), text("full_name", m.FullName).identifying(), ref("groups", "member", m.GroupIDs...),
-			text("login", strings.Split(m.Name, "@")[0]).identifying().detail(),
+			text("login", when(isEmail, login)).identifying().detail(),
 			number("members", int64(len(m.MemberIDs))), age("signed_in", m.SignedIn),
 		}
 	},

@@ -61,6 +61,7 @@ func TestFiltersAsModelsSpellThem(t *testing.T) {
 		expect("compute_instances", `{"name": ["web-*", "API-1"]}`, "total: 3", "!note"),
 		expect("compute_instances", `{"name": "web-1,wbe-2"}`, "total: 1", "Value 2 of name matches no instance"),
 		expect("compute_instances", `{"label": "team:ml"}`, "total: 3"),
+		expect("compute_instances", `{"label": "team=ml,env=prud"}`, "invalid_argument", "In use: env=prod"),
 		expect("compute_instances", `{"status": "ACTIVE"}`, "total: 21"),
 		expect("compute_instances", `{"status": "unhealthy"}`, "total: 1", "staging-search"),
 		expect("db_clusters", `{"status": "unhealthy"}`, "total: 1", "sessions-valkey"),

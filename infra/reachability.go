@@ -55,7 +55,7 @@ func reachability(r *Reader, in reachabilityInput) (*op.Reply, error) {
 	}
 	if from := sources[0]; from.target != "" || from.empty {
 		return nil, op.Invalid("a network balancer keeps its clients' addresses, so it is no source").
-			WithHint("Give the client as from and the balancer as to. For its health checks, see lb_targets.")
+			WithHint("Give the client as from and the balancer as to. For its health checks, use from=%s.", healthCheckRanges[0])
 	}
 	reply := &op.Reply{}
 	if ports := destinations[0].ports; in.Port == 0 && in.Protocol != "icmp" {
@@ -132,6 +132,8 @@ func (r *Reader) path(from, to end) (path step, source, destination peer) {
 	}
 	source, destination = from.privately(), to.privately()
 	switch {
+	case from.isHealthCheck():
+		return route(yes, "a balancer's health checks need no route"), from.publicly(), destination
 	case !from.outside && from.networkID == "" || !to.outside && to.networkID == "" && !to.byPublicAddress:
 		return route(unknown, "%s", cmp.Or(to.doubt, from.doubt, "the network of one end is not visible")), source, destination
 	case from.outside && from.isPrivate():

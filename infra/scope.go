@@ -121,7 +121,7 @@ func (r *Reader) one(noun, given string, records []*record) (*record, error) {
 			return found[0], nil
 		default:
 			return nil, op.Invalid("which %s? %d resources match", noun, len(found)).
-				WithHint("Give the id of one: %s.", firstFew(len(found), 6, func(i int) string { return r.describe(found[i]) }))
+				WithHint("Give the id, or else the kind and folder, of one: %s.", firstFew(len(found), 6, func(i int) string { return r.describe(found[i]) }))
 		}
 	}
 	return nil, r.notFound(noun, given, mapped(records, (*record).Title))

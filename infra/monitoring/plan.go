@@ -110,7 +110,9 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 		if _, has := presets["db_"+name]; has && resource.Engine() != "" {
 			name = "db_" + name
 		}
-		p.resources = append(p.resources, resource)
+		if p.resources = append(p.resources, resource); resource.Noun() != p.resources[0].Noun() {
+			return p, "", op.Invalid("those resources are of different kinds").WithHint("Ask about each kind in a call of its own.")
+		}
 	}
 	preset, isPreset := presets[name]
 	switch {

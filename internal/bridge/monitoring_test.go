@@ -55,6 +55,7 @@ func TestMetrics(t *testing.T) {
 		`{"resource":"web-1","metric":"network"}`:      "network_in",
 		`{"resource":"web-1","since":"24 hours"}`:      "web-1|prod",
 		`{"resource":"orders-pg","metric":"disk"}`:     "|flat",
+		`{"resource":"web-1,orders-pg"}`:               "different kinds",
 		`{"resource":"web-9"}`:                         "Nearest: web-1",
 		`{"metric":"x\"} or {","service":"compute"}`:   "invalid_argument",
 		`{"labels":"folderId=other"}`:                  "invalid_argument",
