@@ -14,7 +14,7 @@ const summaryDescription = "Start here for how much was spent: total, credits, l
 
 type summaryInput struct {
 	selectionArgs
-	Top int `json:"top" default:"10" min:"1" max:"100"`
+	Top int `json:"top" default:"5" min:"1" max:"100"` // ten would take a typical reply past 400 tokens
 }
 
 const moversInSummary = 3
