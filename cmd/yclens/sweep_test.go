@@ -35,9 +35,6 @@ func TestEveryOperationAnswersInTheDemoWithinItsBudget(t *testing.T) {
 		if tokens := optest.Tokens(t, text); tokens > op.DefaultBudget || !strings.Contains(text, "Demo data") || reply.Meta.Source == "" {
 			t.Errorf("%s gave %d tokens:\n%s", name, tokens, text)
 		}
-		if op.ServiceOf(name) == "docs" { // the manual speaks of the canaries
-			continue
-		}
 		if strings.Contains(text, estate.Canary) || strings.Contains(text, "foreign-") {
 			t.Errorf("%s leaks:\n%s", name, text)
 		}

@@ -194,8 +194,9 @@ func (a *Audit) Expire(ctx context.Context) error {
 	var expired []struct {
 		Day uint32 `ch:"day"`
 	}
+	// Subtracting a long retention from today would wrap around to the future, and expire everything.
 	err := a.db.Select(ctx, &expired,
-		"SELECT DISTINCT toYYYYMMDD(time) AS day FROM audit WHERE time < toStartOfDay(now('UTC')) - toIntervalDay(?)", a.config.RetentionDays)
+		"SELECT DISTINCT toYYYYMMDD(time) AS day FROM audit WHERE dateDiff('day', time, now(), 'UTC') > ?", a.config.RetentionDays)
 	for _, row := range expired {
 		err = errors.Join(err, a.db.ExecEach(ctx, "ALTER TABLE "+a.db.Local("audit")+" DROP PARTITION ?", row.Day))
 	}

@@ -110,7 +110,7 @@ func TestChangesReachAnotherReplica(t *testing.T) {
 	check(t, admin.ResetLifetime(ctx, "vpc"))
 	check(t, admin.Purge(ctx, "docs"))
 	testenv.Eventually(t, "the purge arrives", func() bool { return !cached() })
-	if other.admits(secret) || other.lifetime("compute_disks") != 0 || other.lifetime("vpc_subnets") != time.Minute {
+	if other.admits(secret) || other.lifetime("compute_disks") != 0 || other.lifetime("vpc_subnets") != 5*time.Minute {
 		t.Error("a change made before the purge did not arrive")
 	}
 	if err := admin.SetLifetime(ctx, "vpc", -time.Second); op.CodeOf(err) != op.InvalidArgument {
