@@ -8,14 +8,15 @@ RELEASE = yclens-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 build:
 	go build -o bin/yclens ./cmd/yclens
 
+# `make lint` runs go vet.
 test:
 	scripts/test-tools.sh
-	go test -race ./...
+	go test -race -vet=off ./...
 
 # Real processes killed, starved and cut off.
 faults:
 	scripts/test-tools.sh
-	go test -tags faults -run '^TestFault' -parallel 4 ./cmd/yclens
+	go test -vet=off -tags faults -run '^TestFault' -parallel 4 ./cmd/yclens
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

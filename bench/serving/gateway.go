@@ -87,7 +87,7 @@ func (r *rig) compareWithBare(ctx context.Context, name string, round time.Durat
 	median := func(samples []float64) float64 { return bench.Percentile(samples, 50) }
 	return []bench.Cell{
 		bench.Text(name), bench.Int(len(body)), bench.Number(median(ours), 0, ""), bench.Number(median(theirs), 0, ""),
-		bench.Ratio(median(ratios)), bench.Int(calls), bench.Int(audited),
+		bench.Number(median(ratios), 2, "×"), bench.Int(calls), bench.Int(audited),
 	}, nil
 }
 

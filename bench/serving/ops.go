@@ -12,6 +12,7 @@ import (
 	"yclens/bench"
 	"yclens/internal/client"
 	"yclens/internal/demo"
+	"yclens/internal/op"
 	"yclens/policy"
 )
 
@@ -42,10 +43,12 @@ func (r *rig) ways() []way {
 	}
 }
 
-// automatic lists the operations that can be timed with no person at hand.
+// automatic lists the operations that can be timed with no person, and no Data Catalog server, at hand.
 func (r *rig) automatic(ctx context.Context) ([]string, error) {
 	view, err := client.Fetch[policy.View](ctx, r.admin(), http.MethodGet, "/v1/policy", nil)
-	maps.DeleteFunc(view.Operations, func(_ string, o policy.OperationView) bool { return o.Mode != policy.Auto })
+	maps.DeleteFunc(view.Operations, func(name string, o policy.OperationView) bool {
+		return o.Mode != policy.Auto || op.ServiceOf(name) == "datacatalog" && name != "datacatalog_catalogs"
+	})
 	return slices.Sorted(maps.Keys(view.Operations)), err
 }
 
@@ -60,7 +63,7 @@ func Ops(ctx context.Context, scale, repeats int) (bench.Report, error) {
 		Title: "Every operation, through every interface",
 		Method: fmt.Sprintf("Medians of %d calls to a server process. Cold is the first call after a purge of the cache, against a fake cloud on loopback "+
 			"with no rate limit. The CLI is a process for each call, which asks the running server.", repeats),
-		Notes: []string{"Operations that need confirmation are left out."},
+		Notes: []string{"Left out: monitoring_logs, which needs confirmation, and the three operations that pass through to the hosted Data Catalog server."},
 	}
 	var restTimes [2]map[string]timing
 	summary := bench.Table{Title: "Over all operations", Columns: []string{"estate", "interface", "median cold", "slowest cold", "median cached", "slowest cached"}}

@@ -146,8 +146,9 @@ func TestClusterFailsRatherThanShowLess(t *testing.T) {
 	cluster.Restart(t, 1)
 	wantSum(t, s, q, "=3")
 
-	// The import is cut off by a crash of the engine that it talks to, and starts again by itself.
-	load(t, s, bigFile(func() { cluster.Kill(0); cluster.Restart(t, 0) }))
+	// The import is cut off by a crash, and starts again by itself. Both shards crash, because a test
+	// engine can end when a peer dies in the middle of an insert.
+	load(t, s, bigFile(func() { cluster.Kill(0); cluster.Kill(1); cluster.Restart(t, 0); cluster.Restart(t, 1) }))
 	wantSum(t, s, by(), fmt.Sprint("=", bigRows+3))
 }
 

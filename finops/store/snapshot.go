@@ -43,23 +43,15 @@ func (s *Store) Snapshot(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 	snapshot := &Snapshot{store: s, takenAt: s.now()}
-	var (
-		current digest
-		status  syncRow
-	)
-	err := s.db.QueryRow(ctx, `SELECT sum(is_load), sum(hash), max(checked_at), argMax(changed_at, checked_at),
-		argMax(stale_after, checked_at), argMax(problem, checked_at) FROM (
-			SELECT 0 AS is_load, toUInt64(0) AS hash, checked_at, changed_at, stale_after, problem FROM billing_sync
-			UNION ALL SELECT 1, id, 0, 0, 0, '' FROM billing_loads)`,
-	).Scan(&current.count, &current.ids, &status.CheckedAt, &status.ChangedAt, &status.StaleAfter, &status.Problem)
+	poll, err := s.polls.next(ctx, s.db)
 	if err != nil {
 		return nil, err
 	}
-	if snapshot.manifest, err = s.manifestAt(ctx, current); err != nil {
+	if snapshot.manifest, err = s.manifestAt(ctx, poll.digest); err != nil {
 		return nil, err
 	}
 	snapshot.Version = fmt.Sprintf("%s/%d-%x", s.db.Identity(), snapshot.manifest.digest.count, snapshot.manifest.digest.ids)
-	snapshot.Loads, snapshot.Sync = snapshot.manifest.inForce, status.status()
+	snapshot.Loads, snapshot.Sync = snapshot.manifest.inForce, poll.sync.status()
 	return snapshot, nil
 }
 

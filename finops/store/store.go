@@ -28,6 +28,8 @@ type Store struct {
 
 	sweeping  sync.Mutex
 	discarded []uint64 // loads that this process wrote and will not publish
+
+	polls polls
 }
 
 // New returns the store in db. It asks nothing of ClickHouse until it is used, and then creates or upgrades its tables.
