@@ -40,7 +40,7 @@ type Result struct {
 	Removed int `json:"removed"`
 }
 
-var sourceName = regexp.MustCompile(`^[^:\pC]{1,100}$`)
+var sourceName = regexp.MustCompile(`^[^:\pC]+$`)
 
 // Index brings one source up to date with the tree in dir. Other sources stay, and if it fails nothing changes.
 func (l *Library) Index(ctx context.Context, dir string, options Options) (result Result, err error) {
@@ -104,7 +104,7 @@ func describeSource(ctx context.Context, dir string, tree *yfm.Tree, options Opt
 	}
 	name = cmp.Or(options.Name, name)
 	switch {
-	case !sourceName.MatchString(name):
+	case !sourceName.MatchString(name) || len([]rune(name)) > 100:
 		return Source{}, fmt.Errorf("%q cannot name a source; give --name, up to 100 characters and without a colon", name)
 	case name == OfficialSource && !tree.Official():
 		return Source{}, fmt.Errorf("%s is not laid out like the official documentation, so it cannot be the source %s", dir, name)

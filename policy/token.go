@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Grant is what a token stands for.
@@ -62,13 +63,13 @@ func (t TokenConfig) secret() (string, error) {
 	return secret, nil
 }
 
-var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
+var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]*$`)
 
 // CheckGrant refuses a grant that is malformed, or whose name the policy already uses.
 func (p *Policy) CheckGrant(grant Grant) error {
 	role, known := p.roles[grant.Role]
 	switch {
-	case !plainName.MatchString(grant.Name):
+	case !plainName.MatchString(grant.Name) || utf8.RuneCountInString(grant.Name) > 64:
 		return errors.New("a name is up to 64 letters, digits and ._@-")
 	case !known:
 		return fmt.Errorf("there is no role %q; the roles are %s", grant.Role, keys(p.roles))
