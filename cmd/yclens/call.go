@@ -18,7 +18,7 @@ import (
 
 type callOptions struct {
 	text, csv                       bool
-	table, args, user, conversation string
+	table, args, user, userRole, conversation string
 }
 
 func callCommand(flags *globalFlags) *cobra.Command {
@@ -40,6 +40,7 @@ func callCommand(flags *globalFlags) *cobra.Command {
 	cmd.Flags().StringVar(&options.table, "table", "", "with --csv, the `name` of the table (default: the first)")
 	cmd.Flags().StringVar(&options.args, "args", "", "the arguments as a `JSON` object")
 	cmd.Flags().StringVar(&options.user, "user", "", "the user's `id`, for a trusted token")
+	cmd.Flags().StringVar(&options.userRole, "user-role", "", "the user's `role` on the chat platform, for a trusted token")
 	cmd.Flags().StringVar(&options.conversation, "conversation", "", "count the call against this conversation's `id`")
 	cmd.MarkFlagsMutuallyExclusive("text", "csv")
 	generalHelp := cmd.HelpFunc()
@@ -61,7 +62,8 @@ func (o callOptions) call(ctx context.Context, server client.Client, name string
 	if o.text {
 		server = server.With("Accept", "text/plain")
 	}
-	server = server.With(policy.DefaultConfig().Identity.UserHeader, o.user).With(policy.ConversationHeader, o.conversation)
+	identity := policy.DefaultConfig().Identity
+	server = server.With(identity.UserHeader, o.user).With(identity.RoleHeader, o.userRole).With(policy.ConversationHeader, o.conversation)
 	body, err := server.Send(ctx, http.MethodPost, client.OperationPath(name), args)
 	if err != nil {
 		return err

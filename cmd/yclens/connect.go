@@ -16,7 +16,7 @@ import (
 // withClient makes a command that works through the REST routes, as the named
 // generated token unless --token is given. It asks the data directory's running
 // server, whose policy and warm cache then apply; with none, or with flags that
-// the server would not honour, it runs the same routes in this process.
+// differ from the server's, it runs the same routes in this process.
 func (f *globalFlags) withClient(
 	token string, work func(ctx context.Context, server client.Client, args []string) error,
 ) func(*cobra.Command, []string) error {
@@ -32,8 +32,9 @@ func (f *globalFlags) withClient(
 			return err
 		}
 		access, running := s.dir.RunningServer()
+		sameSetup := f.config+f.clickhouse+f.redis+f.now == "" || access.Setup == s.setup()
 		// A certificate seldom names the loopback address.
-		if running && strings.HasPrefix(access.URL, "http://") && f.config+f.clickhouse+f.redis+f.now == "" {
+		if running && strings.HasPrefix(access.URL, "http://") && sameSetup {
 			return work(cmd.Context(), client.New(access.URL, cmp.Or(f.token, access.Tokens[token])), args)
 		}
 		return f.withApp(func(ctx context.Context, a *app, args []string) error {

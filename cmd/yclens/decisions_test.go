@@ -170,6 +170,10 @@ func TestReplicasDecideAlike(t *testing.T) {
 		if !slices.Contains(report.Lifetimes, rest.Lifetime{Name: "compute_zones", TTL: "0s", Origin: "override"}) || report.Total.Hits == 0 {
 			t.Errorf("%+v", report)
 		}
+		stats := decode[rest.CacheReport](t, must(t, r.servers[0].dir, "--config", r.config, "--json", "cache", "stats"))
+		if stats.Total.Hits == 0 {
+			t.Error("a command given the server's own config did not ask the server")
+		}
 		if _, err := r.next("reader").Send(t.Context(), http.MethodPut, "/v1/admin/cache/ttl/compute", json.RawMessage(`{"ttl":"1s"}`)); op.CodeOf(err) != op.Denied {
 			t.Errorf("an assistant's change gave %v", err)
 		}

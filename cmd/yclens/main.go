@@ -41,6 +41,9 @@ func report(err error, asJSON bool) {
 		fmt.Printf("%s\n", refusal.Body)
 	case refused:
 		fmt.Fprint(os.Stderr, failure.Text())
+		if failure.Confirmation != nil {
+			fmt.Fprintln(os.Stderr, "or run: yclens confirm approve", failure.Confirmation.ID)
+		}
 	default:
 		fmt.Fprintln(os.Stderr, "error:", err)
 		if known && failure.Cause != nil {

@@ -82,7 +82,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, ready func()) er
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	leave, err := a.dir.Announce(datadir.Access{URL: a.url, Tokens: a.secrets})
+	leave, err := a.dir.Announce(datadir.Access{URL: a.url, Tokens: a.secrets, Setup: a.setup()})
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 
 	"yclens/internal/config"
 	"yclens/internal/datadir"
+	"yclens/internal/op"
+	"yclens/policy"
 )
 
 // settings is the config file with the flags laid over it.
@@ -54,6 +56,18 @@ func (f *globalFlags) settings() (s settings, err error) {
 	}
 	s.dir, err = datadir.Open(path)
 	return s, err
+}
+
+// setup stands for the config file and the stores in use. It is empty if all are the defaults.
+func (s *settings) setup() string {
+	if s.configPath+s.ClickHouse.DSN+s.Redis.URL == "" && s.costsAsOf.IsZero() {
+		return ""
+	}
+	path := s.configPath
+	if path != "" {
+		path, _ = filepath.Abs(path) // it was just read, so the working directory exists
+	}
+	return policy.HashSecret(op.Key(path, s.ClickHouse.DSN, s.Redis.URL, s.costsAsOf.UTC().String()))[:16]
 }
 
 func (s *settings) readConfig(path string) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"yclens/internal/op"
 	"yclens/policy"
 )
 
@@ -31,7 +32,7 @@ func tokenCommand(flags *globalFlags) *cobra.Command {
 		Use: "revoke NAME", Short: "Revoke an issued token on every replica", Args: cobra.ExactArgs(1),
 		RunE: flags.administering("token revoke", func(ctx context.Context, a *app, args []string) error {
 			if _, generated := a.secrets[args[0]]; generated {
-				return fmt.Errorf("%s is a generated token; to replace it, remove it from %s and restart", args[0], a.dir.Path("tokens.json"))
+				return op.Invalid("%s is a generated token; to replace it, remove it from %s and restart", args[0], a.dir.Path("tokens.json"))
 			}
 			return a.state.RevokeToken(ctx, args[0])
 		}),
@@ -46,7 +47,7 @@ func newTokenCommand(flags *globalFlags) *cobra.Command {
 		RunE: flags.administering("token new", func(ctx context.Context, a *app, args []string) error {
 			grant.Name = args[0]
 			if err := a.gateway.Policy().CheckGrant(grant); err != nil {
-				return err
+				return op.Invalid("%v", err)
 			}
 			secret, err := a.state.IssueToken(ctx, grant)
 			if err != nil || flags.json {

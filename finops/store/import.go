@@ -188,7 +188,7 @@ func (r *importRun) readFile(ctx context.Context, file File, ds *drafts) error {
 		return err
 	}
 	if file.Found && !export.HasExportName(path.Base(file.Name)) {
-		return fmt.Errorf("%w: not named .csv or .csv.gz", export.ErrNotExport)
+		return fmt.Errorf("%w: not named .csv or .tsv, with or without .gz", export.ErrNotExport)
 	}
 	content, err := file.Open(ctx)
 	if err != nil {

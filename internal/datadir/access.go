@@ -16,6 +16,8 @@ const accessFile = "access.json"
 type Access struct {
 	URL    string            `json:"url"`
 	Tokens map[string]string `json:"tokens"`
+	// Setup lets a command tell whether its own flags describe this server.
+	Setup string `json:"setup,omitempty"`
 }
 
 // Announce writes access.json. The server counts as running until it calls leave or dies.

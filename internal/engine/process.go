@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -162,14 +163,18 @@ func (p *Process) Kill() {
 	<-p.done
 }
 
-// FreePort returns a loopback port that was free a moment ago.
-func FreePort() (int, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return 0, err
+// FreePort returns a loopback port that was free a moment ago. It lies below the
+// range that the system gives to outgoing connections, one of which could take it meanwhile.
+func FreePort() (port int, err error) {
+	const first, count, tries = 12000, 20000, 50
+	for range tries {
+		port = first + rand.IntN(count)
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", Loopback(port)); err == nil {
+			return port, listener.Close()
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port, nil
+	return 0, err
 }
 
 // Loopback returns the address of a local port.

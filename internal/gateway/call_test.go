@@ -20,16 +20,16 @@ func as(g *gatewaytest.Gateway, token string) client.Client {
 }
 
 // expect makes a call and checks its error code, "" for an answer.
-func expect(t *testing.T, c client.Client, name, args string, want op.Code) (*op.Reply, *op.Error) {
+func expect(t *testing.T, c client.Client, name, args string, want op.Code) (*op.Reply, op.Error) {
 	t.Helper()
 	reply, err := c.Call(t.Context(), name, args)
 	if got := op.CodeOf(err); got != want {
 		t.Fatalf("%s %s as %s: got %q (%v), want %q", name, args, c.Token, got, err, want)
 	}
 	if err != nil {
-		return nil, op.AsError(err)
+		return nil, *op.AsError(err)
 	}
-	return reply, nil
+	return reply, op.Error{}
 }
 
 func TestEachRefusalNamesItsCheckAndReachesNoUpstream(t *testing.T) {
