@@ -8,10 +8,10 @@ RELEASE = yclens-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 build:
 	go build -o bin/yclens ./cmd/yclens
 
-# `make lint` runs go vet.
+# `make lint` runs go vet, and debug data would only slow the first build.
 test:
 	scripts/test-tools.sh
-	go test -race -vet=off ./...
+	go test -race -vet=off -gcflags=all=-dwarf=false ./...
 
 # Real processes killed, starved and cut off.
 faults:

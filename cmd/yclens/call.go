@@ -17,7 +17,7 @@ import (
 )
 
 type callOptions struct {
-	text, csv                       bool
+	text, csv                                 bool
 	table, args, user, userRole, conversation string
 }
 
