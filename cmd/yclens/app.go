@@ -73,13 +73,17 @@ func (f *globalFlags) withApp(work func(ctx context.Context, a *app, args []stri
 		if err != nil {
 			return err
 		}
-		a, err := openApp(s)
-		if err != nil {
-			return err
-		}
-		defer a.close()
-		return work(cmd.Context(), a, args)
+		return s.runApp(func(a *app) error { return work(cmd.Context(), a, args) })
 	}
+}
+
+func (s settings) runApp(work func(a *app) error) error {
+	a, err := openApp(s)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	return work(a)
 }
 
 func openApp(s settings) (*app, error) {

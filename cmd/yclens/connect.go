@@ -37,14 +37,15 @@ func (f *globalFlags) withClient(
 		if running && strings.HasPrefix(access.URL, "http://") && sameSetup {
 			return work(cmd.Context(), client.New(access.URL, cmp.Or(f.token, access.Tokens[token])), args)
 		}
-		return f.withApp(func(ctx context.Context, a *app, args []string) error {
+		return s.runApp(func(a *app) error {
+			ctx := cmd.Context()
 			// Issued tokens and cache rules cost an engine start, so read them only where they can matter.
 			if f.token != "" || a.redis != nil || token == policy.RoleAdmin {
 				a.readState(ctx)
 			}
 			a.listConnectedFor(ctx, cmd, args)
 			return work(ctx, client.InProcess(a.routes(), cmp.Or(f.token, a.secrets[token])), args)
-		})(cmd, args)
+		})
 	}
 }
 

@@ -63,9 +63,6 @@ func LoopbackConfig(grpcAddr, monitoringURL, token string) Config {
 	return cfg
 }
 
-// HasCredentials reports whether any credential is set.
-func (c Config) HasCredentials() bool { return c.credentialCount() > 0 }
-
 func (c Config) credentialCount() int {
 	n := 0
 	for _, set := range []bool{c.KeyFile != "", c.InstanceAccount, c.TokenEnv != "", c.Token != ""} {
