@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/schollz/progressbar/v3"
 )
 
 const (
@@ -120,8 +119,7 @@ func (p npmPackage) fetch(ctx context.Context, path string, progress io.Writer) 
 }
 
 func (p npmPackage) pack(ctx context.Context, npm, dir string, progress io.Writer) (string, error) {
-	spinner := newBar(-1, "downloading", progress)
-	defer spinner.Close()
+	defer spin("downloading", progress)()
 	cmd := exec.CommandContext(ctx, npm, "pack", "--ignore-scripts", "--loglevel=error", p.spec)
 	cmd.Dir = dir
 	output, err := cmd.CombinedOutput()
@@ -171,14 +169,4 @@ func writeSynced(path string, content io.Reader) error {
 	}
 	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Sync(), file.Close())
-}
-
-func newBar(size int64, what string, out io.Writer) *progressbar.ProgressBar {
-	return progressbar.NewOptions64(size,
-		progressbar.OptionSetWriter(out),
-		progressbar.OptionSetDescription(what),
-		progressbar.OptionShowBytes(size > 0),
-		progressbar.OptionThrottle(500*time.Millisecond),
-		progressbar.OptionSetSpinnerChangeInterval(500*time.Millisecond),
-		progressbar.OptionClearOnFinish())
 }

@@ -25,7 +25,7 @@ func standInNPM(t *testing.T) npmPackage {
 		entries.AddFS(fstest.MapFS{"package/index.js": {}, "package/" + libraryName: {Data: []byte("engine")}}),
 		entries.Close(), zipped.Close(),
 		os.WriteFile(filepath.Join(dir, "lib.tgz"), archive.Bytes(), 0o600),
-		os.WriteFile(filepath.Join(dir, "npm"), []byte("#!/bin/sh\n/bin/cp \"$PATH/lib.tgz\" .\n"), 0o700),
+		os.WriteFile(filepath.Join(dir, "npm"), []byte("#!/bin/sh\n/bin/sleep 0.7\n/bin/cp \"$PATH/lib.tgz\" .\n"), 0o700),
 	)
 	if err != nil {
 		t.Fatal(err)
@@ -45,7 +45,8 @@ func TestFetchKeepsOnlyAnIntactLibrary(t *testing.T) {
 	if err := pkg.fetch(t.Context(), path, &progress); err != nil {
 		t.Fatal(err)
 	}
-	if content, _ := os.ReadFile(path); string(content) != "engine" || !strings.Contains(progress.String(), "lib@1") {
+	if content, _ := os.ReadFile(path); string(content) != "engine" || !strings.Contains(progress.String(), "lib@1") ||
+		!strings.Contains(progress.String(), "downloading") {
 		t.Errorf("fetched %q, showing %q", content, progress.String())
 	}
 }
