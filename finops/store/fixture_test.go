@@ -50,7 +50,12 @@ func textFile(name, text string) File {
 	}}
 }
 
-func newStore(t *testing.T) *Store { return New(testenv.Open(t, testenv.HTTP(t))) }
+// newStore returns a store that no other reads, so its imports need not wait for leases.
+func newStore(t *testing.T) *Store {
+	s := New(testenv.Open(t, testenv.HTTP(t)))
+	s.lease = 0
+	return s
+}
 
 func check(t testing.TB, err error) {
 	t.Helper()

@@ -85,6 +85,7 @@ func (r *importRun) do(ctx context.Context, files []File) (*Report, error) {
 	r.store.discardAllBut(firstID, r.lastID, kept)
 	if err == nil {
 		err = r.publish(ctx, kept)
+		defer r.store.outlastLeases(time.Now())
 	}
 	if !clickhouse.IsOutage(err) {
 		if err != nil { // a full disk stalls deletions too, and the user is waiting for the cause

@@ -10,30 +10,30 @@ import (
 
 const pollTimeout = 30 * time.Second
 
+// pollLease is how long one poll answers for the store, so that cached calls need not each ask ClickHouse.
+// A writer outlasts it before it reports success, so the next call sees the change on every replica.
+const pollLease = 100 * time.Millisecond
+
 // poll is one look at whether the manifest or the sync status has changed.
 type poll struct {
+	began  time.Time
 	digest digest
 	sync   syncRow
 	err    error
 	done   chan struct{}
 }
 
-// polls lets concurrent calls share a poll. A call joins only one that has not
-// begun, so it still sees every load that was published before it.
+// polls lets calls share polls, which run one at a time.
 type polls struct {
 	running sync.Mutex
 	mu      sync.Mutex
+	begun   *poll // the latest
 	waiting *poll
 }
 
-func (p *polls) next(ctx context.Context, db *clickhouse.DB) (*poll, error) {
-	p.mu.Lock()
-	if p.waiting == nil {
-		p.waiting = &poll{done: make(chan struct{})}
-		go p.run(db, p.waiting)
-	}
-	joined := p.waiting
-	p.mu.Unlock()
+// within returns a poll that began less than age ago, or later.
+func (p *polls) within(ctx context.Context, db *clickhouse.DB, age time.Duration) (*poll, error) {
+	joined := p.join(db, age)
 	select {
 	case <-joined.done:
 		return joined, joined.err
@@ -42,12 +42,25 @@ func (p *polls) next(ctx context.Context, db *clickhouse.DB) (*poll, error) {
 	}
 }
 
+func (p *polls) join(db *clickhouse.DB, age time.Duration) *poll {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.begun != nil && time.Since(p.begun.began) < age {
+		return p.begun
+	}
+	if p.waiting == nil {
+		p.waiting = &poll{done: make(chan struct{})}
+		go p.run(db, p.waiting)
+	}
+	return p.waiting
+}
+
 func (p *polls) run(db *clickhouse.DB, one *poll) {
 	p.running.Lock()
 	defer p.running.Unlock()
 	defer close(one.done)
 	p.mu.Lock()
-	p.waiting = nil
+	one.began, p.begun, p.waiting = time.Now(), one, nil
 	p.mu.Unlock()
 
 	ctx, cancel := context.WithTimeout(context.Background(), pollTimeout)
@@ -58,3 +71,6 @@ func (p *polls) run(db *clickhouse.DB, one *poll) {
 			UNION ALL SELECT 1, id, 0, 0, 0, '' FROM billing_loads)`,
 	).Scan(&one.digest.count, &one.digest.ids, &one.sync.CheckedAt, &one.sync.ChangedAt, &one.sync.StaleAfter, &one.sync.Problem)
 }
+
+// outlastLeases returns once no process can be answering from a poll that began before written.
+func (s *Store) outlastLeases(written time.Time) { time.Sleep(time.Until(written.Add(s.lease))) }

@@ -13,7 +13,7 @@ import (
 
 // choose enters the candidates into the contests of their days, and returns the loads that stay in one.
 func (r *importRun) choose(ctx context.Context, candidates []*candidate) ([]*Load, error) {
-	snapshot, err := r.store.Snapshot(ctx)
+	snapshot, err := r.store.snapshotWithin(ctx, 0)
 	if err != nil {
 		return nil, err
 	}

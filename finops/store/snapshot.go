@@ -24,6 +24,7 @@ type Snapshot struct {
 // manifest is what follows from one state of the manifest table. Snapshots of that state share it.
 type manifest struct {
 	digest   digest
+	version  string
 	all      []*Load // in the order of loading
 	contests map[unit]contest
 	retired  map[uint64]time.Time // by id: when a load left its contest
@@ -37,21 +38,24 @@ type manifest struct {
 // digest changes whenever the manifest does.
 type digest struct{ count, ids uint64 }
 
-// Snapshot returns the current state, for the price of one small query.
+// Snapshot returns a state that has every import that has returned, for the price of one small query at most.
 func (s *Store) Snapshot(ctx context.Context) (*Snapshot, error) {
+	return s.snapshotWithin(ctx, s.lease)
+}
+
+func (s *Store) snapshotWithin(ctx context.Context, age time.Duration) (*Snapshot, error) {
 	if err := s.migrate(ctx); err != nil {
 		return nil, err
 	}
 	snapshot := &Snapshot{store: s, takenAt: s.now()}
-	poll, err := s.polls.next(ctx, s.db)
+	poll, err := s.polls.within(ctx, s.db, age)
 	if err != nil {
 		return nil, err
 	}
 	if snapshot.manifest, err = s.manifestAt(ctx, poll.digest); err != nil {
 		return nil, err
 	}
-	snapshot.Version = fmt.Sprintf("%s/%d-%x", s.db.Identity(), snapshot.manifest.digest.count, snapshot.manifest.digest.ids)
-	snapshot.Loads, snapshot.Sync = snapshot.manifest.inForce, poll.sync.status()
+	snapshot.Version, snapshot.Loads, snapshot.Sync = snapshot.manifest.version, snapshot.manifest.inForce, poll.sync.status()
 	return snapshot, nil
 }
 
@@ -64,6 +68,7 @@ func (s *Store) manifestAt(ctx context.Context, current digest) (*manifest, erro
 			return nil, err
 		}
 		s.latest = replay(rows)
+		s.latest.version = fmt.Sprintf("%s/%d-%x", s.db.Identity(), s.latest.digest.count, s.latest.digest.ids)
 	}
 	return s.latest, nil
 }

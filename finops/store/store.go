@@ -20,8 +20,9 @@ import (
 
 // Store is the billing store. It is safe for concurrent use, also by several processes.
 type Store struct {
-	db  *clickhouse.DB
-	now func() time.Time
+	db    *clickhouse.DB
+	now   func() time.Time
+	lease time.Duration
 
 	mu     sync.Mutex
 	latest *manifest
@@ -33,7 +34,7 @@ type Store struct {
 }
 
 // New returns the store in db. It asks nothing of ClickHouse until it is used, and then creates or upgrades its tables.
-func New(db *clickhouse.DB) *Store { return &Store{db: db, now: time.Now} }
+func New(db *clickhouse.DB) *Store { return &Store{db: db, now: time.Now, lease: pollLease} }
 
 func (s *Store) migrate(ctx context.Context) error {
 	return s.db.Migrate(ctx, "billing", createTables)

@@ -46,7 +46,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 	defer cancel()
 	s.sweeping.Lock()
 	defer s.sweeping.Unlock()
-	snapshot, err := s.Snapshot(ctx)
+	snapshot, err := s.snapshotWithin(ctx, 0)
 	if err != nil {
 		return err
 	}

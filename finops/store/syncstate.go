@@ -32,10 +32,12 @@ func (s *Store) SetSyncStatus(ctx context.Context, status SyncStatus) error {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
-	return insertStructs(ctx, s.db, "billing_sync", []syncRow{{
+	err := insertStructs(ctx, s.db, "billing_sync", []syncRow{{
 		CheckedAt: toNanos(status.CheckedAt), ChangedAt: toNanos(status.ChangedAt),
 		StaleAfter: int64(status.StaleAfter), Problem: status.Problem,
 	}})
+	s.outlastLeases(time.Now())
+	return err
 }
 
 // Stalled says why the followed export is not to be trusted as current at now, or "" if it is or none is followed.
