@@ -81,9 +81,9 @@ func (v *view) loads(filter store.Filter) []store.Load {
 }
 
 func newestExport(loads []store.Load) (newest time.Time) {
-	for _, load := range loads {
-		if load.ExportedAt.After(newest) {
-			newest = load.ExportedAt
+	for i := range loads {
+		if at := loads[i].ExportedAt; at.After(newest) {
+			newest = at
 		}
 	}
 	return newest

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"slices"
 	"time"
 
@@ -72,6 +73,10 @@ func (a *app) serve(ctx context.Context, listener net.Listener, ready func()) er
 		return err
 	}
 	defer startAll(ctx, slices.Concat(a.upkeep, a.scheduled))()
+
+	// A heap this small would be collected many times a second under load; the ballast spaces that out.
+	ballast := make([]byte, 48<<20)
+	defer runtime.KeepAlive(ballast)
 
 	const slowClient = 10 * time.Second
 	server := &http.Server{

@@ -1,10 +1,11 @@
 package op
 
 import (
+	"bytes"
 	"slices"
 	"sort"
 	"strconv"
-	"strings"
+	"sync"
 )
 
 // reservedTokens is room for what is added after an operation: origin and notes.
@@ -31,11 +32,14 @@ func (r *Reply) outline() outline {
 	return outline{r, len(r.Facts), len(r.Estimates), len(r.Tables), len(r.Notes)}
 }
 
+var drafts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 func (r *Reply) fits(room int) bool {
-	var text strings.Builder
-	text.Grow(2048)
-	r.writeContent(&text)
-	return text.Len() <= room || EstimateTokens(text.String()) <= room
+	text := drafts.Get().(*bytes.Buffer)
+	defer drafts.Put(text)
+	text.Reset()
+	r.writeContent(text)
+	return text.Len() <= room || estimateTokens(text.Bytes()) <= room
 }
 
 // Fit returns build(n) for the largest n up to most, and at least 1, that is

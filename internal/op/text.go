@@ -1,6 +1,7 @@
 package op
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +12,7 @@ import (
 // "[name] a|b" line over its rows, then notes and origin. Whatever could pass
 // for a line or a cell of the format is quoted, so data cannot forge one.
 func (r *Reply) Text() string {
-	var out strings.Builder
+	var out bytes.Buffer
 	out.Grow(1024)
 	r.writeContent(&out)
 	out.WriteString("source: ")
@@ -28,12 +29,12 @@ func (r *Reply) Text() string {
 
 // FactsText renders the facts and estimates alone.
 func (r *Reply) FactsText() string {
-	var out strings.Builder
+	var out bytes.Buffer
 	r.writeFacts(&out)
 	return out.String()
 }
 
-func (r *Reply) writeFacts(out *strings.Builder) {
+func (r *Reply) writeFacts(out *bytes.Buffer) {
 	for _, fact := range r.Facts {
 		writeFact(out, fact.Key, fact.Value.String())
 	}
@@ -42,7 +43,7 @@ func (r *Reply) writeFacts(out *strings.Builder) {
 	}
 }
 
-func (r *Reply) writeContent(out *strings.Builder) {
+func (r *Reply) writeContent(out *bytes.Buffer) {
 	r.writeFacts(out)
 	for _, table := range r.Tables {
 		out.WriteString("[" + quoteCell(table.Name, false) + "] ")
@@ -61,7 +62,7 @@ func (r *Reply) writeContent(out *strings.Builder) {
 
 // Text renders the error for a model.
 func (e *Error) Text() string {
-	var out strings.Builder
+	var out bytes.Buffer
 	writeLine(&out, "error", string(e.Code)+": "+e.Message)
 	if c := e.Confirmation; c != nil {
 		writeLine(&out, "confirmation", c.ID)
@@ -78,7 +79,7 @@ func (e *Error) Text() string {
 	return out.String()
 }
 
-func writeFact(out *strings.Builder, key, value string) {
+func writeFact(out *bytes.Buffer, key, value string) {
 	if !strings.Contains(value, "\n") {
 		writeLine(out, key, value)
 		return
@@ -90,11 +91,11 @@ func writeFact(out *strings.Builder, key, value string) {
 	}
 }
 
-func writeLine(out *strings.Builder, key, value string) {
+func writeLine(out *bytes.Buffer, key, value string) {
 	out.WriteString(quoteCell(key, true) + ": " + Printable(value) + "\n")
 }
 
-func writeRow(out *strings.Builder, cells []string) {
+func writeRow(out *bytes.Buffer, cells []string) {
 	for i, cell := range cells {
 		if i > 0 {
 			out.WriteByte('|')

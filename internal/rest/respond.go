@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/gin-gonic/gin"
 
@@ -60,6 +61,15 @@ func respondText(c *gin.Context, status int, text string) {
 func respond(c *gin.Context, body any) error {
 	c.PureJSON(http.StatusOK, body)
 	return nil
+}
+
+var bodies = sync.Pool{New: func() any { return new([]byte) }}
+
+func respondReply(c *gin.Context, reply *op.Reply) {
+	body := bodies.Get().(*[]byte)
+	defer bodies.Put(body)
+	*body = append(reply.AppendJSON((*body)[:0]), '\n')
+	c.Data(http.StatusOK, "application/json; charset=utf-8", *body)
 }
 
 func readBody(c *gin.Context) ([]byte, error) {

@@ -55,7 +55,7 @@ func (s *server) invoke(c *gin.Context, caller *policy.Caller, name string) (err
 		return nil
 	}
 	if reply, ok := answer.(*op.Reply); ok {
-		c.Data(http.StatusOK, "application/json; charset=utf-8", append(reply.AppendJSON(make([]byte, 0, 2048)), '\n'))
+		respondReply(c, reply)
 		return nil
 	}
 	return respond(c, answer)
