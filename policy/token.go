@@ -6,11 +6,13 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"yclens/internal/op"
+	"yclens/internal/secret"
 )
 
 // Grant is what a token stands for.
@@ -49,18 +51,16 @@ func (t TokenConfig) secret() (string, error) {
 	if (t.SecretFile == "") == (t.SecretEnv == "") {
 		return "", errors.New("give one of secret_file and secret_env")
 	}
-	secret := os.Getenv(t.SecretEnv)
-	if t.SecretFile != "" {
-		content, err := os.ReadFile(t.SecretFile)
-		if err != nil {
-			return "", err
-		}
-		secret = string(content)
+	text, err := secret.FromFileOrEnv(t.SecretFile, t.SecretEnv)
+	switch {
+	case err != nil:
+		return "", err
+	case len(text) < shortestSecret:
+		return "", fmt.Errorf("the secret in %s is shorter than %d characters", t.SecretFile+t.SecretEnv, shortestSecret)
+	case op.Printable(text) != text:
+		return "", fmt.Errorf("%s must hold the secret alone, on one line", t.SecretFile+t.SecretEnv)
 	}
-	if secret = strings.TrimSpace(secret); len(secret) < shortestSecret {
-		return "", fmt.Errorf("the secret in %s is missing or shorter than %d characters", t.SecretFile+t.SecretEnv, shortestSecret)
-	}
-	return secret, nil
+	return text, nil
 }
 
 var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]*$`)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -119,14 +118,8 @@ func operationName(prefix, tool string) string {
 
 // token is read for every session, so that a rotated file needs no restart.
 func (c ServiceConfig) token() (string, error) {
-	switch {
-	case c.TokenFile != "":
-		return secret.Read(c.TokenFile)
-	case c.TokenEnv == "":
+	if c.TokenFile+c.TokenEnv == "" {
 		return c.Token, nil
 	}
-	if token := strings.TrimSpace(os.Getenv(c.TokenEnv)); token != "" {
-		return token, nil
-	}
-	return "", fmt.Errorf("the environment variable %s is not set", c.TokenEnv)
+	return secret.FromFileOrEnv(c.TokenFile, c.TokenEnv)
 }

@@ -1,4 +1,4 @@
-// Package secret reads the credentials and certificates that settings name by file.
+// Package secret reads the credentials and certificates that settings name by file or variable.
 package secret
 
 import (
@@ -8,19 +8,33 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Read returns a file's text without the space around it.
+// Read returns a file's text without the space around it, or the byte order mark that Windows saves.
 func Read(path string) (string, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
 	}
-	text := strings.TrimSpace(string(content))
-	if text == "" {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(content))
+	if text = strings.TrimSpace(text); text == "" {
 		return "", fmt.Errorf("%s is empty", path)
 	}
-	return text, nil
+	return text, err
+}
+
+// FromFileOrEnv reads the file if one is named, and else the environment variable.
+func FromFileOrEnv(path, variable string) (string, error) {
+	if path != "" {
+		return Read(path)
+	}
+	if text := strings.TrimSpace(os.Getenv(variable)); text != "" {
+		return text, nil
+	}
+	return "", fmt.Errorf("the environment variable %s is not set", variable)
 }
 
 // Trust makes a client trust only the certificates in a PEM file.

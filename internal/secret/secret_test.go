@@ -1,0 +1,23 @@
+package secret
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestASecretReadsTheSameHoweverItWasSaved(t *testing.T) {
+	for savedBy, content := range map[string]string{
+		"echo":       "key\n",
+		"Notepad":    "\ufeffkey\r\n",
+		"PowerShell": "\xff\xfek\x00e\x00y\x00\r\x00\n\x00",
+	} {
+		path := filepath.Join(t.TempDir(), "secret")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := Read(path); got != "key" || err != nil {
+			t.Errorf("%s: %q, %v", savedBy, got, err)
+		}
+	}
+}
