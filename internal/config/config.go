@@ -22,31 +22,19 @@ import (
 
 // Config is the whole file. A running server takes up changes to Policy and Search only.
 type Config struct {
-	DataDir string `yaml:"data_dir"`
-
-	Server Server `yaml:"server"`
-
+	DataDir    string            `yaml:"data_dir"`
+	Server     Server            `yaml:"server"`
 	ClickHouse clickhouse.Config `yaml:"clickhouse"`
-
-	Redis cache.RedisConfig `yaml:"redis"`
-
-	Cache cache.Config `yaml:"cache"`
-
-	Cloud Cloud `yaml:"cloud"`
-
+	Redis      cache.RedisConfig `yaml:"redis"`
+	Cache      cache.Config      `yaml:"cache"`
+	Cloud      Cloud             `yaml:"cloud"`
 	Monitoring monitoring.Config `yaml:"monitoring"`
-
-	Billing follow.Config `yaml:"billing"`
-
-	Docs docsearch.Config `yaml:"docs"`
-
-	Connected connected.Config `yaml:"connected"`
-
-	Policy policy.Config `yaml:"policy"`
-
-	Audit state.AuditConfig `yaml:"audit"`
-
-	Search Search `yaml:"search"`
+	Billing    follow.Config     `yaml:"billing"`
+	Docs       docsearch.Config  `yaml:"docs"`
+	Connected  connected.Config  `yaml:"connected"`
+	Policy     policy.Config     `yaml:"policy"`
+	Audit      state.AuditConfig `yaml:"audit"`
+	Search     Search            `yaml:"search"`
 }
 
 // Cloud is how to reach Yandex Cloud, and which part of it is connected.

@@ -30,7 +30,10 @@ func TestAMistakeIsNamedInsteadOfWideningThePolicy(t *testing.T) {
 		"policy: {roles: {dev: {services: [cost], folders: []}}}":         "folders is empty",
 		"policy: {roles: {dev: {folders: [dev]}}}":                        "list its services",
 		"policy: {roles: {assistant: {services: [cost], approve: true}}}": "built in",
-		"policy: {tokens: [{name: a, role: admin, secret_env: UNSET}]}":   "missing or shorter",
+		"policy: {tokens: [{name: a, role: admin, secret_env: UNSET}]}":   "UNSET is not set",
+		"policy:\n  identity:\n    roles:\n#      USER: finance":          "roles is blank",
+		"policy: {tokens: [{name: a, role: approver, approves_for: }]}":   "approves_for is blank",
+		"cloud: {keyfile: key.json}":                                      "the nearest in cloud are key_file",
 		"policy: {limits: {repeats: 0}}":                                  "at least 1",
 		"server: {allowed_hosts: ['*']}":                                  "exact names",
 	} {

@@ -50,9 +50,6 @@ func decodeStrictly(content []byte, config *Config) error {
 	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
 		return errors.New("there is a second document after ---, which would be ignored")
 	}
-	if err := refuseBlankLimits(&root); err != nil {
-		return err
-	}
 	if err := conform(root.Content[0], reflect.TypeFor[Config](), ""); err != nil {
 		return err
 	}
@@ -77,31 +74,6 @@ func explainSyntax(err error, content []byte) error {
 		}
 	}
 	return errors.New(message)
-}
-
-// refuseBlankLimits stops a limit whose last entry was commented out from reading as "no limit".
-func refuseBlankLimits(node *yaml.Node) error {
-	for i, child := range node.Content {
-		if node.Kind == yaml.MappingNode && i%2 == 1 {
-			key := node.Content[i-1]
-			if (key.Value == "folders" || key.Value == "published") && isBlank(child) {
-				return fmt.Errorf("line %d: %s is blank or has a blank entry; fill it in, or remove the key", key.Line, key.Value)
-			}
-		}
-		if err := refuseBlankLimits(child); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func isBlank(node *yaml.Node) bool {
-	for _, entry := range node.Content {
-		if isBlank(entry) {
-			return true
-		}
-	}
-	return node.ShortTag() == "!!null" || node.Kind == yaml.ScalarNode && node.Value == ""
 }
 
 // Anchor returns the path that a person means by one typed in dir, where no shell expanded its "~/".

@@ -1,13 +1,19 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"yclens/internal/op"
 )
 
 // conform checks the node at a dotted path against the type that it will fill, so that a mistake is named by its key.
@@ -84,7 +90,9 @@ func conformMapping(node *yaml.Node, into reflect.Type, path string) (err error)
 		case key.ShortTag() == "!!merge":
 			err = conform(value, into, path)
 		case inner == nil:
-			err = fmt.Errorf("line %d: unknown key %q", key.Line, key.Value)
+			err = unknownKey(key, into, path)
+		case widensIfBlank.MatchString(path+"."+key.Value) && isBlank(value):
+			err = fmt.Errorf("line %d: %s is blank or has a blank entry; fill it in, or remove the key", key.Line, key.Value)
 		default:
 			err = conform(value, inner, path+"."+key.Value)
 		}
@@ -92,20 +100,35 @@ func conformMapping(node *yaml.Node, into reflect.Type, path string) (err error)
 	return err
 }
 
+func unknownKey(key *yaml.Node, parent reflect.Type, path string) error {
+	return fmt.Errorf("line %d: unknown key %q; the nearest in %s are %s", key.Line, key.Value,
+		cmp.Or(strings.TrimPrefix(path, "."), "the file"), op.Candidates(key.Value, slices.Collect(maps.Keys(keysOf(parent)))))
+}
+
+// widensIfBlank matches the limits that would read as "no limit" once their last entry is commented out.
+var widensIfBlank = regexp.MustCompile(`\.(folders|published|identity\.roles|approves_for)$`)
+
+func isBlank(node *yaml.Node) bool {
+	return node.ShortTag() == "!!null" || node.Kind == yaml.ScalarNode && node.Value == "" || slices.ContainsFunc(node.Content, isBlank)
+}
+
 // typeUnder returns the type of a map's or a struct's value for a key, or nil if there is no such key.
 func typeUnder(parent reflect.Type, key string) reflect.Type {
 	if parent.Kind() == reflect.Map {
 		return parent.Elem()
 	}
-	for field := range parent.Fields() {
+	return keysOf(parent)[key]
+}
+
+func keysOf(section reflect.Type) map[string]reflect.Type {
+	keys := map[string]reflect.Type{}
+	for field := range section.Fields() {
 		name, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		if option == "inline" {
-			if found := typeUnder(field.Type, key); found != nil {
-				return found
-			}
-		} else if name == key && name != "-" && name != "" {
-			return field.Type
+			maps.Copy(keys, keysOf(field.Type))
+		} else if name != "-" && name != "" {
+			keys[name] = field.Type
 		}
 	}
-	return nil
+	return keys
 }
