@@ -175,7 +175,7 @@ func (v *version) readReply(call *op.Call, in readInput, e excerpt) (*op.Reply, 
 		reply.Fact("text", op.Text(part+"\n"))
 		reply.Table("outline", []string{"section", "heading"}, outline)
 		if unlisted > 0 {
-			reply.Note("The outline leaves out %d sections; docs_search finds them.", unlisted)
+			reply.Note("Sections left out of the outline: %d; docs_search finds them.", unlisted)
 		}
 		if in.Lang != "" && in.Lang != e.page.Lang {
 			reply.Note("This text exists only in %s.", e.page.Lang)

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"yclens/internal/op"
 )
 
@@ -31,7 +33,7 @@ func (b Budgets) Admit(ctx context.Context, caller *Caller) error {
 	minute := time.Now().Truncate(time.Minute)
 	calls, _ := b.Counter.Add(ctx, "calls:"+strconv.FormatInt(minute.Unix(), 10)+":"+caller.ID(), 1, time.Minute)
 	if calls > int64(limit) {
-		return op.Errorf(op.RateLimited, "this caller is over its %d calls a minute", limit).
+		return op.Errorf(op.RateLimited, "this caller is over its %s a minute", english.Plural(limit, "call", "")).
 			WithRetryAfter(time.Until(minute.Add(time.Minute)))
 	}
 	return nil
@@ -54,12 +56,12 @@ func (b Budgets) Charge(ctx context.Context, caller *Caller, operation string, a
 
 	if add(repeatsKey, 1, repeatWindow) > limits.Repeats {
 		add(repeatsKey, -1, repeatWindow)
-		return nil, op.Errorf(op.RateLimited, "this conversation has already made this exact call %d times", limits.Repeats).
+		return nil, op.Errorf(op.RateLimited, "this conversation has already made this exact call %s", english.Plural(limits.Repeats, "time", "")).
 			WithHint("Use the earlier answer, or change the arguments.")
 	}
 	if add(callsKey, 1, conversationWindow) > limits.ConversationCalls {
 		add(repeatsKey, -1, repeatWindow)
-		return nil, op.Errorf(op.RateLimited, "this conversation has used its budget of %d calls an hour", limits.ConversationCalls).
+		return nil, op.Errorf(op.RateLimited, "this conversation has used its budget of %s an hour", english.Plural(limits.ConversationCalls, "call", "")).
 			WithHint("Answer from what you already have.")
 	}
 	return func(outcome error) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"yclens/cache"
@@ -58,23 +57,12 @@ type app struct {
 	secrets   map[string]string
 	// notice is added to every reply.
 	notice string
-	// url is where this process serves, once it does.
-	url string
+	// url is where this process serves, once it does, and certificate the fingerprint of its TLS certificate.
+	url, certificate string
 
 	// upkeep runs beside a server of either kind; scheduled only beside `serve` and `demo`.
 	upkeep, scheduled []func(context.Context)
 	closers           []func()
-}
-
-// withApp makes a command that works on the parts directly.
-func (f *globalFlags) withApp(work func(ctx context.Context, a *app, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		s, err := f.settings()
-		if err != nil {
-			return err
-		}
-		return s.runApp(func(a *app) error { return work(cmd.Context(), a, args) })
-	}
 }
 
 func (s settings) runApp(work func(a *app) error) error {
@@ -130,6 +118,13 @@ func (a *app) openStores() (err error) {
 func (a *app) readState(ctx context.Context) {
 	if err := a.state.Refresh(ctx); err != nil {
 		a.log.Warn("cannot read tokens and cache lifetimes; the last known ones hold", "cause", err)
+	}
+}
+
+// readStateFor spares the generated assistant token an engine start, unless there are shared entries for cache rules to govern.
+func (a *app) readStateFor(ctx context.Context, secret string) {
+	if secret != a.secrets[policy.RoleAssistant] || a.redis != nil {
+		a.readState(ctx)
 	}
 }
 

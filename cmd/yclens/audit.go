@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -42,16 +40,4 @@ func auditCommand(flags *globalFlags) *cobra.Command {
 			return printTable(os.Stdout, []string{"time (UTC)", "call", "caller", "via", "operation", "decision", "outcome", "cache", "arguments"}, rows)
 		}),
 	}
-}
-
-func parsePairs(pairs []string) (url.Values, error) {
-	values := url.Values{}
-	for _, pair := range pairs {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, fmt.Errorf("%q is not key=value; put a value with spaces in quotes", pair)
-		}
-		values.Add(key, value)
-	}
-	return values, nil
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
+	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,10 @@ func callCommand(flags *globalFlags) *cobra.Command {
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: flags.completeCall,
 		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, server client.Client, args []string) error {
+			server, err := options.identify(server, flags)
+			if err != nil {
+				return err
+			}
 			return options.call(ctx, server, args[0], args[1:], flags.json)
 		}),
 	}
@@ -43,18 +48,24 @@ func callCommand(flags *globalFlags) *cobra.Command {
 	cmd.Flags().StringVar(&options.userRole, "user-role", "", "the user's `role` on the chat platform, for a trusted token")
 	cmd.Flags().StringVar(&options.conversation, "conversation", "", "count the call against this conversation's `id`")
 	cmd.MarkFlagsMutuallyExclusive("text", "csv")
-	generalHelp := cmd.HelpFunc()
-	cmd.SetHelpFunc(func(cmd *cobra.Command, args []string) {
-		if operation := flags.operationNamed(cmd, cmd.Flags().Arg(0)); operation != nil {
-			printUsage(os.Stdout, operation)
-			return
-		}
-		generalHelp(cmd, args)
-	})
+	cmd.SetHelpFunc(flags.callHelp(cmd.HelpFunc()))
 	return cmd
 }
 
+// identify names the user in the headers that the config chooses.
+func (o callOptions) identify(server client.Client, flags *globalFlags) (client.Client, error) {
+	server = server.With(policy.ConversationHeader, o.conversation)
+	if o.user == "" {
+		return server, nil
+	}
+	s, err := flags.settings()
+	return server.With(s.Policy.Identity.UserHeader, o.user).With(s.Policy.Identity.RoleHeader, o.userRole), err
+}
+
 func (o callOptions) call(ctx context.Context, server client.Client, name string, pairs []string, asJSON bool) error {
+	if o.table != "" && !o.csv {
+		return errors.New("--table goes with --csv")
+	}
 	args, err := o.arguments(pairs)
 	if err != nil {
 		return err
@@ -62,8 +73,6 @@ func (o callOptions) call(ctx context.Context, server client.Client, name string
 	if o.text {
 		server = server.With("Accept", "text/plain")
 	}
-	identity := policy.DefaultConfig().Identity
-	server = server.With(identity.UserHeader, o.user).With(identity.RoleHeader, o.userRole).With(policy.ConversationHeader, o.conversation)
 	body, err := server.Send(ctx, http.MethodPost, client.OperationPath(name), args)
 	if err != nil {
 		return err
@@ -101,46 +110,14 @@ func (o callOptions) arguments(pairs []string) ([]byte, error) {
 	return json.Marshal(args)
 }
 
-// builtinOperations is for help and completion, which have no way to show an error.
-func (f *globalFlags) builtinOperations(cmd *cobra.Command) (operations []*op.Operation) {
-	_ = readEnvironment(cmd.Root().PersistentFlags())
-	_ = f.withApp(func(_ context.Context, a *app, _ []string) error {
-		operations = a.builtin
-		return nil
-	})(cmd, nil)
-	return operations
-}
-
-func (f *globalFlags) operationNamed(cmd *cobra.Command, name string) *op.Operation {
-	if name == "" {
-		return nil
-	}
-	operations := f.builtinOperations(cmd)
-	if at := slices.IndexFunc(operations, func(o *op.Operation) bool { return o.Name == name }); at >= 0 {
-		return operations[at]
-	}
-	return nil
-}
-
-func (f *globalFlags) completeCall(cmd *cobra.Command, args []string, typed string) (choices []string, _ cobra.ShellCompDirective) {
-	directive := cobra.ShellCompDirectiveNoFileComp
-	if len(args) == 0 {
-		for _, operation := range f.builtinOperations(cmd) {
-			choices = append(choices, cobra.CompletionWithDesc(operation.Name, operation.Description))
+func parsePairs(pairs []string) (url.Values, error) {
+	values := url.Values{}
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, fmt.Errorf("%q is not key=value; put a value with spaces in quotes", pair)
 		}
-	} else if operation := f.operationNamed(cmd, args[0]); operation != nil {
-		for _, param := range operation.Params {
-			if !strings.HasPrefix(typed, param.Name+"=") {
-				choices = append(choices, cobra.CompletionWithDesc(param.Name+"=", param.Description))
-				continue
-			}
-			for _, value := range param.Enum {
-				choices = append(choices, param.Name+"="+value)
-			}
-		}
-		if !strings.Contains(typed, "=") {
-			directive |= cobra.ShellCompDirectiveNoSpace
-		}
+		values.Add(key, value)
 	}
-	return slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, typed) }), directive
+	return values, nil
 }

@@ -25,6 +25,9 @@ func TestConnectingAServiceAndPromotingATool(t *testing.T) {
 			writeFile(t, dir, "config.yaml", config+"    automatic: {get: "+tool.Pin+"}\n")
 		}
 	}
+	if got := must(t, dir, "call", "help_get", "--help"); !strings.Contains(got, "yclens call help_get") || !strings.Contains(got, "required") {
+		t.Errorf("a connected tool's help is %s", got)
+	}
 	if got := try(t, dir, "call", "help_search", "query=disks", "--json"); !strings.Contains(got.stdout+got.stderr, "confirmation_required") {
 		t.Errorf("a tool that was not promoted: %+v", got)
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -82,7 +83,7 @@ func docsListCommand(flags *globalFlags) *cobra.Command {
 				return printJSON(append([]docsearch.Source{}, sources...))
 			}
 			for _, s := range sources {
-				fmt.Printf("%s: %d pages, revision %s, indexed %s from %s\n", s.Name, s.Pages, s.Revision, s.IndexedAt.Format(time.RFC3339), op.Printable(s.Dir))
+				fmt.Printf("%s: %s, revision %s, indexed %s from %s\n", s.Name, pages(s.Pages), s.Revision, s.IndexedAt.Format(time.RFC3339), op.Printable(s.Dir))
 			}
 			if len(sources) == 0 {
 				fmt.Println("Nothing is indexed. Run `yclens docs sync` or `yclens docs index DIR`.")
@@ -109,7 +110,7 @@ func showPages() docsearch.Progress {
 	return func(stage string, done, total int) {
 		if !onTerminal {
 			if done == total || total >= long && 4*done/total > 4*(done-1)/total {
-				fmt.Fprintf(os.Stderr, "%s %d of %d pages\n", stage, done, total)
+				fmt.Fprintf(os.Stderr, "%s %d of %s\n", stage, done, pages(total))
 			}
 			return
 		}
@@ -121,6 +122,8 @@ func showPages() docsearch.Progress {
 	}
 }
 
+func pages(n int) string { return english.Plural(n, "page", "") }
+
 func printIndexed(result docsearch.Result, asJSON bool) error {
 	if asJSON {
 		return printJSON(result)
@@ -128,7 +131,7 @@ func printIndexed(result docsearch.Result, asJSON bool) error {
 	for _, problem := range result.Problems {
 		fmt.Printf("%s: %s\n", op.Printable(problem.File), op.Printable(problem.Reason))
 	}
-	fmt.Printf("%s, revision %s: %d pages, %d indexed, %d unchanged, %d removed\n",
-		result.Name, result.Revision, result.Pages, result.Indexed, result.Pages-result.Indexed, result.Removed)
+	fmt.Printf("%s, revision %s: %s, %d indexed, %d unchanged, %d removed\n",
+		result.Name, result.Revision, pages(result.Pages), result.Indexed, result.Pages-result.Indexed, result.Removed)
 	return nil
 }

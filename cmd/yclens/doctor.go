@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,7 +42,7 @@ func doctorCommand(flags *globalFlags) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if flags.url != "" {
-				return errors.New("doctor does not work through --url; run it where the server runs, with its config")
+				return errLocalOnly
 			}
 			var result diagnosis
 			flags.diagnose(cmd.Context(), func(f finding) {

@@ -82,10 +82,7 @@ func (a *app) applyPolicy(c config.Config) error {
 }
 
 func (a *app) watchConfig(ctx context.Context) {
-	if a.configPath == "" {
-		return
-	}
-	config.Watch(ctx, a.configPath, a.configContent, func(changed config.Config, err error) {
+	config.Watch(ctx, cmp.Or(a.configPath, a.dir.Path(configFile)), a.configContent, func(changed config.Config, err error) {
 		if err == nil {
 			err = a.applyPolicy(changed)
 		}

@@ -83,7 +83,7 @@ func (f *globalFlags) configToWrite() (string, error) {
 	if f.dataDir != "" {
 		dir, err = f.dataDir, nil
 	}
-	return filepath.Join(dir, "config.yaml"), err
+	return filepath.Join(dir, configFile), err
 }
 
 func interview(in io.Reader, out io.Writer) (answers config.Answers, err error) {

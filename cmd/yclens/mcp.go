@@ -21,12 +21,10 @@ func mcpCommand(flags *globalFlags) *cobra.Command {
 			if _, err := a.gateway.Policy().Assistant(assistant); err != nil {
 				return err
 			}
-			if flags.token != "" || a.redis != nil {
-				a.readState(ctx)
-			}
+			credentials := policy.Credentials{Secret: cmp.Or(flags.token, a.secrets[policy.RoleAssistant]), Via: "stdio"}
+			a.readStateFor(ctx, credentials.Secret)
 			a.listConnected(ctx)
 			defer startAll(ctx, a.upkeep)()
-			credentials := policy.Credentials{Secret: cmp.Or(flags.token, a.secrets[policy.RoleAssistant]), Via: "stdio"}
 			err := mcpserver.New(a.gateway, version()).Run(ctx, &mcp.StdioTransport{}, credentials, assistant)
 			if ctx.Err() != nil {
 				return nil

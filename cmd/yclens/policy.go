@@ -45,31 +45,35 @@ func policyCheckCommand(flags *globalFlags) *cobra.Command {
 		Use:   "check",
 		Short: "Try a running server, as after an upgrade; exits non-zero if a check fails",
 		Args:  cobra.NoArgs,
-		RunE: flags.withApp(func(ctx context.Context, a *app, _ []string) error {
-			access, running := a.dir.RunningServer()
-			if !running && (flags.url == "" || flags.token == "") {
-				return errors.New("no server runs on this data directory; start one, or give --url and --token")
-			}
-			// The data directory's tokens go to its own server only.
-			if flags.url != "" && flags.token == "" && flags.url != access.URL {
-				return errors.New("--url needs --token")
-			}
-			url := strings.TrimRight(cmp.Or(flags.url, access.URL), "/")
-			if unattended == "" && url == access.URL {
-				secret, revoke, err := a.lendUnattendedToken(ctx)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			check := func(ctx context.Context, user client.Client, _ []string) error {
+				scheduled := user
+				scheduled.Token = unattended
+				results, err := policycheck.Run(ctx, user, scheduled)
 				if err != nil {
 					return err
 				}
-				defer revoke()
-				unattended = secret
+				return printChecks(results, flags.json)
 			}
-			user := client.New(url, cmp.Or(flags.token, access.Tokens[policy.RoleAssistant]))
-			results, err := policycheck.Run(ctx, user, client.New(url, unattended))
-			if err != nil {
-				return err
+			if flags.url != "" {
+				return flags.withClient(policy.RoleAssistant, check)(cmd, args)
 			}
-			return printChecks(results, flags.json)
-		}),
+			return flags.withApp(func(ctx context.Context, a *app, _ []string) error {
+				access, running := a.dir.RunningServer()
+				if !running {
+					return errors.New("no server runs on this data directory; start one, or give --url and --token")
+				}
+				if unattended == "" {
+					secret, revoke, err := a.lendUnattendedToken(ctx)
+					if err != nil {
+						return err
+					}
+					defer revoke()
+					unattended = secret
+				}
+				return check(ctx, client.Local(access.URL, cmp.Or(flags.token, access.Tokens[policy.RoleAssistant]), access.Certificate), nil)
+			})(cmd, args)
+		},
 	}
 	cmd.Flags().StringVar(&unattended, "unattended-token", "", "an unattended `token` (default: one issued for the check, then revoked)")
 	return cmd

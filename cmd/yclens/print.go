@@ -57,17 +57,6 @@ func printNotes(out io.Writer, reply *op.Reply) {
 	}
 }
 
-func printUsage(out io.Writer, operation *op.Operation) {
-	fmt.Fprintf(out, "%s\n\nUsage:\n  yclens call %s [key=value…]\n\n", operation.Description, operation.Name)
-	var rows [][]string
-	for _, param := range operation.Params {
-		rows = append(rows, []string{param.Name, param.Type, param.Help()})
-	}
-	if len(rows) > 0 {
-		_ = printTable(out, []string{"argument", "type", "meaning"}, rows) // help has no way to show an error
-	}
-}
-
 // printJSONUnless ends a command early: with err if there is one, else by printing value.
 func printJSONUnless(err error, value any) error {
 	if err != nil {

@@ -68,7 +68,23 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 	} {
 		root.AddCommand(command(flags))
 	}
+	explainWrongArguments(root)
 	return root
+}
+
+// explainWrongArguments adds the usage line to cobra's "accepts 1 arg(s)".
+func explainWrongArguments(cmd *cobra.Command) {
+	for _, child := range cmd.Commands() {
+		explainWrongArguments(child)
+	}
+	if check := cmd.Args; check != nil && !cmd.HasSubCommands() {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w\nusage: %s", err, cmd.UseLine())
+			}
+			return nil
+		}
+	}
 }
 
 // readEnvironment fills the flags that were not given from YCLENS_* variables.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"yclens/internal/client"
 	"yclens/internal/datadir"
 )
 
@@ -55,7 +56,7 @@ func (a *app) listen() (net.Listener, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("TLS: %w", err), listener.Close())
 	}
-	a.url = "https://" + address.String()
+	a.url, a.certificate = "https://"+address.String(), client.Fingerprint(certificate.Leaf)
 	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), nil
 }
 
@@ -87,7 +88,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, ready func()) er
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	leave, err := a.dir.Announce(datadir.Access{URL: a.url, Tokens: a.secrets, Setup: a.setup()})
+	leave, err := a.dir.Announce(datadir.Access{URL: a.url, Tokens: a.secrets, Setup: a.setup(), Certificate: a.certificate})
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,9 @@ import (
 	"yclens/policy"
 )
 
+// configFile is read from the data directory unless --config names another.
+const configFile = "config.yaml"
+
 // settings is the config file with the flags laid over it.
 type settings struct {
 	config.Config
@@ -39,7 +42,7 @@ func (f *globalFlags) settings() (s settings, err error) {
 		}
 	}
 	if f.config == "" {
-		if err := s.readConfig(filepath.Join(path, "config.yaml")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := s.readConfig(filepath.Join(path, configFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return s, err
 		}
 	}

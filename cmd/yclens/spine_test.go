@@ -179,6 +179,7 @@ func TestCallHelpsAndCompletes(t *testing.T) {
 	for want, args := range map[string][]string{
 		"cost_breakdown\t": {"__complete", "call", "cost_br"},
 		"basis=gross":      {"__complete", "call", "cost_trend", "basis="},
+		"by=folder,sku":    {"__complete", "call", "cost_trend", "by=folder,s"},
 		"one of net":       {"call", "cost_trend", "--help"},
 	} {
 		if got := must(t, dir, args...); !strings.Contains(got, want) {
@@ -188,5 +189,37 @@ func TestCallHelpsAndCompletes(t *testing.T) {
 	got := try(t, dir, "--json", "call", "cost_trend", "perod=2026")
 	if failure := decode[struct{ Error op.Error }](t, got.stdout).Error; got.status != 1 || failure.Code != op.InvalidArgument || !strings.Contains(failure.Hint, "period") {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestEverySuggestedValueIsAccepted(t *testing.T) {
+	t.Parallel()
+	admin := sharedDemo(t).as("admin")
+	for name, values := range usualValues {
+		for _, value := range values {
+			if value == labelPrefix {
+				value += "team"
+			}
+			call(t, admin, "cost_compare", fmt.Sprintf(`{%q:%q}`, name, value))
+		}
+	}
+}
+
+func TestACommandThatCannotUseURLRefusesIt(t *testing.T) {
+	t.Parallel()
+	if got := try(t, t.TempDir(), "--url", "http://127.0.0.1:1", "--token", "x", "mcp"); got.status != 1 || !strings.Contains(got.stderr, "--url") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestMCPAnswersWhatWasPipedInBeforeTheInputEnded(t *testing.T) {
+	t.Parallel()
+	cmd := program("--data-dir", sharedDemo(t).dir, "mcp")
+	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"cost_breakdown","arguments":{"period":"last_month"}}}
+`)
+	if output, err := cmd.Output(); err != nil || !strings.Contains(string(output), "total: ") {
+		t.Errorf("%v: %s", err, output)
 	}
 }

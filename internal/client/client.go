@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"strings"
 
 	"yclens/internal/op"
 )
@@ -27,7 +28,9 @@ type Client struct {
 }
 
 // New returns a client of a running server.
-func New(url, token string) Client { return Client{URL: url, Token: token, HTTP: http.DefaultClient} }
+func New(url, token string) Client {
+	return Client{URL: strings.TrimRight(url, "/"), Token: token, HTTP: http.DefaultClient}
+}
 
 // InProcess returns a client that hands its requests straight to the routes.
 func InProcess(routes http.Handler, token string) Client {

@@ -87,7 +87,7 @@ func (s *Session) Call(ctx context.Context, tool string, args json.RawMessage) (
 	}
 	reply := replyOf(s.wire.redact(text))
 	if omitted > 0 {
-		reply.Note("%d parts of the answer are not text and are left out.", omitted)
+		reply.Note("Parts of the answer left out, as they are not text: %d.", omitted)
 	}
 	return reply, nil
 }

@@ -18,6 +18,8 @@ type Access struct {
 	Tokens map[string]string `json:"tokens"`
 	// Setup lets a command tell whether its own flags describe this server.
 	Setup string `json:"setup,omitempty"`
+	// Certificate is the fingerprint of the server's TLS certificate, if it has one.
+	Certificate string `json:"certificate,omitempty"`
 }
 
 // Announce writes access.json. The server counts as running until it calls leave or dies.

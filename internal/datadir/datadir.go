@@ -8,12 +8,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"yclens/policy"
 )
+
+const tokensFile = "tokens.json"
 
 // Dir is the absolute path of a data directory.
 type Dir string
@@ -36,7 +39,20 @@ func Open(path string) (Dir, error) {
 	if err != nil {
 		return "", err
 	}
-	return Dir(path), os.MkdirAll(path, 0o700)
+	dir := Dir(path)
+	if err := dir.refuseAnotherUsers(); err != nil {
+		return "", err
+	}
+	return dir, os.MkdirAll(path, 0o700)
+}
+
+// refuseAnotherUsers stops root from leaving files that the server's own user cannot open.
+func (d Dir) refuseAnotherUsers() error {
+	var tokens syscall.Stat_t
+	if syscall.Stat(d.Path(tokensFile), &tokens) == nil && int(tokens.Uid) != os.Geteuid() && os.Geteuid() == 0 {
+		return fmt.Errorf("%s is another user's, and files that root left there would be closed to it; run this with sudo -u '#%d'", d, tokens.Uid)
+	}
+	return nil
 }
 
 // Path returns the path of a file in the directory.
@@ -53,7 +69,7 @@ func (d Dir) Secrets(tokens []policy.Grant) (map[string]string, error) {
 	}
 	defer lock.Close()
 	stored := map[string]string{}
-	if err := d.read("tokens.json", &stored); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := d.read(tokensFile, &stored); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	secrets, made := map[string]string{}, false
@@ -65,7 +81,7 @@ func (d Dir) Secrets(tokens []policy.Grant) (map[string]string, error) {
 		secrets[name] = stored[name]
 	}
 	if made {
-		return secrets, d.write("tokens.json", stored)
+		return secrets, d.write(tokensFile, stored)
 	}
 	return secrets, nil
 }
