@@ -2,14 +2,18 @@ package cache
 
 import (
 	"context"
+	"crypto/rand"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// The key holds the time of the next free turn, in microseconds by Redis's own
-// clock, so the replicas' clocks do not matter.
-var reserveScript = redis.NewScript(`
+// Both scripts go by Redis's own clock, so the replicas' clocks do not matter.
+var (
+	// The key holds the time of the next free turn, in microseconds.
+	reserveScript = redis.NewScript(`
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 local wait = math.max(0, (tonumber(redis.call('GET', KEYS[1])) or 0) - now)
@@ -19,15 +23,87 @@ if wait <= tonumber(ARGV[2]) then
 end
 return wait`)
 
-// Reserve books the next turn of a limit that replicas share, whose turns lie
-// interval apart, and returns how long to wait for it. If that is longer than
-// maxWait, it books nothing and still returns the wait. Without Redis it fails
-// at once with ErrNoRedis, and the caller keeps to its own limit.
-func (r *Redis) Reserve(ctx context.Context, name string, interval, maxWait time.Duration) (time.Duration, error) {
-	result, err := r.run(ctx, reserveScript, []string{"rate:" + name}, interval.Microseconds(), maxWait.Microseconds())
-	if err != nil {
-		return 0, err
+	// The key holds each replica with the second when it was last seen.
+	attendScript = redis.NewScript(`
+local now = redis.call('TIME')[1]
+redis.call('ZADD', KEYS[1], now, ARGV[1])
+redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now - ARGV[2])
+redis.call('EXPIRE', KEYS[1], ARGV[2])
+return redis.call('ZCARD', KEYS[1])`)
+)
+
+// A replica reports every attendEvery, and counts until it leaves or has been silent for absentAfter.
+const attendEvery, absentAfter = time.Second, 10 * time.Second
+
+// Limiter spaces requests across replicas. While Redis is down, each keeps to an equal share of every limit.
+type Limiter struct {
+	redis     *Redis
+	stop      context.CancelFunc
+	attending sync.WaitGroup
+
+	// others is how many other replicas there were when Redis last answered.
+	others atomic.Int64
+
+	mu sync.Mutex
+	// free is the next turn of each limit, should this replica be left alone.
+	free map[string]time.Time
+}
+
+// NewLimiter counts this process among the replicas on shared, until Close.
+func NewLimiter(shared *Redis) *Limiter {
+	ctx, stop := context.WithCancel(context.Background())
+	l := &Limiter{redis: shared, stop: stop, free: map[string]time.Time{}}
+	l.attending.Go(func() { l.attend(ctx) })
+	return l
+}
+
+// Close stops counting this process.
+func (l *Limiter) Close() error {
+	l.stop()
+	l.attending.Wait()
+	return nil
+}
+
+// attend uses the bare client, so that a command that needs no Redis does not warn of its absence.
+func (l *Limiter) attend(ctx context.Context) {
+	client, key, id := l.redis.Client(), l.redis.Key("rate:replicas"), rand.Text()
+	for tick := time.Tick(attendEvery); ; {
+		count, err := attendScript.Run(context.WithoutCancel(ctx), client, []string{key}, id, absentAfter.Seconds()).Int64()
+		if err == nil {
+			l.others.Store(count - 1)
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			if err == nil {
+				client.ZRem(context.WithoutCancel(ctx), key, id)
+			}
+			return
+		}
 	}
-	wait, err := result.Int64()
-	return time.Duration(wait) * time.Microsecond, err
+}
+
+// Replicas is how many processes shared the limits when Redis last answered.
+func (l *Limiter) Replicas() int { return int(l.others.Load()) + 1 }
+
+// Reserve books the next turn of the named limit, whose turns lie interval apart, and returns how long
+// to wait for it. If that is longer than maxWait, it books nothing and still returns the wait.
+func (l *Limiter) Reserve(ctx context.Context, name string, interval, maxWait time.Duration) time.Duration {
+	var micros int64
+	result, err := l.redis.run(ctx, reserveScript, []string{"rate:" + name}, interval.Microseconds(), maxWait.Microseconds())
+	if err == nil {
+		micros, err = result.Int64()
+	}
+	share := interval * time.Duration(l.Replicas())
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now, wait := time.Now(), time.Duration(micros)*time.Microsecond
+	if err != nil {
+		wait = max(l.free[name].Sub(now), 0)
+	}
+	if wait <= maxWait {
+		l.free[name] = now.Add(wait + share)
+	}
+	return wait
 }

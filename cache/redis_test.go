@@ -2,7 +2,6 @@ package cache_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -187,23 +186,28 @@ func TestReadsGoOnWithoutRedisAndItIsTakenUpAgain(t *testing.T) {
 
 func TestReplicasShareARateLimit(t *testing.T) {
 	server := testenv.NewRedis(t)
-	replicas := []*cache.Redis{connect(t, patient(server.URL)), connect(t, patient(server.URL))}
-	// The fourth and fifth would wait too long, so they book nothing.
-	for n, want := range []time.Duration{0, time.Hour, 2 * time.Hour, 3 * time.Hour, 3 * time.Hour} {
-		wait, err := replicas[n%2].Reserve(t.Context(), "compute", time.Hour, 2*time.Hour)
-		if err != nil || wait.Round(time.Hour) != want {
-			t.Errorf("turn %d: %v, %v; want %v", n, wait, err, want)
+	join := func(want int) *cache.Limiter {
+		l := cache.NewLimiter(connect(t, patient(server.URL)))
+		t.Cleanup(func() { _ = l.Close() })
+		testenv.Eventually(t, "the replicas are counted", func() bool { return l.Replicas() == want })
+		return l
+	}
+	first := join(1)
+	check(t, join(2).Close()) // a command that has ended takes no share
+	replicas := []*cache.Limiter{first, join(2)}
+	turns := func(name string, of []*cache.Limiter, hours ...time.Duration) {
+		t.Helper()
+		for n, want := range hours {
+			if wait := of[n%len(of)].Reserve(t.Context(), name, time.Hour, 2*time.Hour); wait.Round(time.Hour) != want*time.Hour {
+				t.Errorf("%s, turn %d: %v; want %dh", name, n, wait, want)
+			}
 		}
 	}
-	if wait, err := replicas[0].Reserve(t.Context(), "vpc", time.Hour, 0); wait != 0 || err != nil {
-		t.Errorf("another limit: %v, %v", wait, err)
-	}
+	turns("compute", replicas, 0, 1, 2, 3, 3) // the last two would wait too long, so they book nothing
+	turns("vpc", replicas, 0)
 	server.Kill()
-	for _, absent := range []*cache.Redis{replicas[0], nil} {
-		if _, err := absent.Reserve(t.Context(), "compute", time.Hour, 0); !errors.Is(err, cache.ErrNoRedis) {
-			t.Error(err)
-		}
-	}
+	turns("compute", replicas[1:], 3, 3) // it goes on from its last turn
+	turns("dns", replicas[1:], 0, 2, 4)
 }
 
 func TestCounter(t *testing.T) {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 
+	"yclens/cache"
 	"yclens/infra"
 	"yclens/internal/yc"
 )
@@ -15,7 +16,9 @@ func (a *app) openCloud() (err error) {
 	}
 	var limiter yc.SharedLimiter
 	if a.redis != nil {
-		limiter = a.redis
+		shared := cache.NewLimiter(a.redis)
+		a.onClose(shared.Close)
+		limiter = shared
 	}
 	if a.cloud, err = yc.New(client, limiter); err != nil {
 		return fmt.Errorf("cloud: %w", err)

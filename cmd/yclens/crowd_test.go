@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"yclens/internal/demo/fakecloud"
+	"yclens/internal/testenv"
 )
 
 // crowd makes 200 calls at once, spread over the replicas and the operations.
@@ -28,7 +29,7 @@ func TestACrowdOverTwoReplicasKeepsToTheRate(t *testing.T) {
 	t.Parallel()
 	const rate = 20
 	r := startReplicas(t, rate, "")
-	start := time.Now()
+	longestStall := watchForStalls()
 	r.crowd(t, "compute_instances", "compute_disks", "vpc_networks", "vpc_subnets", "dns_zones", "storage_buckets", "compute_snapshots")
 
 	calls := slices.DeleteFunc(r.cloud.Calls(""), func(c fakecloud.Call) bool { return strings.Contains(c.Method, "IamTokenService") })
@@ -43,17 +44,48 @@ func TestACrowdOverTwoReplicasKeepsToTheRate(t *testing.T) {
 	if len(calls) < 2*rate {
 		t.Fatalf("%d requests are too few to test the rate", len(calls))
 	}
-	// A busy machine can deliver requests late and so close together, but none can come before its turn.
-	for i, c := range calls {
-		if earliest := start.Add(time.Duration(i-1) * time.Second / rate); c.At.Before(earliest) {
-			t.Fatalf("request %d came %s before its turn", i, earliest.Sub(c.At))
-		}
-	}
+	assertRate(t, calls, rate, longestStall())
 	r.assertNoSecretKept(t)
 
+	r.cloud.ResetCalls()
+	longestStall = watchForStalls()
 	var load sync.WaitGroup
-	load.Go(func() { r.crowd(t, "compute_instances", "vpc_gateways", "vpc_route_tables") })
-	time.Sleep(100 * time.Millisecond)
+	load.Go(func() { r.crowd(t, "compute_instances", "vpc_gateways", "vpc_route_tables", "vpc_addresses", "compute_images") })
+	testenv.Eventually(t, "the cloud is asked", func() bool { return len(r.cloud.Calls("")) > 0 })
 	r.redis.Kill()
 	load.Wait()
+	assertRate(t, r.cloud.Calls(""), rate, longestStall())
+}
+
+// assertRate checks every window, of any length. A stall of the fake makes the requests of that time arrive together.
+func assertRate(t *testing.T, calls []fakecloud.Call, rate int, stall time.Duration) {
+	t.Helper()
+	// Each replica can have one request on its way late, and one leave late within its turn.
+	const late = 4
+	interval := time.Second / time.Duration(rate)
+	for first := range calls {
+		for last := first; last < len(calls); last++ {
+			if span := calls[last].At.Sub(calls[first].At); last-first > int((span+stall)/interval)+late {
+				t.Fatalf("%d requests came within %s; the longest stall was %s", last-first+1, span, stall)
+			}
+		}
+	}
+}
+
+// watchForStalls measures the longest time for which this process, and so the fake, does not run.
+func watchForStalls() (stop func() time.Duration) {
+	done, result := make(chan struct{}), make(chan time.Duration)
+	go func() {
+		var longest time.Duration
+		for last := time.Now(); ; last = time.Now() {
+			select {
+			case <-done:
+				result <- longest
+				return
+			case <-time.After(time.Millisecond):
+				longest = max(longest, time.Since(last))
+			}
+		}
+	}()
+	return func() time.Duration { close(done); return <-result }
 }

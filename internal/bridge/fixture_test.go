@@ -69,7 +69,9 @@ func (c company) replicaOn(t *testing.T, cloud *fakecloud.Server, shared *cache.
 	cfg.Retries, cfg.ServiceRates = 0, map[string]float64{"log-reading": 1000}
 	var limiter yc.SharedLimiter
 	if shared != nil {
-		limiter = shared
+		replicas := cache.NewLimiter(shared)
+		t.Cleanup(func() { _ = replicas.Close() })
+		limiter = replicas
 	}
 	client, err := yc.New(cfg, limiter)
 	if err != nil {

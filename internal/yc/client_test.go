@@ -161,7 +161,7 @@ func TestFailures(t *testing.T) {
 		client, u := start(t, nil, nil)
 		u.fail(c.upstream, c.upstream)
 		got := op.AsError(firstPage(t.Context(), client))
-		if got.Code != c.want || u.requests.Load() != c.requests || got.Cause != nil || strings.Contains(got.Text(), "CANARY") {
+		if got.Code != c.want || u.requests.Load() != c.requests || strings.Contains(fmt.Sprint(got.Text(), got.Cause), "CANARY") {
 			t.Errorf("%s: %d requests, %s", c.upstream, u.requests.Load(), got.Text())
 		}
 	}
@@ -170,18 +170,17 @@ func TestFailures(t *testing.T) {
 type countingLimiter struct {
 	turns atomic.Int32
 	wait  time.Duration
-	err   error
 }
 
-func (l *countingLimiter) Reserve(_ context.Context, name string, _, _ time.Duration) (time.Duration, error) {
+func (l *countingLimiter) Reserve(_ context.Context, name string, _, _ time.Duration) time.Duration {
 	if name == "cloud" {
 		l.turns.Add(1)
 	}
-	return l.wait, l.err
+	return l.wait
 }
 
 func TestPagesAndRetriesEachTakeATurn(t *testing.T) {
-	limiter := &countingLimiter{wait: time.Hour, err: errors.New("a failed limiter's wait counts for nothing")}
+	limiter := &countingLimiter{}
 	client, u := start(t, limiter, nil)
 	u.fail(codes.ResourceExhausted)
 	if _, err := ListOf[*compute.Disk](t.Context(), client, listDisks, "folder"); err != nil || limiter.turns.Load() != 3 {

@@ -11,8 +11,7 @@ import (
 type SharedLimiter interface {
 	// Reserve books the next turn of the named limit, whose turns lie interval apart, and returns how long to wait for it.
 	// If that is longer than maxWait, it books nothing and still returns the wait.
-	// After an error the client goes on under its own limit alone.
-	Reserve(ctx context.Context, name string, interval, maxWait time.Duration) (time.Duration, error)
+	Reserve(ctx context.Context, name string, interval, maxWait time.Duration) time.Duration
 }
 
 // A limit spaces requests evenly. It allows no burst, so no second holds more requests than configured.
@@ -31,62 +30,77 @@ func newLimit(name string, perSecond float64, shared SharedLimiter) *limit {
 	}
 }
 
+const (
+	// timerSlack lets a request leave a little early, and the next one makes up for it, so that late timers do not add up.
+	timerSlack = 2 * time.Millisecond
+	// A turn that replicas share is lost after turnLength: the time after it belongs to the others.
+	turnLength = 50 * time.Millisecond
+)
+
 // takeTurn waits for a request's turn under its service's limit and the overall one.
 func (c *Client) takeTurn(ctx context.Context, s *service) error {
 	own := c.limits[s]
-	for _, l := range []*limit{own, c.overall} {
-		if err := l.wait(ctx, s); err != nil {
-			return err
+	if _, err := own.wait(ctx, s); err != nil {
+		return err
+	}
+	turn, err := c.overall.wait(ctx, s)
+	for err == nil {
+		if c.overall.shared != nil && time.Since(turn) > turnLength {
+			turn, err = c.overall.wait(ctx, s)
+		} else if wait := c.leave(own); wait > 0 {
+			err = sleep(ctx, wait)
+		} else {
+			break
 		}
 	}
-	// Waiting for the second limit, or for the CPU, brings requests closer together than their turns were.
-	for {
-		c.leaving.Lock()
-		now := time.Now()
-		wait := max(own.free.Sub(now), c.overall.free.Sub(now))
-		if wait <= timerSlack {
-			for _, l := range []*limit{own, c.overall} {
-				l.free = now.Add(max(l.free.Sub(now), 0) + l.interval)
-			}
-			c.leaving.Unlock()
-			return nil
-		}
-		c.leaving.Unlock()
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+	return err
 }
 
-// timerSlack lets a request leave a little early, and the next one makes up for it, so that late timers do not add up.
-const timerSlack = 2 * time.Millisecond
+// leave lets a request go now, or says how long to wait before asking again.
+// Waiting for the second limit, or for the CPU, brings requests closer together than their turns were.
+func (c *Client) leave(own *limit) time.Duration {
+	c.leaving.Lock()
+	defer c.leaving.Unlock()
+	now := time.Now()
+	if wait := max(own.free.Sub(now), c.overall.free.Sub(now)); wait > timerSlack {
+		return wait
+	}
+	for _, l := range []*limit{own, c.overall} {
+		l.free = now.Add(max(l.free.Sub(now), 0) + l.interval)
+	}
+	return 0
+}
 
-// wait blocks until the request's turn, or fails at once if that comes after the deadline of ctx.
-func (l *limit) wait(ctx context.Context, s *service) error {
+// wait blocks until the request's turn and returns its time, or fails at once if that comes after the deadline of ctx.
+func (l *limit) wait(ctx context.Context, s *service) (time.Time, error) {
 	deadline, _ := ctx.Deadline()
 	now := time.Now()
 	maxWait := deadline.Sub(now)
-	turn := l.local.ReserveN(now, 1)
-	wait := turn.DelayFrom(now)
+	booked := l.local.ReserveN(now, 1)
+	wait := booked.DelayFrom(now)
 	if l.shared != nil && wait <= maxWait {
-		if sharedWait, err := l.shared.Reserve(ctx, l.name, l.interval, maxWait); err == nil {
-			wait = max(turn.Delay(), sharedWait)
-		}
+		wait = max(l.shared.Reserve(ctx, l.name, l.interval, maxWait), booked.Delay())
 	}
 	if wait > maxWait {
-		turn.CancelAt(now)
-		return rateLimited(s, wait)
+		booked.CancelAt(now)
+		return time.Time{}, rateLimited(s, wait)
 	}
-	if wait == 0 {
+	turn := time.Now().Add(wait)
+	err := sleep(ctx, wait)
+	if err != nil {
+		booked.Cancel()
+	}
+	return turn, err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d == 0 {
 		return nil
 	}
 	select {
-	case <-time.After(wait):
+	case <-time.After(d):
 		return nil
 	case <-ctx.Done():
-		turn.Cancel()
 		return ctx.Err()
 	}
 }
