@@ -1,6 +1,7 @@
 package monitoring
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -18,8 +19,8 @@ type Load struct {
 	Hours int
 }
 
-// vmsInQuery keeps a read well within the API's 500 series.
-const vmsInQuery = 100
+// vmsInQuery keeps a read well within the API's 500 series, and its query short.
+const vmsInQuery = 50
 
 // Loads returns by id the load of VMs over the whole UTC days before today, cached with the lifetime of the named operation.
 // VMs without values are left out. It never asks for confirmation: capped says that the daily cap cut the reads short,
@@ -36,9 +37,9 @@ func (m *Monitor) Loads(ctx context.Context, call *op.Call, r *infra.Reader, ope
 	today := call.Started.UTC().Truncate(day)
 	w := window{today.AddDate(0, 0, -days), today}
 	found, errs := readEach(batches, func(batch []*infra.Instance) (map[string]Load, error) {
-		var titles []string
+		var titles []string // the label holds the name by one page of the documentation, and the id by another
 		for _, vm := range batch {
-			titles = append(titles, vm.Title())
+			titles = append(titles, vm.Name, vm.ID)
 		}
 		request := read{
 			folder: batch[0].FolderID, window: w, step: time.Hour, series: len(batch),
@@ -62,7 +63,7 @@ func (m *Monitor) Loads(ctx context.Context, call *op.Call, r *infra.Reader, ope
 			r.AddGap("CPU metrics", r.FolderName(batch[0].FolderID), errs[i])
 		}
 		for _, vm := range batch {
-			if load, ok := found[i][vm.Title()]; ok {
+			if load := cmp.Or(found[i][vm.ID], found[i][vm.Title()]); load.Hours > 0 {
 				loads[vm.ID] = load
 			}
 		}

@@ -143,7 +143,7 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 		}
 		total, lines = total+len(part.entries), append(lines, groupRepeats(part.entries, s.groups[i].FolderID)...)
 		if part.cut {
-			head.Note("Incomplete: %s has more than the %d entries read%s. Narrow by time, level or text.", where(i), len(part.entries), s.span(part.entries))
+			head.Note("Incomplete: %s may have more than the %d entries read%s. Narrow by time, level or text.", where(i), len(part.entries), s.span(part.entries))
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b *repeated) int {

@@ -141,7 +141,7 @@ func namesJobs(call *op.Call, r *infra.Reader, in namesInput) (jobs []job, err e
 func (m *Monitor) listSeries(ctx context.Context, j job) (c catalogue, err error) {
 	arguments := url.Values{"folderId": {j.folder}, "pageSize": {strconv.Itoa(seriesInPage)}}
 	if j.query != "" {
-		arguments.Set("selectors", j.query)
+		arguments.Set("selectors", "{"+j.query+"}")
 	}
 	for range maxSeriesPages {
 		var page struct {

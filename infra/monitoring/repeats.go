@@ -31,8 +31,7 @@ func groupRepeats(entries []*logging.LogEntry, folder string) []*repeated {
 	var lines []*repeated
 	byKey := map[string]*repeated{}
 	for _, entry := range entries {
-		message := op.Shorten(entry.GetMessage(), messageLength)
-		key := op.Key(entry.GetLevel().String(), entry.GetResource().GetId(), changing.ReplaceAllString(message, "#"), statusOf(message))
+		key := op.Key(entry.GetLevel().String(), entry.GetResource().GetId(), patternOf(op.Shorten(entry.GetMessage(), messageLength)))
 		line := byKey[key]
 		if line == nil {
 			line = &repeated{first: timeOf(entry), latest: entry, folder: folder}
@@ -49,11 +48,16 @@ func groupRepeats(entries []*logging.LogEntry, folder string) []*repeated {
 	return lines
 }
 
-func statusOf(message string) string {
-	if match := status.FindStringSubmatch(message); match != nil {
-		return match[1]
+// patternOf is what repeats of a message have in common. An audit event is kept whole, since web-1 is not web-2.
+func patternOf(message string) string {
+	if strings.Contains(message, "yandex.cloud.audit.") {
+		return message
 	}
-	return ""
+	pattern := changing.ReplaceAllString(message, "#")
+	if match := status.FindStringSubmatch(message); match != nil {
+		return pattern + " " + match[1]
+	}
+	return pattern
 }
 
 // secrets match what is usually a credential in a log line; the groups before and after it are kept. They cannot catch every one.

@@ -26,10 +26,11 @@ func TestCredentialsAreMasked(t *testing.T) {
 
 func TestLinesDifferByStatusAndNotByOtherNumbers(t *testing.T) {
 	var entries []*logging.LogEntry
-	for _, message := range []string{"GET /orders/17 200 in 5ms", "GET /orders/9 200 in 503ms", "GET /orders/17 503 in 5ms"} {
+	for _, message := range []string{"GET /orders/17 200 in 5ms", "GET /orders/9 200 in 503ms", "GET /orders/17 503 in 5ms",
+		"DONE yandex.cloud.audit.compute.DeleteInstance ci shop web-1", "DONE yandex.cloud.audit.compute.DeleteInstance ci shop web-2"} {
 		entries = append(entries, &logging.LogEntry{Message: message})
 	}
-	if lines := groupRepeats(entries, ""); len(lines) != 2 || lines[0].count != 2 {
+	if lines := groupRepeats(entries, ""); len(lines) != 4 || lines[0].count != 2 {
 		t.Errorf("%d lines", len(lines))
 	}
 }

@@ -59,6 +59,9 @@ func (s *Server) list(request proto.Message, keys []string, reply proto.Message)
 	if len(keys) == 0 && request.ProtoReflect().Descriptor().Fields().ByName("folder_id") != nil {
 		return nil, failure(codes.InvalidArgument, "folder_id is required")
 	}
+	if folder := s.Estate.Get(estate.Field(request, "folder_id")); folder != nil && proto.MessageName(folder.Message).Name() != "Folder" {
+		return nil, failure(codes.NotFound, "Folder not found")
+	}
 	for _, key := range keys {
 		if !s.Estate.Knows(key) {
 			return nil, failure(codes.NotFound, key+" not found")

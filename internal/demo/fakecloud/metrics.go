@@ -28,6 +28,7 @@ var (
 	rankCall   = regexp.MustCompile(`^(top|bottom)_(avg|max|min)\((\d+), (.*)\)$`)
 	groupCall  = regexp.MustCompile(`^series_(sum|max|min)\("(\w+)", (.*)\)$`)
 	selectCall = regexp.MustCompile(`^"([^"]+)"\{(.*service=.*)\}$`)
+	inBraces   = regexp.MustCompile(`^\{(.*)\}$`)
 	selector   = regexp.MustCompile(`^([\w.-]+)="([^"]*)"$`)
 )
 

@@ -70,7 +70,11 @@ func (s *Server) listMetrics(r *http.Request, all []estate.Series) (*metricsRepl
 	query := r.URL.Query()
 	size, sizeErr := strconv.Atoi(cmp.Or(query.Get("pageSize"), "30"))
 	start, tokenErr := strconv.Atoi(cmp.Or(query.Get("pageToken"), "0"))
-	found, err := selectSeries(all, query.Get("selectors"))
+	selectors := inBraces.FindStringSubmatch(cmp.Or(query.Get("selectors"), "{}"))
+	if selectors == nil {
+		return nil, failure(codes.InvalidArgument, "Selectors go in braces")
+	}
+	found, err := selectSeries(all, selectors[1])
 	if err != nil || sizeErr != nil || tokenErr != nil || size < 1 || size > 10_000 || start < 0 || start > len(found) {
 		return nil, failure(codes.InvalidArgument, "Invalid selectors, pageSize or pageToken")
 	}

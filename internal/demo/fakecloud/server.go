@@ -200,6 +200,9 @@ func (s *Server) serveGRPC(_ any, stream grpc.ServerStream) error {
 	if err := s.admit(ctx, call, strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ",")); err != nil {
 		return err
 	}
+	if err := validate(request.ProtoReflect()); err != nil {
+		return failure(codes.InvalidArgument, err.Error())
+	}
 	reply, err := s.answer(method, request)
 	if err != nil {
 		return err
