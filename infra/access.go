@@ -189,7 +189,7 @@ func (r *Reader) accessPlaces(in accessInput, reply *op.Reply) ([]*record, error
 	const inherited = "A role on an organization, cloud or folder holds for all inside it."
 	switch {
 	case in.Resource != "":
-		rec, err := r.one("resource", in.Resource, slices.Concat(r.across(folderKinds()), r.across([]*kind{clouds.kind})))
+		rec, err := r.one("resource", in.Resource, r.search(in.Resource, append([]*kind{clouds.kind}, folderKinds()...)))
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/access"
 	alb "github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/audittrails/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
 	nlb "github.com/yandex-cloud/go-genproto/yandex/cloud/loadbalancer/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
@@ -57,6 +58,7 @@ func TestFindAndGet(t *testing.T) {
 		expect("infra_get", `{"id": "bastion"}`, "2 resources match", "security_group"),
 		expect("infra_get", `{"id": "bastion", "kind": "security_group"}`, "ingress: tcp/22 0.0.0.0/0", "instance|bastion"),
 		expect("infra_get", `{"id": "orders-pg"}`, "engine: postgresql", "db_host|"+estate.Host("orders-pg-a")),
+		expect("infra_get", `{"id": "shop-ip"}`, "app_balancer|shop-alb|ip"),
 		expect("infra_get", `{"id": "shop-backups"}`, "size: 4.1TB", "team=platform"),
 		expect("infra_overview", `{}`, "24 instance", "21 with 114 vCPU", "unhealthy: 6", "staging-search|staging|crashed", "sessions-valkey|prod|degraded",
 			"k8s-node-3|prod|not_ready", "target api-2 unhealthy", "!staging-pg", "!legacy-crm"),
@@ -79,6 +81,18 @@ func TestHistory(t *testing.T) {
 		expect("infra_history", `{"folder": "prod", "since": "last 2 hours"}`, "total: 3"),
 		expect("infra_history", `{"since": "2999-01-01"}`, "in the future"),
 		expect("infra_history", `{"since": "lately"}`, "invalid_argument"),
+	)
+}
+
+func TestHistorySaysWhereDeletionsAre(t *testing.T) {
+	company, dev := newCompany(), estate.ID("folder", "dev")
+	plant(t, company, &audittrails.Trail{}, fmt.Sprintf(`{"id": "t", "folder_id": %q, "status": "ACTIVE", "destination": {"cloud_logging": {"log_group_id": %q}},
+		"filtering_policy": {"management_events_filter": {"resource_scopes": [{"id": %[1]q, "type": "resource-manager.folder"}]}}}`, dev, estate.ID("logs", "dev-default")))
+	worldOf(t, company).play(t,
+		expect("infra_history", `{"folder": "dev"}`, "monitoring_logs", "group="+estate.ID("logs", "dev-default")),
+		expect("infra_history", `{"id": "gone-vm", "folder": "dev"}`, "not_found", "monitoring_logs"),
+		expect("infra_history", `{"folder": "prod"}`, "prod-audit to bucket audit-logs", "!monitoring_logs"),
+		expect("infra_history", `{"folder": "data"}`, "no active audit trail"), // its trail is in error
 	)
 }
 
@@ -219,9 +233,11 @@ func TestExposureWithoutARule(t *testing.T) {
 		plant(t, company, &storage.Bucket{}, fmt.Sprintf(`{"name": %q, "folder_id": %q, "policy": %s}`, name, ml, policy))
 		plant(t, company, &storage.BucketStats{}, fmt.Sprintf(`{"name": %q}`, name))
 	}
+	plant(t, company, &alb.LoadBalancer{}, fmt.Sprintf(`{"id": "bare-alb", "folder_id": %q, "network_id": %q, "listeners": [{"http": {},
+		"endpoints": [{"addresses": [{"external_ipv4_address": {"address": "198.51.100.10"}}], "ports": [8080]}]}]}`, ml, estate.ID("net", "prod-net")))
 	plant(t, company, &access.AccessBinding{}, `{"role_id": "storage.viewer", "subject": {"type": "system", "id": "allAuthenticatedUsers"}}`, ml)
 	worldOf(t, company).play(t, expect("infra_exposure", `{"folder": "ml"}`,
-		"no security group applies", "by-policy|ml||policy allows anyone", "!by-condition", "folder|ml|ml||allAuthenticatedUsers has storage.viewer"))
+		"all ports: no security group applies", "198.51.100.10|tcp/8080: no security group applies", "by-policy|ml||policy allows anyone", "!by-condition", "folder|ml|ml||allAuthenticatedUsers has storage.viewer"))
 }
 
 func TestPosture(t *testing.T) {

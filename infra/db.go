@@ -83,26 +83,24 @@ func engineOf(cluster *record) engine {
 }
 
 // eachEngine gives a source for every engine that has the method.
-func eachEngine[T any](name string, keep func(engine, node) T) []source[T] {
+func eachEngine[T any](name string, keep func(engine, node) T) []sourceOf[T] {
 	having := filtered(engines, func(e engine) bool { return yc.Allowed(e.method(name)) })
-	return mapped(having, func(e engine) source[T] {
-		return source[T]{e.method(name), statusesOf(e.cluster), func(ctx context.Context, cloud Cloud, folder *record) ([]T, error) {
-			messages, err := yc.ListOf[proto.Message](ctx, cloud, e.method(name), folder.ID)
-			return keepAll(messages, func(m proto.Message) T { return keep(e, nodeOf(m)) }), err
-		}}
+	return mapped(having, func(e engine) sourceOf[T] {
+		src := listedItems(e.method(name), e.cluster, func(m proto.Message) item { return any(new(keep(e, nodeOf(m)))).(item) })
+		return sourceOf[T](src)
 	})
 }
 
 // ofCluster lists a cluster's children by its own engine's method, or nothing if the engine has no such thing.
-func ofCluster[T any](name string, statuses []string, keep func(node) T) source[T] {
-	return source[T]{name, statuses, func(ctx context.Context, cloud Cloud, cluster *record) ([]T, error) {
+func ofCluster[T any](name string, keep func(node) T) sourceOf[T] {
+	return loaded(name, func(ctx context.Context, cloud Cloud, cluster *record) ([]T, error) {
 		method := engineOf(cluster).method(name)
 		if !yc.Allowed(method) {
 			return nil, nil
 		}
 		messages, err := yc.ListOf[proto.Message](ctx, cloud, method, cluster.ID)
 		return keepAll(messages, func(m proto.Message) T { return keep(nodeOf(m)) }), err
-	}}
+	})
 }
 
 // DBCluster is a managed database cluster.
@@ -156,13 +154,13 @@ var dbHosts = declare(about{noun: "db_host", op: "db_hosts", within: "db_cluster
 	func(h *dbHost) fields {
 		return fields{text("role", h.Role), text("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public)}
 	},
-	ofCluster("ClusterService/ListHosts", statusesOf(&clickhouse.Host{}), func(m node) dbHost {
+	withStatuses(&clickhouse.Host{}, ofCluster("ClusterService/ListHosts", func(m node) dbHost {
 		return dbHost{
 			Resource: Resource{Health: cmp.Or(m.child("health").text(), "unknown")},
 			Role:     m.at("role", "type").text(), Zone: m.child("zone_id").text(), Shard: m.child("shard_name").text(),
 			SubnetID: m.child("subnet_id").text(), Public: m.child("assign_public_ip").isTrue(),
 		}
-	}))
+	})))
 
 type database struct {
 	Resource
@@ -172,7 +170,7 @@ type database struct {
 
 var databases = declare(about{noun: "database", op: "db_databases", within: "db_cluster"},
 	func(d *database) fields { return fields{text("owner", d.Owner), text("extensions", d.Extensions...)} },
-	ofCluster("DatabaseService/List", nil, func(m node) database {
+	ofCluster("DatabaseService/List", func(m node) database {
 		return database{Owner: m.child("owner").text(), Extensions: mapped(m.child("extensions").items(), func(e node) string { return e.child("name").text() })}
 	}))
 
@@ -183,7 +181,7 @@ type dbUser struct {
 
 var dbUsers = declare(about{noun: "db_user", op: "db_users", within: "db_cluster"},
 	func(u *dbUser) fields { return fields{text("access", u.Access...), text("roles", u.Roles...)} },
-	ofCluster("UserService/List", nil, func(m node) dbUser {
+	ofCluster("UserService/List", func(m node) dbUser {
 		access := mapped(m.child("permissions").items(), func(p node) string {
 			rights := strings.Join(append(p.child("roles").texts(), p.child("role").text()), " ")
 			return p.at("database_name", "topic_name").text() + when(rights != "", " ("+strings.TrimSpace(rights)+")")
@@ -221,7 +219,7 @@ var kafkaTopics = declare(about{noun: "kafka_topic", op: "db_kafka_topics", with
 			text("retention", when(t.RetentionMillis < 0, "forever"), when(t.RetentionMillis > 0, durationText(time.Duration(t.RetentionMillis)*time.Millisecond))),
 		}
 	},
-	ofCluster("TopicService/List", nil, func(m node) kafkaTopic {
+	ofCluster("TopicService/List", func(m node) kafkaTopic {
 		return kafkaTopic{
 			Partitions: m.at("partitions.value").number(), Replicas: m.at("replication_factor.value").number(),
 			RetentionMillis: m.at("topic_config.retention_ms.value").number(), Cleanup: m.at("topic_config.cleanup_policy").text(),

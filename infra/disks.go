@@ -132,7 +132,7 @@ var publicImages = declare(about{noun: "public_image", op: "compute_images", wit
 	func(i *Image) fields {
 		return fields{text("id", i.ID), text("family", i.Family).identifying(), text("min_disk", SizeText(i.MinDiskBytes)), made(i.Resource)}
 	},
-	source[Image]{compute.ImageService_List_FullMethodName, statusesOf(&compute.Image{}), func(ctx context.Context, cloud Cloud, _ *record) ([]Image, error) {
+	withStatuses(&compute.Image{}, loaded(compute.ImageService_List_FullMethodName, func(ctx context.Context, cloud Cloud, _ *record) ([]Image, error) {
 		messages, err := yc.ListOf[*compute.Image](ctx, cloud, compute.ImageService_List_FullMethodName, "standard-images")
 		latest := map[string]Image{}
 		for _, image := range keepAll(messages, keepImage) {
@@ -141,7 +141,7 @@ var publicImages = declare(about{noun: "public_image", op: "compute_images", wit
 			}
 		}
 		return slices.Collect(maps.Values(latest)), err
-	}})
+	})))
 
 func (e *Estate) imagesOperation() *op.Operation {
 	type input struct {

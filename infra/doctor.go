@@ -2,6 +2,7 @@ package infra
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"net/url"
@@ -25,24 +26,26 @@ type MissingRole struct {
 	Operations []string
 }
 
-// MissingRoles reads every kind that is listed by folder, cloud or organization, past the cache, tries metrics, logs and billing,
-// and names the role behind each denial. The error is for what could not be checked; the roles found until then come with it.
+// MissingRoles reads every kind past the cache, those within a resource for one of each sort in each folder. It also tries metrics, logs
+// and billing, and names the role behind each denial. The error is for what could not be checked; the roles found until then come with it.
 func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
 	r, err := e.Read(ctx, &op.Call{Started: time.Now(), May: func(string) bool { return true }}, nil)
 	if err != nil {
 		return nil, err
 	}
-	r.across(filtered(findableKinds(), func(k *kind) bool {
+	found := r.across(filtered(findableKinds(), func(k *kind) bool {
 		return k.within == "" || k.within == inCloud || k.within == inOrganization
 	}))
+	r.probeInside(found)
 	r.probeOtherReads()
 	byRole := map[string]MissingRole{}
 	for _, g := range r.gaps {
-		if op.CodeOf(g.err) != op.UpstreamDenied {
+		missing, denied := errors.AsType[yc.MissingRole](g.err)
+		if !denied {
 			err = g.err
 			continue
 		}
-		role := yc.RoleFor(g.method)
+		role := string(missing)
 		operation := g.what
 		if k := kinds[g.what]; k != nil {
 			operation = k.op
@@ -52,28 +55,43 @@ func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
 	return mapped(slices.Sorted(maps.Keys(byRole)), func(role string) MissingRole { return byRole[role] }), err
 }
 
+// probeInside reads what lies within one resource of each listing, which can take a wider role than the listing did.
+func (r *Reader) probeInside(records []*record) {
+	samples := slices.CompactFunc(records, func(a, b *record) bool { return a.method == b.method && a.FolderID == b.FolderID })
+	FanOut(len(samples), func(i int) {
+		// Its gaps name the folder, where a role is granted, and not the resource.
+		sample := *samples[i]
+		sample.Resource = &Resource{ID: sample.ID, Name: r.FolderName(sample.FolderID), FolderID: sample.FolderID}
+		for _, k := range kinds {
+			if k.within == sample.kind.noun && k.within != inCloud {
+				r.recordsIn(k, []*record{&sample})
+			}
+		}
+	})
+}
+
 // probeOtherReads makes the smallest request that needs each role beyond the inventory's, and keeps only its error.
 func (r *Reader) probeOtherReads() {
 	cloud := r.estate.cloud
-	note := func(operation, where, method string, err error) {
+	note := func(operation, where string, err error) {
 		if err != nil {
-			r.addGap(gap{what: operation, where: where, method: method, err: err})
+			r.addGap(gap{what: operation, where: where, err: err})
 		}
 	}
 	const metricNames = "/monitoring/v2/metrics" // names are free to read, unlike values
 	FanOut(len(r.chosen), func(i int) {
 		folder := r.chosen[i]
 		query := url.Values{"folderId": {folder.ID}, "pageSize": {"1"}}
-		note("monitoring_metrics", folder.Name, http.MethodGet+" "+metricNames, cloud.Monitoring(r.ctx, http.MethodGet, metricNames, query, nil, &struct{}{}))
+		note("monitoring_metrics", folder.Name, cloud.Monitoring(r.ctx, http.MethodGet, metricNames, query, nil, &struct{}{}))
 		if groups, _ := LogGroups.under(r, folder); len(groups) > 0 {
 			criteria := &logging.Criteria{LogGroupId: groups[0].ID, PageSize: 1, Since: timestamppb.New(r.call.Started.Add(-time.Second)), Until: timestamppb.New(r.call.Started)}
 			_, err := logging.NewLogReadingServiceClient(cloud).Read(r.ctx, &logging.ReadRequest{Selector: &logging.ReadRequest_Criteria{Criteria: criteria}})
-			note("monitoring_logs", folder.Name, logging.LogReadingService_Read_FullMethodName, err)
+			note("monitoring_logs", folder.Name, err)
 		}
 	})
 	accounts, err := billing.NewBillingAccountServiceClient(cloud).List(r.ctx, &billing.ListBillingAccountsRequest{PageSize: 1})
 	if err == nil && len(accounts.GetBillingAccounts()) == 0 { // without the role, the list is empty rather than denied
-		err = op.Errorf(op.UpstreamDenied, "no billing account is visible")
+		err = yc.Denial(billing.BillingAccountService_List_FullMethodName)
 	}
-	note("cost_budgets", "the billing account", billing.BillingAccountService_List_FullMethodName, err)
+	note("cost_budgets", "the billing account", err)
 }

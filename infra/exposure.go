@@ -96,7 +96,7 @@ func (r *Reader) networkOpenings(port int64) []opening {
 			}
 		case *AppBalancer:
 			if address, flows := externalListeners(item.Listeners); address != "" {
-				add(rec, address, r.firewallOf(item.SecurityGroupIDs, item.NetworkID, rec.FolderID), flows, "")
+				add(rec, address, r.balancerFirewall(item), flows, "")
 			}
 		case *NetworkBalancer:
 			if o := r.networkBalancerOpening(rec, port); o.address != "" {
@@ -151,7 +151,8 @@ func (r *Reader) networkBalancerOpening(rec *record, port int64) opening {
 // exposure says whether strangers get through on the given flows, or on any if there are none, and by which rules.
 func (f firewall) exposure(listening []flow) (open answer, evidence string, through []rule) {
 	if f.off {
-		return yes, "all ports: no security group applies", []rule{{Protocol: anyProtocol, To: lastPort}}
+		ports := cmp.Or(strings.Join(distinct(mapped(listening, flow.String)), " "), "all ports")
+		return yes, ports + ": no security group applies", []rule{{Protocol: anyProtocol, To: lastPort}}
 	}
 	var world, listed []string
 	for _, group := range f.groups {

@@ -132,12 +132,18 @@ func minuteText(moment time.Time) string {
 // notVisible stands for a resource that is deleted, outside the caller's folders or of a service closed to the caller.
 const notVisible = "(not visible)"
 
+// notRead stands for one that may be in a listing that failed.
+const notRead = "(not read)"
+
 // valueText shows a value of a resource in the given folder.
 func (r *Reader) valueText(v value, folderID string) string {
 	switch {
 	case v.id != "":
 		if found := r.lookup(kinds[v.noun], v.id, folderID); found != nil {
 			return v.text + found.Title()
+		}
+		if r.hasFailed(v.noun) {
+			return v.text + notRead
 		}
 		return v.text + notVisible
 	case !v.moment.IsZero():

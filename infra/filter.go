@@ -117,7 +117,7 @@ func (r *Reader) checkValues(t test, all []*record, reply *op.Reply) error {
 	if unknown == "" || slices.ContainsFunc(all, t.keeping(t.given)) {
 		return nil
 	}
-	inUse := filtered(slices.Concat(mapped(all, t.known)...), func(text string) bool { return text != notVisible })
+	inUse := filtered(slices.Concat(mapped(all, t.known)...), func(text string) bool { return text != notVisible && text != notRead })
 	return op.Invalid("no %s here has that %s", noun, t.argument).WithHint("In use: %s.", op.Candidates(unknown, inUse))
 }
 

@@ -1,87 +1,14 @@
 package infra
 
 import (
-	"cmp"
-	"maps"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"yclens/internal/op"
 )
-
-// findableKinds can be named in a kind argument: all but the extras, which are parts of another kind, and those read for any resource.
-var findableKinds = sync.OnceValue(func() []*kind {
-	all := slices.SortedFunc(maps.Values(kinds), func(a, b *kind) int {
-		// VMs come first, since a name that fits several kinds most often means one.
-		key := func(k *kind) string { return when(k != Instances.kind, k.op+" "+k.noun) }
-		return cmp.Compare(key(a), key(b))
-	})
-	return filtered(all, func(k *kind) bool {
-		return k.within != inResource && k != groupMemberships.kind && (kinds[k.within] == nil || kinds[k.within].extra != k.noun)
-	})
-})
-
-// folderKinds are the kinds that make up a folder. Backups are left out: they are many, and have no names.
-var folderKinds = sync.OnceValue(func() []*kind {
-	return filtered(findableKinds(), func(k *kind) bool { return k.within == "" && k != dbBackups.kind })
-})
-
-// searchedKinds are searched when no kind is given. The others take a request for each parent.
-var searchedKinds = sync.OnceValue(func() []*kind {
-	return slices.Concat(folderKinds(), []*kind{dbHosts.kind, dnsRecords.kind})
-})
-
-// across returns the resources of several kinds, kind by kind, of those that the caller may see.
-func (r *Reader) across(ks []*kind) []*record {
-	found := make([][]*record, len(ks))
-	FanOut(len(ks), func(i int) { found[i], _ = r.records(ks[i]) })
-	return slices.Concat(found...)
-}
-
-const unsearchedKinds = "Keys, backups, versions, Docker images, nodes, databases and users are searched only when kind names them."
-
-// kindAliases are everyday words for one kind or several.
-var kindAliases = map[string][]string{
-	"vm": {"instance"}, "virtual_machine": {"instance"}, "ip": {"address"}, "ip_address": {"address"}, "vpc": {"network"}, "user": {"member"},
-	"balancer": {"app_balancer", "network_balancer"}, "load_balancer": {"app_balancer", "network_balancer"}, "alb": {"app_balancer"}, "nlb": {"network_balancer"},
-	"cluster": {"db_cluster", "k8s_cluster"}, "k8s": {"k8s_cluster"}, "kubernetes": {"k8s_cluster"},
-	"database": {"db_cluster", "ydb_database"}, "db": {"db_cluster", "ydb_database", "database"},
-}
-
-func (k *kind) isCalled(given string) bool {
-	for alias, nouns := range kindAliases {
-		if slices.Contains(nouns, k.noun) && op.SameWord(alias, given) {
-			return true
-		}
-	}
-	return op.SameWord(k.noun, given) || op.SameWord(k.op, given)
-}
-
-// kindsNamed resolves a kind argument: nouns, or the names of the operations that list them.
-func (r *Reader) kindsNamed(given op.List) ([]*kind, error) {
-	if len(given) == 0 {
-		return searchedKinds(), nil
-	}
-	open := filtered(findableKinds(), r.may)
-	chosen := map[*kind]bool{}
-	for _, name := range given {
-		found := filtered(open, func(k *kind) bool { return k.isCalled(name) })
-		if len(found) == 0 && slices.ContainsFunc(findableKinds(), func(k *kind) bool { return k.isCalled(name) }) {
-			return nil, errClosed
-		}
-		if len(found) == 0 {
-			return nil, op.Invalid("no such kind").WithHint("Nearest: %s.", op.Candidates(name, mapped(open, func(k *kind) string { return k.noun })))
-		}
-		for _, k := range found {
-			chosen[k] = true
-		}
-	}
-	return filtered(open, func(k *kind) bool { return chosen[k] }), nil
-}
 
 type findInput struct {
 	Query string  `json:"query" desc:"part of a name, or an id, IP, domain or label key=value"`
@@ -107,12 +34,12 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	records := r.across(ks)
 	if address, err := url.Parse(in.Query); err == nil && address.Hostname() != "" {
 		in.Query = address.Hostname()
 	} else if match := hostAndPort.FindStringSubmatch(in.Query); match != nil {
 		in.Query = match[1]
 	}
+	records := r.search(in.Query, ks)
 	if strings.ContainsAny(in.Query, "=:") { // a bucket's labels are not in its listing
 		isBucket := func(rec *record) bool { return rec.kind == buckets.kind }
 		tagged := r.completed(filtered(records, isBucket))
@@ -144,7 +71,9 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 		addRows(reply, "resources", []string{"kind", "name", "id", "in", "folder", "status", "matched"}, hits[from:to], func(h hit) []string {
 			return []string{h.kind.noun, h.Name, when(h.ID != h.Name, h.ID), h.parentName(), r.FolderName(h.FolderID), h.Status, h.matched}
 		})
-		if len(hits) == 0 && len(in.Kind) == 0 {
+		if isAddress := len(prefixesOf(in.Query)) > 0; isAddress && len(exact) == 0 {
+			reply.Note("Not known: the addresses of database hosts, NAT gateways, application balancers' nodes and pods.")
+		} else if len(hits) == 0 && len(in.Kind) == 0 {
 			reply.Note("Labels are matched only as key=value. %s", unsearchedKinds)
 		}
 		r.NoteGaps(reply)

@@ -50,6 +50,14 @@ func (r *Reader) firewallOf(groupIDs []string, networkID, folderID string) firew
 	return f
 }
 
+// balancerFirewall differs in that the network's default group is not promised to guard an application balancer without groups.
+func (r *Reader) balancerFirewall(b *AppBalancer) firewall {
+	if len(b.SecurityGroupIDs) == 0 {
+		return firewall{off: true}
+	}
+	return r.firewallOf(b.SecurityGroupIDs, b.NetworkID, b.FolderID)
+}
+
 func (r *Reader) networkOf(subnetID, folderID string) string {
 	if s := subnets.ByID(r, subnetID, folderID); s != nil {
 		return s.NetworkID

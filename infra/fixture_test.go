@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type world struct {
 	optest.Caller
 	cloud  *fakecloud.Server
 	estate *Estate
+	// context, if set, replaces the test's in calls.
+	context context.Context
 }
 
 var demoCompany = sync.OnceValue(newCompany)
@@ -47,7 +50,7 @@ func connect(t testing.TB, company *estate.Estate, scope Config) world {
 	}
 	t.Cleanup(func() { _ = client.Close() })
 	e := New(client, scope)
-	return world{optest.Caller{Operations: Operations(e), Cache: &memory{}}, cloud, e}
+	return world{optest.Caller{Operations: Operations(e), Cache: &memory{}}, cloud, e, nil}
 }
 
 // memory keeps values as they are, as a process's own cache does.
@@ -66,7 +69,7 @@ func (m *memory) Fetch(ctx context.Context, lookup op.Lookup) (op.Entry, error) 
 
 // ask returns what a model would read, reply or error, less the line of origin.
 func (w world) ask(t testing.TB, name, args string) string {
-	reply, err := w.Call(t.Context(), name, args)
+	reply, err := w.Call(cmp.Or(w.context, t.Context()), name, args)
 	if err != nil {
 		return op.AsError(err).Text()
 	}

@@ -1,10 +1,6 @@
 package infra
 
-import (
-	"slices"
-
-	"yclens/internal/op"
-)
+import "yclens/internal/op"
 
 type getInput struct {
 	ID   string  `json:"id" required:"true" desc:"id or name"`
@@ -12,25 +8,24 @@ type getInput struct {
 	inFolders
 }
 
-// resource resolves an id or a name of any kind, and returns it with all that was searched.
-func (r *Reader) resource(given string, kindNames op.List) (found *record, searched []*record, err error) {
+// resource resolves an id or a name of the given kinds or, given none, of any.
+func (r *Reader) resource(given string, kindNames op.List) (*record, error) {
 	ks, err := r.kindsNamed(kindNames)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	searched = r.across(ks)
-	found, err = r.one("resource", given, searched)
+	found, err := r.one("resource", given, r.search(given, ks))
 	if op.CodeOf(err) != op.NotFound || len(kindNames) > 0 {
-		return found, searched, err
+		return found, err
 	}
 	if above, aboveErr := r.one("resource", given, r.across(filtered([]*kind{clouds.kind, members.kind}, r.may))); aboveErr == nil {
-		return above, searched, nil
+		return above, nil
 	}
-	return nil, nil, op.AsError(err).WithHint("%s %s", op.AsError(err).Hint, unsearchedKinds)
+	return nil, op.AsError(err).WithHint("%s %s", op.AsError(err).Hint, unsearchedKinds)
 }
 
 func get(r *Reader, in getInput) (*op.Reply, error) {
-	rec, searched, err := r.resource(in.ID, in.Kind)
+	rec, err := r.resource(in.ID, in.Kind)
 	if err != nil {
 		return nil, err
 	}
@@ -41,10 +36,7 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 			head.Note("Its cost could not be read: %s.", op.AsError(err).Message)
 		}
 	}
-	if len(in.Kind)+len(in.Folder) > 0 {
-		searched = r.Everywhere().across(folderKinds())
-	}
-	users := usersOf(rec, searched)
+	users := r.usersOf(rec)
 	return r.call.Fit(min(len(users), 30), func(n int) *op.Reply {
 		reply := head.Clone()
 		addRows(reply, "related", []string{"kind", "name", "folder", "through"}, users[:n], func(h hit) []string {
@@ -79,33 +71,4 @@ func (r *Reader) details(rec *record) *op.Reply {
 	}
 	reply.Fact("labels", op.List(labelTexts(rec.Labels)))
 	return reply
-}
-
-// usersOf returns the resources that refer to target, except those that its own fields already name.
-func usersOf(target *record, records []*record) []hit {
-	var users []hit
-	for _, rec := range records {
-		if rec.parent.kind == target.kind && rec.parent.ID == target.ID && target.kind != folders.kind {
-			users = append(users, hit{record: rec, matched: target.kind.noun})
-		} else if name := rec.fieldReferringTo(target); name != "" && target.fieldReferringTo(rec) == "" {
-			users = append(users, hit{record: rec, matched: name})
-		}
-	}
-	return users
-}
-
-func (rec *record) fieldReferringTo(other *record) string {
-	for i := range rec.fields {
-		if slices.ContainsFunc(rec.fields[i].values, func(v value) bool { return v.id == other.ID && v.noun == other.kind.noun }) {
-			return rec.fields[i].name
-		}
-	}
-	if group, ok := rec.item.(*TargetGroup); ok {
-		if vm, ok := other.item.(*Instance); ok && slices.ContainsFunc(vm.Interfaces, func(i Interface) bool {
-			return slices.Contains(group.Targets, Target{i.SubnetID, i.IP})
-		}) {
-			return "targets"
-		}
-	}
-	return ""
 }

@@ -67,6 +67,10 @@ func history(r *Reader, in historyInput) (*op.Reply, error) {
 	}
 	records = filtered(append(records, creations(unlisted)...), func(rec *record) bool { return !rec.Created.Before(since) })
 	slices.SortStableFunc(records, newestFirst)
+	deletions := ""
+	if !one {
+		deletions = r.whereDeletionsAre()
+	}
 	return r.call.Paginate(in.Page, len(records), func(from, to int) *op.Reply {
 		reply := &op.Reply{}
 		if one {
@@ -81,15 +85,11 @@ func history(r *Reader, in historyInput) (*op.Reply, error) {
 				c.Action, when(c.AuthorID != "", r.subjectName(c.AuthorID, "", c.FolderID)), c.Status,
 			}
 		})
-		var missed []string
-		if !one {
-			missed = append(missed, "deleted resources")
-		}
 		if nouns := distinct(mapped(unlisted, func(rec *record) string { return rec.kind.noun })); len(nouns) > 0 {
-			missed = append(missed, "changes to a "+strings.Join(nouns, " or ")+" since its creation")
+			reply.Note("The API lists no changes to a %s since its creation.", strings.Join(nouns, " or "))
 		}
-		if len(missed) > 0 {
-			reply.Note("Not covered, and only in Audit Trails: %s.", strings.Join(missed, "; "))
+		if deletions != "" {
+			reply.Note("The API lists no deleted resources: %s", deletions)
 		}
 		r.NoteGaps(reply)
 		return reply
@@ -102,19 +102,44 @@ func (r *Reader) historyOf(in historyInput) ([]*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	records := r.across(filtered(ks, func(k *kind) bool { return len(in.Kind) > 0 || k.within == "" }))
+	ks = filtered(ks, func(k *kind) bool { return len(in.Kind) > 0 || k.within == "" })
 	if in.ID != "" {
-		rec, err := r.one("resource", in.ID, records)
-		if err != nil {
-			return nil, err
+		rec, err := r.one("resource", in.ID, r.search(in.ID, ks))
+		if op.CodeOf(err) == op.NotFound {
+			return nil, op.AsError(err).WithHint("%s If it was deleted: %s", op.AsError(err).Hint, r.whereDeletionsAre())
 		}
-		if rec.kind != folders.kind {
-			return []*record{rec}, nil
+		if err != nil || rec.kind != folders.kind {
+			return []*record{rec}, err
 		}
 		r.chosen = []*record{rec}
-		records = filtered(records, func(inside *record) bool { return inside.FolderID == rec.ID })
 	}
-	return records, r.Err()
+	return r.across(ks), r.Err()
+}
+
+// whereDeletionsAre says how to learn of deleted resources, which have no operations to list but are in audit trails.
+func (r *Reader) whereDeletionsAre() string {
+	if !r.may(trails.kind) {
+		return "only Audit Trails can show that."
+	}
+	var inLogs, elsewhere []string
+	all, complete := trails.All(r.Everywhere())
+	for _, t := range all {
+		if t.Status != "active" || !slices.ContainsFunc(r.chosen, func(folder *record) bool { return r.isCovered(folder, t) }) {
+			continue
+		}
+		if group := LogGroups.ByID(r, t.LogGroupID, t.FolderID); group != nil {
+			inLogs = append(inLogs, "group="+group.ID)
+		} else {
+			elsewhere = append(elsewhere, t.Title()+" to "+r.valueText(t.destination(), t.FolderID))
+		}
+	}
+	switch {
+	case len(inLogs) > 0:
+		return "call monitoring_logs with text=Delete, since and " + strings.Join(distinct(inLogs), " or ") + ", where an audit trail writes."
+	case len(elsewhere) > 0:
+		return "a person can look in the audit trail's files (" + someOf(elsewhere, 3) + ")."
+	}
+	return "no active audit trail that is visible here records it" + when(!complete, ", though some were not read") + "; cost_compare shows what stopped billing."
 }
 
 // creations stand in for the history of resources whose service lists no operations.

@@ -55,6 +55,7 @@ func (r *Reader) interfacesOf(rec *record) []end {
 	case *AppBalancer:
 		// It sends from unlisted addresses in its subnets.
 		e := r.endAt(rec, socket{item.NetworkID, item.SubnetIDs, item.SecurityGroupIDs, nil, listening(item.Listeners, true)})
+		e.firewall = r.balancerFirewall(item)
 		e.listeners, e.byPublicAddress = item.Listeners, len(listening(item.Listeners, false)) == 0
 		return []end{e}
 	case *NetworkBalancer:

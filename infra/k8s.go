@@ -2,6 +2,7 @@ package infra
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/k8s/v1"
 
 	"yclens/internal/op"
+	"yclens/internal/yc"
 )
 
 func (e *Estate) k8sOperations() []*op.Operation {
@@ -109,12 +111,15 @@ var nodes = declare(about{noun: "node", op: "k8s_nodes", within: "node_group"},
 	func(n *k8sNode) fields {
 		return fields{ref("cluster", "k8s_cluster", n.ClusterID), text("problems", n.Problems...)}
 	},
-	listed(k8s.NodeGroupService_ListNodes_FullMethodName, func(m *k8s.Node) k8sNode {
-		n := k8sNode{Resource: Resource{ID: m.GetCloudStatus().GetId(), Name: m.GetKubernetesStatus().GetId()}}
-		for _, condition := range m.GetKubernetesStatus().GetConditions() {
-			if condition.GetType() != "Ready" && condition.GetStatus() == "True" {
-				n.Problems = append(n.Problems, condition.GetType())
+	withStatuses(&k8s.Node{}, loaded(k8s.NodeGroupService_ListNodes_FullMethodName, func(ctx context.Context, cloud Cloud, group *record) ([]k8sNode, error) {
+		found, err := yc.ListOf[*k8s.Node](ctx, cloud, k8s.NodeGroupService_ListNodes_FullMethodName, group.ID)
+		return keepAll(found, func(m *k8s.Node) k8sNode {
+			n := k8sNode{Resource: Resource{ID: m.GetCloudStatus().GetId(), Name: m.GetKubernetesStatus().GetId()}, ClusterID: group.item.(*nodeGroup).ClusterID}
+			for _, condition := range m.GetKubernetesStatus().GetConditions() {
+				if condition.GetType() != "Ready" && condition.GetStatus() == "True" {
+					n.Problems = append(n.Problems, condition.GetType())
+				}
 			}
-		}
-		return n
-	}).adjusted(func(n *k8sNode, group *record) { n.ClusterID = group.item.(*nodeGroup).ClusterID }))
+			return n
+		}), err
+	})))

@@ -2,15 +2,10 @@ package infra
 
 import (
 	"cmp"
-	"context"
-	"slices"
+	"reflect"
 	"strings"
-	"sync"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
-	"yclens/internal/op"
 	"yclens/internal/yc"
 )
 
@@ -30,7 +25,8 @@ func (r *Resource) Title() string { return cmp.Or(r.Name, r.ID) }
 
 func (r *Resource) resource() *Resource { return r }
 
-func resourceOf(item any) *Resource { return item.(interface{ resource() *Resource }).resource() }
+// An item is a pointer to a kind's own type, which embeds Resource.
+type item interface{ resource() *Resource }
 
 // Places that a kind is listed in, besides folders and resources of another kind.
 const (
@@ -55,41 +51,27 @@ type about struct {
 	order func(a, b *record) int
 }
 
-// kind is a Kind without its item type, for the operations that work across kinds.
+// kind is a Kind without its item type. All that can be is written for it, since generic code is compiled again for each of sixty types.
 type kind struct {
 	about
-	sources []erasedSource
+	itemType reflect.Type
+	show     func(item) fields
+	sources  []source
 	// statuses are the values that the API can give as status or health.
 	statuses []string
 }
 
-type erasedSource struct {
-	method string
-	fetch  func(s *session, place *record) (*index, error)
-}
-
 // Kind is one kind of resource. T embeds Resource and holds the only fields that are kept of the cloud's reply.
-type Kind[T any] struct{ *kind }
+type Kind[T any] struct{ kind *kind }
 
 // kinds holds every declared kind by noun.
 var kinds = map[string]*kind{}
 
 // declare registers a kind. Each of its sources is cached, and can fail, on its own.
-func declare[T any](a about, show func(*T) fields, sources ...source[T]) Kind[T] {
-	k := &kind{about: a}
+func declare[T any](a about, show func(*T) fields, sources ...sourceOf[T]) Kind[T] {
+	k := &kind{about: a, itemType: reflect.TypeFor[*T](), show: func(it item) fields { return show(any(it).(*T)) }}
 	for _, src := range sources {
-		k.statuses = append(k.statuses, src.statuses...)
-		k.sources = append(k.sources, erasedSource{src.method, func(s *session, place *record) (*index, error) {
-			key := op.Key(s.estate.cloud.Identity(), a.noun, strings.TrimPrefix(src.method, "/yandex.cloud."), place.FolderID, place.ID)
-			l, err := op.Cached(s.ctx, s.call, a.op, key, func(ctx context.Context) (*listing[T], error) {
-				return src.list(ctx, s.estate.cloud, place)
-			})
-			if err != nil {
-				return nil, err
-			}
-			l.once.Do(func() { l.index = indexOf(k, src.method, place, l.Items, show) })
-			return l.index, nil
-		}})
+		k.sources, k.statuses = append(k.sources, source(src)), append(k.statuses, src.statuses...)
 	}
 	kinds[a.noun] = k
 	return Kind[T]{k}
@@ -124,90 +106,6 @@ func itemsOf[T any](records []*record) []*T {
 	return items
 }
 
-// A source reads a kind's items in one place.
-type source[T any] struct {
-	method   string
-	statuses []string
-	load     func(ctx context.Context, cloud Cloud, place *record) ([]T, error)
-}
-
-// listed is the usual source: a List method that takes the place's id. keep picks the fields beyond those of Resource.
-func listed[M proto.Message, T any](method string, keep func(M) T) source[T] {
-	var none M
-	return source[T]{method, statusesOf(none), func(ctx context.Context, cloud Cloud, place *record) ([]T, error) {
-		messages, err := yc.ListOf[M](ctx, cloud, method, place.ID)
-		return keepAll(messages, keep), err
-	}}
-}
-
-// loaded is a source that makes its own requests. method is the main one.
-func loaded[T any](method string, load func(ctx context.Context, cloud Cloud, place *record) ([]T, error)) source[T] {
-	return source[T]{method: method, load: load}
-}
-
-// summed is the source of an extra: it folds a parent's whole list into one item.
-func summed[M proto.Message, T any](method string, sum func([]M) T) source[T] {
-	return loaded(method, func(ctx context.Context, cloud Cloud, parent *record) ([]T, error) {
-		messages, err := yc.ListOf[M](ctx, cloud, method, parent.ID)
-		return []T{sum(messages)}, err
-	})
-}
-
-// adjusted completes each item from its parent.
-func (s source[T]) adjusted(adjust func(item *T, parent *record)) source[T] {
-	load := s.load
-	s.load = func(ctx context.Context, cloud Cloud, parent *record) ([]T, error) {
-		items, err := load(ctx, cloud, parent)
-		for i := range items {
-			adjust(&items[i], parent)
-		}
-		return items, err
-	}
-	return s
-}
-
-func keepAll[M proto.Message, T any](messages []M, keep func(M) T) []T {
-	return mapped(messages, func(message M) T {
-		item := keep(message)
-		resourceOf(&item).fillFrom(message)
-		return item
-	})
-}
-
-// list loads a place's items, puts those without a folder into their parent's, and drops any from another folder.
-func (s source[T]) list(ctx context.Context, cloud Cloud, place *record) (*listing[T], error) {
-	items, err := s.load(ctx, cloud, place)
-	if err != nil {
-		return nil, err
-	}
-	kept := make([]*T, 0, len(items))
-	for i := range items {
-		r := resourceOf(&items[i])
-		r.FolderID = cmp.Or(r.FolderID, place.FolderID)
-		if place.FolderID == "" || r.FolderID == place.FolderID {
-			kept = append(kept, &items[i])
-		}
-	}
-	slices.SortStableFunc(kept, func(a, b *T) int {
-		x, y := resourceOf(a), resourceOf(b)
-		return cmp.Or(cmp.Compare(x.Title(), y.Title()), cmp.Compare(x.ID, y.ID))
-	})
-	return &listing[T]{Items: kept}, nil
-}
-
-// A listing is the cached value. Its index is derived once in each process, so a warm call formats nothing again.
-type listing[T any] struct {
-	Items []*T
-
-	once  sync.Once
-	index *index
-}
-
-type index struct {
-	records []*record
-	byID    map[string]*record
-}
-
 // A record is an item of any kind, ready to filter and show.
 type record struct {
 	*Resource
@@ -222,19 +120,6 @@ type record struct {
 	bytes int64
 }
 
-func indexOf[T any](k *kind, method string, place *record, items []*T, show func(*T) fields) *index {
-	ix := &index{records: make([]*record, len(items)), byID: make(map[string]*record, len(items))}
-	for i, item := range items {
-		r := resourceOf(item)
-		ix.records[i] = &record{Resource: r, kind: k, method: method, parent: place, item: item, fields: show(item), lowerTitle: strings.ToLower(r.Title())}
-		if f := ix.records[i].fields.named("size"); f != nil {
-			ix.records[i].bytes = f.bytes
-		}
-		ix.byID[r.ID] = ix.records[i]
-	}
-	return ix
-}
-
 // sibling returns another method of the service that listed the record, if it is allow-listed.
 func (rec *record) sibling(name string) (method string, ok bool) {
 	method = rec.method[:strings.LastIndexByte(rec.method, '/')+1] + name
@@ -242,21 +127,3 @@ func (rec *record) sibling(name string) (method string, ok bool) {
 }
 
 func newestFirst(a, b *record) int { return b.Created.Compare(a.Created) }
-
-func mapped[A, B any](values []A, convert func(A) B) []B {
-	converted := make([]B, len(values))
-	for i, value := range values {
-		converted[i] = convert(value)
-	}
-	return converted
-}
-
-func filtered[T any](values []T, keep func(T) bool) []T {
-	var kept []T
-	for _, value := range values {
-		if keep(value) {
-			kept = append(kept, value)
-		}
-	}
-	return kept
-}

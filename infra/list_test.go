@@ -136,7 +136,7 @@ func TestOneDeniedEngineOrBucketHidesNoOther(t *testing.T) {
 	w.cloud.Inject(fakecloud.Fault{Method: "mdb.mysql", Code: codes.PermissionDenied})
 	w.cloud.Inject(fakecloud.Fault{ID: "dev-dumps", Code: codes.PermissionDenied})
 	w.play(t,
-		expect("db_clusters", `{}`, "orders-pg", "complete: false", "managed-mysql.viewer"),
+		expect("db_clusters", `{}`, "orders-pg", "complete: false", "managed-mysql.auditor"),
 		expect("storage_buckets", `{}`, "total: 5", "not read", "in dev-dumps", "complete: false"),
 	)
 }
@@ -146,13 +146,13 @@ func TestMissingRolesAreNamed(t *testing.T) {
 	if missing, err := w.estate.MissingRoles(t.Context()); len(missing) > 0 || err != nil {
 		t.Fatalf("with every role: %v, %v", missing, err)
 	}
-	for _, method := range []string{"mdb.mysql", "/monitoring/", "LogReading", "billing.v1"} {
+	for _, method := range []string{"mdb.mysql", "postgresql.v1.UserService", "GetOpenapiSpec", "/monitoring/", "LogReading", "billing.v1"} {
 		w.cloud.Inject(fakecloud.Fault{Method: method, Code: codes.PermissionDenied})
 	}
 	missing, err := w.estate.MissingRoles(t.Context())
 	roles := mapped(missing, func(m MissingRole) string { return m.Role })
-	if err != nil || fmt.Sprint(roles) != "[billing.accounts.viewer logging.reader managed-mysql.viewer monitoring.viewer]" ||
-		fmt.Sprint(missing[2]) != "{managed-mysql.viewer [data dev ml prod staging] [db_backups db_clusters]}" {
+	if err != nil || fmt.Sprint(roles) != "[api-gateway.viewer billing.accounts.viewer logging.reader managed-mysql.auditor managed-postgresql.viewer monitoring.viewer]" ||
+		fmt.Sprint(missing[3:5]) != "[{managed-mysql.auditor [data dev ml prod staging] [db_backups db_clusters]} {managed-postgresql.viewer [prod staging] [db_users]}]" {
 		t.Errorf("missing roles: %v, %v", missing, err)
 	}
 	w.cloud.Inject(fakecloud.Fault{Method: "vpc", Code: codes.Unavailable})

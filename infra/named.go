@@ -30,9 +30,7 @@ func (r *Reader) May(noun string) bool { return r.may(kinds[noun]) }
 
 // Named is Kind.All for the kinds with these nouns.
 func (r *Reader) Named(nouns ...string) []Named {
-	found := make([][]*record, len(nouns))
-	FanOut(len(nouns), func(i int) { found[i], _ = r.records(kinds[nouns[i]]) })
-	return mapped(slices.Concat(found...), asNamed)
+	return mapped(r.across(kindsOf(nouns)), asNamed)
 }
 
 // Pick returns the one resource that an id or a name means. what names it in errors.

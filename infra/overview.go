@@ -44,7 +44,10 @@ type problem struct {
 }
 
 func overview(r *Reader, _ inFolders) (*op.Reply, error) {
-	records := r.across(append(slices.Clone(folderKinds()), nodes.kind))
+	// Health comes before mere counts, in case time runs out.
+	records := r.across(append(kindsOf(workloadKinds), nodes.kind))
+	targetProblems := r.balancerProblems()
+	records = append(records, r.across(folderKinds()[len(workloadKinds):])...)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
@@ -69,7 +72,7 @@ func overview(r *Reader, _ inFolders) (*op.Reply, error) {
 			problems = append(problems, problem{rec, what})
 		}
 	}
-	problems = append(problems, r.balancerProblems()...)
+	problems = append(problems, targetProblems...)
 	var perFolder []*capacity
 	for _, folder := range r.chosen {
 		if c := byFolder[folder.ID]; c != nil {
@@ -99,7 +102,7 @@ func overview(r *Reader, _ inFolders) (*op.Reply, error) {
 				})
 		}
 		if n < len(problems) || len(perFolder) > largestFolders {
-			reply.Note("The totals count everything, but the tables are cut. Give a folder to see the rest.")
+			reply.Note("The tables are cut, and the totals are not. Give a folder to see the rest.")
 		}
 		r.NoteGaps(reply)
 		return reply

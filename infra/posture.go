@@ -189,31 +189,18 @@ func auditFindings(r *Reader) []finding {
 		return nil
 	}
 	var found []finding
-	covered := map[string]bool{}
 	records, complete := r.Everywhere().records(trails.kind)
 	for _, rec := range records {
-		for _, scope := range rec.item.(*trail).Covers {
-			if rec.Status == "active" {
-				covered[scope.ID] = true
-			}
-		}
 		if rec.Status == "error" && slices.Contains(r.chosen, r.folder(rec.FolderID)) {
 			found = append(found, r.finding(medium, rec, "in error, so it delivers no events"))
 		}
 	}
-	bare := filtered(r.chosen, func(f *record) bool {
-		cloudID := f.item.(*folderItem).CloudID
-		if covered[f.ID] || covered[cloudID] {
-			return false
-		}
-		cloud := clouds.ByID(r, cloudID, "")
-		complete = complete && cloud != nil
-		return cloud == nil || !covered[cloud.OrganizationID]
-	})
-	for _, folder := range bare {
-		if complete {
+	for _, folder := range r.chosen {
+		switch {
+		case slices.ContainsFunc(itemsOf[trail](records), func(t *trail) bool { return t.Status == "active" && r.isCovered(folder, t) }):
+		case complete && clouds.ByID(r, folder.item.(*folderItem).CloudID, "") != nil:
 			found = append(found, r.finding(medium, folder, "no active trail in the connected folders covers it"))
-		} else {
+		default:
 			found = append(found, r.finding(unrated, folder, "no visible trail covers it"))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"yclens/internal/op"
 )
@@ -19,6 +20,7 @@ type session struct {
 	ctx    context.Context
 	call   *op.Call
 	estate *Estate
+	began  time.Time
 	// visible is the caller's part of the connected folders.
 	visible        []*record
 	foldersMissing bool
@@ -35,7 +37,7 @@ type session struct {
 }
 
 type listingKey struct {
-	source *erasedSource
+	source *source
 	place  string
 }
 
@@ -99,13 +101,17 @@ func (r *Reader) places(k *kind) (places []*record, complete bool) {
 
 // recordsIn returns a kind's resources in the given places, in a slice of its own.
 func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, complete bool) {
+	return r.recordsFrom(k, k.sources, places)
+}
+
+func (r *Reader) recordsFrom(k *kind, sources []source, places []*record) (records []*record, complete bool) {
 	if len(places) > maxParents {
 		r.addGap(gap{what: k.noun, err: op.Errorf(op.TooLarge, "that takes a request for each of %d resources, and the limit is %d", len(places), maxParents).
 			WithHint("Name one folder or parent.")})
 		return nil, false
 	}
-	found := make([]*index, len(places)*len(k.sources))
-	FanOut(len(found), func(i int) { found[i] = r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]) })
+	found := make([]*index, len(places)*len(sources))
+	FanOut(len(found), func(i int) { found[i] = r.listing(k, &sources[i%len(sources)], places[i/len(sources)]) })
 	count := 0
 	for _, ix := range found {
 		if ix != nil {
@@ -122,8 +128,8 @@ func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, comple
 }
 
 // listing reads one source in one place, once for the call. It returns nil, and notes the gap, if that fails.
-func (r *Reader) listing(k *kind, source *erasedSource, place *record) *index {
-	key := listingKey{source, place.ID}
+func (r *Reader) listing(k *kind, src *source, place *record) *index {
+	key := listingKey{src, place.ID}
 	r.mu.Lock()
 	ix, seen := r.listings[key]
 	r.mu.Unlock()
@@ -133,10 +139,10 @@ func (r *Reader) listing(k *kind, source *erasedSource, place *record) *index {
 	// A shared load outlives its caller, so one that has run out of time must start no more.
 	err := r.ctx.Err()
 	if err == nil {
-		ix, err = source.fetch(r.session, place)
+		ix, err = r.fetch(k, src, place)
 	}
 	if err != nil {
-		r.addGap(gap{what: k.noun, where: r.placeName(place), method: source.method, err: err})
+		r.addGap(gap{what: k.noun, where: r.placeName(place), err: err})
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -19,7 +19,7 @@ func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Rea
 		return nil, errNoScope
 	}
 	call.Saw("cloud API", time.Time{})
-	s := &session{ctx: ctx, call: call, estate: e}
+	s := &session{ctx: ctx, call: call, estate: e, began: time.Now()}
 	if err := s.resolveFolders(); err != nil {
 		return nil, err
 	}
@@ -39,11 +39,11 @@ func (s *session) resolveFolders() error {
 	places := slices.Concat(s.estate.folders, s.estate.clouds)
 	found, errs := make([]*index, len(places)), make([]error, len(places))
 	FanOut(len(places), func(i int) {
-		if i < len(s.estate.folders) {
-			found[i], errs[i] = folders.sources[0].fetch(s, places[i])
-		} else {
-			found[i], errs[i] = folders.sources[1].fetch(s, places[i])
+		src := &folders.kind.sources[0]
+		if i >= len(s.estate.folders) {
+			src = &folders.kind.sources[1]
 		}
+		found[i], errs[i] = s.fetch(folders.kind, src, places[i])
 	})
 	var connected []*record
 	for _, ix := range found {
@@ -71,7 +71,7 @@ func (s *session) resolveFolders() error {
 	} else {
 		for i, err := range errs {
 			if err != nil {
-				s.gaps = append(s.gaps, gap{what: "everything", where: places[i].ID, method: folders.sources[0].method, err: err})
+				s.gaps = append(s.gaps, gap{what: "everything", where: places[i].ID, err: err})
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package infra
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/audittrails/v1"
@@ -121,6 +122,22 @@ type trail struct {
 	DataServices []string
 }
 
+func (t *trail) destination() value {
+	return cmp.Or(link("bucket ", "bucket", t.Bucket), link("log group ", "log_group", t.LogGroupID), value{text: t.Destination})
+}
+
+// isCovered reports whether a trail collects a folder's events.
+func (r *Reader) isCovered(folder *record, t *trail) bool {
+	cloudID := folder.item.(*folderItem).CloudID
+	return slices.ContainsFunc(t.Covers, func(s trailScope) bool {
+		if s.Noun == "organization" {
+			cloud := clouds.ByID(r, cloudID, "")
+			return cloud != nil && cloud.OrganizationID == s.ID
+		}
+		return s.ID == folder.ID || s.ID == cloudID
+	})
+}
+
 // A trailScope's Noun is folder, cloud or organization.
 type trailScope struct{ Noun, ID string }
 
@@ -138,7 +155,7 @@ var trails = declare(about{noun: "audit_trail", op: "security_audit_trails"},
 		})
 		return fields{
 			list("covers", covers...), text("data_events", t.DataServices...), serviceAccountField(t.ServiceAccountID),
-			list("destination", cmp.Or(link("bucket ", "bucket", t.Bucket), link("log group ", "log_group", t.LogGroupID), value{text: t.Destination})),
+			list("destination", t.destination()),
 		}
 	},
 	listed(audittrails.TrailService_List_FullMethodName, func(m *audittrails.Trail) trail {

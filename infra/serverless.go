@@ -115,7 +115,7 @@ var functionVersions = declare(about{noun: "function_version", op: "serverless_f
 	}))
 
 var revisions = declare(about{noun: "revision", op: "serverless_container_revisions", within: "container", order: newestFirst}, showDeployment,
-	source[deployment]{containers.ContainerService_ListRevisions_FullMethodName, statusesOf(&containers.Revision{}),
+	withStatuses(&containers.Revision{}, loaded(containers.ContainerService_ListRevisions_FullMethodName,
 		func(ctx context.Context, cloud Cloud, container *record) ([]deployment, error) {
 			found, err := yc.List[*containers.Revision](ctx, cloud, containers.ContainerService_ListRevisions_FullMethodName,
 				&containers.ListContainersRevisionsRequest{Id: &containers.ListContainersRevisionsRequest_ContainerId{ContainerId: container.ID}})
@@ -128,7 +128,7 @@ var revisions = declare(about{noun: "revision", op: "serverless_container_revisi
 					SecretIDs: distinct(mapped(m.GetSecrets(), (*containers.Secret).GetId)),
 				}
 			}), err
-		}})
+		})))
 
 type runtime struct{ Resource }
 

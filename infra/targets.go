@@ -60,7 +60,7 @@ func (r *Reader) follow(from *record, k *kind, ids []string) []*record {
 	for _, id := range ids {
 		if rec := r.lookup(k, id, from.FolderID); rec != nil {
 			found = append(found, rec)
-		} else {
+		} else if !r.hasFailed(k.noun) {
 			r.addGap(gap{what: k.noun, where: from.Title(), err: errOutOfSight})
 		}
 	}

@@ -10,8 +10,10 @@ import (
 
 // A service is one upstream API: the unit of a rate limit and of the role that grants it.
 type service struct {
-	name          string
-	role          string
+	name string
+	role string
+	// innerRole is needed in place of role for a cluster's users, databases and topics.
+	innerRole     string
 	publishedRate float64 // requests a second, where the cloud documents a limit
 	// reads maps a gRPC service below "yandex.cloud." to its permitted methods, or an HTTP method to its permitted paths.
 	reads reads
@@ -26,7 +28,7 @@ var allowList = []*service{
 		"resourcemanager.v1.CloudService":  "Get ListAccessBindings ListOperations",
 		"resourcemanager.v1.FolderService": "Get List ListAccessBindings ListOperations",
 	}},
-	{name: "organization-manager", role: "organization-manager.viewer", reads: reads{
+	{name: "organization-manager", role: "organization-manager.auditor", reads: reads{
 		"organizationmanager.v1.OrganizationService": "ListAccessBindings",
 		"organizationmanager.v1.UserService":         "ListMembers",
 		"organizationmanager.v1.GroupService":        "List ListMembers",
@@ -81,7 +83,7 @@ var allowList = []*service{
 	managedDatabase("redis", "BackupService"),
 	managedDatabase("opensearch", "BackupService"),
 	managedDatabase("kafka", "TopicService"),
-	{name: "ydb", role: "ydb.viewer", reads: reads{"ydb.v1.DatabaseService": "List ListAccessBindings"}},
+	{name: "ydb", role: "ydb.auditor", reads: reads{"ydb.v1.DatabaseService": "List ListAccessBindings"}},
 	{name: "storage", role: "storage.configViewer", reads: reads{"storage.v1.BucketService": "List Get GetStats ListAccessBindings"}},
 	{name: "container-registry", role: "container-registry.viewer", reads: reads{
 		"containerregistry.v1.RegistryService":   "List ListAccessBindings",
@@ -103,14 +105,14 @@ var allowList = []*service{
 	{name: "serverless-containers", role: "serverless-containers.auditor", reads: reads{
 		"serverless.containers.v1.ContainerService": "List ListRevisions ListAccessBindings ListOperations",
 	}},
-	{name: "workflows", role: "serverless.workflows.viewer", reads: reads{
+	{name: "workflows", role: "serverless.workflows.auditor", reads: reads{
 		"serverless.workflows.v1.WorkflowService":  "List ListAccessBindings ListOperations",
 		"serverless.workflows.v1.ExecutionService": "List GetHistory",
 	}},
 	{name: "api-gateway", role: "api-gateway.viewer", reads: reads{
 		"serverless.apigateway.v1.ApiGatewayService": "List GetOpenapiSpec ListAccessBindings ListOperations",
 	}},
-	{name: "mcp-gateway", role: "serverless.mcpGateways.viewer", reads: reads{
+	{name: "mcp-gateway", role: "serverless.mcpGateways.auditor", reads: reads{
 		"serverless.mcpgateway.v1.McpGatewayService": "List Get ListAccessBindings ListOperations",
 	}},
 	{name: "data-catalog", role: "data-catalog.auditor", reads: reads{"datacatalog.v1.CatalogService": "ListCatalogs"}},
@@ -130,7 +132,7 @@ var allowList = []*service{
 
 func managedDatabase(engine string, listed ...string) *service {
 	pkg := "mdb." + engine + ".v1."
-	s := &service{name: "managed-" + engine, role: "managed-" + engine + ".viewer", reads: reads{
+	s := &service{name: "managed-" + engine, role: "managed-" + engine + ".auditor", innerRole: "managed-" + engine + ".viewer", reads: reads{
 		pkg + "ClusterService": "List ListHosts ListAccessBindings ListOperations",
 		pkg + "UserService":    "List",
 	}}
@@ -166,8 +168,14 @@ func Allowed(method string) bool { return allowed[method] != nil }
 // AllowedMethods returns the whole allow-list, sorted.
 func AllowedMethods() []string { return slices.Sorted(maps.Keys(allowed)) }
 
-// RoleFor names the role that grants an allow-listed method.
-func RoleFor(method string) string { return allowed[method].role }
+// roleFor names the narrowest role that grants an allow-listed method.
+func roleFor(method string) string {
+	s := allowed[method]
+	if s.innerRole != "" && !strings.Contains(method, ".ClusterService/") && !strings.Contains(method, ".BackupService/") {
+		return s.innerRole
+	}
+	return s.role
+}
 
 // asksForSecrets reports whether a request sets the FULL view, which adds VM metadata or certificate challenges.
 func asksForSecrets(request proto.Message) bool {

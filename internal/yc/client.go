@@ -16,6 +16,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/yandex-cloud/go-sdk/v2/credentials"
+	sdkerrors "github.com/yandex-cloud/go-sdk/v2/pkg/errors"
 	"golang.org/x/sync/singleflight"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -94,6 +95,9 @@ func (c *Client) Invoke(ctx context.Context, method string, request, reply any, 
 			return err
 		}
 		conn, err := session.sdk.GetConnection(ctx, fullName(method))
+		if _, unlisted := errors.AsType[*sdkerrors.EndpointNotFoundError](err); unlisted {
+			return status.Error(codes.Unimplemented, "")
+		}
 		if err != nil {
 			return err
 		}
@@ -136,7 +140,7 @@ func (c *Client) call(ctx context.Context, method string, send sender) error {
 	if permanent, ok := errors.AsType[*backoff.PermanentError](err); ok {
 		err = permanent.Err
 	}
-	return describe(s, err)
+	return describe(method, err)
 }
 
 func (c *Client) attempt(ctx context.Context, s *service, send sender) error {

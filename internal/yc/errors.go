@@ -26,12 +26,24 @@ func rateLimited(s *service, wait time.Duration) error {
 	return op.Errorf(op.RateLimited, "the request limit for the %s API is used up", s.name).WithRetryAfter(wait)
 }
 
+// MissingRole is the cause of a denial: the role that would lift it.
+type MissingRole string
+
+func (r MissingRole) Error() string { return "missing role " + string(r) }
+
+// Denial is the error for an allow-listed method that the server's account may not call.
+func Denial(method string) error {
+	role := roleFor(method)
+	return op.Errorf(op.UpstreamDenied, "the cloud denied access to the %s API", allowed[method].name).
+		WithHint("Do not retry. An administrator must grant the server's account the role %s.", role).WithCause(MissingRole(role))
+}
+
 // describe turns a failure into the caller's error. It keeps only the code: the cloud's text can quote a secret.
-func describe(s *service, err error) error {
+func describe(method string, err error) error {
 	if _, ours := errors.AsType[*op.Error](err); ours || err == nil {
 		return err
 	}
-	code := status.Code(err)
+	s, code := allowed[method], status.Code(err)
 	if code == codes.Unknown {
 		code = status.FromContextError(err).Code()
 	}
@@ -39,12 +51,13 @@ func describe(s *service, err error) error {
 	case codes.Canceled:
 		return context.Canceled
 	case codes.PermissionDenied:
-		return op.Errorf(op.UpstreamDenied, "the cloud denied access to the %s API", s.name).
-			WithHint("Do not retry. An administrator must grant the server's account the role %s.", s.role)
+		return Denial(method)
 	case codes.Unauthenticated:
 		return ErrBadCredentials
 	case codes.NotFound:
 		return op.Errorf(op.NotFound, "the %s API does not know that resource", s.name)
+	case codes.Unimplemented:
+		return op.Errorf(op.NotFound, "this cloud does not offer that read of the %s API", s.name).WithHint("Do not retry: this cloud does not offer that API.")
 	case codes.InvalidArgument, codes.FailedPrecondition, codes.OutOfRange:
 		return op.Invalid("the %s API refused the request (%s)", s.name, code)
 	case codes.ResourceExhausted:

@@ -1,0 +1,96 @@
+package infra
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"yclens/internal/op"
+)
+
+// A listing is the cached value: one source's items in one place. Its index is derived once in each process,
+// so a warm call formats nothing again.
+type listing struct {
+	Noun  string
+	Items []item
+
+	once  sync.Once
+	index *index
+}
+
+// UnmarshalJSON gives the items their kind's type.
+func (l *listing) UnmarshalJSON(encoded []byte) error {
+	var stored struct {
+		Noun  string
+		Items json.RawMessage
+	}
+	if err := json.Unmarshal(encoded, &stored); err != nil {
+		return err
+	}
+	k := kinds[stored.Noun]
+	if k == nil {
+		return fmt.Errorf("a listing of the unknown kind %q", stored.Noun)
+	}
+	items := reflect.New(reflect.SliceOf(k.itemType))
+	err := json.Unmarshal(stored.Items, items.Interface())
+	l.Noun = stored.Noun
+	for _, it := range items.Elem().Seq2() {
+		l.Items = append(l.Items, it.Interface().(item))
+	}
+	return err
+}
+
+type index struct {
+	records []*record
+	byID    map[string]*record
+}
+
+// fetch reads one source in one place through the cache.
+func (s *session) fetch(k *kind, src *source, place *record) (*index, error) {
+	cloud := s.estate.cloud
+	key := op.Key(cloud.Identity(), k.noun, strings.TrimPrefix(src.method, "/yandex.cloud."), place.FolderID, place.ID)
+	l, err := op.Cached(s.ctx, s.call, k.op, key, func(ctx context.Context) (*listing, error) {
+		items, err := src.load(ctx, cloud, place)
+		if err != nil {
+			return nil, err
+		}
+		return &listing{Noun: k.noun, Items: placed(items, place)}, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	l.once.Do(func() { l.index = indexOf(k, src.method, place, l.Items) })
+	return l.index, nil
+}
+
+// placed puts the items without a folder into their parent's, drops any from another folder, and sorts them by name.
+func placed(items []item, place *record) []item {
+	items = slices.DeleteFunc(items, func(it item) bool {
+		r := it.resource()
+		r.FolderID = cmp.Or(r.FolderID, place.FolderID)
+		return place.FolderID != "" && r.FolderID != place.FolderID
+	})
+	slices.SortStableFunc(items, func(a, b item) int {
+		x, y := a.resource(), b.resource()
+		return cmp.Or(cmp.Compare(x.Title(), y.Title()), cmp.Compare(x.ID, y.ID))
+	})
+	return items
+}
+
+func indexOf(k *kind, method string, place *record, items []item) *index {
+	ix := &index{records: make([]*record, len(items)), byID: make(map[string]*record, len(items))}
+	for i, it := range items {
+		r := it.resource()
+		ix.records[i] = &record{Resource: r, kind: k, method: method, parent: place, item: it, fields: k.show(it), lowerTitle: strings.ToLower(r.Title())}
+		if f := ix.records[i].fields.named("size"); f != nil {
+			ix.records[i].bytes = f.bytes
+		}
+		ix.byID[r.ID] = ix.records[i]
+	}
+	return ix
+}

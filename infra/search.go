@@ -1,0 +1,99 @@
+package infra
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"yclens/internal/op"
+)
+
+// across returns the resources of several kinds, kind by kind, of those that the caller may see.
+func (r *Reader) across(ks []*kind) []*record {
+	records, _ := r.acrossUntil(ks, func([]*record) bool { return false })
+	return records
+}
+
+// acrossUntil is across that stops once enough says so of a listing, and names the kinds that it then left out.
+// It goes source by source, so that if time runs out the first kinds are whole.
+func (r *Reader) acrossUntil(ks []*kind, enough func([]*record) bool) (records []*record, skipped []string) {
+	type part struct {
+		kind    *kind
+		source  []source // one, or none for folders
+		records []*record
+		skipped bool
+	}
+	var parts []part
+	for _, k := range filtered(ks, r.permit) {
+		if k == folders.kind {
+			parts = append(parts, part{kind: k})
+			continue
+		}
+		for i := range k.sources {
+			parts = append(parts, part{kind: k, source: k.sources[i : i+1]})
+		}
+	}
+	var done atomic.Bool
+	FanOut(len(parts), func(i int) {
+		p := &parts[i]
+		if p.skipped = done.Load(); p.skipped {
+			return
+		}
+		if p.records = r.chosen; p.source != nil {
+			places, _ := r.places(p.kind)
+			p.records, _ = r.recordsFrom(p.kind, p.source, places)
+		}
+		if enough(p.records) {
+			done.Store(true)
+		}
+	})
+	left := filtered(parts, func(p part) bool { return p.skipped })
+	return slices.Concat(mapped(parts, func(p part) []*record { return p.records })...), slices.Compact(mapped(left, func(p part) string { return p.kind.noun }))
+}
+
+var (
+	idShape = regexp.MustCompile(`^[a-z][a-z0-9]{19}$`)
+
+	errFoundEarly = op.Errorf(op.TooLarge, "the search ended at an exact match").WithHint("Give kind to search those.")
+)
+
+// searchPatience is the part of a call's time after which an exact match is answer enough.
+const searchPatience = 0.25
+
+// search returns the resources that a text may mean, and reads no more kinds than it must:
+// for an address those that can hold one, for an id up to its owner, and for a name all, unless that is slow and one has it exactly.
+func (r *Reader) search(text string, ks []*kind) []*record {
+	text = strings.ToLower(text)
+	if len(prefixesOf(text)) > 0 {
+		return r.across(filtered(ks, func(k *kind) bool { return slices.Contains(addressKinds, k.noun) }))
+	}
+	if idShape.MatchString(text) {
+		return r.searchID(text, ks)
+	}
+	var named atomic.Bool
+	records, skipped := r.acrossUntil(ks, func(found []*record) bool {
+		if slices.ContainsFunc(found, func(rec *record) bool { return rec.lowerTitle == text }) {
+			named.Store(true)
+		}
+		return named.Load() && r.hasUsed(searchPatience)
+	})
+	if len(skipped) > 0 {
+		r.addGap(gap{what: someOf(skipped, 6), err: errFoundEarly})
+	}
+	return records
+}
+
+// searchID returns the id's owner alone, or else all that it read, since a name can look like an id.
+func (r *Reader) searchID(id string, ks []*kind) []*record {
+	owns := func(rec *record) bool { return rec.ID == id && rec.kind != buckets.kind }
+	var records []*record
+	hasOwner := func(found []*record) bool { return slices.ContainsFunc(found, owns) }
+	// The likely kinds go one by one, as they share their service's rate.
+	for _, some := range append(slices.Collect(slices.Chunk(filtered(ks, func(k *kind) bool { return k.mayOwn(id) }), 1)), ks) {
+		if records, _ = r.acrossUntil(some, hasOwner); hasOwner(records) {
+			return filtered(records, owns)[:1]
+		}
+	}
+	return records
+}
