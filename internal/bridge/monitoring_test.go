@@ -118,5 +118,5 @@ func TestLogs(t *testing.T) {
 	r.want("monitoring_logs", `{"group":"balancer"}`, "entries: 0")
 	r.want("monitoring_logs", `{"folder":"ml"}`, "invalid_argument")
 	r.cloud.SetPageSize(10)
-	r.want("monitoring_logs", `{"folder":"prod"}`, "Incomplete: prod/default has more than the 50 entries read")
+	r.want("monitoring_logs", `{"folder":"prod"}`, "Incomplete: prod/default may have more than the 50 entries read")
 }
