@@ -37,12 +37,13 @@ const (
 	pairWeight       = 0.3
 	turnWeight       = 0.6
 	howToWeight      = 1.6
-	orderWeight      = 0.6
 	gistWeight       = 0.6
+	headWeight       = 0.3
 	shapeWeight      = 0.7
 	weakWeight       = 0.6
 	numberWeight     = 0.3
 	labelWeight      = 0.5 // a part of something's name, such as billing-db-2
+	addressWeight    = 0.2
 	mendedWeight     = 0.8
 	resemblingWeight = 0.35
 )
@@ -60,10 +61,17 @@ func weigh(query string, t words.Token) float64 {
 		return weakWeight
 	case isNumber(t):
 		return numberWeight
+	case inEmailAddress(query, t):
+		return addressWeight
 	case !words.IsCyrillic(t.Word) && (strings.HasSuffix(query[:t.Start], "-") || strings.HasPrefix(query[t.End:], "-")):
 		return labelWeight
 	}
 	return 1
+}
+
+func inEmailAddress(query string, t words.Token) bool {
+	word, _, _ := strings.Cut(query[strings.LastIndexByte(query[:t.Start], ' ')+1:], " ")
+	return strings.IndexByte(word, '@') > 0
 }
 
 func isNumber(t words.Token) bool  { return unicode.IsDigit(rune(t.Word[0])) }
@@ -104,8 +112,8 @@ func meanings(tokens []words.Token, weight func(position int) float64) []feature
 	return features
 }
 
-// gist returns all that a very short text is about, as one feature. It lets "list VMs" find the tool for which
-// VMs are the whole subject, ahead of the many that mention them.
+// gist returns the first thing that a text is about and, for a very short one, all of them as one feature.
+// It lets "list VMs" find the tool for which VMs are the subject, ahead of the many that mention them.
 func gist(tokens []words.Token) []feature {
 	const longest = 2
 	var senses []string
@@ -120,11 +128,15 @@ func gist(tokens []words.Token) []feature {
 		}
 		senses = append(senses, sense)
 	}
-	if len(senses) == 0 || len(senses) > longest {
+	if len(senses) == 0 {
 		return nil
 	}
+	head := feature{"^" + senses[0], headWeight}
+	if len(senses) > longest {
+		return []feature{head}
+	}
 	slices.Sort(senses)
-	return []feature{{"=" + strings.Join(senses, " "), gistWeight}}
+	return []feature{head, {"=" + strings.Join(senses, " "), gistWeight}}
 }
 
 var questionWords = strings.Fields(`how what who why when which where whose can is are do does did
@@ -157,19 +169,11 @@ var shapes = []struct {
 	{regexp.MustCompile(`\b[a-z]+=[a-z]`), "label"},
 }
 
-// howTo is the turn of the phrases that ask for instructions.
-const howTo = "how_to"
-
-var asksHow = regexp.MustCompile(`(?i)\bhow (to|(do|can|should|would) (i|we|you)) |(^|[ ,])как (\S+ ){0,2}\S+(ть|ться|ти)($|[ ,?])`)
-
-// implied returns what a query says without a word for it: by its values, or by wanting something done,
-// for which the best that a read-only service has is instructions.
-func implied(query string, order bool) []feature {
+// implied returns what a query says without a word for it: by its values, or by asking how.
+func implied(query string) []feature {
 	var features []feature
 	if asksHow.MatchString(query) {
 		features = append(features, feature{howTo, howToWeight})
-	} else if order {
-		features = append(features, feature{howTo, orderWeight})
 	}
 	if !strings.ContainsAny(query, "0123456789@/=") { // every shape has one
 		return features

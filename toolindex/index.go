@@ -69,8 +69,9 @@ func (x *Index) Search(query string, limit int, allowed func(name string) bool) 
 	}
 	if !onlyNames {
 		hits := x.ranker.rank(query, limit, may)
-		// "How do I list VMs" may want the list as much as the instructions.
-		if byConfidence && !asksHow.MatchString(query) {
+		if guide, exists := x.ranker.guide(may); exists && wantsGuide(query) {
+			hits = including(hits, guide, limit)
+		} else if byConfidence {
 			hits = contenders(hits)
 		}
 		for _, h := range hits {

@@ -214,3 +214,14 @@ func TestAnOrderFindsItsResourceAndTheDocumentation(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuestionAboutAConceptFindsTheDocumentation(t *testing.T) {
+	for _, query := range []string{"что такое группа узлов", "what is a route table", "документация по снимкам дисков", "kafka topic compaction explained"} {
+		if got := found(t, query, nil); len(got) != MaxFound || !slices.Contains(got, "docs_search") {
+			t.Errorf("%s: found %v", query, got)
+		}
+		if got := found(t, query, func(name string) bool { return name != "docs_search" }); slices.Contains(got, "docs_search") {
+			t.Errorf("%s: found %v for a caller without it", query, got)
+		}
+	}
+}

@@ -49,8 +49,7 @@ func (r *ranker) rank(query string, limit int, may func(tool int) bool) []hit {
 	query = r.speller.inRightLayout(query)
 	scores := make([]float64, len(r.postings.tools))
 	tokens := words.Tokens(query)
-	order := wantsChange(query)
-	if order {
+	if wantsChange(query) {
 		tokens = slices.DeleteFunc(tokens, r.nobodyDoes)
 	}
 	weights := make([]float64, len(tokens))
@@ -70,7 +69,7 @@ func (r *ranker) rank(query string, limit int, may func(tool int) bool) []hit {
 		r.scoreResembling(scores, resembling)
 	}
 	features := map[string]float64{}
-	for _, f := range slices.Concat(meanings(tokens, func(i int) float64 { return weights[i] }), turns(query), gist(tokens), implied(query, order)) {
+	for _, f := range slices.Concat(meanings(tokens, func(i int) float64 { return weights[i] }), turns(query), gist(tokens), implied(query)) {
 		features[f.term] = max(features[f.term], f.weight)
 	}
 	for _, term := range slices.Sorted(maps.Keys(features)) { // sums in a fixed order break ties the same way
