@@ -35,7 +35,7 @@ return redis.call('ZCARD', KEYS[1])`)
 // A replica reports every attendEvery, and counts until it leaves or has been silent for absentAfter.
 const attendEvery, absentAfter = time.Second, 10 * time.Second
 
-// Limiter spaces requests across replicas. While Redis is down, each keeps to an equal share of every limit.
+// Limiter spaces requests across replicas, and counts them so that they can split a limit while Redis is down.
 type Limiter struct {
 	redis     *Redis
 	stop      context.CancelFunc
@@ -43,16 +43,12 @@ type Limiter struct {
 
 	// others is how many other replicas there were when Redis last answered.
 	others atomic.Int64
-
-	mu sync.Mutex
-	// free is the next turn of each limit, should this replica be left alone.
-	free map[string]time.Time
 }
 
 // NewLimiter counts this process among the replicas on shared, until Close.
 func NewLimiter(shared *Redis) *Limiter {
 	ctx, stop := context.WithCancel(context.Background())
-	l := &Limiter{redis: shared, stop: stop, free: map[string]time.Time{}}
+	l := &Limiter{redis: shared, stop: stop}
 	l.attending.Go(func() { l.attend(ctx) })
 	return l
 }
@@ -86,24 +82,21 @@ func (l *Limiter) attend(ctx context.Context) {
 // Replicas is how many processes shared the limits when Redis last answered.
 func (l *Limiter) Replicas() int { return int(l.others.Load()) + 1 }
 
-// Reserve books the next turn of the named limit, whose turns lie interval apart, and returns how long
-// to wait for it. If that is longer than maxWait, it books nothing and still returns the wait.
-func (l *Limiter) Reserve(ctx context.Context, name string, interval, maxWait time.Duration) time.Duration {
-	var micros int64
-	result, err := l.redis.run(ctx, reserveScript, []string{"rate:" + name}, interval.Microseconds(), maxWait.Microseconds())
-	if err == nil {
-		micros, err = result.Int64()
+// Shares is into how many equal parts a replica must split a limit to keep to its own: one while Redis books the turns.
+func (l *Limiter) Shares() int {
+	if l.redis.up() {
+		return 1
 	}
-	share := interval * time.Duration(l.Replicas())
+	return l.Replicas()
+}
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	now, wait := time.Now(), time.Duration(micros)*time.Microsecond
+// Reserve books the next turn of the named limit, whose turns lie interval apart, and returns how long to wait for it.
+// If that is longer than maxWait, it books nothing and still returns the wait. Without Redis there is no wait.
+func (l *Limiter) Reserve(ctx context.Context, name string, interval, maxWait time.Duration) time.Duration {
+	result, err := l.redis.run(ctx, reserveScript, []string{"rate:" + name}, interval.Microseconds(), maxWait.Microseconds())
 	if err != nil {
-		wait = max(l.free[name].Sub(now), 0)
+		return 0
 	}
-	if wait <= maxWait {
-		l.free[name] = now.Add(wait + share)
-	}
-	return wait
+	micros, _ := result.Int64() // the script returns nothing else
+	return time.Duration(micros) * time.Microsecond
 }

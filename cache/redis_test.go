@@ -195,19 +195,19 @@ func TestReplicasShareARateLimit(t *testing.T) {
 	first := join(1)
 	check(t, join(2).Close()) // a command that has ended takes no share
 	replicas := []*cache.Limiter{first, join(2)}
-	turns := func(name string, of []*cache.Limiter, hours ...time.Duration) {
-		t.Helper()
-		for n, want := range hours {
-			if wait := of[n%len(of)].Reserve(t.Context(), name, time.Hour, 2*time.Hour); wait.Round(time.Hour) != want*time.Hour {
-				t.Errorf("%s, turn %d: %v; want %dh", name, n, wait, want)
-			}
+	// The fourth and fifth would wait too long, so they book nothing.
+	for n, want := range []time.Duration{0, time.Hour, 2 * time.Hour, 3 * time.Hour, 3 * time.Hour} {
+		if wait := replicas[n%2].Reserve(t.Context(), "compute", time.Hour, 2*time.Hour); wait.Round(time.Hour) != want {
+			t.Errorf("turn %d: %v; want %v", n, wait, want)
 		}
 	}
-	turns("compute", replicas, 0, 1, 2, 3, 3) // the last two would wait too long, so they book nothing
-	turns("vpc", replicas, 0)
+	if wait := replicas[1].Reserve(t.Context(), "vpc", time.Hour, 0); wait != 0 || replicas[1].Shares() != 1 {
+		t.Errorf("another limit: %v in %d shares", wait, replicas[1].Shares())
+	}
 	server.Kill()
-	turns("compute", replicas[1:], 3, 3) // it goes on from its last turn
-	turns("dns", replicas[1:], 0, 2, 4)
+	if wait := replicas[1].Reserve(t.Context(), "compute", time.Hour, 0); wait != 0 || replicas[1].Shares() != 2 {
+		t.Errorf("without Redis: %v in %d shares", wait, replicas[1].Shares())
+	}
 }
 
 func TestCounter(t *testing.T) {

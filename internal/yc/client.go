@@ -37,7 +37,7 @@ type Client struct {
 	identity    string
 	overall     *limit
 	limits      map[*service]*limit
-	leaving     sync.Mutex // guards each limit's free
+	leaving     sync.Mutex // guards each limit's left
 	http        *http.Client
 
 	flights singleflight.Group

@@ -179,6 +179,8 @@ func (l *countingLimiter) Reserve(_ context.Context, name string, _, _ time.Dura
 	return l.wait
 }
 
+func (*countingLimiter) Shares() int { return 1 }
+
 func TestPagesAndRetriesEachTakeATurn(t *testing.T) {
 	limiter := &countingLimiter{}
 	client, u := start(t, limiter, nil)

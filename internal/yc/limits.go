@@ -12,6 +12,8 @@ type SharedLimiter interface {
 	// Reserve books the next turn of the named limit, whose turns lie interval apart, and returns how long to wait for it.
 	// If that is longer than maxWait, it books nothing and still returns the wait.
 	Reserve(ctx context.Context, name string, interval, maxWait time.Duration) time.Duration
+	// Shares is one while turns can be booked, and otherwise the number of replicas, each of which keeps to its part of a limit.
+	Shares() int
 }
 
 // A limit spaces requests evenly. It allows no burst, so no second holds more requests than configured.
@@ -20,14 +22,22 @@ type limit struct {
 	interval time.Duration
 	local    *rate.Limiter
 	shared   SharedLimiter
-	// free is when the next request may leave this process.
-	free time.Time
+	// left is when the last request left this process, or was due to.
+	left time.Time
 }
 
 func newLimit(name string, perSecond float64, shared SharedLimiter) *limit {
 	return &limit{
 		name: name, interval: time.Duration(float64(time.Second) / perSecond), local: rate.NewLimiter(rate.Limit(perSecond), 1), shared: shared,
 	}
+}
+
+// spacing is the least time between two requests of this process.
+func (l *limit) spacing() time.Duration {
+	if l.shared == nil {
+		return l.interval
+	}
+	return l.interval * time.Duration(l.shared.Shares())
 }
 
 const (
@@ -61,13 +71,12 @@ func (c *Client) takeTurn(ctx context.Context, s *service) error {
 func (c *Client) leave(own *limit) time.Duration {
 	c.leaving.Lock()
 	defer c.leaving.Unlock()
-	now := time.Now()
-	if wait := max(own.free.Sub(now), c.overall.free.Sub(now)); wait > timerSlack {
+	ownWait, overallWait := time.Until(own.left.Add(own.spacing())), time.Until(c.overall.left.Add(c.overall.spacing()))
+	if wait := max(ownWait, overallWait); wait > timerSlack {
 		return wait
 	}
-	for _, l := range []*limit{own, c.overall} {
-		l.free = now.Add(max(l.free.Sub(now), 0) + l.interval)
-	}
+	now := time.Now()
+	own.left, c.overall.left = now.Add(max(ownWait, 0)), now.Add(max(overallWait, 0))
 	return 0
 }
 
@@ -76,6 +85,7 @@ func (l *limit) wait(ctx context.Context, s *service) (time.Time, error) {
 	deadline, _ := ctx.Deadline()
 	now := time.Now()
 	maxWait := deadline.Sub(now)
+	l.local.SetLimitAt(now, rate.Every(l.spacing()))
 	booked := l.local.ReserveN(now, 1)
 	wait := booked.DelayFrom(now)
 	if l.shared != nil && wait <= maxWait {
