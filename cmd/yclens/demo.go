@@ -15,6 +15,7 @@ import (
 
 	"yclens/docs"
 	"yclens/docsearch"
+	"yclens/finops/follow"
 	"yclens/finops/store"
 	"yclens/internal/datadir"
 	"yclens/internal/demo"
@@ -96,15 +97,7 @@ func withDemoRoles(configured map[string]policy.Role) map[string]policy.Role {
 
 func (a *app) loadDemo(ctx context.Context, docsDir string) error {
 	fmt.Fprintln(os.Stderr, "Loading 14 months of billing and the documentation…")
-	files, err := store.FilesAt(a.demo.BillingDir)
-	if err != nil {
-		return err
-	}
-	report, err := a.billing.Import(ctx, files, store.ImportOptions{})
-	if err != nil {
-		return err
-	}
-	if err := report.Err(); err != nil {
+	if err := follow.LoadFolder(ctx, a.demo.BillingDir, a.billing); err != nil {
 		return err
 	}
 	return a.indexDemoDocs(ctx, docsDir)

@@ -96,6 +96,21 @@ func (f *Follower) Sync(ctx context.Context, progress func(read, total int64)) (
 	return report, err
 }
 
+// LoadFolder loads the files of a folder that are new or changed. Unlike Sync, it promises no later look, so replies never call it stalled.
+func LoadFolder(ctx context.Context, dir string, into *store.Store) error {
+	config := DefaultConfig()
+	config.Source = dir
+	f, err := New(config, into)
+	if err != nil {
+		return err
+	}
+	objects, err := f.list(ctx)
+	if err == nil {
+		_, err = f.loadChanged(ctx, objects, nil)
+	}
+	return err
+}
+
 func (f *Follower) loadChanged(ctx context.Context, objects []object, progress func(read, total int64)) (*Report, error) {
 	seen, err := f.store.Seen(ctx, f.config.Source)
 	if err != nil {

@@ -151,3 +151,21 @@ func TestBucketWithoutAKeyIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestLoadFolderReadsOnlyWhatChanged(t *testing.T) {
+	s, dir := store.New(testenv.Open(t, testenv.HTTP(t))), t.TempDir()
+	old := time.Now().Add(-24 * time.Hour)
+	// The second version has the first one's size and time, so it is loaded only if it is read needlessly.
+	for hour, version := range []struct {
+		cost, want string
+		modified   time.Time
+	}{{"1", "1", old}, {"2", "1", old}, {"3", "3", old.Add(time.Hour)}} {
+		path := filepath.Join(dir, "20260901.csv")
+		check(t, os.WriteFile(path, []byte(day(1, version.cost, hour)), 0o600))
+		check(t, os.Chtimes(path, version.modified, version.modified))
+		check(t, LoadFolder(t.Context(), dir, s))
+		if total, stalled := state(t, s); total != version.want || stalled != "" {
+			t.Errorf("version %s: the total is %s, and the export is %q", version.cost, total, stalled)
+		}
+	}
+}
