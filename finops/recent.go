@@ -3,6 +3,8 @@ package finops
 import (
 	"context"
 
+	"github.com/dustin/go-humanize/english"
+
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
@@ -22,7 +24,7 @@ func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string, reply
 		if err == nil && len(result.Totals) > 0 {
 			cost.Fact("cost_30d", totals(result, s.basis))
 			if lacking := days.Days() - s.count(days.Through(s.finished)); lacking > 0 {
-				cost.Note("cost_30d lacks some or all of %d days.", lacking)
+				cost.Note("cost_30d lacks some or all of %s.", english.Plural(lacking, "day", ""))
 			}
 		}
 		return cost, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -100,7 +101,7 @@ func syncCommand(flags *globalFlags) *cobra.Command {
 				return err
 			}
 			if !flags.json {
-				fmt.Printf("%d of %d files are new or changed\n", len(report.Files), report.Listed)
+				fmt.Printf("new or changed: %d of %s\n", len(report.Files), english.Plural(report.Listed, "file", ""))
 			}
 			return cmp.Or(printImport(&report.Report, report, flags.json), err)
 		}),
@@ -168,11 +169,11 @@ func printImport(report *store.Report, whole any, asJSON bool) error {
 // printFiles gives each file a line. Of many, only those with something to say get one.
 func printFiles(files []store.FileReport) {
 	const many = 20
-	var rows uint64
+	rows := 0
 	counts := map[store.Outcome]int{}
 	for _, file := range files {
 		counts[file.Outcome]++
-		rows += file.Rows
+		rows += int(file.Rows)
 		switch {
 		case file.Outcome == store.Skipped:
 			fmt.Printf("skipped %s: %s\n", op.Printable(file.File), op.Printable(file.Reason))
@@ -184,13 +185,13 @@ func printFiles(files []store.FileReport) {
 		}
 	}
 	if len(files) > 1 {
-		fmt.Printf("%d files, %d rows: %d loaded, %d unchanged, %d skipped, %d refused\n",
-			len(files), rows, counts[store.Loaded], counts[store.Unchanged], counts[store.Skipped], counts[store.Refused])
+		fmt.Printf("%d files, %s: %d loaded, %d unchanged, %d skipped, %d refused\n",
+			len(files), english.Plural(rows, "row", ""), counts[store.Loaded], counts[store.Unchanged], counts[store.Skipped], counts[store.Refused])
 	}
 }
 
 func describeFile(file store.FileReport) string {
-	parts := []string{fmt.Sprint(file.Rows, " rows")}
+	parts := []string{english.Plural(int(file.Rows), "row", "")}
 	if file.Rows > 0 {
 		parts = append(parts, file.First.String()+".."+file.Last.String())
 	}
@@ -200,7 +201,7 @@ func describeFile(file store.FileReport) string {
 	kinds := []string{"new", "replaced", "already stored", "kept from a newer or more detailed export"}
 	for i, days := range []int{file.NewDays, file.ReplacedDays, file.SameDays, file.SupersededDays} {
 		if days > 0 {
-			parts = append(parts, fmt.Sprint(days, " account-days ", kinds[i]))
+			parts = append(parts, english.Plural(days, "account-day", "")+" "+kinds[i])
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -136,7 +136,7 @@ func (t *table) next() ([]string, error) {
 		switch {
 		case empty:
 		case len(record) != len(t.header):
-			return nil, t.fault(absent, fmt.Errorf("the row has %d fields, but the header has %d", len(record), len(t.header)))
+			return nil, t.fault(absent, fmt.Errorf("the header has %d fields, but the row has %d", len(t.header), len(record)))
 		case !t.repeatsHeader(record):
 			return record, nil
 		}

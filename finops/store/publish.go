@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/dustin/go-humanize/english"
 )
 
 // choose enters the candidates into the contests of their days, and returns the loads that stay in one.
@@ -183,7 +184,8 @@ func (c *candidate) noteDaysLeftBehind(inForce []Load) {
 		}
 	}
 	if len(left) > 0 {
-		c.Notes = append(c.Notes, fmt.Sprintf("it no longer has %d stored days (%s..%s), which stay as they were", len(left), left[0], left[len(left)-1]))
+		c.Notes = append(c.Notes, fmt.Sprintf("it no longer has %s (%s..%s); only another export of a day replaces it",
+			english.Plural(len(left), "stored day", ""), left[0], left[len(left)-1]))
 	}
 }
 
