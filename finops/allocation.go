@@ -43,7 +43,9 @@ func (v *view) allocation(ctx context.Context, in allocationInput) (*op.Reply, e
 		return v.totalled(s, &store.Result{}), nil
 	}
 	label, err := v.label(strings.TrimPrefix(in.Label, string(store.Label(""))))
-	if err != nil {
+	if d, fixed := fixedDimension(in.Label); err != nil && fixed {
+		return nil, op.AsError(err).WithHint("Allocation is by a label key; cost_breakdown with by=%s splits by %[1]s.", d)
+	} else if err != nil {
 		return nil, err
 	}
 	all, shared, err := v.sumWithShared(ctx, s, label, in.Shared)

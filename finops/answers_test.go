@@ -175,7 +175,7 @@ func TestMissingDaysAreNotZero(t *testing.T) {
 	d := newDesk(t, "2026-10-20", daily("2026-08-01..2026-09-09", main, second), daily("2026-09-12..2026-10-20", main), daily("2026-09-12..2026-09-28", second))
 	d.want("cost_trend; period=2026-09-08..2026-09-12", "2026-09-09|11.00\n2026-09-12|11.00", "note: No billing data for 2026-09-10..2026-09-11")
 	d.want("cost_trend; period=2026-09-27..2026-09-29; filter=folder=lab", "2026-09-28|1.00", "!2026-09-29|", "note: No billing data for 2026-09-29")
-	d.want("cost_trend; period=2026-09-27..2026-09-29", "2026-09-29|10.00", "note: Some days have no data for account second (2026-09-29)")
+	d.want("cost_trend; period=2026-09-27..2026-09-29", "2026-09-29|10.00", "note: No data for account second after 2026-09-28")
 	d.want("cost_trend; period=2026-Q3; by=service", "[RUB] month|amount|days|Compute|GPU\n2026-08|341.00|31|310.00|31.00\n2026-09|306.00|28|280.00|26.00", "!2026-07|")
 	d.want("cost_trend; period=2026-09-01..2026-09-15; step=week", "2026-09-01|66.00|6\n2026-09-07|55.00|5\n2026-09-14|22.00|2")
 	d.want("cost_summary; period=2026-09; filter=account=main", "change_pct: 0.0%")
@@ -202,9 +202,10 @@ func TestCompareExplainsTheChange(t *testing.T) {
 			charge{service: "Refunds", sku: "refund", cost: "0", otherwise: "-60"}),
 	)
 	// A day cost 94 and now costs 82. Usage is (20 - 5 + 2) a day, price 24 and credits (6 - 59).
-	d.want("cost_compare; period=2026-09", "total: 2460.00", "before: 2914.00", "change: -454.00", "new_items: 1", "gone_items: 1",
+	d.want("cost_compare; period=2026-09", "total: 2460.00", "before: 2914.00", "change: -454.00", "!_items",
 		"days|-94.00\nusage|510.00\nprice|720.00\ncredits|-1590.00",
-		"Refunds|-31.00|-1800.00|-1769.00|\nCompute|2790.00|4200.00|1410.00|+50.5%\nOld|155.00|0.00|-155.00|gone\nNew|0.00|60.00|60.00|new")
+		"Refunds|-1800.00|-1769.00|\nCompute|4200.00|1410.00|+50.5%\nOld|0.00|-155.00|gone\nNew|60.00|60.00|new")
+	d.want("cost_compare; period=2026-09; top=3", "new_items: 1", "!gone_items", "other (1)|60.00|60.00")
 	d.want("cost_compare; period=2026-09; basis=gross", "days|-105.00\nusage|510.00\nprice|720.00\ncredits|0.00")
 }
 
@@ -220,6 +221,9 @@ func TestAllocation(t *testing.T) {
 	const byTeam = "cost_allocation; period=2026-09-01; label=team"
 	d.want(byTeam, "total: 250.00", "direct: 100.00", "shared: 100.00", "unlabelled: 50.00", "coverage: 40.0%",
 		"ml|60.00|24.0\nweb|30.00|12.0\ndata|10.00|4.0\n(none)|50.00|20.0\n(shared)|100.00|40.0")
+	d.want("cost_allocation; period=2026-09-01; by=label.team", "direct: 100.00")
+	d.want(byTeam+"; by=label.env", "error: invalid_argument")
+	d.want("cost_allocation; by=folder", "error: invalid_argument", "~cost_breakdown with by=folder")
 	d.want(byTeam+"; split=even", "ml|93.34|37.3|60.00|33.34\nweb|63.33|25.3|30.00|33.33\ndata|43.33|17.3|10.00|33.33\n(none)|50.00", "!rounding")
 	d.want(byTeam+"; split=proportional; top=1", "ml|120.00|48.0|60.00|60.00", "other (2)|80.00|32.0|40.00|40.00")
 	d.want(byTeam+"; split=proportional; shared=label.team=(none)", "ml|150.00", "unlabelled: 0.00")
@@ -248,6 +252,7 @@ func TestStatement(t *testing.T) {
 	d.want("cost_statement; invoice_total=2 457,34", "invoice_minus_total: 0.00 RUB")
 	d.want("cost_statement; invoice_total=3,012.34 rub", "invoice_minus_total: 555.00 RUB", "~equals the gross amount")
 	d.want("cost_statement; invoice_total=2,457", "error: invalid_argument")
+	d.want("cost_statement; basis=net; by=folder", "gross|3012.34", "[split RUB] folder|amount|share\nprod|2457.34")
 	d.want("cost_statement; month=2026-Q3", "error: invalid_argument")
 	d.on("2026-12-20").want("cost_statement; period=2026-09", "total: 2457.34")
 	d.want("cost_statement; month=2026-09; period=2026-08", "error: invalid_argument")
@@ -285,6 +290,7 @@ func TestResource(t *testing.T) {
 	)
 	d.want("cost_resource; id=EPD1", "resource: epd1", "labels: env=prod, team=ml", "first_day: 2026-09-10", "last_day: 2026-10-20",
 		"total: 600.00", "daily_rate: 30.00", "vCPU|480.00|80.0|960|hour|0.5\nRAM|120.00")
+	d.want("cost_resource; id=epd1; period=2026; filter=sku=vCPU; by=label.team; top=1", "total: 690.00", "ml|480.00|69.6\nother (1)|210.00")
 	d.want("cost_resource; id=gone", "last_day: 2026-09-12", "daily_rate: 3.00", "~Nothing that matches")
 	d.on("2026-09-20").want("cost_resource; id=epd1", "labels: team=web", "last_day: 2026-09-20", "daily_rate: 10.00")
 	d.want("cost_resource; id=trainer", "error: not_found")

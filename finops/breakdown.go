@@ -19,11 +19,7 @@ type breakdownInput struct {
 }
 
 func (v *view) breakdown(ctx context.Context, in breakdownInput) (*op.Reply, error) {
-	by, err := v.dimensions(in.By)
-	if err != nil {
-		return nil, err
-	}
-	s, err := v.selection(ctx, in.selectionArgs)
+	s, by, err := v.grouped(ctx, in.selectionArgs, in.By)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/shopspring/decimal"
 
 	"yclens/finops/period"
@@ -15,8 +16,6 @@ import (
 const (
 	budgetsName        = "cost_budgets"
 	budgetsDescription = "Budgets against spend and forecast, breach dates; account balance and the days it will last."
-	// horizonDays is as far ahead as a forecast is worth making.
-	horizonDays = 366
 )
 
 // Account is a billing account as the cloud has it now.
@@ -107,12 +106,14 @@ func (v *view) budgets(ctx context.Context, accounts []Account) (*op.Reply, erro
 		r.reply.Fact("budgets", op.Count(count))
 	}
 	r.explain(len(v.known.Entries[store.Account]) - len(accounts))
-	return r.reply, nil
+	return withoutRepeatedNotes(r.reply), nil
 }
 
 func (r *budgetReport) explain(unreadAccounts int) {
 	if unreadAccounts > 0 {
-		r.reply.Note("Not read: the budgets and balance of %d billed accounts that the cloud does not show; that takes the role billing.accounts.viewer.", unreadAccounts)
+		r.reply.Fact("complete", op.Flag(false))
+		r.reply.Note("Not read: the budgets and balance of %s that the cloud does not show; that takes the role billing.accounts.viewer.",
+			english.Plural(unreadAccounts, "billed account", ""))
 	}
 	if !r.scope.All {
 		r.reply.Note("The balance, and budgets that reach beyond this role's folders, are not shown.")
@@ -122,13 +123,6 @@ func (r *budgetReport) explain(unreadAccounts int) {
 	if r.idle > 0 {
 		r.reply.Note("Budgets left out: %d not running today.", r.idle)
 	}
-	var notes []string
-	for _, note := range r.reply.Notes {
-		if !slices.Contains(notes, note) {
-			notes = append(notes, note)
-		}
-	}
-	r.reply.Notes = notes
 }
 
 func (r *budgetReport) addAccount(ctx context.Context, account Account, several bool) error {

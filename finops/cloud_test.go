@@ -24,8 +24,8 @@ func (c setCloud) Accounts(context.Context, *op.Call, []string) ([]Account, erro
 	return c.accounts, nil
 }
 func (c setCloud) Prices(context.Context, *op.Call, string) ([]Price, error) { return c.prices, nil }
-func (c setCloud) Waste(context.Context, *op.Call, []string, []string) ([]Waste, []string, error) {
-	return c.waste, nil, nil
+func (c setCloud) Waste(context.Context, *op.Call, []string, []string, *op.Reply) ([]Waste, error) {
+	return c.waste, nil
 }
 
 var amountOf = decimal.RequireFromString
@@ -90,7 +90,7 @@ func TestBudgets(t *testing.T) {
 		"!later", "1 not running today", "!elsewhere", "1 on folders with no billing rows")
 	d.as("dev").wantJoined(cloud, "cost_budgets", `{}`,
 		"budgets: 2", "dev-net|", "!balance:", "!days_left", "!all|", "!both|", "!storage|", "!cloud|", "!low|", "!left out")
-	d.wantJoined(setCloud{}, "cost_budgets", `{}`, "Not read", "!budgets: 0")
+	d.wantJoined(setCloud{}, "cost_budgets", `{}`, "complete: false", "1 billed account that", "!budgets: 0")
 
 	account.Balance = amountOf("-5")
 	d.wantJoined(setCloud{accounts: []Account{account}}, "cost_budgets", `{}`, "!days_left", "low||low balance|1000.00|||already|")
@@ -166,5 +166,6 @@ func TestSavings(t *testing.T) {
 		"disk|unbilled|1432.80|list\n", "disk|contract|270.00|billed\n", "stopped_vm|vm|90.01|billed\n",
 		"[unpriced] kind|name\nstopped_cluster|unknown\n", "leaves out 1")
 	d.wantJoined(cloud, "cost_savings", `{"top":1}`, "estimated total: 1792.81 RUB", "other (2)||360.01|\n")
+	d.wantJoined(cloud, "cost_savings", `{"filter":"service=Compute"}`, "invalid_argument")
 	d.on("2026-10-20").wantJoined(cloud, "cost_savings", `{}`, "disk|contract|1432.80|list\n")
 }

@@ -20,11 +20,7 @@ type compareInput struct {
 }
 
 func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) {
-	by, err := v.dimensions(in.By)
-	if err != nil {
-		return nil, err
-	}
-	s, err := v.selection(ctx, in.selectionArgs)
+	s, by, err := v.grouped(ctx, in.selectionArgs, in.By)
 	if err != nil {
 		return nil, err
 	}
@@ -55,14 +51,14 @@ func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) 
 	explained, movers, longest := &op.Reply{}, map[string][]move{}, 0
 	for _, currency := range currencies(overall) {
 		explained.Table("effects "+currency, []string{"effect", "change"}, effects(results[2], results[3], even.Totals[currency], currency, s.basis))
-		movers[currency] = moves(results[0], results[1], currency, s.basis)
+		movers[currency] = p.moves(results[0], results[1], currency, s.basis)
 		longest = max(longest, changed(movers[currency]))
 	}
-	factTurnover(head, movers)
 	return v.ranked(in.rankArgs, longest, by, func(from, to int) *op.Reply {
 		reply := head.Clone()
+		factTurnover(reply, movers, from, to)
 		for _, currency := range currencies(overall) {
-			reply.Table(currency, columnsOf(by, "before", "amount", "change", "pct"), v.moverRows(by, overall[currency], movers[currency], from, to))
+			reply.Table(currency, columnsOf(by, "amount", "change", "pct"), v.moverRows(by, overall[currency], movers[currency], from, to))
 		}
 		reply.Tables = append(reply.Tables, explained.Tables...)
 		return reply
@@ -70,8 +66,8 @@ func (v *view) compare(ctx context.Context, in compareInput) (*op.Reply, error) 
 }
 
 func (v *view) compareHeading(s selection, p pairing, by []store.Dimension) *op.Reply {
-	s.days = p.after
-	reply := v.heading(s)
+	reply := v.heading(p.after, s.basis)
+	reply.Fact("status", v.status(s.coverage, p.after))
 	reply.Facts = slices.Insert(reply.Facts, 1, op.Fact{Key: "against", Value: op.Text(p.before.String())})
 	if !p.possible {
 		p.noteImpossible(reply, s.coverage)
@@ -85,8 +81,7 @@ func (v *view) compareHeading(s selection, p pairing, by []store.Dimension) *op.
 	v.noteGaps(reply, s.coverage, p.after)
 	s.noteDetail(reply, p.before, by)
 	s.noteDetail(reply, p.after, by)
-	reply.Notes = slices.Compact(reply.Notes)
-	return reply
+	return withoutRepeatedNotes(reply)
 }
 
 func factChange(reply *op.Reply, overall map[string]move, total op.Money) {
@@ -99,33 +94,33 @@ func factChange(reply *op.Reply, overall map[string]move, total op.Money) {
 	reply.Fact("change_pct", perCurrency(overall, func(_ string, m move) string { return m.percent() }))
 }
 
-// factTurnover counts the new and gone items, as not all of them are among the top movers.
-func factTurnover(reply *op.Reply, movers map[string][]move) {
-	var added, gone op.Count
-	for _, all := range movers {
-		for _, m := range all {
-			if m.isNew {
-				added++
-			}
-			if m.isGone {
-				gone++
+// factTurnover counts the new and the gone items, unless the ranks [from, to) show all of them.
+func factTurnover(reply *op.Reply, movers map[string][]move, from, to int) {
+	for _, turnover := range []string{isNew, isGone} {
+		var count op.Count
+		hidden := false
+		for _, all := range movers {
+			shown := min(to, changed(all))
+			for rank, m := range all {
+				if m.turnover == turnover {
+					count, hidden = count+1, hidden || rank < from || rank >= shown
+				}
 			}
 		}
-	}
-	if added+gone > 0 {
-		reply.Fact("new_items", added)
-		reply.Fact("gone_items", gone)
+		if hidden {
+			reply.Fact(turnover+"_items", count)
+		}
 	}
 }
 
 func (v *view) moverRows(by []store.Dimension, total move, all []move, from, to int) [][]string {
-	before, after, names := tallyOf(total.before), tallyOf(total.after), v.keysNamer(by)
+	after, change, names := tallyOf(total.after), tallyOf(total.change()), v.keysNamer(by)
 	var rows [][]string
 	for _, m := range ranks(all[:changed(all)], from, to) {
-		rows = append(rows, append(names(m.keys), before.take(m.before), after.take(m.after), spell(m.change()), m.percent()))
+		rows = append(rows, append(names(m.keys), after.take(m.after), change.take(m.change()), m.percent()))
 	}
-	if name := restRow(len(all)-len(rows), before, after); name != "" {
-		rows = append(rows, append(padded(len(by), name), spell(before.left), spell(after.left), spell(after.left.Sub(before.left)), ""))
+	if name := restRow(len(all)-len(rows), after, change); name != "" {
+		rows = append(rows, append(padded(len(by), name), spell(after.left), spell(change.left), ""))
 	}
 	return rows
 }

@@ -1,10 +1,7 @@
 package finops
 
 import (
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"yclens/finops/export"
@@ -18,6 +15,8 @@ const (
 	closingDays = 7
 	// An account this many days behind the others is waited for; one further behind is only noted.
 	lagDays = 3
+	// Data that ends longer ago than this says too little about today: it gives no forecast, and its account counts as closed.
+	maxDataAge = 31
 )
 
 // coverage tells the days that have billing data from those that do not.
@@ -36,15 +35,18 @@ type coverage struct {
 }
 
 type accountDays struct {
-	span     period.Period
-	loaded   map[period.Day]bool
-	finished period.Day
+	span       period.Period
+	loaded     map[period.Day]bool
+	currencies map[string]bool
+	finished   period.Day
 }
 
-func (v *view) coverage(filter store.Filter) *coverage {
-	loads := ofFolders(v.loads(filter), filter[store.Folder])
+// coverage returns that of the accounts that the caller and a filter's account terms reach.
+func (v *view) coverage(filter store.Filter) *coverage { return newCoverage(v.loads(filter), v.today) }
+
+func newCoverage(loads []store.Load, today period.Day) *coverage {
 	c := &coverage{
-		span:       period.Period{From: v.today, To: v.today - 1},
+		span:       period.Period{From: today, To: today - 1},
 		loaded:     make(map[period.Day]bool, len(loads)),
 		byCurrency: daysByCurrency(loads),
 		early:      map[period.Day]bool{},
@@ -65,7 +67,7 @@ func (v *view) coverage(filter store.Filter) *coverage {
 			c.early[load.Day] = true
 		}
 		finished := load.Day
-		if load.Day == v.today || exportedEarly(load) {
+		if load.Day == today || exportedEarly(load) {
 			finished--
 		}
 		c.finished = max(c.finished, finished)
@@ -74,10 +76,13 @@ func (v *view) coverage(filter store.Filter) *coverage {
 		}
 		account := c.accounts[load.Account]
 		if account == nil {
-			account = &accountDays{span: period.Single(load.Day), loaded: map[period.Day]bool{}}
+			account = &accountDays{span: period.Single(load.Day), loaded: map[period.Day]bool{}, currencies: map[string]bool{}}
 			c.accounts[load.Account] = account
 		}
 		account.span.To, account.loaded[load.Day], account.finished = load.Day, true, finished
+		for currency := range load.Totals {
+			account.currencies[currency] = true
+		}
 	}
 	newest := c.finished
 	for _, account := range c.accounts {
@@ -107,59 +112,20 @@ func absent(days period.Period, from map[period.Day]bool) []period.Day {
 	return missing
 }
 
-// noteGaps says which of the days have no data, at all or for one account, or were never exported whole.
-func (v *view) noteGaps(reply *op.Reply, c *coverage, days period.Period) {
-	missing := absent(days.Through(v.today), c.loaded)
-	switch {
-	case len(c.loaded) == 0:
-		reply.Note("No billing data is loaded%s, so spend is unknown, not zero.", v.forRole())
-		return
-	case c.count(days) == 0:
-		reply.Note("No billing data for %s, so spend is unknown, not zero. Data covers %s.", days, c.span)
-		return
-	case len(missing) > 0:
-		reply.Note("No billing data for %s: not counted, and not zero.", spellDays(missing))
-	}
-	if early := slices.DeleteFunc(slices.Sorted(maps.Keys(c.early)), func(day period.Day) bool {
-		return !days.Through(c.finished).Contains(day)
-	}); len(early) > 0 {
-		reply.Note("Incomplete, as last exported before the day ended: %s.", spellDays(early))
-	}
-	var behind []string
-	for _, id := range slices.Sorted(maps.Keys(c.accounts)) {
-		account := c.accounts[id]
-		if account.span.To < days.From-lagDays {
-			continue // it had stopped before these days
-		}
-		gaps := absent(days.Within(period.Period{From: account.span.From, To: v.today}), account.loaded)
-		if gaps = slices.DeleteFunc(gaps, func(day period.Day) bool { return !c.loaded[day] }); len(gaps) > 0 {
-			behind = append(behind, fmt.Sprintf("%s (%s)", v.namer(store.Account)(id), spellDays(gaps)))
+// afterLoaded returns the day after the first n of the days that have data.
+func (c *coverage) afterLoaded(days period.Period, n int) period.Day {
+	day := days.From
+	for ; day <= days.To && n > 0; day++ {
+		if c.loaded[day] {
+			n--
 		}
 	}
-	if len(behind) > 0 {
-		reply.Note("Some days have no data for account %s: not counted, and not zero.", strings.Join(firstFew(behind, 3), ", "))
-	}
+	return day
 }
 
-// noteUnfinished says that the last of the days that were summed is only partly billed.
-func noteUnfinished(reply *op.Reply, c *coverage, days period.Period) {
-	if open := days.Within(period.Period{From: c.finished + 1, To: c.span.To}); c.count(open) > 0 {
-		reply.Note("%s is only partly billed so far.", open)
-	}
-}
-
-// noteGeneralDetail says so if some of the days cannot be told apart by resource.
-func noteGeneralDetail(reply *op.Reply, c *coverage, days period.Period) {
-	if n := days.Days() - len(absent(days, c.general)); n > 0 {
-		reply.Note("The export of %d of these days names no resources; that spend is under resource %s.", n, none)
-	}
-}
-
-func (v *view) forRole() string {
-	if v.scope.All {
-		return ""
-	}
-	return " for this role's folders"
+// onlyElsewhere returns those of the days that have data, but not in own.
+func (c *coverage) onlyElsewhere(days period.Period, own map[period.Day]bool) []period.Day {
+	return slices.DeleteFunc(absent(days, own), func(day period.Day) bool { return !c.loaded[day] })
 }
 
 // status says whether the amounts of some days can still change.
@@ -172,20 +138,4 @@ func (v *view) status(c *coverage, days period.Period) op.Text {
 	default:
 		return "provisional"
 	}
-}
-
-func spellDays(days []period.Day) string {
-	var runs []string
-	for _, run := range period.Runs(days) {
-		runs = append(runs, run.String())
-	}
-	return strings.Join(firstFew(runs, 4), ", ")
-}
-
-// firstFew returns at most n items, and then a count of the rest.
-func firstFew(items []string, n int) []string {
-	if len(items) <= n {
-		return items
-	}
-	return append(items[:n:n], fmt.Sprintf("and %d more", len(items)-n))
 }

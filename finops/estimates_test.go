@@ -41,9 +41,17 @@ func TestForecast(t *testing.T) {
 	d.want("cost_summary", "change_from_credits: 270.00 RUB")
 	d.want("cost_anomalies; basis=net", "basis: before_grants", "anomalies: 0")
 	d.want("cost_forecast; until=quarter", "period: 2026-10-01..2026-12-31", "estimated total: 10340.00")
+	for _, args := range []string{"period=qtd", "period=2026-Q4; until=quarter", "period=mtd; until=quarter"} {
+		d.want("cost_forecast; "+args, "period: 2026-10-01..2026-12-31", "estimated total: 10340.00")
+	}
+	d.want("cost_forecast; period=2026-10-01..2026-10-20", "estimated total: 3460.00")
+	d.want("cost_forecast; period=next_month", "period: 2026-11-01..2026-11-30", "estimated total: 3360.00", "!spent")
+	d.want("cost_forecast; period=last_month", "error: invalid_argument", "~cost_summary")
+	d.want("cost_forecast; period=qtd; until=year", "error: invalid_argument")
+	d.want("cost_forecast; period=2028", "error: invalid_argument")
 	d.want("cost_forecast; until=year", "~No billing data for 2026-01-01..2026-04-30")
 	d.want("cost_anomalies; period=2026-06..2026-10", "anomalies: 0")
-	d.on("2026-05-10").want("cost_forecast", "spent: 1620.00", "~Too little history to forecast: 9 finished days", "!estimated")
+	d.on("2026-05-10").want("cost_forecast", "spent: 1620.00", "~Too little history to forecast: it takes 14 finished days, not 9", "!estimated")
 	d.on("2026-05-16").want("cost_forecast", "estimated total: 3400.00", "~Too little history for a range", "~only 15 days")
 	d.on("2026-05-10").want("cost_anomalies", "~Nothing was checked", "!anomalies:")
 }
@@ -69,8 +77,9 @@ func TestAnomalies(t *testing.T) {
 			"step up|from 2026-10-06|200.00|280.00|1120.00|Postgres|dev|host|db2|100%\n"+
 			"step up|from 2026-09-25|40.00|60.00|500.00|Storage|team0|GB|bucket0|25%\n"+
 			"spike, not over|2026-10-19|0.00|70.00|70.00|CDN|dev|traffic|site|100%")
-	d.want("cost_anomalies; top=1", "anomalies: 4", "~The 1 largest", "!Postgres")
+	d.want("cost_anomalies; top=1", "anomalies: 4", "~the largest 1", "!Postgres")
 	d.as("dev").want("cost_anomalies", "anomalies: 2", "!trainer")
 	// The step is followed and the spikes are not: 12 more days at 280 and at 60, and 9 working days and 3 others.
 	d.want("cost_forecast", "Postgres|4920.00|8280.00", "Compute|3040.00|4060.00", "Storage|1140.00|1860.00", "CDN|70.00|70.00")
+	d.want("cost_forecast; by=folder", "dev|4990.00|8350.00", "prod|3040.00|4060.00", "(none)|900.00|900.00", "team3|285.00|465.00")
 }

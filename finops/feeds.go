@@ -1,6 +1,7 @@
 package finops
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -18,22 +19,25 @@ func feedOf(load store.Load) string {
 	return ""
 }
 
-// ofFolders keeps the loads of the feeds that ever billed one of some folders, so that another
-// account's day does not pass for a day on which those folders cost nothing.
-func ofFolders(loads []store.Load, folders []string) []store.Load {
-	if len(folders) == 0 {
-		return loads
+// loadsBehind returns the loads of the feeds that ever billed rows which pass a filter, so that another
+// account's day does not pass for a day on which those rows cost nothing.
+func (v *view) loadsBehind(ctx context.Context, filter store.Filter) ([]store.Load, error) {
+	loads := v.loads(filter)
+	if len(filter) == 0 || !slices.ContainsFunc(loads, func(load store.Load) bool { return feedOf(load) != feedOf(loads[0]) }) {
+		return loads, nil
 	}
-	feeds := map[string]bool{}
+	billed, err := v.sum(ctx, store.Query{To: v.today, Filter: filter, By: []store.Dimension{store.Account}})
+	if err != nil || len(billed.Rows) == 0 {
+		return loads, err
+	}
+	accounts, feeds := map[string]bool{}, map[string]bool{}
+	for _, row := range billed.Rows {
+		accounts[row.Keys[0]] = true
+	}
 	for _, load := range loads {
-		if feed := feedOf(load); !feeds[feed] && slices.ContainsFunc(folders, func(id string) bool { return slices.Contains(load.Folders, id) }) {
-			feeds[feed] = true
-		}
+		feeds[feedOf(load)] = feeds[feedOf(load)] || accounts[load.Account]
 	}
-	if len(feeds) == 0 {
-		return loads
-	}
-	return slices.DeleteFunc(slices.Clone(loads), func(load store.Load) bool { return !feeds[feedOf(load)] })
+	return slices.DeleteFunc(slices.Clone(loads), func(load store.Load) bool { return !feeds[feedOf(load)] }), nil
 }
 
 // daysByCurrency returns, for each currency, the loaded days of the feeds that bill in it.
@@ -67,6 +71,22 @@ func (c *coverage) in(currency string) *coverage {
 	return &own
 }
 
+// stopped reports whether an account's data ends well before that of the others.
+func (c *coverage) stopped(id string) bool {
+	account := c.accounts[id]
+	return account != nil && account.span.To < c.finished
+}
+
+// lacksAnAccount reports whether the spend of some account in a currency is unknown on all of some days.
+func (c *coverage) lacksAnAccount(currency string, days period.Period) bool {
+	for id, account := range c.accounts {
+		if account.currencies[currency] && len(c.unknown(id, days)) == days.Days() {
+			return true
+		}
+	}
+	return false
+}
+
 // unknown returns those of some days on which an account's spend is not known. An account's own gap
 // counts unless it is idle on most days, had not begun, or stopped so long ago that it is closed.
 func (c *coverage) unknown(id string, days period.Period) []period.Day {
@@ -76,7 +96,7 @@ func (c *coverage) unknown(id string, days period.Period) []period.Day {
 	}
 	open := account.span
 	if c.finished-open.To <= maxDataAge {
-		open.To = c.finished
+		open.To = c.span.To
 	}
 	if 2*len(account.loaded) > open.Days() {
 		missing = append(missing, absent(open.Within(days), account.loaded)...)

@@ -5,7 +5,7 @@ import "testing"
 func TestOneAccountsGapIsNotZero(t *testing.T) {
 	t.Parallel()
 	abroad := charge{account: "abroad", currency: "USD", folder: "far", cost: "10"}
-	second := charge{account: "second", folder: "lab", cost: "500"}
+	second := charge{account: "second", folder: "lab", resource: "rig", cost: "500"}
 	d := newDesk(t, "2026-10-20",
 		daily("2026-06-01..2026-10-20", charge{folder: "prod", cost: "100"}),
 		daily("2026-06-01..2026-09-19", second), daily("2026-10-05..2026-10-20", second),
@@ -22,4 +22,14 @@ func TestOneAccountsGapIsNotZero(t *testing.T) {
 	d.want("cost_compare; period=2026-10-12..2026-10-18", "total: 4200.00 RUB\n", "!gone")
 	d.want("cost_forecast", "estimated total: 18600.00 RUB, 310.00 USD", "~fills in 2026-10-01..2026-10-04, 2026-10-11..2026-10-19", "~Too little history to forecast KZT")
 	d.want("cost_anomalies; period=2026-09..2026-10; filter=service=Compute", "!step")
+
+	d.want("cost_anomalies; period=2026-07", "anomalies: 0")
+
+	// The account abroad has no data after 10 October, and from the export alone it may be closed or only not loaded.
+	d.want("cost_forecast", "estimated total_if_closed: 100.00 USD\n")
+	d.want("cost_breakdown; period=2026-10-18", "note: No data for account abroad after 2026-10-10, rare after 2026-10-03: either closed, or")
+	d.want("cost_breakdown; period=2026-06", "note: No data for account abroad before 2026-07-01: either new, or")
+	d.want("cost_trend; period=2026-09-19..2026-09-20; by=folder", "2026-09-20|100.00||100.00")
+	d.want("cost_trend; period=2026-09-19..2026-09-20; filter=resource=rig", "2026-09-19|500.00", "!2026-09-20|")
+	d.want("cost_compare; period=2026-09-21..2026-09-27; by=folder", "lab|0.00|-3000.00|gone or no data")
 }

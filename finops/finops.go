@@ -25,7 +25,7 @@ type Deps struct {
 
 // Operations returns the operations that are answered from billing rows.
 func Operations(deps Deps) []*op.Operation {
-	return []*op.Operation{
+	return withSpares([]*op.Operation{
 		define(deps, "cost_summary", summaryDescription, (*view).summary),
 		define(deps, "cost_breakdown", breakdownDescription, (*view).breakdown),
 		define(deps, "cost_trend", trendDescription, (*view).trend),
@@ -36,7 +36,7 @@ func Operations(deps Deps) []*op.Operation {
 		define(deps, "cost_allocation", allocationDescription, (*view).allocation),
 		op.Define(op.Def[statementInput]{Name: statementName, Description: statementDescription, Risk: op.RiskRead, Run: deps.statement}),
 		define(deps, "cost_scope", scopeDescription, (*view).describeScope),
-	}
+	})
 }
 
 // An answerer builds a reply from nothing but a view and the arguments, so the reply can be shared.

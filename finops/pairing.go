@@ -1,10 +1,8 @@
 package finops
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -26,8 +24,8 @@ type pairing struct {
 // many days from the start of the other. One that has no finished day yet gives way to the one before it.
 func (v *view) pair(s selection, against string) (pairing, error) {
 	p := pairing{coverage: s.coverage}
-	if month := period.Month(v.today); s.asked == month.Through(v.today) && s.asked.Days() > 1 {
-		s.asked = month // mtd, as a reply spells it
+	if s.asked.Days() > 1 {
+		s.asked = v.wholeMonthFor(s.asked)
 	}
 	asked := s.asked
 	if asked.From > s.finished && asked.Contains(v.today) && asked.From-1 <= s.finished+lagDays {
@@ -104,70 +102,4 @@ func (p pairing) noteSteppedBack(reply *op.Reply) {
 	if p.steppedBack {
 		reply.Note("The period has no finished day yet, so the one before it is compared.")
 	}
-}
-
-// A move is one group's amounts on both sides of a comparison.
-type move struct {
-	keys          []string
-	before, after decimal.Decimal
-	isNew, isGone bool
-	size          decimal.Decimal
-}
-
-// moves joins the groups of one currency, largest absolute change first.
-func moves(before, after *store.Result, currency string, basis store.Basis) []move {
-	var all []move
-	at := map[string]int{}
-	for _, row := range rowsIn(before, currency) {
-		at[op.Key(row.Keys...)] = len(all)
-		all = append(all, move{keys: row.Keys, before: row.On(basis), isGone: true})
-	}
-	for _, row := range rowsIn(after, currency) {
-		if i, ok := at[op.Key(row.Keys...)]; ok {
-			all[i].after, all[i].isGone = row.On(basis), false
-		} else {
-			all = append(all, move{keys: row.Keys, after: row.On(basis), isNew: true})
-		}
-	}
-	for i := range all {
-		all[i].size = all[i].after.Sub(all[i].before).Abs()
-	}
-	slices.SortFunc(all, func(a, b move) int { return cmp.Or(b.size.Cmp(a.size), slices.Compare(a.keys, b.keys)) })
-	return all
-}
-
-// changed returns how many of the sorted moves are not nothing.
-func changed(all []move) int {
-	return sort.Search(len(all), func(i int) bool { return rounded(all[i].size).IsZero() })
-}
-
-// change is taken between the rounded amounts, so that a row adds up across.
-func (m move) change() decimal.Decimal { return rounded(m.after).Sub(rounded(m.before)) }
-
-func (m move) percent() string {
-	switch {
-	case m.isNew:
-		return "new"
-	case m.isGone:
-		return "gone"
-	default:
-		return percentChange(m.before, m.after)
-	}
-}
-
-// totalMoves returns the move of the total in each currency that has data on both sides, and notes the others.
-func (p pairing) totalMoves(reply *op.Reply, before, after *store.Result, basis store.Basis) map[string]move {
-	all := map[string]move{}
-	for _, currency := range slices.Concat(currencies(before.Totals), currencies(after.Totals)) {
-		all[currency] = move{before: before.Totals[currency].On(basis), after: after.Totals[currency].On(basis)}
-	}
-	for _, currency := range currencies(all) {
-		for _, side := range []period.Period{p.before, p.after} {
-			if p.coverage.in(currency).count(side) == 0 {
-				reply.Note("%s is not compared: it has no billing data for %s.", currency, side)
-				delete(all, currency)
-			}
-		}
-	}
-	return all
 }

@@ -27,9 +27,8 @@ type priceInput struct {
 	DiskType     string  `json:"disk_type"`
 	PublicIP     bool    `json:"public_ip"`
 	Currency     string  `json:"currency" enum:"RUB,USD,KZT" default:"RUB"`
+	Top          int     `json:"top" default:"10" min:"1" max:"100"`
 }
-
-const skusShown = 10
 
 func (j joined) price(ctx context.Context, call *op.Call, in priceInput) (*op.Reply, error) {
 	uses, err := in.uses()
@@ -56,7 +55,7 @@ func (j joined) price(ctx context.Context, call *op.Call, in priceInput) (*op.Re
 func (in priceInput) uses() ([]Use, error) {
 	cpu, ram := IceLakeSKUs(int64(cmp.Or(in.CoreFraction, 100)), in.Preemptible)
 	diskType := "network-" + strings.TrimPrefix(strings.ToLower(cmp.Or(in.DiskType, "ssd")), "network-")
-	shape := in != priceInput{Query: in.Query, Quantity: in.Quantity, Currency: in.Currency}
+	shape := in != priceInput{Query: in.Query, Quantity: in.Quantity, Currency: in.Currency, Top: in.Top}
 	switch {
 	case shape == (in.Query != "" || in.Quantity != 0) || !shape && in.Query == "":
 		return nil, op.Invalid("give either query, with or without quantity, or the size of a VM or disk").
@@ -141,7 +140,7 @@ func listPrices(call *op.Call, head *op.Reply, in priceInput, prices []Price) (*
 		head.Note("No SKU has all the words of the query; these have the most.")
 	}
 	quantity := decimal.NewFromFloat(in.Quantity)
-	return call.Fit(min(len(found), skusShown), func(n int) *op.Reply {
+	return call.Fit(min(len(found), in.Top), func(n int) *op.Reply {
 		reply, hourly, tiered := head.Clone(), false, false
 		var rows [][]string
 		for _, p := range found[:n] {
@@ -167,7 +166,7 @@ func listPrices(call *op.Call, head *op.Reply, in priceInput, prices []Price) (*
 			reply.Note("Tiers count the whole account's units in a month.")
 		}
 		if n < len(found) {
-			reply.Note("The closest %d are shown; add words to the query for others.", n)
+			reply.Note("Shown: the closest %d. Raise top or add words to the query for others.", n)
 		}
 		return reply
 	}), nil

@@ -18,14 +18,20 @@ func (v *view) dimension(text string) (store.Dimension, error) {
 	if hasDot && strings.EqualFold(prefix, "label") {
 		return v.label(key)
 	}
-	word := strings.ToLower(text)
-	for _, d := range fixedDimensions {
-		if rest, ok := strings.CutPrefix(word, string(d)); ok && slices.Contains([]string{"", "s", "_id", "_name"}, rest) {
-			return d, nil
-		}
+	if d, ok := fixedDimension(text); ok {
+		return d, nil
 	}
 	return "", op.Invalid("%q is not something that spend is split or filtered by", op.Shorten(text, 60)).
 		WithHint("Use account, cloud, folder, service, sku, resource or label.KEY. For days or months, use cost_trend.")
+}
+
+func fixedDimension(text string) (store.Dimension, bool) {
+	for _, d := range fixedDimensions {
+		if rest, ok := strings.CutPrefix(strings.ToLower(text), string(d)); ok && slices.Contains([]string{"", "s", "_id", "_name"}, rest) {
+			return d, true
+		}
+	}
+	return "", false
 }
 
 func (v *view) label(key string) (store.Dimension, error) {

@@ -18,16 +18,14 @@ const (
 )
 
 type resourceInput struct {
-	ID     string `json:"id" required:"true" desc:"id or name"`
-	Period string `json:"period" desc:"mtd (default), last_month, 30d, YYYY[-MM[-DD]]"`
-	Basis  string `json:"basis" enum:"net,gross,before_grants" default:"net"`
+	ID string `json:"id" required:"true" desc:"id or name"`
+	selectionArgs
+	By  op.List `json:"by" default:"sku"`
+	Top int     `json:"top" default:"10" min:"1" max:"100"`
 }
 
-const (
-	skusOfResource = 10
-	// A week of days evens out the weekly pattern.
-	rateDays = 7
-)
+// A week of days evens out the weekly pattern.
+const rateDays = 7
 
 // resource looks in the billing rows first, and asks the inventory about a name that they lack.
 func (d Deps) resource(ctx context.Context, call *op.Call, in resourceInput) (*op.Reply, error) {
@@ -58,7 +56,7 @@ type resourceQuestion struct {
 }
 
 func (v *view) resource(ctx context.Context, in resourceQuestion) (*op.Reply, error) {
-	s, err := v.selection(ctx, selectionArgs{Period: in.Period, Basis: in.Basis})
+	s, by, err := v.grouped(ctx, in.selectionArgs, in.By)
 	if err != nil {
 		return nil, err
 	}
@@ -72,12 +70,13 @@ func (v *view) resource(ctx context.Context, in resourceQuestion) (*op.Reply, er
 	if err != nil {
 		return nil, err
 	}
-	s.filter = store.Filter{store.Resource: append([]string{r.ID}, in.OtherHosts...)}
+	if s.filter[store.Resource] != nil {
+		return nil, op.Invalid("id names the resource, so the filter cannot").WithHint("For several resources, use cost_breakdown with that filter.")
+	}
+	s.filter[store.Resource] = append([]string{r.ID}, in.OtherHosts...)
 	s.coverage = v.coverage(store.Filter{store.Account: {r.Account}})
 	lastDays := s.lastDays(period.Period{From: r.First, To: r.Last}.Through(max(s.days.To, r.First)))
-	bySKU := s.query(s.days, store.SKU)
-	bySKU.Top = skusOfResource
-	results, err := v.sums(ctx, bySKU, s.query(lastDays))
+	results, err := v.sums(ctx, s.query(s.days, by...), s.query(lastDays))
 	if err != nil {
 		return nil, err
 	}
@@ -90,8 +89,11 @@ func (v *view) resource(ctx context.Context, in resourceQuestion) (*op.Reply, er
 		reply.Fact("daily_rate", moneyOf(results[1].Totals, func(t store.Total) decimal.Decimal { return divide(t.On(s.basis), whole(n)) }))
 		reply.Fact("rate_over", op.Text(lastDays.String()))
 	}
-	v.addBreakdown(reply, results[0], s.basis, []store.Dimension{store.SKU}, 0, skusOfResource)
-	return reply, nil
+	return v.fit(in.Top, by, func(n int) *op.Reply {
+		page := reply.Clone()
+		v.addBreakdown(page, results[0], s.basis, by, 0, n)
+		return page
+	}), nil
 }
 
 // lastDays returns the finished days that a daily rate is taken over, for something billed on these days.

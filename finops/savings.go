@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"yclens/finops/store"
 	"yclens/internal/op"
 )
 
@@ -18,9 +19,26 @@ const (
 
 type savingsInput struct {
 	Folder op.List `json:"folder"`
+	Filter string  `json:"filter" desc:"folder=NAME only"`
 	Kind   op.List `json:"kind" enum:"disk,stopped_vm,address,snapshot,image,balancer,idle_vm,oversized_vm,stopped_cluster"`
 	Top    int     `json:"top" default:"20" min:"1" max:"10000"`
 	Cursor string  `json:"cursor"`
+}
+
+// folders returns those that folder or filter names. Waste is found in the inventory, which no other term applies to.
+func (in savingsInput) folders() ([]string, error) {
+	terms, err := parseFilter(in.Filter)
+	if len(terms) == 0 {
+		return in.Folder, err
+	}
+	var folders []string
+	for _, t := range terms {
+		if d, _ := fixedDimension(t.key); d != store.Folder || len(in.Folder) > 0 {
+			return nil, op.Invalid("savings are narrowed by folder and kind only").WithHint("Give folder and kind, and no filter.")
+		}
+		folders = append(folders, t.value)
+	}
+	return folders, nil
 }
 
 // Waste is something that is paid for and seems not to be needed.
@@ -52,7 +70,12 @@ type saving struct {
 }
 
 func (j joined) savings(ctx context.Context, call *op.Call, in savingsInput) (*op.Reply, error) {
-	found, notes, err := j.cloud.Waste(ctx, call, in.Folder, in.Kind)
+	folders, err := in.folders()
+	if err != nil {
+		return nil, err
+	}
+	head := &op.Reply{}
+	found, err := j.cloud.Waste(ctx, call, folders, in.Kind, head)
 	if err != nil {
 		return nil, err
 	}
@@ -74,10 +97,12 @@ func (j joined) savings(ctx context.Context, call *op.Call, in savingsInput) (*o
 			count, longest = count+1, max(longest, len(byCurrency[s.currency]))
 		}
 	}
-	head := &op.Reply{Notes: notes}
 	head.Fact("findings", op.Count(count))
 	v.factScope(head)
 	p.explain(head, byCurrency)
+	if v.stalled != "" {
+		head.Note("%s", v.stalled)
+	}
 	total := op.Money{}
 	for currency, savings := range byCurrency {
 		slices.SortStableFunc(savings, func(a, b saving) int { return b.amount.Cmp(a.amount) })

@@ -144,6 +144,7 @@ func (p *pricer) explain(reply *op.Reply, byCurrency map[string][]saving) {
 		reply.Fact("savings_per", op.Text("month"))
 	}
 	if p.listErr != nil {
+		reply.Fact("complete", op.Flag(false))
 		reply.Note("List prices were not read: %s.", op.AsError(p.listErr).Message)
 	}
 	if unpriced > 0 {

@@ -12,8 +12,19 @@ import (
 // selectionArgs are the arguments that most cost operations share.
 type selectionArgs struct {
 	Period string `json:"period" desc:"mtd (default), last_month, 30d, YYYY[-MM[-DD]], YYYY-Q3, from..to"`
+	rowArgs
+}
+
+// rowArgs say which rows count, and how.
+type rowArgs struct {
 	Filter string `json:"filter" desc:"e.g. folder=prod,service=Compute Cloud,label.team=ml"`
 	Basis  string `json:"basis" enum:"net,gross,before_grants" default:"net"`
+}
+
+// modelled returns the arguments with the basis that forecasts and anomalies work on.
+func (a rowArgs) modelled() rowArgs {
+	a.Basis = string(modelled(store.Basis(a.Basis)))
+	return a
 }
 
 func (a *selectionArgs) normalise(today period.Day) error {
@@ -53,11 +64,37 @@ func (v *view) selection(ctx context.Context, args selectionArgs) (selection, er
 	if err != nil {
 		return selection{}, err
 	}
-	s := selection{asked: asked, days: asked, filter: filter, basis: store.Basis(args.Basis), coverage: v.coverage(filter)}
+	loads, err := v.loadsBehind(ctx, filter)
+	if err != nil {
+		return selection{}, err
+	}
+	s := selection{asked: asked, days: asked, filter: filter, basis: store.Basis(args.Basis), coverage: newCoverage(loads, v.today)}
 	if asked.From <= v.today {
 		s.days = asked.Through(v.today)
 	}
 	return s, nil
+}
+
+// grouped reads the arguments of a question that splits the selected rows.
+func (v *view) grouped(ctx context.Context, args selectionArgs, by op.List) (selection, []store.Dimension, error) {
+	dimensions, err := v.dimensions(by)
+	if err != nil {
+		return selection{}, nil, err
+	}
+	s, err := v.selection(ctx, args)
+	return s, dimensions, err
+}
+
+// wholeMonthFor returns this month for its days through today, which is how a reply spells mtd, and other days as they are.
+func (v *view) wholeMonthFor(days period.Period) period.Period {
+	if month := period.Month(v.today); days == month.Through(v.today) {
+		return month
+	}
+	return days
+}
+
+func andAccount(by []store.Dimension) []store.Dimension {
+	return append(slices.Clone(by), store.Account)
 }
 
 // query asks for the selected rows of some days.
@@ -66,11 +103,10 @@ func (s selection) query(days period.Period, by ...store.Dimension) store.Query 
 }
 
 // heading starts a reply with what was selected.
-func (v *view) heading(s selection) *op.Reply {
+func (v *view) heading(days period.Period, basis store.Basis) *op.Reply {
 	reply := &op.Reply{}
-	reply.Fact("period", op.Text(s.days.String()))
-	reply.Fact("basis", op.Text(s.basis))
-	reply.Fact("status", v.status(s.coverage, s.days))
+	reply.Fact("period", op.Text(days.String()))
+	reply.Fact("basis", op.Text(basis))
 	v.factScope(reply)
 	return reply
 }
@@ -84,7 +120,8 @@ func (v *view) factScope(reply *op.Reply) {
 
 // totalled starts a reply with what was selected, its total, and what the total lacks.
 func (v *view) totalled(s selection, result *store.Result, by ...store.Dimension) *op.Reply {
-	reply := v.heading(s)
+	reply := v.heading(s.days, s.basis)
+	reply.Fact("status", v.status(s.coverage, s.days))
 	reply.Fact("total", totals(result, s.basis))
 	v.noteGaps(reply, s.coverage, s.days)
 	if len(result.Totals) == 0 && s.count(s.days) > 0 {

@@ -14,13 +14,14 @@ const summaryDescription = "Start here for how much was spent: total, credits, l
 
 type summaryInput struct {
 	selectionArgs
-	Top int `json:"top" default:"5" min:"1" max:"100"` // ten would take a typical reply past 400 tokens
+	By  op.List `json:"by" default:"service"`
+	Top int     `json:"top" default:"5" min:"1" max:"100"` // ten would take a typical reply past 400 tokens
 }
 
 const moversInSummary = 3
 
 func (v *view) summary(ctx context.Context, in summaryInput) (*op.Reply, error) {
-	s, err := v.selection(ctx, in.selectionArgs)
+	s, by, err := v.grouped(ctx, in.selectionArgs, in.By)
 	if err != nil {
 		return nil, err
 	}
@@ -28,43 +29,40 @@ func (v *view) summary(ctx context.Context, in summaryInput) (*op.Reply, error) 
 	if err != nil {
 		return nil, err
 	}
-	results, err := v.sums(ctx, s.query(s.days, store.Service), s.query(p.before, store.Service, store.Account), s.query(p.after, store.Service))
+	results, err := v.sums(ctx, s.query(s.days, by...), s.query(p.before, andAccount(by)...), s.query(p.after, by...))
 	if err != nil {
 		return nil, err
 	}
 	spent := results[0]
-	head := v.totalled(s, spent)
+	head := v.totalled(s, spent, by...)
 	head.Fact("credits", credits(spent))
 	if p.possible {
-		v.addChange(head, s, p, results[1], results[2])
+		v.addChange(head, s, p, by, results[1], results[2])
 	} else if len(spent.Totals) > 0 {
 		p.noteImpossible(head, s.coverage)
 	}
-	if target := s.asked; len(s.loaded) > 0 && isRunning(target, v.today) {
-		if target.To == v.today {
-			target = period.Month(v.today)
-		}
+	if target := v.wholeMonthFor(s.asked); len(s.loaded) > 0 && isRunning(target, v.today) {
 		if err := v.addEstimate(ctx, head, s, target); err != nil {
 			return nil, err
 		}
 	}
-	return v.fit(in.Top, nil, func(n int) *op.Reply {
+	head = withoutRepeatedNotes(head)
+	return v.fit(in.Top, by, func(n int) *op.Reply {
 		reply := head.Clone()
 		reply.Tables = nil
-		v.addBreakdown(reply, spent, s.basis, []store.Dimension{store.Service}, 0, n)
+		v.addBreakdown(reply, spent, s.basis, by, 0, n)
 		reply.Tables = append(reply.Tables, head.Tables...)
 		return reply
 	}), nil
 }
 
-// isRunning reports whether days are the current month, quarter or year, or this month's through today.
+// isRunning reports whether days are the current month, quarter or year.
 func isRunning(days period.Period, today period.Day) bool {
-	month := period.Month(today)
-	return days == month || days == month.Through(today) || days == period.Quarter(today) || days == period.Year(today)
+	return days == period.Month(today) || days == period.Quarter(today) || days == period.Year(today)
 }
 
-// addChange adds the change over equal days, and the services that moved most.
-func (v *view) addChange(reply *op.Reply, s selection, p pairing, before, after *store.Result) {
+// addChange adds the change over equal days, and the groups that moved most.
+func (v *view) addChange(reply *op.Reply, s selection, p pairing, by []store.Dimension, before, after *store.Result) {
 	overall := p.totalMoves(reply, before, after, s.basis)
 	if len(overall) == 0 {
 		return
@@ -83,20 +81,20 @@ func (v *view) addChange(reply *op.Reply, s selection, p pairing, before, after 
 	reply.Fact(change, moneyOf(overall, move.change))
 	reply.Fact("change_pct", perCurrency(overall, func(_ string, m move) string { return m.percent() }))
 	reply.Fact("change_from_credits", nonZero(fromCredits))
-	name := v.namer(store.Service)
+	names := v.keysNamer(by)
 	for _, currency := range currencies(overall) {
 		var rows [][]string
-		for _, m := range ranks(moves(even.Result, after, currency, s.basis), 0, moversInSummary) {
+		for _, m := range ranks(p.moves(even.Result, after, currency, s.basis), 0, moversInSummary) {
 			if !m.change().IsZero() {
-				rows = append(rows, []string{name(m.keys[0]), spell(m.change()), m.percent()})
+				rows = append(rows, append(names(m.keys), spell(m.change()), m.percent()))
 			}
 		}
-		reply.Table("movers "+currency, []string{"service", "change", "pct"}, rows)
+		reply.Table("movers "+currency, columnsOf(by, "change", "pct"), rows)
 	}
 	p.noteSteppedBack(reply)
 	v.noteGaps(reply, s.coverage, p.before)
 	switch {
-	case len(even.scalings) == 1:
+	case len(even.scalings) == 1 && len(s.accounts) <= 1:
 		reply.Note("Changes are for equal days: %s.", even.scalings[0])
 	case len(even.scalings) > 0:
 		reply.Note("Changes are for equal days: each account's earlier days are scaled to its later ones.")

@@ -1,6 +1,7 @@
 package finops
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -32,6 +33,7 @@ var questions = []string{
 	"cost_breakdown; by=label.team,account; period=2026", "cost_trend; period=2026-Q3; by=folder; top=1", "cost_trend; step=week; by=resource",
 	"cost_compare; period=last_month; by=resource; top=2", "cost_forecast; until=year", "cost_allocation; label=team; split=proportional; top=1",
 	"cost_allocation; label=team; split=even; shared=label.team=(none)", "cost_statement; invoice_total=5 RUB; verify=true",
+	"cost_summary; by=label.team,account", "cost_forecast; by=label.team,service; top=2", "cost_statement; by=folder; top=1",
 	"cost_scope; list=sku", "cost_scope; list=label.team", "cost_scope; list=label", "cost_scope; query=r", "cost_scope; list=resource; query=-",
 }
 
@@ -145,7 +147,7 @@ func TestSweeps(t *testing.T) {
 		d := whole.in(t)
 		d.cache = newCache(t)
 		other := map[string]string{
-			"period": "2026-08", "filter": "folder=dev", "basis": "gross", "top": "7", "by": "folder", "cursor": "1", "step": "month",
+			"period": "2026-08..2026-10", "filter": "folder=dev", "basis": "gross", "top": "7", "by": "folder", "cursor": "1", "step": "month",
 			"against": "2026-08", "until": "year", "id": "dev-1", "label": "secret", "shared": "folder=dev", "split": "even",
 			"month": "2026-08", "invoice_total": "1 RUB", "verify": "true", "list": "sku", "query": "dev", "limit": "3",
 		}
@@ -159,7 +161,11 @@ func TestSweeps(t *testing.T) {
 			wantCache(d, questions[i], op.CacheHit)
 			wantCache(d.on("2026-10-19"), questions[i], op.CacheMiss)
 			for _, param := range operation.Params {
-				wantCache(d, questions[i]+"; "+param.Name+"="+other[param.Name], op.CacheMiss)
+				value := other[param.Name]
+				if operation.Name == statementName && param.Name == "period" {
+					value = other["month"]
+				}
+				wantCache(d, questions[i]+"; "+param.Name+"="+value, op.CacheMiss)
 			}
 		}
 		wantCache(d, "cost_breakdown; period=2026-09; filter=folder=dev,service=Compute", op.CacheMiss)
@@ -199,6 +205,24 @@ func TestSweeps(t *testing.T) {
 			d.want(question, "~stalled")
 		}
 	})
+}
+
+func TestEverySharedArgumentIsTakenOrExplained(t *testing.T) {
+	shared := map[string]string{"period": "2026-09", "filter": "folder=dev", "by": "label.team", "top": "3", "basis": "gross"}
+	for _, operation := range append(Operations(Deps{}), CloudOperations(Deps{}, nil)...) {
+		for name, value := range shared {
+			args := map[string]string{name: value}
+			for _, param := range operation.Params {
+				if param.Required {
+					args[param.Name] = "team"
+				}
+			}
+			encoded, _ := json.Marshal(args)
+			if _, err := operation.Bind(encoded); err != nil && op.AsError(err).Hint != cmp.Or(spares[operation.Name][name].instead, "none") {
+				t.Errorf("%s %s: %s", operation.Name, encoded, op.AsError(err).Text())
+			}
+		}
+	}
 }
 
 func TestDefinitionsFitTheirBudget(t *testing.T) {

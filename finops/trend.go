@@ -37,16 +37,12 @@ type cell struct {
 }
 
 func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
-	by, err := v.dimensions(in.By)
-	if err != nil {
-		return nil, err
-	}
-	s, err := v.selection(ctx, in.selectionArgs)
+	s, by, err := v.grouped(ctx, in.selectionArgs, in.By)
 	if err != nil {
 		return nil, err
 	}
 	q := s.query(s.days)
-	q.Grain = s.grain(in.Step)
+	q.Grain = s.grain(in.Step, len(by) > 0)
 	overall, err := v.sum(ctx, q)
 	if err != nil {
 		return nil, err
@@ -82,21 +78,24 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 // noteCurrencyGaps names the days that a currency's table lacks although another currency has them.
 func noteCurrencyGaps(reply *op.Reply, s selection, result *store.Result) {
 	for _, currency := range currencies(result.Totals) {
-		gaps := slices.DeleteFunc(absent(s.days, s.in(currency).loaded), func(day period.Day) bool { return !s.loaded[day] })
-		if len(gaps) > 0 {
+		if gaps := s.onlyElsewhere(s.days, s.in(currency).loaded); len(gaps) > 0 {
 			reply.Note("No billing data in %s for %s.", currency, spellDays(gaps))
 		}
 	}
 }
 
-// grain returns the step that was asked for, or else one that keeps the table short.
-func (s selection) grain(asked string) store.Grain {
-	switch {
+// grain returns the step that was asked for, or else one that keeps the table short. A wide table gets fewer rows.
+func (s selection) grain(asked string, wide bool) store.Grain {
+	byDay, byWeek := 31, 92
+	if wide {
+		byDay, byWeek = 7, 42
+	}
+	switch days := s.days.Within(s.span).Days(); {
 	case asked != "":
 		return store.Grain(asked)
-	case s.days.Within(s.span).Days() <= 31:
+	case days <= byDay:
 		return store.Daily
-	case s.days.Days() <= 92 && s.days.WholeMonths() < 3:
+	case s.days.Days() <= byWeek && s.days.WholeMonths() < 3:
 		return store.Weekly
 	default:
 		return store.Monthly
@@ -179,7 +178,12 @@ func (t trendTable) addTo(reply *op.Reply, total decimal.Decimal, steps []step, 
 			cells = append(cells, strconv.Itoa(days))
 		}
 		for _, series := range t.series {
-			cells = append(cells, across.take(t.amounts[cell{t.currency, series, step.start}]))
+			part, billed := t.amounts[cell{t.currency, series, step.start}]
+			if !billed && t.coverage.lacksAnAccount(t.currency, step.days) {
+				cells = append(cells, "") // it may be that account's
+			} else {
+				cells = append(cells, across.take(part))
+			}
 		}
 		if len(t.series) > 0 && rest == "" {
 			rest = restRow(t.groups-len(t.series), across)

@@ -27,6 +27,15 @@ type Projection struct {
 	Margin float64
 }
 
+// MarginOf returns the part of Margin that falls on some of the days, by their spend.
+func (p Projection) MarginOf(days period.Period) float64 {
+	if p.Margin == 0 {
+		return 0
+	}
+	total := Sum(p.Series)
+	return p.Margin * math.Abs(total.Total(days)/sum(total.Spend))
+}
+
 // Project forecasts each series by itself through a later day. There must be at least one series,
 // and all must cover the same days.
 func Project(all []Series, through period.Day) Projection {
@@ -39,6 +48,12 @@ func Project(all []Series, through period.Day) Projection {
 		}
 	}
 	return Projection{expected, pastError(all, days, allowance) * math.Abs(sum(Sum(expected).Spend))}
+}
+
+// Expected forecasts one series through a later day, with no range and no allowance for spikes.
+func Expected(s Series, through period.Day) Series {
+	end := len(s.Spend)
+	return project([]Series{s}, end, int(through-s.day(end))+1)[0]
 }
 
 // project forecasts so many days from the history before position end.

@@ -104,6 +104,8 @@ func relative(word string, today Day) (Period, bool) {
 		return Quarter(today), true
 	case "ytd", "this_year":
 		return Year(today), true
+	case "next_month":
+		return Month(Month(today).To + 1), true
 	case "last_week":
 		return Week(today - 7), true
 	case "last_month":

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,18 +20,23 @@ type DailySeries struct {
 }
 
 // Daily returns a series on q's basis for each group of q, sorted by currency and keys. It is several
-// times faster than Sum with a daily grain. It cannot group by a label.
+// times faster than Sum with a daily grain.
 func (s *Snapshot) Daily(ctx context.Context, q Query) ([]DailySeries, error) {
-	if slices.ContainsFunc(q.By, Dimension.isLabel) {
-		return nil, errors.New("daily series cannot be grouped by a label")
-	}
 	if err := q.validate(); err != nil || len(s.Between(q.From, q.To)) == 0 {
 		return nil, err
 	}
 	t := q.table()
+	if slices.ContainsFunc(q.By, Dimension.isLabel) {
+		t = rowsTable // the rollups lack the rows without the label
+	}
+	keys, aliases := s.keyExpressions(t, q), make([]string, 1+len(q.By))
+	for i := range keys {
+		aliases[i] = fmt.Sprint("key", i)
+		keys[i] += " AS " + aliases[i]
+	}
 	query := fmt.Sprintf(`SELECT %[1]s, groupArray(toInt32(day)), groupArray(amount), sum(counted) FROM (
-		SELECT %[1]s, day, toFloat64(%[2]s) AS amount, sum(charges) AS counted FROM %[3]s WHERE %[4]s GROUP BY %[1]s, day) GROUP BY %[1]s`,
-		strings.Join(s.keyExpressions(t, q), ", "), q.Basis.expression(), t.name, s.where(t, q))
+		SELECT %[2]s, day, toFloat64(%[3]s) AS amount, sum(charges) AS counted FROM %[4]s WHERE %[5]s GROUP BY %[1]s, day) GROUP BY %[1]s`,
+		strings.Join(aliases, ", "), strings.Join(keys, ", "), q.Basis.expression(), t.name, s.where(t, q))
 	var (
 		all    []DailySeries
 		groups []Row

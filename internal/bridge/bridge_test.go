@@ -82,7 +82,8 @@ func TestJoinedAnswers(t *testing.T) {
 		if diff := cmp.Diff(planted, byKind); diff != "" {
 			t.Error("asked kind by kind:", diff)
 		}
-		r.want("cost_savings", `{"folder":"dev"}`, "findings: 5", "estimated total: 7676.57 RUB")
+		r.want("cost_savings", `{"folder":"dev"}`, "findings: 5", "estimated total: 7676.57 RUB", "!complete")
+		r.want("cost_savings", `{"filter":"folder=dev"}`, "findings: 5")
 	})
 
 	t.Run("savings say what was not checked", func(t *testing.T) {
@@ -97,12 +98,12 @@ func TestJoinedAnswers(t *testing.T) {
 		r = c.serve(t)
 		r.cloud.Inject(fakecloud.Fault{Method: "DiskService/List", ID: estate.ID("folder", "data"), Code: codes.PermissionDenied})
 		r.cloud.Inject(fakecloud.Fault{Method: "data/read", ID: estate.ID("folder", "dev"), Code: codes.Unavailable})
-		r.want("cost_savings", `{}`, "disk in data", "CPU metrics in dev", "!old-export", "!dev-sandbox", "dev-scratch", "!"+estate.Canary)
+		r.want("cost_savings", `{}`, "complete: false", "disk in data", "CPU metrics in dev", "!old-export", "!dev-sandbox", "dev-scratch", "!"+estate.Canary)
 		capped := c.replicaOn(t, c.serve(t).cloud, nil, monitoring.Config{})
 		capped.want("cost_savings", `{}`, "cap on billed metric reads", "old-export", "!reports")
 		// Judging the two VMs of dev books 676 values, which would leave too few for a question.
 		capped = c.replicaOn(t, c.serve(t).cloud, nil, monitoring.Config{DailyValues: 700})
-		capped.want("cost_savings", `{"folder":"dev"}`, "2 VMs were not judged")
+		capped.want("cost_savings", `{"folder":"dev"}`, "Not judged: 2 VMs", "complete: false")
 		capped.want("monitoring_metrics", `{"resource":"dev-sandbox"}`, "dev-sandbox|dev")
 	})
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/shopspring/decimal"
 
 	"yclens/finops"
@@ -59,9 +60,9 @@ func (s *search) underusedVMs() (found []finops.Waste) {
 	}
 	s.note("VMs are judged by %d days of CPU; their memory use is unknown. GPU VMs, group members and Kubernetes nodes are not judged.", loadDays)
 	if capped {
-		s.note("%d VMs were not judged: that would use up today's cap on billed metric reads (monitoring.daily_values).", unjudged)
+		s.noteUnread("Not judged: %s, as that would use up today's cap on billed metric reads (monitoring.daily_values).", english.Plural(unjudged, "VM", ""))
 	} else if unjudged > 0 {
-		s.note("%d VMs were not judged, for lack of CPU values.", unjudged)
+		s.note("Not judged: %s, for lack of CPU values.", english.Plural(unjudged, "VM", ""))
 	}
 	return found
 }

@@ -34,7 +34,7 @@ type search struct {
 	addressesByIP func() map[string]*infra.Address
 
 	mu    sync.Mutex
-	notes []string
+	reply *op.Reply
 }
 
 // A rule finds some kinds of waste. Where two could claim a resource, the earlier in rules does.
@@ -56,12 +56,12 @@ var rules = []rule{
 }
 
 // Waste implements finops.Cloud.
-func (b *bridge) Waste(ctx context.Context, call *op.Call, folders, kinds []string) ([]finops.Waste, []string, error) {
+func (b *bridge) Waste(ctx context.Context, call *op.Call, folders, kinds []string, reply *op.Reply) ([]finops.Waste, error) {
 	r, err := b.estate.Read(ctx, call, folders)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	s := &search{bridge: b, ctx: ctx, call: call, r: r, addressesByIP: sync.OnceValue(func() map[string]*infra.Address { return publicAddresses(r) })}
+	s := &search{bridge: b, ctx: ctx, call: call, r: r, reply: reply, addressesByIP: sync.OnceValue(func() map[string]*infra.Address { return publicAddresses(r) })}
 	wanted := func(kind string) bool { return len(kinds) == 0 || slices.Contains(kinds, kind) }
 	found := make([][]finops.Waste, len(rules))
 	infra.FanOut(len(rules), func(i int) {
@@ -69,15 +69,22 @@ func (b *bridge) Waste(ctx context.Context, call *op.Call, folders, kinds []stri
 			found[i] = slices.DeleteFunc(rules[i].find(s), func(w finops.Waste) bool { return !wanted(w.Kind) })
 		}
 	})
-	notes := &op.Reply{Notes: s.notes}
-	r.NoteGaps(notes)
-	return slices.Concat(found...), notes.Notes, r.Err()
+	r.NoteGaps(reply)
+	return slices.Concat(found...), r.Err()
 }
 
 func (s *search) note(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+	s.reply.Note(format, args...)
+}
+
+// noteUnread tells of what the caller may see but could not be read.
+func (s *search) noteUnread(format string, args ...any) {
+	s.note(format, args...)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reply.Fact("complete", op.Flag(false))
 }
 
 func (s *search) waste(kind string, r *infra.Resource, evidence string, parts ...finops.Part) finops.Waste {
