@@ -22,7 +22,7 @@ const (
 var (
 	fieldWeights = [fieldCount]float64{nameField: 2, descriptionField: 1, parameterField: 0.7, phraseField: 1}
 	// BM25's b. It is low for phrases, so that adding some does not weaken the rest.
-	lengthEffects = [fieldCount]float64{nameField: 0.55, descriptionField: 0.55, parameterField: 0.55, phraseField: 0.2}
+	lengthEffects = [fieldCount]float64{nameField: 0.55, descriptionField: 0.55, parameterField: 0.55, phraseField: 0.3}
 )
 
 // BM25's k1, and what a feature that all tools share is still worth.

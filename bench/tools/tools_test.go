@@ -124,16 +124,24 @@ func TestPublicSets(t *testing.T) {
 }
 
 func TestNoOwnQueryIsIndexed(t *testing.T) {
-	tasks, err := ReadTasks("")
-	if err != nil {
-		t.Fatal(err)
+	spelled := func(text string) string { return strings.Join(words.Split(text), " ") }
+	queries, operations := map[string]bool{}, map[string]bool{}
+	for _, file := range []string{"queries.jsonl", "tuning.jsonl", "heldout.jsonl"} {
+		tasks, err := ReadTasks(filepath.Join("testdata", file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, task := range tasks {
+			queries[spelled(task.Query)] = true
+			for _, name := range task.Expect {
+				operations[name] = true
+			}
+		}
 	}
-	for _, task := range tasks {
-		for _, name := range task.Expect {
-			for _, phrase := range toolindex.BuiltinPhrases(name) {
-				if slices.Equal(words.Split(phrase), words.Split(task.Query)) {
-					t.Errorf("%s: %q", name, phrase)
-				}
+	for name := range operations {
+		for _, phrase := range toolindex.BuiltinPhrases(name) {
+			if queries[spelled(phrase)] {
+				t.Errorf("%s: %q", name, phrase)
 			}
 		}
 	}
