@@ -152,7 +152,7 @@ func whoHasAccess(r *Reader, in accessInput) (*op.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.readAny = false
+	r.restOn(places)
 	grants := r.grantsOn(places)
 	if err := r.Err(); err != nil {
 		return nil, err
@@ -193,14 +193,14 @@ func (r *Reader) accessPlaces(in accessInput, reply *op.Reply) ([]*record, error
 		if err != nil {
 			return nil, err
 		}
-		reply.Note(inherited)
+		reply.Note("%s", inherited+when(rec.kind == buckets.kind, " Not checked: its ACL, policy and anonymous access; infra_get shows if it is public."))
 		if rec.kind == clouds.kind {
 			inside := &Reader{r.session, filtered(r.chosen, func(f *record) bool { return f.item.(*folderItem).CloudID == rec.ID })}
 			return filtered(inside.hierarchy(), func(place *record) bool { return place.kind != folders.kind }), nil
 		}
 		return slices.Compact(append((&Reader{r.session, []*record{r.folder(rec.FolderID)}}).hierarchy(), rec)), nil
 	case in.Subject != "":
-		reply.Note(inherited + " Not checked: folders that are not connected, billing accounts, bucket ACLs and policies.")
+		reply.Note(inherited + " Not checked: folders that are not connected, billing accounts, bucket ACLs and policies, service accounts that it can act as.")
 		inside := filtered(r.across(folderKinds()), func(rec *record) bool { return rec.kind != folders.kind })
 		return slices.Concat(r.hierarchy(), r.affordable(having(listBindings, inside))), nil
 	}
@@ -240,6 +240,8 @@ func (r *Reader) wayOf(subject *record) func(grant) string {
 			return "all members"
 		case person != nil && g.SubjectID == "group:federation:"+person.FederationID+":users":
 			return "its federation"
+		case person != nil && person.Type == "user" && strings.HasPrefix(g.SubjectID, "group:userpool:"):
+			return "a user pool, if it is in that one"
 		}
 		return ""
 	}

@@ -58,6 +58,8 @@ func TestFindAndGet(t *testing.T) {
 		expect("infra_get", `{"id": "bastion"}`, "2 resources match", "security_group"),
 		expect("infra_get", `{"id": "bastion", "kind": "security_group"}`, "ingress: tcp/22 0.0.0.0/0", "instance|bastion"),
 		expect("infra_get", `{"id": "orders-pg"}`, "engine: postgresql", "db_host|"+estate.Host("orders-pg-a")),
+		expect("infra_get", `{"id": "example.com"}`, "kind: dns_zone", "dns_record|www.example.com."),
+		expect("infra_get", `{"id": "shop", "kind": "sa"}`, "instance|api-1", "Functions and containers may use it"),
 		expect("infra_get", `{"id": "shop-ip"}`, "app_balancer|shop-alb|ip"),
 		expect("infra_get", `{"id": "shop-backups"}`, "size: 4.1TB", "team=platform"),
 		expect("infra_overview", `{}`, "24 instance", "21 with 114 vCPU", "unhealthy: 6", "staging-search|staging|crashed", "sessions-valkey|prod|degraded",
@@ -92,7 +94,8 @@ func TestHistorySaysWhereDeletionsAre(t *testing.T) {
 		expect("infra_history", `{"folder": "dev"}`, "monitoring_logs", "group="+estate.ID("logs", "dev-default")),
 		expect("infra_history", `{"id": "gone-vm", "folder": "dev"}`, "not_found", "monitoring_logs"),
 		expect("infra_history", `{"folder": "prod"}`, "prod-audit to bucket audit-logs", "!monitoring_logs"),
-		expect("infra_history", `{"folder": "data"}`, "no active audit trail"), // its trail is in error
+		expect("infra_history", `{"folder": "data"}`, "no active audit trail is known for data."), // its trail is in error
+		expect("infra_history", `{}`, "monitoring_logs", "prod-audit", "is known for data, ml, staging."),
 	)
 }
 
@@ -126,11 +129,20 @@ func TestTargets(t *testing.T) {
 		expect("lb_targets", `{"url": "https://WWW.example.com/api/orders?x=1"}`, "/api* to api-backends", "api-1|healthy", "api-2|unhealthy", "!web-1", "!wild"),
 		expect("lb_targets", `{"url": "shop.example.com"}`, "by_health: 2 healthy", "web-1", "!api-1"),
 		expect("lb_targets", `{"url": "shop.example.com/catalog.php"}`, "to redirect", "total: 0"),
-		expect("lb_targets", `{"url": "static.example.com/a.png"}`, "bucket shop-assets"),
+		expect("lb_targets", `{"url": "static.example.com/a.png"}`, "bucket shop-assets", "!no_targets_found"),
 		expect("lb_targets", `{"url": "new.example.com/v2"}`, "(conditional) to api-backends", "~/v[0-9] to web-backends"),
 		expect("lb_targets", `{"url": "new.example.com/v2/x"}`, "(conditional)", "!web-backends"),
 		expect("lb_targets", `{"url": "example.org"}`, "not_found", "shop.example.com"),
 		expect("lb_targets", `{"balancer": "devices-nlb", "unhealthy": true}`, "total: 1", "api-2"),
+	)
+}
+
+func TestVulnerabilitiesOfARepository(t *testing.T) {
+	demoWorld(t).play(t,
+		expect("registry_vulnerabilities", `{"image": "api"}`, "total: 4", "images_scanned: 2", "|api:2.3.0|", "|api:2.4.1|"),
+		expect("registry_vulnerabilities", `{"image": "cr.yandex/another/api:latest"}`, "not_found"),
+		expect("registry_vulnerabilities", `{"image": "api:2.3*"}`, "total: 3"),
+		expect("registry_vulnerabilities", fmt.Sprintf(`{"image": "cr.yandex/%s/api:latest"}`, estate.ID("registry", "shop-images")), "total: 1"),
 	)
 }
 
@@ -184,6 +196,9 @@ func TestReachability(t *testing.T) {
 		reach("web-1", "192.168.5.5", 443, cannotTell, "192.168.0.0/16 to 10.10.0.6"),
 		reach("10.10.1.99", "orders-pg", 6432, cannotTell, "no visible resource has 10.10.1.99"),
 		reach("internet", "198.51.100.7", 80, "invalid_argument"),
+		reach("web-1", "api-1:8080", 0, allowed),
+		reach("payment-webhook", "orders-pg", 6432, "not_found", "198.19.0.0/16"),
+		reach("198.19.0.0/16", "orders-pg", 6432, cannotTell),
 		reach("web-1", "api-1", 0, "port is required"),
 	)
 	w.Folders = []string{"data"} // its network, routes and some groups are in prod
@@ -237,7 +252,7 @@ func TestExposureWithoutARule(t *testing.T) {
 		"endpoints": [{"addresses": [{"external_ipv4_address": {"address": "198.51.100.10"}}], "ports": [8080]}]}]}`, ml, estate.ID("net", "prod-net")))
 	plant(t, company, &access.AccessBinding{}, `{"role_id": "storage.viewer", "subject": {"type": "system", "id": "allAuthenticatedUsers"}}`, ml)
 	worldOf(t, company).play(t, expect("infra_exposure", `{"folder": "ml"}`,
-		"all ports: no security group applies", "198.51.100.10|tcp/8080: no security group applies", "by-policy|ml||policy allows anyone", "!by-condition", "folder|ml|ml||allAuthenticatedUsers has storage.viewer"))
+		"all ports: no security group applies", "198.51.100.10|tcp/8080: no security group applies", "limited: 1", "by-policy|ml|its policy allows anyone whom", "!by-condition", "folder|ml|ml||allAuthenticatedUsers has storage.viewer"))
 }
 
 func TestPosture(t *testing.T) {
@@ -255,6 +270,10 @@ func TestPosture(t *testing.T) {
 			"!prod-data", "!db-password", "!events-kafka", "!orders-pg", "!audit|folder prod", "!owner@", "!developers"),
 		expect("security_posture", `{"check": "backups", "severity": "high"}`, "total: 1"),
 	)
+	company := newCompany()
+	plant(t, company, &access.AccessBinding{}, `{"role_id": "resource-manager.admin", "subject": {"type": "userAccount", "id": "granter"}}`, estate.CloudID)
+	worldOf(t, company).play(t, expect("security_posture", `{"check": "roles"}`, "granter has resource-manager.admin"))
+
 	w.Folders = []string{"dev"}
 	w.play(t, expect("security_posture", `{"check": "audit"}`, "unknown|audit|folder dev"))
 

@@ -84,8 +84,8 @@ func (r *Reader) unprotected(resources []*record, backups *kind, maxAge time.Dur
 func (r *Reader) hasReadBackups(rec *record, backups *kind) bool {
 	api := rec.method[:strings.LastIndexByte(rec.method, '.')+1]
 	for i := range backups.sources {
-		if source := &backups.sources[i]; strings.HasPrefix(source.method, api) {
-			return r.listing(backups, source, r.folder(rec.FolderID)) != nil
+		if src := &backups.sources[i]; strings.HasPrefix(src.method, api) {
+			return r.listing(backups, src, r.folder(rec.FolderID)) != nil
 		}
 	}
 	return false

@@ -58,6 +58,10 @@ func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
 // probeInside reads what lies within one resource of each listing, which can take a wider role than the listing did.
 func (r *Reader) probeInside(records []*record) {
 	samples := slices.CompactFunc(records, func(a, b *record) bool { return a.method == b.method && a.FolderID == b.FolderID })
+	// One resource's failure, such as a stopped cluster's, says nothing of roles.
+	defer func(before int) {
+		r.gaps = append(r.gaps[:before], filtered(r.gaps[before:], func(g gap) bool { return op.CodeOf(g.err) == op.UpstreamDenied })...)
+	}(len(r.gaps))
 	FanOut(len(samples), func(i int) {
 		// Its gaps name the folder, where a role is granted, and not the resource.
 		sample := *samples[i]

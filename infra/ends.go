@@ -69,6 +69,9 @@ func (r *Reader) endsOf(given string) ([]end, error) {
 	if op.CodeOf(err) == op.NotFound && strings.Contains(given, ".") {
 		return r.endsOfHost(given, candidates, err)
 	}
+	if op.CodeOf(err) == op.NotFound {
+		return nil, op.AsError(err).WithHint("%s For a function or container in a network, give %s.", op.AsError(err).Hint, serverlessRange)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func exposure(r *Reader, in exposureInput) (*op.Reply, error) {
 				return []string{o.kind.noun, o.Title(), r.FolderName(o.FolderID), o.address, o.evidence}
 			})
 		}
-		reply.Note("Not checked: firewalls and sign-in inside applications, bucket policies with conditions, object ACLs, CDN.")
+		reply.Note("Not checked: firewalls and sign-in inside applications, what bucket policies forbid, object ACLs, CDN.")
 		r.NoteGaps(reply)
 		return reply
 	})
@@ -213,6 +213,8 @@ func (r *Reader) serviceOpenings() []opening {
 		if b := rec.item.(*bucketDetail); len(b.Public) > 0 {
 			servesSite := b.Website && slices.Equal(b.Public, []string{"anonymous read"})
 			add(rec.parent, "", strings.Join(b.Public, ", ")+when(servesSite, ", as a website"), cmp.Or(when(servesSite, low), high))
+		} else if b.PolicyForAnyone {
+			found = append(found, opening{record: rec.parent, open: no, evidence: "its policy allows anyone whom a role or its ACL lets in"})
 		}
 	}
 	for _, rec := range records {

@@ -74,7 +74,7 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 		if isAddress := len(prefixesOf(in.Query)) > 0; isAddress && len(exact) == 0 {
 			reply.Note("Not known: the addresses of database hosts, NAT gateways, application balancers' nodes and pods.")
 		} else if len(hits) == 0 && len(in.Kind) == 0 {
-			reply.Note("Labels are matched only as key=value. %s", unsearchedKinds)
+			reply.Note("A query is one name, not several or a description; labels match only as key=value. %s", unsearchedKinds)
 		}
 		r.NoteGaps(reply)
 		return reply

@@ -81,8 +81,11 @@ func covers(outer, inner netip.Prefix) bool {
 	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
 }
 
+// serverlessRange is where functions and containers get their addresses inside a network.
+const serverlessRange = "198.19.0.0/16"
+
 var (
-	privateRanges     = prefixesOf("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
+	privateRanges     = prefixesOf("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", serverlessRange)
 	healthCheckRanges = []string{"198.18.235.0/24", "198.18.248.0/24"}
 )
 

@@ -67,6 +67,13 @@ func (s *session) firstFailure() *op.Error {
 	return nil
 }
 
+// restOn says that the answer rests on what is read next, in these places, so that Err forgets the reads that only found them.
+func (r *Reader) restOn(places []*record) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.readAny = len(places) == 0
+}
+
 // Err returns the error to answer with when nothing at all could be read, and otherwise nil.
 func (r *Reader) Err() error {
 	r.mu.Lock()
@@ -78,10 +85,11 @@ func (r *Reader) Err() error {
 }
 
 var gapReasons = map[op.Code]string{
-	op.UpstreamDenied: "denied by the cloud",
-	op.RateLimited:    "rate limit",
-	op.NotFound:       "not found",
-	op.TooLarge:       "too many to read",
+	op.UpstreamDenied:  "denied by the cloud",
+	op.RateLimited:     "rate limit",
+	op.InvalidArgument: "refused by the cloud",
+	op.NotFound:        "not found",
+	op.TooLarge:        "too many to read",
 }
 
 const goOn = "Call again to go on from what was read, or name a folder."

@@ -31,10 +31,13 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 	}
 	rec = r.completed([]*record{rec})[0]
 	head := r.details(rec)
-	if cost := r.estate.RecentCost; cost != nil && (rec.ID != "" || rec.kind == buckets.kind || rec.kind == dbHosts.kind) && r.call.May("cost_resource") {
+	if cost := r.estate.RecentCost; cost != nil && (rec.ID != "" || rec.kind == dbHosts.kind) && r.call.May("cost_resource") {
 		if err := cost(r.ctx, r.call, r.BilledAs(asNamed(rec)), head); err != nil {
 			head.Note("Its cost could not be read: %s.", op.AsError(err).Message)
 		}
+	}
+	if rec.kind == serviceAccounts.kind || rec.kind == secrets.kind {
+		head.Note("Functions and containers may use it too: see their versions and revisions.")
 	}
 	users := r.usersOf(rec)
 	return r.call.Fit(min(len(users), 30), func(n int) *op.Reply {

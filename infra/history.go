@@ -60,7 +60,7 @@ func history(r *Reader, in historyInput) (*op.Reply, error) {
 	}
 	listed := r.affordable(having(listOperations, resources))
 	unlisted := filtered(resources, func(rec *record) bool { return !rec.has(listOperations) })
-	r.readAny = r.readAny && len(listed) == 0
+	r.restOn(listed)
 	records, _ := r.recordsIn(changes.kind, listed)
 	if err := r.Err(); err != nil {
 		return nil, err
@@ -119,27 +119,34 @@ func (r *Reader) historyOf(in historyInput) ([]*record, error) {
 // whereDeletionsAre says how to learn of deleted resources, which have no operations to list but are in audit trails.
 func (r *Reader) whereDeletionsAre() string {
 	if !r.may(trails.kind) {
-		return "only Audit Trails can show that."
+		return "only Audit Trails records them."
 	}
 	var inLogs, elsewhere []string
-	all, complete := trails.All(r.Everywhere())
+	all, _ := trails.All(r.Everywhere())
+	bare := slices.Clone(r.chosen)
 	for _, t := range all {
-		if t.Status != "active" || !slices.ContainsFunc(r.chosen, func(folder *record) bool { return r.isCovered(folder, t) }) {
+		covered := func(folder *record) bool { return r.isCovered(folder, t) }
+		if !slices.ContainsFunc(r.chosen, covered) {
 			continue
 		}
+		bare = slices.DeleteFunc(bare, covered)
 		if group := LogGroups.ByID(r, t.LogGroupID, t.FolderID); group != nil {
 			inLogs = append(inLogs, "group="+group.ID)
 		} else {
 			elsewhere = append(elsewhere, t.Title()+" to "+r.valueText(t.destination(), t.FolderID))
 		}
 	}
-	switch {
-	case len(inLogs) > 0:
-		return "call monitoring_logs with text=Delete, since and " + strings.Join(distinct(inLogs), " or ") + ", where an audit trail writes."
-	case len(elsewhere) > 0:
-		return "a person can look in the audit trail's files (" + someOf(elsewhere, 3) + ")."
+	var ways []string
+	if len(inLogs) > 0 {
+		ways = append(ways, "call monitoring_logs with text=Delete, since and "+strings.Join(distinct(inLogs), " or ")+", where an audit trail writes")
 	}
-	return "no active audit trail that is visible here records it" + when(!complete, ", though some were not read") + "; cost_compare shows what stopped billing."
+	if len(elsewhere) > 0 {
+		ways = append(ways, "a person can look where an audit trail writes ("+someOf(elsewhere, 3)+")")
+	}
+	if len(bare) > 0 {
+		ways = append(ways, "no active audit trail is known for "+someOf(mapped(bare, r.placeName), 5))
+	}
+	return strings.Join(ways, "; ") + "."
 }
 
 // creations stand in for the history of resources whose service lists no operations.

@@ -69,6 +69,7 @@ const unsearchedKinds = "Keys, backups, versions, Docker images, nodes, database
 // kindAliases are everyday words for one kind or several.
 var kindAliases = map[string][]string{
 	"vm": {"instance"}, "virtual_machine": {"instance"}, "ip": {"address"}, "ip_address": {"address"}, "vpc": {"network"}, "user": {"member"},
+	"sa": {"service_account"}, "sg": {"security_group"}, "s3": {"bucket"}, "lb": {"app_balancer", "network_balancer"},
 	"balancer": {"app_balancer", "network_balancer"}, "load_balancer": {"app_balancer", "network_balancer"}, "alb": {"app_balancer"}, "nlb": {"network_balancer"},
 	"cluster": {"db_cluster", "k8s_cluster"}, "k8s": {"k8s_cluster"}, "kubernetes": {"k8s_cluster"},
 	"database": {"db_cluster", "ydb_database"}, "db": {"db_cluster", "ydb_database", "database"},

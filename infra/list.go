@@ -81,7 +81,8 @@ func (r *Reader) list(k *kind, filters filters, own narrower, page op.Page) (*op
 		records, whole = r.completed(records), true
 	}
 	totals, oneStatus := totalsOf(records, len(records) <= min(page.Limit, countedAtAGlance))
-	shape := tableShape{status: !oneStatus, ids: len(filters.names) > 0, folder: filters.folders != 1 && len(filters.parents) == 0, parent: len(filters.parents) != 1}
+	oneParent := len(filters.parents) == 1 && !slices.ContainsFunc(records, func(rec *record) bool { return rec.parent.ID != records[0].parent.ID })
+	shape := tableShape{status: !oneStatus, ids: len(filters.names) > 0, folder: filters.folders != 1 && len(filters.parents) == 0, parent: !oneParent}
 	return r.call.Paginate(page, len(records), func(from, to int) *op.Reply {
 		reply := head.Clone()
 		reply.Facts = append(slices.Clip(totals), reply.Facts...)
@@ -105,12 +106,17 @@ func (r *Reader) candidates(k *kind, parents op.List) (records []*record, comple
 		return nil, false, err
 	}
 	if len(parents) > 0 {
-		if places, err = r.each(k.within, parents, places); err != nil {
+		if k == vulnerabilities.kind {
+			places, err = r.imagesCalled(parents, places)
+		} else {
+			places, err = r.each(k.within, parents, places)
+		}
+		if err != nil {
 			return nil, false, err
 		}
 		complete = true
 	}
-	r.readAny = len(places) == 0
+	r.restOn(places)
 	records, allRead := r.recordsIn(k, places)
 	return records, complete && allRead, r.Err()
 }

@@ -49,7 +49,6 @@ func TestFilters(t *testing.T) {
 		expect("serverless_workflow_executions", `{"status": "failed"}`, "Upload to the lake (HTTP_CALL_502)"),
 		expect("registry_vulnerabilities", `{"cve": "cve-2024-3094"}`, "total: 2", "api:2.3.0", "tools:latest", "!api:2.4.1", "unknown: web:1.9.0"),
 		expect("registry_vulnerabilities", `{"image": "api:latest"}`, "total: 1", "!unknown"),
-		expect("registry_vulnerabilities", `{"image": "api"}`, "2 resources match"),
 	)
 }
 

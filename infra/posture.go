@@ -104,12 +104,15 @@ func exposureFindings(r *Reader) []finding {
 	return slices.Compact(found) // a cluster is found once for each public host
 }
 
-// roleFindings looks at the primitive roles, which cover every service at once.
+// adminRoles let their holder grant roles, and so take any other.
+var adminRoles = []string{"admin", "resource-manager.admin", "organization-manager.admin"}
+
+// roleFindings looks at the roles that cover every service at once.
 func roleFindings(r *Reader) []finding {
 	var found []finding
 	for _, g := range r.grantsOn(r.hierarchy()) {
-		owner := strings.HasSuffix(g.Role, ".owner")
-		if g.Role != "admin" && g.Role != "editor" && !owner || g.isPublic() {
+		owner, admin := strings.HasSuffix(g.Role, ".owner"), slices.Contains(adminRoles, g.Role)
+		if !admin && g.Role != "editor" && !owner || g.isPublic() {
 			continue
 		}
 		severity, remark := "", ""
@@ -118,7 +121,7 @@ func roleFindings(r *Reader) []finding {
 			severity, remark = high, ", and last signed in "+ageText(person.SignedIn, r.call.Started)
 		case g.SubjectType == "serviceAccount":
 			severity = cmp.Or(when(g.Role == "editor", medium), high)
-		case g.Role == "admin", g.Role == "editor" && g.on.kind != folders.kind:
+		case admin, g.SubjectType == "system", g.Role == "editor" && g.on.kind != folders.kind:
 			severity = medium
 		default:
 			continue
@@ -197,7 +200,7 @@ func auditFindings(r *Reader) []finding {
 	}
 	for _, folder := range r.chosen {
 		switch {
-		case slices.ContainsFunc(itemsOf[trail](records), func(t *trail) bool { return t.Status == "active" && r.isCovered(folder, t) }):
+		case slices.ContainsFunc(itemsOf[trail](records), func(t *trail) bool { return r.isCovered(folder, t) }):
 		case complete && clouds.ByID(r, folder.item.(*folderItem).CloudID, "") != nil:
 			found = append(found, r.finding(medium, folder, "no active trail in the connected folders covers it"))
 		default:

@@ -3,7 +3,9 @@ package infra
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 
 	"yclens/internal/op"
@@ -42,6 +44,11 @@ func byResult(a, b step) int { return cmp.Compare(a.result, b.result) }
 func byWorst(a, b []step) int { return byResult(worst(a), worst(b)) }
 
 func reachability(r *Reader, in reachabilityInput) (*op.Reply, error) {
+	if host, port, err := net.SplitHostPort(in.To); err == nil {
+		if number, err := strconv.ParseUint(port, 10, 16); err == nil && (in.Port == 0 || in.Port == int(number)) {
+			in.To, in.Port = host, int(number)
+		}
+	}
 	sources, err := r.endsOf(in.From)
 	if err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, comple
 func (r *Reader) recordsFrom(k *kind, sources []source, places []*record) (records []*record, complete bool) {
 	if len(places) > maxParents {
 		r.addGap(gap{what: k.noun, err: op.Errorf(op.TooLarge, "that takes a request for each of %d resources, and the limit is %d", len(places), maxParents).
-			WithHint("Name one folder or parent.")})
+			WithHint("Name a folder, or only some of those resources.")})
 		return nil, false
 	}
 	found := make([]*index, len(places)*len(sources))

@@ -138,10 +138,33 @@ var vulnerabilities = declare(about{noun: "vulnerability", op: "registry_vulnera
 
 type vulnerabilitiesInput struct {
 	inFolders
-	Image    op.List `json:"image" role:"parent" desc:"repository:tag"`
+	Image    op.List `json:"image" role:"parent" desc:"repository or repository:tag"`
 	CVE      op.List `json:"cve" role:"own"`
 	Severity op.List `json:"severity" enum:"critical,high,medium,low"`
 	paged
+}
+
+// imageAddress splits off the registry's id, if the image is given by its full address.
+var imageAddress = regexp.MustCompile(`(?s)^(?:cr\.[\w.]+/(\w+)/)?(.*)$`)
+
+// imagesCalled takes a repository or a pattern for all its images, which keeps a large registry within maxParents.
+func (r *Reader) imagesCalled(given op.List, images []*record) ([]*record, error) {
+	chosen := map[*record]bool{}
+	for _, text := range given {
+		parts := imageAddress.FindStringSubmatch(strings.ToLower(text))
+		registryID, name := parts[1], parts[2]
+		found := filtered(images, func(rec *record) bool {
+			return (registryID == "" || registryID == rec.parent.ID) &&
+				(rec.isCalled(name) || rec.isKnownAs(name) || strings.Contains(name, "*") && rec.hasInTitle(name))
+		})
+		if len(found) == 0 {
+			return nil, r.notFound("image", name, mapped(images, (*record).Title))
+		}
+		for _, rec := range found {
+			chosen[rec] = true
+		}
+	}
+	return filtered(images, func(rec *record) bool { return chosen[rec] }), nil
 }
 
 // narrow also names the images that have no scan, since no finding is not the same as clean.
@@ -149,7 +172,7 @@ func (in vulnerabilitiesInput) narrow(r *Reader, records []*record, reply *op.Re
 	images, _ := r.ownRecords(dockerImages.kind)
 	if len(in.Image) > 0 {
 		var err error
-		if images, err = r.each("image", in.Image, images); err != nil {
+		if images, err = r.imagesCalled(in.Image, images); err != nil {
 			return nil, err
 		}
 	}

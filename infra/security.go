@@ -126,10 +126,10 @@ func (t *trail) destination() value {
 	return cmp.Or(link("bucket ", "bucket", t.Bucket), link("log group ", "log_group", t.LogGroupID), value{text: t.Destination})
 }
 
-// isCovered reports whether a trail collects a folder's events.
+// isCovered reports whether a trail now collects a folder's events.
 func (r *Reader) isCovered(folder *record, t *trail) bool {
 	cloudID := folder.item.(*folderItem).CloudID
-	return slices.ContainsFunc(t.Covers, func(s trailScope) bool {
+	return t.Status == "active" && slices.ContainsFunc(t.Covers, func(s trailScope) bool {
 		if s.Noun == "organization" {
 			cloud := clouds.ByID(r, cloudID, "")
 			return cloud != nil && cloud.OrganizationID == s.ID

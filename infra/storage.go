@@ -38,6 +38,8 @@ type bucketDetail struct {
 	Resource
 	Bytes, Objects, MaxBytes, LifecycleRules int64
 	Encrypted, Website                       bool
+	// PolicyForAnyone does not make a bucket public: a policy is consulted only after a role, the ACL or an anonymous flag has let a request in.
+	PolicyForAnyone bool
 	// Public says what strangers may do, and which setting lets them.
 	Public []string
 }
@@ -47,7 +49,7 @@ var bucketDetails = declare(about{noun: "bucket_details", op: "storage_buckets",
 		return fields{
 			size("size", b.Bytes), number("objects", b.Objects), text("public", b.Public...),
 			text("max_size", when(b.MaxBytes > 0, SizeText(b.MaxBytes))).detail(), number("lifecycle_rules", b.LifecycleRules).detail(),
-			flag("kms_encrypted", b.Encrypted).detail(), flag("website", b.Website).detail(),
+			flag("kms_encrypted", b.Encrypted).detail(), flag("website", b.Website).detail(), flag("policy_for_anyone", b.PolicyForAnyone).detail(),
 		}
 	},
 	loaded(storage.BucketService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, listed *record) ([]bucketDetail, error) {
@@ -62,6 +64,7 @@ var bucketDetails = declare(about{noun: "bucket_details", op: "storage_buckets",
 			Resource: Resource{FolderID: m.GetFolderId(), Labels: map[string]string{}},
 			Bytes:    stats.GetUsedSize(), MaxBytes: m.GetMaxSize(), LifecycleRules: int64(len(m.GetLifecycleRules())),
 			Encrypted: len(m.GetEncryption().GetRules()) > 0, Website: m.GetWebsiteSettings().GetIndex() != "", Public: publicAccess(m),
+			PolicyForAnyone: hasPolicyForAnyone(m),
 		}
 		for _, tag := range m.GetTags() {
 			b.Labels[tag.GetKey()] = tag.GetValue()
@@ -83,11 +86,12 @@ func publicAccess(m *storage.Bucket) []string {
 			access = append(access, "ACL "+word(grant.GetPermission())+" for "+word(grant.GetGrantType()))
 		}
 	}
-	statements := m.GetPolicy().GetFields()["Statement"]
-	if slices.ContainsFunc(append(statements.GetListValue().GetValues(), statements), allowsAnyone) {
-		access = append(access, "policy allows anyone")
-	}
 	return distinct(access)
+}
+
+func hasPolicyForAnyone(m *storage.Bucket) bool {
+	statements := m.GetPolicy().GetFields()["Statement"]
+	return slices.ContainsFunc(append(statements.GetListValue().GetValues(), statements), allowsAnyone)
 }
 
 // allowsAnyone reports whether a policy statement allows every principal with no condition.

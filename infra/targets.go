@@ -195,7 +195,7 @@ func targets(r *Reader, in targetsInput) (*op.Reply, error) {
 		health.add(t.Health)
 	}
 	bare := filtered(balancers, func(b *record) bool {
-		return !slices.ContainsFunc(found, func(t balancedTarget) bool { return t.balancer == b })
+		return !slices.ContainsFunc(found, func(t balancedTarget) bool { return t.balancer == b }) && !r.servesBucket(b)
 	})
 	if in.Unhealthy {
 		found = filtered(found, balancedTarget.isUnhealthy)
@@ -210,6 +210,12 @@ func targets(r *Reader, in targetsInput) (*op.Reply, error) {
 		})
 		r.NoteGaps(reply)
 		return reply
+	})
+}
+
+func (r *Reader) servesBucket(balancer *record) bool {
+	return balancer.kind == AppBalancers.kind && slices.ContainsFunc(r.follow(balancer, BackendGroups.kind, r.backendGroupIDs(balancer)), func(group *record) bool {
+		return len(group.item.(*BackendGroup).Buckets) > 0
 	})
 }
 

@@ -2,16 +2,10 @@ package infra
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/apigateway/v1"
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/mcpgateway/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/workflows/v1"
-	"go.yaml.in/yaml/v3"
 
-	"yclens/internal/op"
 	"yclens/internal/yc"
 )
 
@@ -62,56 +56,4 @@ var _ = declare(about{noun: "failed_steps", op: "serverless_workflow_executions"
 			code := n.at("error.error_code", "last_error.error_code").text()
 			return n.at("title", "id").text() + when(code != "", " ("+code+")")
 		})}}, err
-	}))
-
-type apiGateway struct {
-	Resource
-	Domains, CertificateIDs []string
-}
-
-var apiGateways = declare(about{noun: "api_gateway", op: "serverless_api_gateways", extra: "api_paths"},
-	func(g *apiGateway) fields {
-		return fields{text("domains", g.Domains...).identifying(), ref("certificates", "certificate", g.CertificateIDs...).detail()}
-	},
-	listed(apigateway.ApiGatewayService_List_FullMethodName, func(m *apigateway.ApiGateway) apiGateway {
-		return apiGateway{
-			Domains:        append(mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetDomain), m.GetDomain()),
-			CertificateIDs: mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetCertificateId),
-		}
-	}))
-
-var _ = declare(about{noun: "api_paths", op: "serverless_api_gateways", within: "api_gateway"},
-	func(n *names) fields { return fields{text("paths", n.Names...)} },
-	loaded(apigateway.ApiGatewayService_GetOpenapiSpec_FullMethodName, func(ctx context.Context, cloud Cloud, gateway *record) ([]names, error) {
-		found, err := apigateway.NewApiGatewayServiceClient(cloud).GetOpenapiSpec(ctx,
-			&apigateway.GetOpenapiSpecRequest{ApiGatewayId: gateway.ID, Format: apigateway.GetOpenapiSpecRequest_YAML})
-		if err != nil {
-			return nil, err
-		}
-		var spec struct{ Paths map[string]yaml.Node }
-		if yaml.Unmarshal([]byte(found.GetOpenapiSpec()), &spec) != nil { // the parser's error would quote the specification
-			return nil, op.Errorf(op.Unavailable, "the gateway's specification could not be parsed")
-		}
-		return []names{{Names: slices.Sorted(maps.Keys(spec.Paths))}}, nil
-	}))
-
-type mcpGateway struct {
-	Resource
-	Domain, ServiceAccountID string
-	Public                   bool
-}
-
-var mcpGateways = declare(about{noun: "mcp_gateway", op: "serverless_mcp_gateways", extra: "mcp_tools"},
-	func(g *mcpGateway) fields {
-		return fields{flag("public", g.Public), text("domain", g.Domain).identifying().detail(), serviceAccountField(g.ServiceAccountID)}
-	},
-	listed(mcpgateway.McpGatewayService_List_FullMethodName, func(m *mcpgateway.McpGatewayPreview) mcpGateway {
-		return mcpGateway{Domain: m.GetBaseDomain(), ServiceAccountID: m.GetServiceAccountId(), Public: m.GetPublic()}
-	}))
-
-var _ = declare(about{noun: "mcp_tools", op: "serverless_mcp_gateways", within: "mcp_gateway"},
-	func(n *names) fields { return fields{text("tools", n.Names...)} },
-	loaded(mcpgateway.McpGatewayService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, gateway *record) ([]names, error) {
-		m, err := mcpgateway.NewMcpGatewayServiceClient(cloud).Get(ctx, &mcpgateway.GetMcpGatewayRequest{McpGatewayId: gateway.ID})
-		return []names{{Names: mapped(m.GetTools(), (*mcpgateway.McpTool).GetName)}}, err
 	}))

@@ -128,7 +128,7 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 	case len(in.Resource) > 0:
 		for _, resource := range p.resources {
 			if p.noun = cmp.Or(p.noun, resource.Noun()); p.noun != resource.Noun() || service != "" && service != serviceOf(resource) {
-				return p, "", op.Invalid("%s has no such metric", resource.Title()).WithHint("monitoring_metric_names lists those that it has.")
+				return p, "", op.Invalid("%s has no such metric as %s", resource.Title(), op.Shorten(name, 60)).WithHint("monitoring_metric_names lists those that it has.")
 			}
 		}
 	case isPreset && !r.May(p.noun):

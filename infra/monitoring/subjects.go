@@ -15,14 +15,18 @@ import (
 type family struct {
 	service string // empty for databases, where it depends on the engine
 	label   string
+	// The metrics whose names begin with otherPrefix use otherLabel instead.
+	otherPrefix, otherLabel string
 }
 
 // families are by the noun of their kind.
 var families = map[string]family{
-	"instance":     {"compute", "resource_id"},
-	"db_cluster":   {"", "resource_id"},
-	"bucket":       {"storage", "resource_id"},
-	"app_balancer": {"application-load-balancer", "load_balancer"},
+	"instance":     {service: "compute", label: "resource_id", otherPrefix: "disk.", otherLabel: diskLabel},
+	"db_cluster":   {label: "resource_id"},
+	"bucket":       {service: "storage", label: "resource_id"},
+	"app_balancer": {service: "application-load-balancer", label: "load_balancer"},
+	"function":     {service: "serverless-functions", label: "resource_id", otherPrefix: "serverless.", otherLabel: "function"},
+	"container":    {service: "serverless-containers", label: "container"},
 }
 
 // diskLabel is where a VM's disk metrics name it.
@@ -46,16 +50,17 @@ var serviceAliases = map[string]string{
 }
 
 func labelOf(noun, metric string) string {
-	if noun == "instance" && strings.HasPrefix(metric, "disk.") {
-		return diskLabel
+	f := families[noun]
+	if f.otherLabel != "" && strings.HasPrefix(metric, f.otherPrefix) {
+		return f.otherLabel
 	}
-	return families[noun].label
+	return f.label
 }
 
 // pickResource finds a resource of any family that the caller may see.
 func pickResource(r *infra.Reader, given string) (infra.Named, error) {
 	nouns := slices.DeleteFunc(slices.Sorted(maps.Keys(families)), func(noun string) bool { return !r.May(noun) })
-	return r.Pick("VM, database cluster, bucket or application balancer", given, r.Named(nouns...))
+	return r.Pick("VM, database cluster, bucket, application balancer, function or container", given, r.Named(nouns...))
 }
 
 // owners maps the start of a metrics service's name to the operation that lists its resources; the first match holds.

@@ -74,6 +74,8 @@ func TestMetrics(t *testing.T) {
 	r.cloud.SetPageSize(40)
 	r.want("monitoring_metric_names", `{}`, "compute|5\n", "managed-postgresql|5\n")
 	r.want("monitoring_metric_names", `{"resource":"web-1"}`, "total: 5", "cpu_usage|resource_id resource_type\n", "disk.read_bytes|disk instance\n")
+	r.want("monitoring_metric_names", `{"resource":"payment-webhook"}`, "functions_errors|", "started_per_second|function")
+	r.want("monitoring_metrics", `{"resource":"payment-webhook","metric":"serverless.functions.started_per_second"}`, "payment-webhook|prod|")
 	r.want("monitoring_metric_names", `{"service":"Postgres"}`, "service: managed-postgresql")
 	r.want("monitoring_metric_names", `{"service":"managed-mysql","name":"DISK"}`, "total: 2")
 }

@@ -23,7 +23,10 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1/instancegroup"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/endpoint"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/iam/v1"
+	ycsdk "github.com/yandex-cloud/go-sdk/v2"
+	"github.com/yandex-cloud/go-sdk/v2/credentials"
 	"github.com/yandex-cloud/go-sdk/v2/pkg/iamkey"
+	"github.com/yandex-cloud/go-sdk/v2/pkg/options"
 	sdkendpoints "github.com/yandex-cloud/go-sdk/v2/services/endpoints"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -156,6 +159,7 @@ func TestFailures(t *testing.T) {
 		{codes.Unauthenticated, op.UpstreamDenied, 1},
 		{codes.NotFound, op.NotFound, 1},
 		{codes.InvalidArgument, op.InvalidArgument, 1},
+		{codes.Unimplemented, op.NotFound, 1},
 		{codes.Internal, op.Unavailable, 1},
 	} {
 		client, u := start(t, nil, nil)
@@ -295,6 +299,19 @@ func TestEveryAllowedMethodHasAnEndpoint(t *testing.T) {
 		if _, err := resolver.Endpoint(t.Context(), fullName(method)); err != nil && method[0] == '/' {
 			t.Error(method, err)
 		}
+	}
+}
+
+func TestAServiceWithoutAnEndpointIsNotAnOutage(t *testing.T) {
+	client, _ := start(t, nil, nil)
+	sdk, err := ycsdk.Build(t.Context(), options.WithCredentials(credentials.NoAuthentication()), options.WithEndpointsResolver(resolverOf([]*endpoint.ApiEndpoint{{Id: "iam", Address: client.cfg.Endpoint}})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	client.session.Store(&session{sdk: sdk})
+	client.token.Store(&iamToken{"token", time.Now().Add(time.Hour)})
+	if got := op.AsError(firstPage(t.Context(), client)); got.Code != op.NotFound || !strings.Contains(got.Hint, "Do not retry") {
+		t.Error(got.Text())
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/functions/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
 	"google.golang.org/protobuf/proto"
 )
@@ -66,6 +67,12 @@ func (e *Estate) Metrics(folder string) []Series {
 			requests = wave(name, usual, 2*usual)
 		}
 		add("load_balancer.requests_count_per_second", "application-load-balancer", requests, "load_balancer", name)
+	}
+	for _, it := range e.Select(proto.MessageName(&functions.Function{}), folder) {
+		id, name := Field(it.Message, "id"), Field(it.Message, "name")
+		started := wave(name, 1+4*Chance(name), 6)
+		add("serverless.functions.started_per_second", "serverless-functions", started, "function", id)
+		add("functions_errors", "serverless-functions", scaled(started, 0.1), "resource_id", id, "resource_type", "function")
 	}
 	return all
 }

@@ -1,0 +1,100 @@
+package infra
+
+import (
+	"strings"
+
+	"yclens/internal/op"
+)
+
+// one picks the record that an id or a name means. Its errors do not repeat what was given,
+// so the one for a foreign resource is the same as the one for a missing resource.
+func (r *Reader) one(noun, given string, records []*record) (*record, error) {
+	for _, means := range []func(*record) bool{
+		func(rec *record) bool { return rec.ID == given },
+		func(rec *record) bool { return rec.kind == dnsZones.kind && rec.isKnownAs(given) }, // its apex records have that name too
+		func(rec *record) bool { return rec.isCalled(given) },
+		// An address means what holds it, before what only points to it.
+		func(rec *record) bool {
+			return rec.kind != dnsRecords.kind && rec.kind != Addresses.kind && rec.isKnownAs(given)
+		},
+		func(rec *record) bool { return rec.isKnownAs(given) },
+	} {
+		switch found := filtered(records, means); len(found) {
+		case 0:
+		case 1:
+			return found[0], nil
+		default:
+			return nil, op.Invalid("which %s? %d resources match", noun, len(found)).
+				WithHint("Give the id, or else the kind and folder, of one: %s.", firstFew(len(found), 6, func(i int) string { return r.describe(found[i]) }))
+		}
+	}
+	return nil, r.notFound(noun, given, mapped(records, (*record).Title))
+}
+
+// each is one for every given name. It keeps the records' order, and each record once.
+func (r *Reader) each(noun string, given op.List, records []*record) ([]*record, error) {
+	chosen := map[*record]bool{}
+	for _, name := range given {
+		rec, err := r.one(noun, name, records)
+		if err != nil {
+			return nil, err
+		}
+		chosen[rec] = true
+	}
+	return filtered(records, func(rec *record) bool { return chosen[rec] }), nil
+}
+
+// notFound says that something does not exist only if everything was read.
+func (r *Reader) notFound(noun, given string, known []string) error {
+	if err := r.firstFailure(); err != nil {
+		err.Message = "no such " + noun + " in what could be read, but " + err.Message
+		return err
+	}
+	return op.Errorf(op.NotFound, "no such %s", noun).WithHint("%s", strings.TrimSpace("Nearest: "+op.Candidates(given, known)+". "+r.closedText()))
+}
+
+func (r *Reader) describe(rec *record) string {
+	what := rec.kind.noun + " " + rec.Name + when(rec.parentName() != "", " of "+rec.parentName()) +
+		when(rec.FolderID != rec.ID && rec.FolderID != "", " in "+r.FolderName(rec.FolderID))
+	if rec.ID == "" {
+		return what
+	}
+	return rec.ID + " (" + what + ")"
+}
+
+// parentName names the resource that a record is part of, if it is not directly in a folder.
+func (rec *record) parentName() string {
+	return when(rec.parent.kind != nil && rec.parent.kind != folders.kind, rec.parent.Title())
+}
+
+func (rec *record) isCalled(given string) bool {
+	return strings.EqualFold(strings.TrimSuffix(rec.Name, "."), strings.TrimSuffix(given, ".")) && rec.Name != "" || strings.EqualFold(rec.ID, given)
+}
+
+func (rec *record) isKnownAs(given string) bool {
+	given = strings.TrimSuffix(given, ".")
+	name, _ := rec.identifier(func(text string) bool { return strings.EqualFold(strings.TrimSuffix(text, "."), given) })
+	return name != ""
+}
+
+// identifier returns the first identifying value that matches, and its field's name.
+func (rec *record) identifier(matches func(string) bool) (name, text string) {
+	for i := range rec.fields {
+		f := &rec.fields[i]
+		for j := 0; f.identifies && j < len(f.values); j++ {
+			if matches(f.values[j].text) {
+				return f.name, f.values[j].text
+			}
+		}
+	}
+	return "", ""
+}
+
+// asArgumentError is for a filter's value, which is a wrong argument rather than a missing resource.
+func asArgumentError(err error) error {
+	e := op.AsError(err)
+	if e.Code == op.NotFound {
+		e.Code = op.InvalidArgument
+	}
+	return e
+}
