@@ -201,7 +201,10 @@ func (v visit) russianAndNarrow() {
 	v.see("h1", "Параметры")
 	v.await("![...document.querySelectorAll('#flows dd')].some((flow) => !/[а-я]/.test(flow.textContent))")
 	for _, view := range []string{"costs", "try", "approvals", "parameters", "cache", "audit"} {
-		v.open(view)
+		if v.open(view); view == "costs" {
+			v.see("#summary .notes", "демонстрационные данные")
+			v.see("#savings .notes", "по загрузке CPU, дней: 14")
+		}
 		v.await("document.documentElement.lang === 'ru' && /^[А-я]+$/.test(document.activeElement.textContent)")
 		v.await("[document.documentElement, ...document.querySelectorAll('.scroll')].every((e) => e.scrollWidth <= e.clientWidth)")
 	}

@@ -1,6 +1,6 @@
 // The pieces that views are made of.
 import { fill, h } from "./dom.js";
-import { t } from "./i18n.js";
+import { note, t } from "./i18n.js";
 
 export const brand = () => h("p", { class: "brand" }, h("img", { src: "console/icon.svg", alt: "", width: 26, height: 26 }), "yclens");
 
@@ -22,7 +22,11 @@ export const field = (label, control, help) => h("label", { class: "field" }, h(
 export const facts = (pairs) =>
   h("dl", {}, pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 
-export const notes = (sentences = []) => sentences.length > 0 && h("ul", { class: "notes", lang: "en" }, sentences.map((note) => h("li", {}, note)));
+export const notes = (sentences = []) =>
+  sentences.length > 0 && h("ul", { class: "notes" }, sentences.map((sentence) => h("li", {}, note(sentence))));
+
+/** An empty view, with the notes that say why. */
+export const nothing = (title, sentences = []) => empty(title, sentences.map(note).join(" "));
 
 export const foldedNotes = (sentences = []) =>
   sentences.length > 0 && h("details", {}, h("summary", {}, t("Notes ({0})", sentences.length)), notes(sentences));

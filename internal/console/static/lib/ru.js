@@ -126,7 +126,6 @@ export const russian = {
   "Operations": "Операции",
   "Filter by name": "Фильтр по имени",
   "Mode": "Режим",
-  "Why": "Причина",
   "an administrator made it automatic": "администратор разрешил без подтверждения",
 
   "Hit rates are this replica’s. Lifetimes apply to all replicas.": "Статистика относится к этой реплике, время жизни — ко всем.",

@@ -2,7 +2,7 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { days, money, percent } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
-import { card, choice, empty, heading, meter, notes, records, region, restRow, table, tile } from "../lib/parts.js";
+import { card, choice, empty, heading, meter, notes, nothing, records, region, restRow, table, tile } from "../lib/parts.js";
 import { dailySpend } from "./daily.js";
 import { savings } from "./savings.js";
 
@@ -70,7 +70,7 @@ function tiles({ facts = {}, estimates = {}, notes: said }) {
     h("div", { class: "tiles" },
       tile(t("Spent"), lines(facts.total), [h("p", {}, days(facts.period)), t(facts.status)]),
       tile(facts.change_for_equal_days ? t("Change, for equal days") : t("Change"), lines(facts.change ?? facts.change_for_equal_days, { signDisplay: "exceptZero" }),
-        before && [h("p", {}, facts.change_pct), t("{0} against {1}", days(after), days(before))]),
+        before && [h("p", {}, facts.change_pct?.replace(/[+-][\d.]+%/g, (change) => percent(parseFloat(change), { signDisplay: "exceptZero" }))), t("{0} against {1}", days(after), days(before))]),
       estimates.total && tile(t("Month-end estimate"), lines(estimates.total), [ranges, t("before grants")]),
       tile(t("Credits"), lines(facts.credits), t("grants and discounts, already counted"))),
     notes([...(facts.only_folders ? [t("Only these folders: {0}.", facts.only_folders.join(", "))] : []), ...(said ?? [])]),
@@ -82,7 +82,7 @@ function breakdown(reply, by, open) {
     const label = [row.name || row[by], row.name && h("small", {}, row[by])];
     return open ? h("button", { class: "link", onclick: () => open(row[by]) }, label) : label;
   }
-  if (!reply.tables) return empty(t("Nothing to show."), reply.notes?.join(" "));
+  if (!reply.tables) return nothing(t("Nothing to show."), reply.notes);
   return reply.tables.map((source) => table([
     { title: dimensions()[by] ?? by, cell: (row) => restRow(row[by]) ?? name(row), kind: "name" },
     { title: "", cell: (row) => meter(row.share), kind: "wide-only" },

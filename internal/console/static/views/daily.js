@@ -4,7 +4,7 @@ import { chart, datesBetween, nextDay } from "../lib/chart.js";
 import { h } from "../lib/dom.js";
 import { days, money } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
-import { empty, foldedNotes, records, table } from "../lib/parts.js";
+import { foldedNotes, nothing, records, table } from "../lib/parts.js";
 
 export async function dailySpend({ period, filter }) {
   const running = period === "mtd";
@@ -17,7 +17,7 @@ export async function dailySpend({ period, filter }) {
     optional(call("cost_anomalies", args)),
     running ? optional(call("cost_forecast", { filter })) : {},
   ]);
-  if (!trend.tables) return empty(t("Nothing to show."), trend.notes?.join(" "));
+  if (!trend.tables) return nothing(t("Nothing to show."), trend.notes);
   const charts = trend.tables.map((source) => {
     const currency = source.name;
     const found = records(anomalies.tables?.find(({ name }) => name === currency));

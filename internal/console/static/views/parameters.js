@@ -29,6 +29,8 @@ export function parameters({ title, policy }) {
   ];
 }
 
+const why = (decision) => (decision.promoted ? t("an administrator made it automatic") : t(decision.reason ?? ""));
+
 function operations(decisions) {
   // What does not simply run comes first: it is what a reader looks for.
   const order = ["confirm", "deny", "auto"];
@@ -36,10 +38,9 @@ function operations(decisions) {
     .sort((a, b) => order.indexOf(a.mode) - order.indexOf(b.mode));
   const list = h("div", { id: "operations" });
   const show = (text) => fill(list, table([
-    { title: t("Operation"), cell: (row) => h("code", {}, row.name), kind: "name" },
+    { title: t("Operation"), cell: (row) => [h("code", {}, row.name), h("small", {}, why(row))], kind: "name" },
     { title: t("Mode"), cell: (row) => badge(row.mode) },
     { title: t("Risk"), cell: (row) => t(row.risk), kind: "wide-only" },
-    { title: t("Why"), cell: (row) => (row.promoted ? t("an administrator made it automatic") : t(row.reason ?? "")), kind: "muted" },
   ], rows.filter((row) => row.name.includes(text.trim().toLowerCase()))));
   show("");
   const filter = h("input", { type: "search", placeholder: t("Filter by name"), "aria-label": t("Filter by name"), oninput: () => show(filter.value) });

@@ -3,7 +3,7 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { money } from "../lib/format.js";
 import { t } from "../lib/i18n.js";
-import { empty, foldedNotes, records, restRow, table } from "../lib/parts.js";
+import { foldedNotes, nothing, records, restRow, table } from "../lib/parts.js";
 
 const kinds = () => ({
   disk: t("Unattached disk"),
@@ -22,7 +22,7 @@ export async function savings() {
   const totals = Object.entries(estimates.total ?? {}).map(([currency, amount]) => money(amount, currency));
   return [
     totals.length > 0 && h("p", { class: "total" }, h("strong", {}, totals.join(", ")), " ", h("span", { class: "muted" }, t("a month"))),
-    tables.length === 0 && empty(t("Nothing to save was found."), notes?.join(" ")),
+    tables.length === 0 && nothing(t("Nothing to save was found."), notes),
     tables.map((source) => table([
       { title: t("Resource"), cell: (row) => restRow(row.kind) ?? [row.name, h("small", {}, kinds()[row.kind] ?? row.kind)], kind: "name" },
       { title: t("Folder"), cell: (row) => [row.folder, h("small", {}, row.owner)], kind: "wide-only" },
