@@ -18,7 +18,7 @@ import (
 type readInput struct {
 	Page    string `json:"page" required:"true" desc:"Path or URL"`
 	Section string `json:"section" desc:"Anchor or heading"`
-	Lang    string `json:"lang" enum:"ru,en" desc:"Default: the URL's, else en"`
+	Lang    string `json:"lang" enum:"ru,en" aka:"russian=ru,english=en" desc:"Default: the URL's, else en"`
 	Cursor  string `json:"cursor"`
 }
 
@@ -57,7 +57,7 @@ func (v *version) read(call *op.Call, in readInput) (*op.Reply, error) {
 		WithHint("Leave section out, or use one of: %s.", op.Candidates(wanted, known))
 }
 
-var pageAddress = regexp.MustCompile(`^(?:(?:https?://)?(?:yandex\.cloud|cloud\.yandex\.\w+))?/?(?:(ru|en)/)?(?:docs/)?(.*?)(?:\.md|\.markdown|\.html)?/?(?:\?.*)?$`)
+var pageAddress = regexp.MustCompile(`^(?:(?:https?://)?(?:yandex\.cloud|cloud\.yandex\.\w+))?/?(?:(ru|en)/)?(?:docs/)?(.*?)(?i:\.md|\.markdown|\.html)?/?(?:\?.*)?$`)
 
 // findPage returns a page in each of its languages, and the language that the name asks for, if any.
 func (v *version) findPage(name string) (twins []*page, lang string, err error) {

@@ -14,7 +14,7 @@ import (
 
 type searchInput struct {
 	Query   string `json:"query" required:"true"`
-	Lang    string `json:"lang" enum:"ru,en" desc:"Default: the query's"`
+	Lang    string `json:"lang" enum:"ru,en" aka:"russian=ru,english=en" desc:"Default: the query's"`
 	Service string `json:"service" desc:"Only this one, e.g. compute"`
 	Limit   int    `json:"limit" default:"3" min:"1" max:"10"`
 }

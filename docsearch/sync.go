@@ -146,6 +146,9 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 	var complaint strings.Builder
 	command.Stderr = &complaint
 	out, err := command.Output()
+	if errors.Is(err, exec.ErrNotFound) {
+		return "", errors.New("git is not installed; install it, or copy the documentation here and run `yclens docs index DIR`")
+	}
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(complaint.String()))
 	}

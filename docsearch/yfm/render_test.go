@@ -52,7 +52,7 @@ func treeAround(t testing.TB, page string) *Tree {
 		"en/_inc/fan.md":         strings.Repeat("{% include [x](fan2.md) %}\n", 1000),
 		"en/_inc/fan2.md":        strings.Repeat("{% include [x](fan3.md) %}\n", 1000),
 		"en/_inc/fan3.md":        strings.Repeat("x", 10000),
-		"en/_inc/not-unicode.md": "\xff\xfe",
+		"en/_inc/not-unicode.md": "\xc4\xe8\xf1\xea",
 	}))
 	return tree
 }
@@ -143,8 +143,25 @@ func TestSymlinksStayInTheTree(t *testing.T) {
 			readable = append(readable, ref.Path)
 		}
 	}
-	if fmt.Sprint(readable) != "[c in]" || len(problems) != 1 || problems[0].File != "out.md" {
+	if fmt.Sprint(readable) != "[c in]" || len(problems) != 2 || problems[0].File != "folder" || problems[1].File != "out.md" {
 		t.Errorf("read %v, with problems %v", readable, problems)
+	}
+}
+
+func TestAPageReadsTheSameHoweverItWasSaved(t *testing.T) {
+	tree, refs, problems := load(t, writeTree(t, t.TempDir(), map[string]string{
+		"notepad.md":    "\ufeff# A\r\n\r\nЯ\r\n",
+		"powershell.md": "\xff\xfe#\x00 \x00A\x00\r\x00\n\x00\x2f\x04",
+		"mac.md":        "# A\r\rЯ\r",
+		"._mac.md":      "\x00\x05\x16\x07",
+	}))
+	if len(refs) != 3 || len(problems) > 0 {
+		t.Errorf("pages %v, problems %v", refs, problems)
+	}
+	for _, ref := range refs {
+		if page, err := tree.Render(ref); err != nil || page.Title != "A" || page.Sections[0].Text != "Я" {
+			t.Errorf("%s: %+v, %v", ref.File, page, err)
+		}
 	}
 }
 

@@ -20,6 +20,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -82,12 +84,18 @@ func (t *Tree) visit(file string, entry fs.DirEntry, err error) error {
 	}
 	name := entry.Name()
 	if entry.IsDir() {
-		if file != "." && (strings.HasPrefix(name, ".") || name == "node_modules") {
+		if file != "." && isHidden(name) {
 			return fs.SkipDir
 		}
 		return nil
 	}
+	if strings.HasPrefix(name, "._") { // macOS keeps a file's attributes under such a name
+		return nil
+	}
 	if !isMarkdown(name) && name != presetsFile && name != tocFile && file != settingsFile {
+		if entry.Type() == fs.ModeSymlink && !isHidden(name) && isFolder(filepath.Join(t.root.Name(), file)) {
+			t.problems = append(t.problems, Problem{file, "a link to a folder is not followed"})
+		}
 		return nil
 	}
 	if !entry.Type().IsRegular() {
@@ -102,6 +110,13 @@ func (t *Tree) visit(file string, entry fs.DirEntry, err error) error {
 		t.official = true
 	}
 	return nil
+}
+
+func isHidden(folder string) bool { return strings.HasPrefix(folder, ".") || folder == "node_modules" }
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // Close releases the folder.
@@ -219,10 +234,15 @@ func (t *Tree) read(name string) (string, error) {
 		return "", err
 	case len(data) > maxPageBytes:
 		return "", errTooLarge
-	case !utf8.Valid(data) || slices.Contains(data, 0):
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(data) || slices.Contains(data, 0) {
 		return "", fmt.Errorf("%s is not UTF-8 text", name)
 	}
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	for _, invisible := range []string{"\ufeff", "\u200b", "\u00ad"} { // byte order mark, zero-width space, soft hyphen
 		text = strings.ReplaceAll(text, invisible, "")
 	}
