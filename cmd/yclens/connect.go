@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -26,7 +27,7 @@ func (f *globalFlags) withApp(work func(ctx context.Context, a *app, args []stri
 			return err
 		}
 		return s.runApp(func(a *app) error {
-			if access, running := s.dir.RunningServer(); running && !serves && access.Setup != s.setup() {
+			if access, running := s.dir.RunningServer(); running && !serves && access.Setup != "" && access.Setup != s.setup() {
 				a.log.Warn("the server on this data directory has another --config, --clickhouse, --redis or --now; " +
 					"give this command the same, or it misses that policy and store")
 			}
@@ -48,6 +49,9 @@ func (f *globalFlags) withClient(
 		if f.url != "" {
 			if f.token == "" || f.now != "" {
 				return errors.New("--url needs --token, and cannot be used with --now")
+			}
+			if !strings.HasPrefix(f.url, "http://") && !strings.HasPrefix(f.url, "https://") {
+				return errors.New("--url must start with https:// or http://")
 			}
 			return work(cmd.Context(), client.New(f.url, f.token), args)
 		}
