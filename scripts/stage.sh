@@ -11,7 +11,7 @@ go build -ldflags "-s -w -X main.release=$2" -o "$stage/yclens" ./cmd/yclens
 library=$(env -u CHDB_LIB_PATH go run ./scripts/enginepath)
 cp "$library" "$stage/libchdb.so"
 
-cp LICENSE README*.md "$stage"
+cp LICENSE README*.md CHANGELOG.md "$stage"
 cp docs/*.md docs/*.png "$stage/docs"
 cp deploy/yclens.service "$stage/deploy"
 cp deploy/licenses/* "$stage/licenses"
