@@ -191,7 +191,7 @@ func (v visit) auditAndParameters() {
 	v.await("!%s", element("#records", "cost_"))
 	v.open("parameters")
 	v.see("dt", "ClickHouse, embedded")
-	v.see("#operations tr", "monitoring_logsconfirm")
+	v.see("#operations tr", "monitoring_logsit reads application dataconfirm")
 	v.await("!document.querySelector('main :is(button, select, form)')")
 }
 

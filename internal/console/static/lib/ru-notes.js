@@ -12,7 +12,7 @@ export const russianNotes = {
   "Nothing was checked: that takes a finished day with {0} days of history before it.": "Аномалии не искали: нужен завершённый день и история до него, дней: {0}.",
   "usual_daily and excess are estimates; explains is the named resource's share of the change.": "Перерасход — оценка.",
   "Too little history to forecast: it takes {0} finished days, not {1}.": "Для прогноза мало истории. Нужно завершённых дней: {0}, есть: {1}.",
-  "Too little history for a range.": "Для диапазона прогноза мало истории.",
+  "Too little history for a range in {0}.": "Для диапазона прогноза в {0} мало истории.",
   "VMs are judged by {0} days of CPU; their memory use is unknown. GPU VMs, group members and Kubernetes nodes are not judged.":
     "ВМ оценены по загрузке CPU, дней: {0}; сколько памяти они используют, неизвестно. ВМ с GPU, ВМ из групп и узлы Kubernetes не оцениваются.",
 };
