@@ -50,7 +50,9 @@ func TestACrowdOverTwoReplicasKeepsToTheRate(t *testing.T) {
 	r.cloud.ResetCalls()
 	longestStall = watchForStalls()
 	var load sync.WaitGroup
-	load.Go(func() { r.crowd(t, "compute_instances", "vpc_gateways", "vpc_route_tables", "vpc_addresses", "compute_images") })
+	load.Go(func() {
+		r.crowd(t, "compute_instances", "vpc_gateways", "vpc_route_tables", "vpc_addresses", "compute_images")
+	})
 	testenv.Eventually(t, "the cloud is asked", func() bool { return len(r.cloud.Calls("")) > 0 })
 	r.redis.Kill()
 	load.Wait()
