@@ -26,6 +26,8 @@ type Follower struct {
 	config Config
 	store  *store.Store
 	list   func(context.Context) ([]object, error)
+	// scheduled says that nobody is there to read its errors.
+	scheduled bool
 }
 
 // New prepares to follow config's source, and dials nothing.
@@ -77,6 +79,9 @@ func (f *Follower) Sync(ctx context.Context, progress func(read, total int64)) (
 	objects, err := f.list(ctx)
 	if err != nil {
 		err, status.Problem = fmt.Errorf("list %s: %w", f.config.Source, err), "the export cannot be listed"
+		if !f.scheduled && !f.wasSynced(ctx) {
+			return nil, err // a mistyped command must not put a warning on every reply
+		}
 	} else if report, err = f.loadChanged(ctx, objects, progress); err != nil {
 		// Any caller may be shown this, so it names no file, folder or value.
 		status.Problem = "some files could not be loaded; `yclens billing sync` says why"
@@ -94,6 +99,11 @@ func (f *Follower) Sync(ctx context.Context, progress func(read, total int64)) (
 		err = statusErr
 	}
 	return report, err
+}
+
+func (f *Follower) wasSynced(ctx context.Context) bool {
+	seen, _ := f.store.Seen(ctx, f.config.Source) // if the store is down too, no status can be recorded either
+	return len(seen) > 0
 }
 
 // LoadFolder loads the files of a folder that are new or changed. Unlike Sync, it promises no later look, so replies never call it stalled.
@@ -144,6 +154,7 @@ func (f *Follower) loadChanged(ctx context.Context, objects []object, progress f
 
 // Run syncs at once and then on schedule, until ctx ends. After a failure it tries again sooner.
 func (f *Follower) Run(ctx context.Context, log *slog.Logger) {
+	f.scheduled = true
 	for {
 		wait := f.config.Every
 		report, err := f.Sync(ctx, nil)

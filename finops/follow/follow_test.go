@@ -169,3 +169,17 @@ func TestLoadFolderReadsOnlyWhatChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistypedSourceLeavesNoWarning(t *testing.T) {
+	s, config := store.New(testenv.Open(t, testenv.HTTP(t))), DefaultConfig()
+	config.Source = filepath.Join(t.TempDir(), "absent")
+	follower, err := New(config, s)
+	check(t, err)
+	for _, scheduled := range []bool{false, true} {
+		follower.scheduled = scheduled
+		_, err := follower.Sync(t.Context(), nil)
+		if _, stalled := state(t, s); err == nil || strings.Contains(stalled, "failing") != scheduled {
+			t.Errorf("scheduled %v: got %v, and replies say %q", scheduled, err, stalled)
+		}
+	}
+}
