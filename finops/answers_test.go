@@ -118,6 +118,7 @@ func TestBreakdown(t *testing.T) {
 	d.want(september+"by=resource; top=3", "vm|300.00", "(none)|88.00", "fn0|0.00", "other (2999)|12.00")
 	d.want(september+"by=label.TEAM", "ML|8.00", "“rounding”|7.00")
 	d.want(september+`filter=SKU="core, 100%"`, "total: 300.00")
+	d.want(september+"filter=sku='Core,\u00a0 100%'", "total: 300.00")
 	d.want(september+"filter=folder=t1,Folder=DUST", "total: 19.00")
 	d.want(september+"filter=label.team=ml,service=compute", "total: 8.00")
 	d.want(september+"filter=folder=dust,service=Support", "~Nothing that matches", "!total")
@@ -261,6 +262,9 @@ func TestStatement(t *testing.T) {
 	d.deps.Usage = usageAPI{"id-main " + period.Month(day("2026-09")).String(): "2460"}
 	d.want("cost_statement; verify=true", "usage_api_minus_total: 2.66 RUB")
 	d.as("prod").want("cost_statement; verify=true", "~Not verified", "!usage_api")
+
+	d.load("august.csv", daily("2026-08", charge{cost: "1", exported: day("2026-09-02").Time()}))
+	d.want("cost_statement; month=2026-08", "~The export is of 2026-09-02, before the month closed")
 
 	d.load("usd.csv", daily("2026-09", charge{account: "abroad", currency: "USD", cost: "1"}))
 	d.want("cost_statement", "total: 2457.34 RUB, 30.00 USD", "vat: included (RUB), not included (USD)")

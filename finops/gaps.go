@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"yclens/finops/period"
 	"yclens/finops/store"
@@ -96,6 +97,8 @@ func (v *view) forRole() string {
 	}
 	return " for this role's folders"
 }
+
+func spellTime(t time.Time) op.Text { return op.Text(t.UTC().Format("2006-01-02 15:04 UTC")) }
 
 func spellDays(days []period.Day) string {
 	var runs []string

@@ -4,7 +4,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 
 	"yclens/finops/store"
 	"yclens/internal/op"
@@ -32,7 +31,7 @@ func plain(name string) string {
 func (v *view) namer(d store.Dimension) func(id string) string {
 	bearers := map[string]int{}
 	for _, entry := range v.known.Entries[d] {
-		bearers[strings.ToLower(entry.Name)]++
+		bearers[folded(entry.Name)]++
 	}
 	return func(id string) string {
 		if id == "" {
@@ -41,7 +40,7 @@ func (v *view) namer(d store.Dimension) func(id string) string {
 		switch name := v.known.Name(d, id); {
 		case name == "" || name == id:
 			return plain(id)
-		case bearers[strings.ToLower(name)] > 1:
+		case bearers[folded(name)] > 1:
 			return name + " (" + id + ")"
 		default:
 			return plain(name)

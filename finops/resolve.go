@@ -10,8 +10,6 @@ import (
 	"yclens/internal/op"
 )
 
-var fixedDimensions = []store.Dimension{store.Account, store.Cloud, store.Folder, store.Service, store.SKU, store.Resource}
-
 // dimension finds what a key of by or of a filter names.
 func (v *view) dimension(text string) (store.Dimension, error) {
 	prefix, key, hasDot := strings.Cut(text, ".")
@@ -26,7 +24,7 @@ func (v *view) dimension(text string) (store.Dimension, error) {
 }
 
 func fixedDimension(text string) (store.Dimension, bool) {
-	for _, d := range fixedDimensions {
+	for _, d := range store.FixedDimensions {
 		if rest, ok := strings.CutPrefix(strings.ToLower(text), string(d)); ok && slices.Contains([]string{"", "s", "_id", "_name"}, rest) {
 			return d, true
 		}
@@ -129,7 +127,10 @@ func pick(what, text string, known []string) (string, error) {
 	return matches[0], nil
 }
 
-func sameText(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+func sameText(a, b string) bool { return folded(a) == folded(b) }
+
+// folded leaves out letter case and the kind and number of spaces, which are untidy in SKU names.
+func folded(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 
 func noSingleMatch(what, text string, matches, known []string) error {
 	if len(matches) > 1 {

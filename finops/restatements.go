@@ -47,7 +47,7 @@ func (v *view) addRestatements(reply *op.Reply, s selection) {
 	if s.count(s.asked) < s.asked.Days() {
 		first = "first_loaded"
 	}
-	reply.Fact(first, op.Text(since.UTC().Format("2006-01-02 15:04 UTC")))
+	reply.Fact(first, spellTime(since))
 	reply.Fact("restated_since", op.Text("nothing"))
 	reply.Fact("restated_since", restated)
 }

@@ -62,7 +62,7 @@ func (v *view) overview() *op.Reply {
 	}
 	reply.Fact("loaded", op.Text(c.span.String()))
 	reply.Fact("last_finished_day", op.Text(c.finished.String()))
-	reply.Fact("exported_at", op.Text(newestExport(v.loads(nil)).UTC().Format("2006-01-02 15:04 UTC")))
+	reply.Fact("exported_at", spellTime(newestExport(v.loads(nil))))
 	reply.Fact("currencies", op.List(v.known.Currencies))
 	reply.Fact("per_resource", op.Flag(c.detailed))
 	v.factScope(reply)
@@ -88,7 +88,7 @@ func (v *view) listing(ctx context.Context, in scopeInput) (op.Table, error) {
 	switch strings.ToLower(in.List) {
 	case "":
 		table := op.Table{Name: "names", Columns: []string{"kind", "name"}}
-		for _, d := range fixedDimensions {
+		for _, d := range store.FixedDimensions {
 			for _, name := range v.names(d) {
 				table.Rows = append(table.Rows, []string{string(d), name})
 			}

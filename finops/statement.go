@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -121,14 +122,31 @@ func (v *view) addFinality(reply *op.Reply, s selection) {
 	closing := s.asked.To + closingDays
 	if v.today <= closing {
 		reply.Note("Amounts can change through %s.", closing)
-	} else if newest := newestExport(v.loads(s.filter)); newest.Before(period.End(closing)) {
-		reply.Note("The newest export is of %s, before the month closed on %s; load a later one to be sure.", period.Today(newest), closing)
+	} else if exported := currentAsOf(v.loads(s.filter), s.asked); exported.Before(period.End(closing)) {
+		reply.Note("The export is of %s, before the month closed on %s; load a later one to be sure.", period.Today(exported), closing)
 	}
 	if v.wholeAccounts(s) {
 		v.addRestatements(reply, s)
 	} else {
 		reply.Note("This is part of an account's bill; restatements are known only for whole accounts.")
 	}
+}
+
+// currentAsOf returns when a month's rows were last known to be right. A recurring export would have rewritten
+// a day's file, so its newest day vouches for the earlier ones; a download of several days vouches only for itself.
+func currentAsOf(loads []store.Load, month period.Period) time.Time {
+	asOf, byFile := newestExport(loads), map[string][]store.Load{}
+	for _, load := range loads {
+		if load.Format == export.Yandex && month.Contains(load.Day) {
+			byFile[load.Source] = append(byFile[load.Source], load)
+		}
+	}
+	for _, file := range byFile {
+		if exported := newestExport(file); file[0].Day != file[len(file)-1].Day && exported.Before(asOf) {
+			asOf = exported
+		}
+	}
+	return asOf
 }
 
 func statementLines(a store.Amounts) [][]string {

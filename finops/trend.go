@@ -177,9 +177,10 @@ func (t trendTable) addTo(reply *op.Reply, total decimal.Decimal, steps []step, 
 		if t.grain != store.Daily {
 			cells = append(cells, strconv.Itoa(days))
 		}
+		partial := len(t.series) > 0 && t.coverage.lacksAnAccount(t.currency, step.days)
 		for _, series := range t.series {
 			part, billed := t.amounts[cell{t.currency, series, step.start}]
-			if !billed && t.coverage.lacksAnAccount(t.currency, step.days) {
+			if !billed && partial {
 				cells = append(cells, "") // it may be that account's
 			} else {
 				cells = append(cells, across.take(part))

@@ -57,7 +57,7 @@ func openTable(file io.Reader, encoding string) (*table, error) {
 			return t, nil
 		}
 	}
-	return nil, fmt.Errorf("%w: no Yandex Cloud or FOCUS header in its first %d lines", ErrNotExport, MaxTitleLines)
+	return nil, fmt.Errorf("%w: no Yandex Cloud or FOCUS header in its first %d lines; only CSV is read", ErrNotExport, MaxTitleLines)
 }
 
 func decode(file io.Reader, encoding string) (io.Reader, error) {
@@ -198,6 +198,9 @@ func (r *rationed) Read(p []byte) (int, error) {
 		return 0, r.err
 	}
 	n, err := r.Reader.Read(p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("the file is cut short: %w", err)
+	}
 	if r.left -= n; err != io.EOF { //nolint:errorlint // only the bare value is a clean end
 		r.err = err
 	}

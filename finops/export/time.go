@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Moscow is the zone of Yandex Cloud's billing days.
+// Moscow is the zone of Yandex Cloud's billing days. It has had no daylight saving since 2014.
 var Moscow = time.FixedZone("MSK", 3*60*60)
 
 // dates reads the dates of one file, and learns from them whether 01/02/2026 starts with the day or the month.

@@ -10,16 +10,13 @@ import (
 // Day is a calendar day with no time zone.
 type Day = export.Day
 
-// moscow is the zone of Yandex Cloud's billing day. It has had no daylight saving since 2014.
-var moscow = time.FixedZone("MSK", 3*60*60)
-
 // Today returns the billing day that is running at the instant now.
-func Today(now time.Time) Day { return export.DayOf(now.In(moscow)) }
+func Today(now time.Time) Day { return export.DayOf(now.In(export.Moscow)) }
 
 // End returns the instant at which a billing day is over.
 func End(d Day) time.Time {
 	year, month, day := d.Time().Date()
-	return time.Date(year, month, day+1, 0, 0, 0, 0, moscow)
+	return time.Date(year, month, day+1, 0, 0, 0, 0, export.Moscow)
 }
 
 // Single returns the period of one day.

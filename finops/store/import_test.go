@@ -40,6 +40,10 @@ func TestADayIsReplacedByItsNewestExport(t *testing.T) {
 	if shrunk.ReplacedDays != 1 || older.SupersededDays != 1 || snap(t, s).Version == before.Version {
 		t.Errorf("reports: %+v, %+v", shrunk, older)
 	}
+	flipped := load(t, s, exportFile("flipped.csv", 1, charge{day: 3, cost: "3", credit: "1"})).Files[0]
+	if len(flipped.Notes) != 1 || !strings.Contains(flipped.Notes[0], "credits come to +1 RUB") {
+		t.Errorf("a credit above zero is not noted: %+v", flipped)
+	}
 	if got := sumText(t, before, by()); got != "=13" {
 		t.Errorf("an earlier snapshot now sums to %s", got)
 	}

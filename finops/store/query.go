@@ -25,6 +25,9 @@ const (
 	Resource Dimension = "resource"
 )
 
+// FixedDimensions are all but the labels.
+var FixedDimensions = []Dimension{Account, Cloud, Folder, Service, SKU, Resource}
+
 const labelPrefix = "label."
 
 // Label is the dimension of one label key. Its values are the label's; "" stands for rows without it.

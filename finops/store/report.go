@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 )
 
 // Outcome is what became of a file.
@@ -64,7 +66,10 @@ func (f *FileReport) describe(loads []*Load) {
 		}
 	}
 	f.First, f.Last, f.Totals = loads[0].Day, loads[len(loads)-1].Day, map[string]string{}
-	for currency, amounts := range totals {
-		f.Totals[currency] = amounts.On(Net).String()
+	for _, currency := range slices.Sorted(maps.Keys(totals)) {
+		f.Totals[currency] = totals[currency].On(Net).String()
+		if credit := totals[currency].Credit; credit.IsPositive() {
+			f.Notes = append(f.Notes, fmt.Sprintf("its credits come to +%s %s and raise the bill; in an export as it was made, they are negative", credit, currency))
+		}
 	}
 }

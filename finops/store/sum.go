@@ -42,7 +42,7 @@ func (s *Snapshot) Sum(ctx context.Context, q Query) (*Result, error) {
 
 func (q Query) validate() error {
 	for _, dimension := range q.dimensions() {
-		if _, isLabel := dimension.LabelKey(); !isLabel && !slices.Contains([]Dimension{Account, Cloud, Folder, Service, SKU, Resource}, dimension) {
+		if !dimension.isLabel() && !slices.Contains(FixedDimensions, dimension) {
 			return fmt.Errorf("unknown dimension %q", dimension)
 		}
 	}
