@@ -102,7 +102,7 @@ func overview(r *Reader, _ inFolders) (*op.Reply, error) {
 				})
 		}
 		if n < len(problems) || len(perFolder) > largestFolders {
-			reply.Note("The tables are cut, and the totals are not. Give a folder to see the rest.")
+			reply.Note("The tables show only their first rows. Give a folder to see the rest.")
 		}
 		r.NoteGaps(reply)
 		return reply

@@ -101,17 +101,11 @@ func (r *Reader) places(k *kind) (places []*record, complete bool) {
 
 // recordsIn returns a kind's resources in the given places, in a slice of its own.
 func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, complete bool) {
-	return r.recordsFrom(k, k.sources, places)
-}
-
-func (r *Reader) recordsFrom(k *kind, sources []source, places []*record) (records []*record, complete bool) {
-	if len(places) > maxParents {
-		r.addGap(gap{what: k.noun, err: op.Errorf(op.TooLarge, "that takes a request for each of %d resources, and the limit is %d", len(places), maxParents).
-			WithHint("Name a folder, or only some of those resources.")})
+	if r.refuseMany(k, places) {
 		return nil, false
 	}
-	found := make([]*index, len(places)*len(sources))
-	FanOut(len(found), func(i int) { found[i] = r.listing(k, &sources[i%len(sources)], places[i/len(sources)]) })
+	found := make([]*index, len(places)*len(k.sources))
+	FanOut(len(found), func(i int) { found[i] = r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]) })
 	count := 0
 	for _, ix := range found {
 		if ix != nil {
@@ -125,6 +119,15 @@ func (r *Reader) recordsFrom(k *kind, sources []source, places []*record) (recor
 		}
 	}
 	return records, !slices.Contains(found, nil)
+}
+
+// refuseMany reports whether there are too many places to read, and notes that gap.
+func (r *Reader) refuseMany(k *kind, places []*record) bool {
+	if len(places) > maxParents {
+		r.addGap(gap{what: k.noun, err: op.Errorf(op.TooLarge, "that takes a request for each of %d resources, and the limit is %d", len(places), maxParents).
+			WithHint("Name a folder, or only some of those resources.")})
+	}
+	return len(places) > maxParents
 }
 
 // listing reads one source in one place, once for the call. It returns nil, and notes the gap, if that fails.

@@ -20,36 +20,59 @@ func (r *Reader) across(ks []*kind) []*record {
 func (r *Reader) acrossUntil(ks []*kind, enough func([]*record) bool) (records []*record, skipped []string) {
 	type part struct {
 		kind    *kind
-		source  []source // one, or none for folders
-		records []*record
-		skipped bool
+		source  *source
+		found   [][]*record // by place
+		skipped atomic.Bool
 	}
-	var parts []part
+	var (
+		parts []*part
+		done  atomic.Bool
+	)
 	for _, k := range filtered(ks, r.permit) {
 		if k == folders.kind {
-			parts = append(parts, part{kind: k})
+			parts = append(parts, &part{found: [][]*record{r.chosen}})
+			done.Store(enough(r.chosen))
 			continue
 		}
 		for i := range k.sources {
-			parts = append(parts, part{kind: k, source: k.sources[i : i+1]})
+			parts = append(parts, &part{kind: k, source: &k.sources[i]})
 		}
 	}
-	var done atomic.Bool
+	skips := func(p *part) bool {
+		if done.Load() {
+			p.skipped.Store(true)
+		}
+		return p.skipped.Load()
+	}
 	FanOut(len(parts), func(i int) {
-		p := &parts[i]
-		if p.skipped = done.Load(); p.skipped {
+		p := parts[i]
+		if p.source == nil || skips(p) {
 			return
 		}
-		if p.records = r.chosen; p.source != nil {
-			places, _ := r.places(p.kind)
-			p.records, _ = r.recordsFrom(p.kind, p.source, places)
+		places, _ := r.places(p.kind)
+		if r.refuseMany(p.kind, places) {
+			return
 		}
-		if enough(p.records) {
-			done.Store(true)
-		}
+		p.found = make([][]*record, len(places))
+		FanOut(len(places), func(j int) {
+			if skips(p) {
+				return
+			}
+			if ix := r.listing(p.kind, p.source, places[j]); ix != nil {
+				p.found[j] = ix.records
+			}
+			if enough(p.found[j]) {
+				done.Store(true)
+			}
+		})
 	})
-	left := filtered(parts, func(p part) bool { return p.skipped })
-	return slices.Concat(mapped(parts, func(p part) []*record { return p.records })...), slices.Compact(mapped(left, func(p part) string { return p.kind.noun }))
+	var found [][]*record
+	for _, p := range parts {
+		if found = append(found, p.found...); p.skipped.Load() {
+			skipped = append(skipped, p.kind.noun)
+		}
+	}
+	return slices.Concat(found...), slices.Compact(skipped)
 }
 
 var (
