@@ -78,7 +78,7 @@ func (r *Reader) acrossUntil(ks []*kind, enough func([]*record) bool) (records [
 var (
 	idShape = regexp.MustCompile(`^[a-z][a-z0-9]{19}$`)
 
-	errFoundEarly = op.Errorf(op.TooLarge, "the search ended at an exact match").WithHint("Give kind to search those.")
+	errFoundEarly = op.Errorf(op.TooLarge, "the search ended at an exact match").WithHint("To search those too, call again or give kind and folder.")
 )
 
 // searchPatience is the part of a call's time after which an exact match is answer enough.
