@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,7 +13,7 @@ import (
 
 const accessFile = "access.json"
 
-// Access says how to reach the server that was last started on the directory.
+// Access says how to reach a server of the directory.
 type Access struct {
 	URL    string            `json:"url"`
 	Tokens map[string]string `json:"tokens"`
@@ -24,32 +25,47 @@ type Access struct {
 
 // Announce writes access.json. The server counts as running until it calls leave or dies.
 func (d Dir) Announce(access Access) (leave func(), err error) {
-	lock := d.serverLock(access.URL)
+	lock := flock.New(d.Path(serverFile(access.URL)))
 	if err := lock.Lock(); err != nil {
 		return nil, err
 	}
 	leave = func() {
 		_ = os.Remove(lock.Path()) // a leftover file that is not locked means the same
 		_ = lock.Close()
+		if other, running := d.RunningServer(); running {
+			_ = d.write(accessFile, other) // commands find that server without it too
+		}
 	}
-	if err := d.write(accessFile, access); err != nil {
+	own, _ := json.Marshal(access) // strings always encode
+	if err := errors.Join(os.WriteFile(lock.Path(), own, 0o600), d.write(accessFile, access)); err != nil {
 		leave()
 		return nil, err
 	}
 	return leave, nil
 }
 
-// RunningServer returns the announced server if it still runs. Its port alone
+// RunningServer returns the announced server if it still runs, or else another that does. A port alone
 // would not tell: another program may have taken it, and must not get a token.
-func (d Dir) RunningServer() (access Access, running bool) {
-	if d.read(accessFile, &access) != nil {
-		return access, false
+func (d Dir) RunningServer() (Access, bool) {
+	others, _ := fs.Glob(os.DirFS(string(d)), "server-*.lock") // the pattern is valid
+	for _, name := range append([]string{accessFile}, others...) {
+		var access Access
+		if d.read(name, &access) == nil && d.runs(access) {
+			return access, true
+		}
 	}
-	lock := d.serverLock(access.URL, flock.SetFlag(os.O_RDONLY))
+	return Access{}, false
+}
+
+func (d Dir) runs(server Access) bool {
+	lock := flock.New(d.Path(serverFile(server.URL)), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, err := lock.TryRLock()
-	return access, err == nil && !free
+	return err == nil && !free
 }
+
+// serverFile names the file that a server holds locked, with its Access inside.
+func serverFile(url string) string { return "server-" + policy.HashSecret(url)[:12] + ".lock" }
 
 // ForgetStoppedServer removes an access.json that would pass for a sign of readiness.
 func (d Dir) ForgetStoppedServer() error {
@@ -60,8 +76,4 @@ func (d Dir) ForgetStoppedServer() error {
 		return err
 	}
 	return nil
-}
-
-func (d Dir) serverLock(url string, options ...flock.Option) *flock.Flock {
-	return flock.New(d.Path("server-"+policy.HashSecret(url)[:12]+".lock"), options...)
 }
