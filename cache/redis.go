@@ -93,11 +93,20 @@ func OpenRedis(config RedisConfig) (*Redis, error) {
 	options.DialerRetries, options.MaxRetries = 1, -1 // a command sent twice could count twice
 
 	logging.Disable() // the client would log every failed dial; an outage is logged once, below
-	r.client = redis.NewUniversalClient(options)
+	r.client = newClient(options)
 	ctx, stop := context.WithCancel(context.Background())
 	r.stop = stop
 	r.probing.Go(func() { r.probe(ctx) })
 	return r, nil
+}
+
+func newClient(options *redis.UniversalOptions) redis.UniversalClient {
+	if !options.IsClusterMode {
+		return redis.NewUniversalClient(options)
+	}
+	cluster := options.Cluster()
+	cluster.ClusterStateReloadInterval = 3 * time.Second // a master that hangs sends no redirect to its successor
+	return redis.NewClusterClient(cluster)
 }
 
 // parseRedisURL reads scheme://[user:password@]host:port[,host:port…][/database][?master_name=NAME].
