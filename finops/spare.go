@@ -1,7 +1,6 @@
 package finops
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -48,44 +47,17 @@ var spares = map[string]map[string]spare{
 func withSpares(operations []*op.Operation) []*op.Operation {
 	for i, o := range operations {
 		if spares[o.Name] != nil {
-			operations[i] = rebound(o, func(args json.RawMessage) (json.RawMessage, error) { return settleSpares(o.Name, args) })
+			operations[i] = o.Rewriting(func(args json.RawMessage) (json.RawMessage, error) { return settleSpares(o.Name, args) })
 		}
 	}
 	return operations
 }
 
-// rebound returns an operation whose arguments are rewritten before it reads them.
-func rebound(o *op.Operation, rewrite func(json.RawMessage) (json.RawMessage, error)) *op.Operation {
-	outer := op.External(op.ExternalDef{
-		Name: o.Name, Description: o.Description, Schema: o.Schema,
-		Validate: func(args json.RawMessage) (json.RawMessage, error) {
-			args, err := rewrite(args)
-			if err != nil {
-				return nil, err
-			}
-			request, err := o.Bind(args)
-			if err != nil {
-				return nil, err
-			}
-			return request.Args, nil
-		},
-		Run: func(ctx context.Context, call *op.Call, args json.RawMessage) (*op.Reply, error) {
-			request, err := o.Bind(args)
-			if err != nil {
-				return nil, err
-			}
-			return request.Run(ctx, call)
-		},
-	})
-	outer.Risk, outer.Params = o.Risk, o.Params
-	return outer
-}
-
 // settleSpares renames, drops or refuses the spare arguments of a call.
 func settleSpares(operation string, args json.RawMessage) (json.RawMessage, error) {
 	var given map[string]json.RawMessage
-	if err := json.Unmarshal(args, &given); err != nil {
-		return nil, err
+	if json.Unmarshal(args, &given) != nil {
+		return args, nil // the operation says what is wrong with them
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		s, isSpare := spares[operation][name]

@@ -120,6 +120,19 @@ func External(def ExternalDef) *Operation {
 // Bind validates a JSON object of arguments. Empty input means no arguments.
 func (o *Operation) Bind(args json.RawMessage) (*Request, error) { return o.bind(args) }
 
+// Rewriting returns the operation with a step that changes its arguments before they are read.
+func (o *Operation) Rewriting(rewrite func(args json.RawMessage) (json.RawMessage, error)) *Operation {
+	rewriting := *o
+	rewriting.bind = func(args json.RawMessage) (*Request, error) {
+		args, err := rewrite(args)
+		if err != nil {
+			return nil, err
+		}
+		return o.bind(args)
+	}
+	return &rewriting
+}
+
 // Service returns the unit that the operation is published, granted and deferred in.
 func (o *Operation) Service() string { return ServiceOf(o.Name) }
 
