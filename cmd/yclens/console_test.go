@@ -222,6 +222,8 @@ func (v visit) limitedToken() {
 	v.open("approvals")
 	v.see("main", "only an approver’s token can answer")
 	v.open("costs")
+	v.press("#period button", "Last month", kb.Enter) // in its first hour, this month has no rows
+	v.await("location.hash.includes('last_month') && !document.querySelector('.plot .mean')")
 	v.see("#summary", "Only these folders: dev.")
 	v.press("#by button", "Folder", kb.Enter)
 	v.see("#breakdown th", "Folder")
