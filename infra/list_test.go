@@ -240,3 +240,16 @@ func BenchmarkWarmCall(b *testing.B) {
 		})
 	}
 }
+
+func TestAnImagesLastScanIsAskedForOnce(t *testing.T) {
+	w := demoWorld(t)
+	w.Cache = nil
+	images := len(w.Must(t, "registry_images", `{}`).Tables[0].Rows)
+	w.cloud.ResetCalls()
+	w.play(t, expect("registry_vulnerabilities", `{"cve": "CVE-2024-3094"}`, "total: 2"))
+	if asked := len(w.cloud.Calls("GetLast")); asked != images {
+		t.Errorf("%d requests for %d images", asked, images)
+	}
+	w.cloud.Inject(fakecloud.Fault{Method: "GetLast", Code: codes.PermissionDenied})
+	w.play(t, expect("registry_vulnerabilities", `{}`, "error: upstream_denied"))
+}

@@ -139,6 +139,11 @@ func (r *Reader) listing(k *kind, src *source, place *record) *index {
 	if seen {
 		return ix
 	}
+	if src.via != nil {
+		if place = src.via(r, place); place == nil {
+			return nil
+		}
+	}
 	// A shared load outlives its caller, so one that has run out of time must start no more.
 	err := r.ctx.Err()
 	if err == nil {

@@ -78,14 +78,6 @@ type scan struct {
 	Counts []string
 }
 
-func lastScan(ctx context.Context, cloud Cloud, image *record) (*registry.ScanResult, error) {
-	result, err := registry.NewScannerServiceClient(cloud).GetLast(ctx, &registry.GetLastScanResultRequest{ImageId: image.ID})
-	if op.CodeOf(err) == op.NotFound {
-		return &registry.ScanResult{}, nil
-	}
-	return result, err
-}
-
 var scans = declare(about{noun: "scan", op: "registry_images", within: "docker_image"},
 	func(s *scan) fields {
 		result := strings.Join(s.Counts, ", ")
@@ -95,11 +87,11 @@ var scans = declare(about{noun: "scan", op: "registry_images", within: "docker_i
 		return fields{text("scan", cmp.Or(result, "clean")), age("scanned", s.At)}
 	},
 	loaded(registry.ScannerService_GetLast_FullMethodName, func(ctx context.Context, cloud Cloud, image *record) ([]scan, error) {
-		result, err := lastScan(ctx, cloud, image)
-		if err != nil {
+		result, err := registry.NewScannerServiceClient(cloud).GetLast(ctx, &registry.GetLastScanResultRequest{ImageId: image.ID})
+		if err != nil && op.CodeOf(err) != op.NotFound {
 			return nil, err
 		}
-		s := scan{Resource: Resource{Status: word(result.GetStatus())}, At: timeOf(result.GetScannedAt())}
+		s := scan{Resource: Resource{ID: result.GetId(), Status: word(result.GetStatus())}, At: timeOf(result.GetScannedAt())}
 		for _, severity := range vulnerabilitySeverities {
 			if count := nodeOf(result).at("vulnerabilities." + severity).number(); count > 0 {
 				s.Counts = append(s.Counts, fmt.Sprint(count, " ", severity))
@@ -124,17 +116,27 @@ var vulnerabilities = declare(about{noun: "vulnerability", op: "registry_vulnera
 	func(v *vulnerability) fields {
 		return fields{text("severity", v.Severity), text("package", v.Package), text("version", v.Version), text("fixed_in", v.FixedIn)}
 	},
-	loaded(registry.ScannerService_ListVulnerabilities_FullMethodName, func(ctx context.Context, cloud Cloud, image *record) ([]vulnerability, error) {
-		result, err := lastScan(ctx, cloud, image)
-		if err != nil || result.GetStatus() != registry.ScanResult_READY {
-			return nil, err
+	readVia((*Reader).asLastScanned, loaded(registry.ScannerService_ListVulnerabilities_FullMethodName, func(ctx context.Context, cloud Cloud, scanned *record) ([]vulnerability, error) {
+		if scanned.ID == "" {
+			return nil, nil
 		}
-		found, err := yc.ListOf[*registry.Vulnerability](ctx, cloud, registry.ScannerService_ListVulnerabilities_FullMethodName, result.GetId())
+		found, err := yc.ListOf[*registry.Vulnerability](ctx, cloud, registry.ScannerService_ListVulnerabilities_FullMethodName, scanned.ID)
 		return mapped(found, func(m *registry.Vulnerability) vulnerability {
 			p := m.GetPackage()
 			return vulnerability{Resource{Name: p.GetName()}, cmp.Or(word(m.GetSeverity()), "undefined"), p.GetPackage(), p.GetVersion(), p.GetFixedBy()}
 		}), err
-	}))
+	})))
+
+// asLastScanned returns an image under the id of its last scan, which findings are listed by, or with none if that has not finished.
+func (r *Reader) asLastScanned(image *record) *record {
+	last, _ := scans.under(r, image)
+	if len(last) == 0 {
+		return nil
+	}
+	scanned := *image
+	scanned.Resource = &Resource{ID: when(last[0].Status == "ready", last[0].ID), Name: image.Name, FolderID: image.FolderID}
+	return &scanned
+}
 
 type vulnerabilitiesInput struct {
 	inFolders

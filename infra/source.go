@@ -13,6 +13,8 @@ type source struct {
 	method   string
 	statuses []string
 	load     func(ctx context.Context, cloud Cloud, place *record) ([]item, error)
+	// via, if set, turns a place into the one that load takes, by way of another listing. It returns nil if that fails.
+	via func(r *Reader, place *record) *record
 }
 
 // sourceOf is a source whose items are of type *T.
@@ -36,6 +38,12 @@ func withStatuses[T any](of proto.Message, src sourceOf[T]) sourceOf[T] {
 	return src
 }
 
+// readVia gives a source its via.
+func readVia[T any](via func(*Reader, *record) *record, src sourceOf[T]) sourceOf[T] {
+	src.via = via
+	return src
+}
+
 // listed is the usual source: a List method that takes the place's id. keep picks the fields beyond those of Resource.
 func listed[M proto.Message, T any](method string, keep func(M) T) sourceOf[T] {
 	var none M
@@ -43,7 +51,7 @@ func listed[M proto.Message, T any](method string, keep func(M) T) sourceOf[T] {
 }
 
 func listedItems(method string, sample proto.Message, keep func(proto.Message) item) source {
-	return source{method, statusesOf(sample), func(ctx context.Context, cloud Cloud, place *record) ([]item, error) {
+	return source{method: method, statuses: statusesOf(sample), load: func(ctx context.Context, cloud Cloud, place *record) ([]item, error) {
 		messages, err := yc.ListOf[proto.Message](ctx, cloud, method, place.ID)
 		return mapped(messages, func(m proto.Message) item {
 			kept := keep(m)
