@@ -141,9 +141,10 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 		if errs[i] == nil {
 			read = append(read, where(i))
 		}
-		total, lines = total+len(part.entries), append(lines, groupRepeats(part.entries, s.groups[i].FolderID)...)
+		entries := shownTo(s.reader, part.entries)
+		total, lines = total+len(entries), append(lines, groupRepeats(entries, s.groups[i].FolderID)...)
 		if part.cut {
-			head.Note("Incomplete: %s may have more than the %d entries read%s. Narrow by time, level or text.", where(i), len(part.entries), s.span(part.entries))
+			head.Note("Incomplete: %s may have more than the %d entries read%s. Narrow by time, level or text.", where(i), len(entries), s.span(part.entries))
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b *repeated) int {

@@ -50,7 +50,7 @@ func groupRepeats(entries []*logging.LogEntry, folder string) []*repeated {
 
 // patternOf is what repeats of a message have in common. An audit event is kept whole, since web-1 is not web-2.
 func patternOf(message string) string {
-	if strings.Contains(message, "yandex.cloud.audit.") {
+	if eventType.MatchString(message) {
 		return message
 	}
 	pattern := changing.ReplaceAllString(message, "#")

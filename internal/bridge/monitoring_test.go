@@ -1,13 +1,16 @@
 package bridge_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/encoding/protojson"
 
 	"yclens/infra/monitoring"
 	"yclens/internal/demo/estate"
@@ -121,4 +124,33 @@ func TestLogs(t *testing.T) {
 	r.want("monitoring_logs", `{"folder":"ml"}`, "invalid_argument")
 	r.cloud.SetPageSize(10)
 	r.want("monitoring_logs", `{"folder":"prod"}`, "Incomplete: prod/default may have more than the 50 entries read")
+}
+
+func TestAuditEventsKeepToTheCallersRights(t *testing.T) {
+	t.Parallel()
+	c, at := demoEstate(), time.Now().Add(-time.Minute).Format(time.RFC3339)
+	place := func(kind, id string) string {
+		return fmt.Sprintf(`{"resource_type": "resource-manager.%s", "resource_id": %q}`, kind, id)
+	}
+	cloud := place("cloud", estate.ID("cloud", "example-shop"))
+	in := func(folder string) string { return cloud + "," + place("folder", estate.ID("folder", folder)) }
+	for _, e := range []struct{ event, path, resource string }{
+		{"compute.DeleteInstance", in("prod"), "own-vm"}, {"network.DeleteSubnet", in("prod"), "own-subnet"},
+		{"mdb.mysql.DeleteCluster", in("prod"), "own-db"}, {"compute.DeleteInstance", in("dev"), "other-vm"},
+		{"compute.DeleteInstance", in(estate.ForeignFolder), estate.Foreign + "vm"},
+		{"resourcemanager.UpdateCloud", cloud, "whole-cloud"}, {"resourcemanager.UpdateCloud", place("cloud", "another"), estate.Foreign + "cloud"},
+		{"organizationmanager.DeleteGroup", "", "whole-organization"},
+	} {
+		entry := &logging.LogEntry{}
+		if err := protojson.Unmarshal(fmt.Appendf(nil, `{"timestamp": %q, "message": "DONE yandex.cloud.audit.%s anna@example.com shop %s", "json_payload":
+			{"authentication": {"subject_id": "u1", "subject_name": "anna@example.com"}, "resource_metadata": {"path": [%s]}}}`, at, e.event, e.resource, e.path), entry); err != nil {
+			t.Fatal(err)
+		}
+		c.estate.Add(entry, estate.ID("logs", "balancer"))
+	}
+	r, args := c.serve(t), `{"group":"balancer"}`
+	r.want("monitoring_logs", args, "entries: 6", "anna@example.com shop other-vm", "whole-cloud", "whole-organization", "!"+estate.Foreign)
+	r.only("prod").want("monitoring_logs", args, "entries: 3", "(not visible) shop own-vm", "!other-vm", "!whole-", "!anna")
+	r.only("prod", "dev").want("monitoring_logs", `{"group":"balancer","folder":"prod"}`, "entries: 4", "other-vm")
+	r.without("vpc", "db", "iam").want("monitoring_logs", args, "entries: 3", "own-vm", "other-vm", "whole-cloud", "!anna")
 }

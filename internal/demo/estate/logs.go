@@ -32,9 +32,14 @@ var logLines = []logLine{
 }
 
 // Logs yields the entries of a log group in [since, until), oldest first and each at a time of its own.
-// Only the default groups have any.
+// The default groups have generated ones, and the others only those that were added under them.
 func (e *Estate) Logs(groupID string, since, until time.Time) iter.Seq[*logging.LogEntry] {
 	return func(yield func(*logging.LogEntry) bool) {
+		for _, entry := range Own[*logging.LogEntry](e, groupID) {
+			if at := entry.Timestamp.AsTime(); !at.Before(since) && at.Before(until) && !yield(entry) {
+				return
+			}
+		}
 		group, ok := e.Get(groupID).Message.(*logging.LogGroup)
 		if !ok || strings.TrimPrefix(group.Name, Foreign) != "default" {
 			return
