@@ -48,6 +48,9 @@ func New(config Config, names Names, generated []GeneratedToken) (*Policy, error
 		problems = append(problems, names.Check("assistants."+name, slices.Concat(assistant.Load, assistant.Defer)))
 		p.assistants[name] = assistant
 	}
+	if roles := config.Identity.Roles; roles != nil && len(roles) == 0 {
+		problems = append(problems, errors.New("identity.roles is empty; map some, or leave the key out to give every user the token's role"))
+	}
 	for theirs, ours := range config.Identity.Roles {
 		if _, known := p.roles[ours]; !known {
 			problems = append(problems, fmt.Errorf("identity.roles.%s: there is no role %q", theirs, ours))

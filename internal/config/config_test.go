@@ -32,6 +32,7 @@ func TestAMistakeIsNamedInsteadOfWideningThePolicy(t *testing.T) {
 		"policy: {roles: {assistant: {services: [cost], approve: true}}}": "built in",
 		"policy: {tokens: [{name: a, role: admin, secret_env: UNSET}]}":   "UNSET is not set",
 		"policy:\n  identity:\n    roles:\n#      USER: finance":          "roles is blank",
+		"policy: {identity: {roles: {}}}":                                 "roles is empty",
 		"policy: {tokens: [{name: a, role: approver, approves_for: }]}":   "approves_for is blank",
 		"cloud: {keyfile: key.json}":                                      "the nearest in cloud are key_file",
 		"policy: {limits: {repeats: 0}}":                                  "at least 1",
