@@ -90,13 +90,18 @@ func TestHistorySaysWhereDeletionsAre(t *testing.T) {
 	company, dev := newCompany(), estate.ID("folder", "dev")
 	plant(t, company, &audittrails.Trail{}, fmt.Sprintf(`{"id": "t", "folder_id": %q, "status": "ACTIVE", "destination": {"cloud_logging": {"log_group_id": %q}},
 		"filtering_policy": {"management_events_filter": {"resource_scopes": [{"id": %[1]q, "type": "resource-manager.folder"}]}}}`, dev, estate.ID("logs", "dev-default")))
-	worldOf(t, company).play(t,
+	w := worldOf(t, company)
+	w.play(t,
 		expect("infra_history", `{"folder": "dev"}`, "monitoring_logs", "group="+estate.ID("logs", "dev-default")),
 		expect("infra_history", `{"id": "gone-vm", "folder": "dev"}`, "not_found", "monitoring_logs"),
 		expect("infra_history", `{"folder": "prod"}`, "prod-audit to bucket audit-logs", "!monitoring_logs"),
 		expect("infra_history", `{"folder": "data"}`, "no active audit trail is known for data."), // its trail is in error
 		expect("infra_history", `{}`, "monitoring_logs", "prod-audit", "is known for data, ml, staging."),
 	)
+	w.Without = []string{"monitoring_logs"}
+	w.play(t, expect("infra_history", `{"folder": "dev"}`, "a person can look", "t to log group default", "!monitoring_logs"))
+	w.Without, w.Folders = nil, []string{"staging"}
+	w.play(t, expect("infra_history", `{"id": "gone-vm"}`, "is known for staging.", "!audit-logs", "!group="))
 }
 
 func TestAccess(t *testing.T) {

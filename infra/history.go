@@ -130,7 +130,7 @@ func (r *Reader) whereDeletionsAre() string {
 			continue
 		}
 		bare = slices.DeleteFunc(bare, covered)
-		if group := LogGroups.ByID(r, t.LogGroupID, t.FolderID); group != nil {
+		if group := LogGroups.ByID(r, t.LogGroupID, t.FolderID); group != nil && r.call.May("monitoring_logs") {
 			inLogs = append(inLogs, "group="+group.ID)
 		} else {
 			elsewhere = append(elsewhere, t.Title()+" to "+r.valueText(t.destination(), t.FolderID))
