@@ -57,6 +57,9 @@ func mixedEstate() (dev, others []charge) {
 			charge{day: c.day, service: "hidden support", sku: "hidden plan", cost: amount(100)},
 			charge{day: c.day, account: "hidden account", currency: "USD", folder: "hidden abroad", resource: "hidden-usd", team: "ml", cost: amount(5)})
 	}
+	// An account that opened and closed, and a resource that was in another folder first.
+	others = append(others, daily("2026-08-10..2026-09-25", charge{account: "hidden closed", folder: "hidden gone", cost: "1"})...)
+	others = append(others, daily("2026-07-15..2026-07-20", charge{folder: "hidden before", resource: "dev-0", team: "hidden", secret: "hidden", cost: "1"})...)
 	return dev, others
 }
 
@@ -127,6 +130,9 @@ func TestSweeps(t *testing.T) {
 			"cost_compare; filter=resource=hidden-0", "cost_resource; id=hidden-0", "cost_resource; id=hid", "cost_allocation; label=secre",
 			"cost_allocation; label=team; shared=folder=hidden", "cost_statement; filter=account=hidden account", "cost_statement; invoice_total=1 USD",
 			"cost_forecast; filter=sku=hidden plan", "cost_anomalies; filter=cloud=x", "cost_scope; list=account", "cost_scope; list=label.secret",
+			"cost_summary; by=folder,resource", "cost_summary; by=label.secret", "cost_statement; by=account,resource", "cost_statement; by=label.secret",
+			"cost_forecast; by=folder,account; period=next_month", "cost_forecast; by=label.secret", "cost_allocation; by=label.secret", "cost_scope; by=folder",
+			"cost_resource; id=dev-0; by=folder,label.team", "cost_resource; id=dev-0; filter=folder=hidden", "cost_resource; id=hidden-0; by=folder",
 		}, questions...) {
 			wide.text(question) // warms the cache
 			if got, want := wide.as("dev").text(question), alone.text(question); got != want {

@@ -3,6 +3,7 @@ package infra
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -174,6 +175,25 @@ func TestANarrowRoleReadsNothingElseFromAWarmCache(t *testing.T) {
 		narrow.mustHide(t, hidden, []string{"prod", "web-1", "orders-pg", "10.10.1.11", "shop.example.com", "missing"}, append(oneOfEach(ids), idsOf(narrow.everyRecord(t))...))
 	}
 }
+
+// A reply cannot tell of other folders if it is the same on a server that they are not connected to.
+func TestANarrowRoleCannotTellThatOtherFoldersExist(t *testing.T) {
+	whole, data := demoWorld(t), estate.ID("folder", "data")
+	whole.everyRecord(t) // warms the cache
+	alone := connect(t, demoCompany(), Config{Folders: []string{data}})
+	whole.Folders, alone.Folders = []string{data}, []string{data}
+	whole.sweep(t, []string{"prod"}, []string{
+		"web-1", "web-1:22", "10.10.1.11", "10.10.1.11:22", "10.0.0.0/8", estate.PublicIP("shop-alb"), "shop.example.com", "terraform",
+		estate.ID("vm", "web-1"), estate.ID("db", "orders-pg"), estate.ID("folder", "prod"), estate.ID("cloud", "example-shop"), "airflow", "data-a", "etl",
+	}, func(name, args, _, got string) {
+		// since_utc follows the clock.
+		if want := alone.ask(t, name, args); sinceLine.ReplaceAllString(got, "") != sinceLine.ReplaceAllString(want, "") {
+			t.Errorf("%s %s: got\n%swant\n%s", name, args, got, want)
+		}
+	})
+}
+
+var sinceLine = regexp.MustCompile(`since_utc: .*`)
 
 func TestAClosedServiceShowsNowhere(t *testing.T) {
 	whole := demoWorld(t)

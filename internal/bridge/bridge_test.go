@@ -172,6 +172,9 @@ func questions(resource, folder string) [][2]string {
 	return [][2]string{
 		{"cost_savings", `{}`}, {"cost_savings", fmt.Sprintf(`{"folder":%q}`, folder)}, {"cost_budgets", `{}`}, {"cost_price", `{"query":"ssd"}`},
 		{"cost_statement", `{"verify":true}`}, {"cost_breakdown", `{"by":"resource","top":40}`}, {"cost_resource", fmt.Sprintf(`{"id":%q}`, resource)},
+		{"cost_savings", fmt.Sprintf(`{"filter":"folder=%s"}`, folder)}, {"cost_resource", fmt.Sprintf(`{"id":%q,"by":"resource"}`, resource)},
+		{"cost_summary", `{"by":"resource","top":40}`}, {"cost_statement", `{"by":"resource","top":40}`}, {"cost_forecast", `{"by":"folder"}`},
+		{"monitoring_metrics", `{"metric":"functions_errors","service":"functions"}`},
 		{"monitoring_metrics", `{}`}, {"monitoring_metrics", `{"metric":"db_cpu"}`}, {"monitoring_metrics", `{"metric":"disk_read"}`},
 		{"monitoring_metrics", `{"metric":"cpu_usage","service":"compute","labels":"resource_id=*"}`},
 		{"monitoring_metrics", `{"metric":"cpu.idle","service":"managed-postgresql"}`}, {"monitoring_metrics", `{"metric":"cpu_usage","service":"comp*"}`},
