@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,6 +27,8 @@ func Read(path string) (string, error) {
 	return text, err
 }
 
+var variableName = regexp.MustCompile(`^[A-Z]+(_[A-Z0-9]+)*$`)
+
 // FromFileOrEnv reads the file if one is named, and else the environment variable.
 func FromFileOrEnv(path, variable string) (string, error) {
 	if path != "" {
@@ -33,6 +36,9 @@ func FromFileOrEnv(path, variable string) (string, error) {
 	}
 	if text := strings.TrimSpace(os.Getenv(variable)); text != "" {
 		return text, nil
+	}
+	if !variableName.MatchString(variable) { // it may be the secret itself, pasted in place of a name
+		return "", errors.New("the setting must name an environment variable that holds the secret; that one is not set")
 	}
 	return "", fmt.Errorf("the environment variable %s is not set", variable)
 }

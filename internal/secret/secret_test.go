@@ -3,6 +3,7 @@ package secret
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -18,6 +19,14 @@ func TestASecretReadsTheSameHoweverItWasSaved(t *testing.T) {
 		}
 		if got, err := Read(path); got != "key" || err != nil {
 			t.Errorf("%s: %q, %v", savedBy, got, err)
+		}
+	}
+}
+
+func TestASecretPastedAsAVariablesNameIsNotRepeated(t *testing.T) {
+	for variable, shown := range map[string]bool{"YCLENS_TEST_UNSET": true, "ycl_pasted123": false, "t1.9euelZq": false, "K7Q2M4ZP5X": false} {
+		if _, err := FromFileOrEnv("", variable); err == nil || strings.Contains(err.Error(), variable) != shown {
+			t.Errorf("%s: %v", variable, err)
 		}
 	}
 }

@@ -326,7 +326,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"https":          func(c *Config) { c.MonitoringURL = "http://example.com" },
 		"above zero":     func(c *Config) { c.Rate = 0 },
 		"no service":     func(c *Config) { c.ServiceRates = map[string]float64{"computer": 1} },
-		"is empty":       func(c *Config) { c.TokenEnv = "t1.CANARY" },
+		"is not set":     func(c *Config) { c.TokenEnv = "t1.CANARY" },
 		"authorized key": func(c *Config) { c.KeyFile = notAKey },
 	} {
 		cfg := DefaultConfig()

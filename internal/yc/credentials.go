@@ -2,10 +2,8 @@ package yc
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/datacatalog/v1"
@@ -13,6 +11,8 @@ import (
 	"github.com/yandex-cloud/go-sdk/v2/pkg/iamkey"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"yclens/internal/secret"
 )
 
 // loadCredentials returns the configured credential and a text that tells it from any other. It dials nothing.
@@ -35,9 +35,9 @@ func loadCredentials(cfg Config) (creds credentials.Credentials, subject string,
 	case cfg.InstanceAccount:
 		return credentials.InstanceServiceAccount(), "instance", nil
 	case cfg.TokenEnv != "":
-		token := strings.TrimSpace(os.Getenv(cfg.TokenEnv))
-		if token == "" {
-			return nil, "", errors.New("token_env must name an environment variable that holds an IAM token; that one is empty")
+		token, err := secret.FromFileOrEnv("", cfg.TokenEnv)
+		if err != nil {
+			return nil, "", fmt.Errorf("token_env: %w", err)
 		}
 		return credentials.IAMToken(token), token, nil
 	case cfg.Token != "":
