@@ -37,7 +37,8 @@ func (d Dir) Announce(access Access) (leave func(), err error) {
 		}
 	}
 	own, _ := json.Marshal(access) // strings always encode
-	if err := errors.Join(os.WriteFile(lock.Path(), own, 0o600), d.write(accessFile, access)); err != nil {
+	// In this order, so that whoever finds the server also finds access.json.
+	if err := errors.Join(d.write(accessFile, access), os.WriteFile(lock.Path(), own, 0o600)); err != nil {
 		leave()
 		return nil, err
 	}
