@@ -3,8 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"os"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"yclens/internal/mcpserver"
@@ -25,7 +25,7 @@ func mcpCommand(flags *globalFlags) *cobra.Command {
 			a.readStateFor(ctx, credentials.Secret)
 			a.listConnected(ctx)
 			defer startAll(ctx, a.upkeep)()
-			err := mcpserver.New(a.gateway, version()).Run(ctx, &mcp.StdioTransport{}, credentials, assistant)
+			err := mcpserver.New(a.gateway, version()).Run(ctx, mcpserver.Stdio(os.Stdin, os.Stdout), credentials, assistant)
 			if ctx.Err() != nil {
 				return nil
 			}

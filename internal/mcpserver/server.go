@@ -66,7 +66,7 @@ func (s *Server) Run(ctx context.Context, transport mcp.Transport, credentials p
 	c := client{assistant: assistant, identify: func(action string) (*policy.Caller, error) {
 		return s.gateway.Identify(credentials, action)
 	}}
-	return s.server.Run(context.WithValue(ctx, clientKey{}, c), draining{transport})
+	return s.server.Run(context.WithValue(ctx, clientKey{}, c), transport)
 }
 
 func (s *Server) handleTools(next mcp.MethodHandler) mcp.MethodHandler {
