@@ -38,8 +38,11 @@ func TestStatistics(t *testing.T) {
 	if p50, p95 := Percentile(samples, 50), Percentile(samples, 95); p50 != 3 || p95 != 5 {
 		t.Errorf("p50 %v, p95 %v", p50, p95)
 	}
-	if i := MeanInterval(samples); math.Abs(i.Low-1.614) > 0.001 || math.Abs(i.High-4.386) > 0.001 {
+	if i := MeanInterval(samples); math.Abs(i.Low-1.037) > 0.001 || math.Abs(i.High-4.963) > 0.001 {
 		t.Errorf("interval %v", i)
+	}
+	if i := MeanInterval([]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 1}); i.Low != 0 || math.Abs(i.High-0.326) > 0.001 {
+		t.Errorf("interval near zero %v", i)
 	}
 	if n := Tokens("hello world"); n != 2 {
 		t.Errorf("%d tokens", n)

@@ -34,15 +34,23 @@ func Mean(samples []float64) float64 {
 	return sum / float64(len(samples))
 }
 
-// MeanInterval is the interval of the mean, by the normal approximation.
+// MeanInterval is Student's interval of the mean of amounts, which cannot be negative.
 func MeanInterval(samples []float64) Interval {
 	mean, n := Mean(samples), float64(len(samples))
 	var squares float64
 	for _, s := range samples {
 		squares += (s - mean) * (s - mean)
 	}
-	margin := z95 * math.Sqrt(squares/(n-1)/n)
-	return Interval{mean - margin, mean + margin}
+	margin := t95(len(samples)-1) * math.Sqrt(squares/(n-1)/n)
+	return Interval{max(mean-margin, 0), mean + margin}
+}
+
+// t95 is Student's counterpart of z95, to within 1%.
+func t95(freedom int) float64 {
+	if few := []float64{12.706, 4.303, 3.182, 2.776}; freedom >= 1 && freedom <= len(few) {
+		return few[freedom-1]
+	}
+	return z95 + 2.4/float64(freedom) + 3/float64(freedom*freedom)
 }
 
 // Wilson is the interval of hits as a percentage of total.

@@ -2,15 +2,13 @@
 package docs
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"yclens/bench"
@@ -19,35 +17,27 @@ import (
 
 // Question is a query with the pages that answer it.
 type Question struct {
-	Query  string   `json:"query"`
-	Lang   string   `json:"lang"`
-	Expect []string `json:"expect"`
+	Query  string      `json:"query"`
+	Lang   string      `json:"lang"`
+	Expect bench.Names `json:"expect"`
 }
 
 // ReadQuestions reads files of one JSON question a line.
 func ReadQuestions(files ...string) ([]Question, error) {
 	var questions []Question
 	for _, file := range files {
-		text, err := os.ReadFile(file)
+		text, err := bench.ReadText(file)
 		if err != nil {
 			return nil, err
 		}
-		for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
-			if strings.TrimSpace(line) == "" {
-				continue
-			}
-			var q Question
-			if err := json.Unmarshal([]byte(line), &q); err != nil || q.Query == "" || len(q.Expect) == 0 {
-				return nil, errors.Join(fmt.Errorf(`%s:%d: expected {"query": …, "expect": [pages]}`, file, i+1), err)
-			}
-			if q.Lang == "" {
-				q.Lang = words.Language(q.Query)
-			}
+		read, err := bench.ParseCases(file, text, `{"query": "…", "expect": ["page"]}`, func(q Question) bool { return q.Query != "" && len(q.Expect) > 0 })
+		if err != nil {
+			return nil, err
+		}
+		for _, q := range read {
+			q.Lang = cmp.Or(q.Lang, words.Language(q.Query))
 			questions = append(questions, q)
 		}
-	}
-	if len(questions) == 0 {
-		return nil, errors.New("there are no questions")
 	}
 	return questions, nil
 }

@@ -15,14 +15,15 @@ import (
 // Workload is what conversations do, and how long they are.
 type Workload struct {
 	Conversations []Conversation
-	Requests      int // to the model, in one conversation
-	Context       int // tokens of instructions and history in one request
+	Tasks         []Task // each counts as one more conversation
+	Requests      int    // to the model, in one conversation
+	Context       int    // tokens of instructions and history in one request
 }
 
 // shares returns the part of conversations that use each tool, among those that use any.
 func (w Workload) shares(tools []toolindex.Tool) (shares map[string]float64, conversations int) {
 	shares, known := map[string]float64{}, namesOf(tools)
-	for _, c := range w.Conversations {
+	for _, c := range slices.Concat(w.Conversations, taskConversations(w.Tasks, known)) {
 		used := slices.DeleteFunc(slices.Clone(c), func(name string) bool { return !slices.Contains(known, name) })
 		for _, name := range used {
 			shares[name]++
@@ -74,6 +75,9 @@ func Advise(tools []toolindex.Tool, w Workload) (bench.Report, error) {
 			"one more request of %d tokens and a search result in the others. Prompt caching is left out; it favours loading.", w.Requests, w.Context+pair),
 		Tables: []bench.Table{totals(all, float64(pair*w.Requests)), verdicts(all), hardToFind(all)}, Results: all,
 		Notes: []string{profileNote(all, conversations)},
+	}
+	if len(w.Tasks) > 0 {
+		report.Notes = append(report.Notes, labelNotes(tools, w.Tasks)...)
 	}
 	if len(report.Tables[2].Rows) == 0 {
 		report.Notes = append(report.Notes, "Every operation is found by all of its own examples.")

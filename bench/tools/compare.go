@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"yclens/bench"
 	"yclens/internal/client"
+	"yclens/internal/op"
 	"yclens/toolindex"
 )
 
@@ -32,9 +34,13 @@ type trial struct {
 	Tokens     int      `json:"tokens"`
 	ExtraCalls int      `json:"extra_calls"`
 	Calls      []string `json:"calls,omitempty"`
+	// Failure is the error, of the endpoint or of an expected operation, that left the task without a useful result.
+	Failure string `json:"failure,omitempty"`
 
-	useful bool // an expected operation answered
-	took   time.Duration
+	chosen  bool // an operation was called
+	reached bool // an expected one was
+	useful  bool // and it answered
+	took    time.Duration
 }
 
 // Compare reports what each profile costs in tokens, accuracy, calls and time.
@@ -42,6 +48,9 @@ func Compare(ctx context.Context, c Comparison) (bench.Report, error) {
 	tasks := labelled(c.Tasks)
 	if len(c.Profiles) < 2 || len(tasks) == 0 {
 		return bench.Report{}, errors.New("a comparison needs two or more profiles, and a task that expects a tool")
+	}
+	if c.Model != nil && !strings.HasPrefix(c.Model.URL, "http://") && !strings.HasPrefix(c.Model.URL, "https://") {
+		return bench.Report{}, errors.New("the model's URL must start with http:// or https://")
 	}
 	index, err := toolindex.New(c.Tools)
 	if err != nil {
@@ -63,8 +72,14 @@ tasks:
 		for i := range c.Profiles {
 			if c.Model == nil {
 				round[i] = retrieve(index, starting[i], sizes[i], task)
-			} else if round[i], err = c.Model.attempt(ctx, c.Server, starting[i], task); err != nil {
-				failure = fmt.Errorf("stopped after %d of %d tasks: %w", done, len(tasks), err)
+				continue
+			}
+			round[i], err = c.Model.attempt(ctx, c.Server, starting[i], task)
+			// A profile whose very first request is rejected cannot be measured at all.
+			if errors.Is(err, errRejected) && (done > 0 || round[i].Tokens > 0) {
+				round[i].Failure = err.Error()
+			} else if err != nil {
+				failure = fmt.Errorf("stopped after %d of %d tasks, in the profile %s: %w", done, len(tasks), c.Profiles[i], err)
 				break tasks
 			}
 		}
@@ -77,9 +92,12 @@ tasks:
 		return bench.Report{}, failure
 	}
 	report := c.report(trials, sizes)
-	report.Notes = append(report.Notes, unknownNames(c.Tools, tasks)...)
+	report.Notes = append(report.Notes, labelNotes(c.Tools, tasks)...)
+	if failure != nil {
+		report.Notes = append(report.Notes, fmt.Sprintf("Incomplete: %v.", failure))
+	}
 	if left := len(c.Tasks) - len(tasks); left > 0 {
-		report.Notes = append(report.Notes, fmt.Sprintf("%d tasks that nothing fits were left out.", left))
+		report.Notes = append(report.Notes, fmt.Sprintf("Tasks that nothing fits, left out: %d.", left))
 	}
 	return report, failure
 }
@@ -131,5 +149,19 @@ func (c Comparison) report(trials [][]trial, sizes []int) bench.Report {
 		table.Add(row[:len(table.Columns)]...)
 	}
 	report.Tables = []bench.Table{table}
+	if failed := failures(trials); len(failed.Rows) > 0 {
+		report.Tables = append(report.Tables, failed)
+	}
 	return report
+}
+
+func failures(trials [][]trial) bench.Table {
+	table := bench.Table{Title: "Tasks that ended in an error", Columns: []string{"profile", "tasks", "such as", "error"}}
+	for _, ofProfile := range trials {
+		if failed := slices.DeleteFunc(slices.Clone(ofProfile), func(t trial) bool { return t.Failure == "" }); len(failed) > 0 {
+			first := failed[0]
+			table.Add(bench.Text(first.Profile), bench.Int(len(failed)), bench.Text(op.Shorten(first.Query, 60)), bench.Text(op.Shorten(first.Failure, 160)))
+		}
+	}
+	return table
 }

@@ -74,7 +74,7 @@ func Search(ctx context.Context, tools []toolindex.Tool, tasks []Task, minHit3 f
 		Method: "A hit is an expected tool among those returned: one to three for yclens, three for plain Bleve " +
 			"(English analyzer, BM25, match query). A query's time is its best of three passes. Brackets are 95% intervals.",
 		Tables:  []bench.Table{accuracy(contestants), speed(contestants), sizes(tools, ours.outcomes)},
-		Notes:   unknownNames(tools, tasks),
+		Notes:   labelNotes(tools, tasks),
 		Results: ours.outcomes,
 	}
 	report.Tables = append(report.Tables, nothingFits(ours.outcomes), misses(ours.outcomes))

@@ -50,7 +50,7 @@ func rowsOf(t *testing.T, report bench.Report, title string) (rows []string) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	tasks, err := ReadTasks(file(t, "\uFEFF"+`{"query":"a","expect":"x"}`+"\r\n\r\n"+`{"query":"b","expect":null}`))
-	if diff := cmp.Diff([]Task{{"a", names{"x"}}, {Query: "b"}}, tasks); err != nil || diff != "" {
+	if diff := cmp.Diff([]Task{{"a", bench.Names{"x"}}, {Query: "b"}}, tasks); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
 	if _, err := ReadTasks(file(t, `{"query":"a"}`+"\n"+`{"question":"b"}`)); err == nil || !strings.Contains(err.Error(), "input:2") {
@@ -59,7 +59,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := toolindex.Tool{Name: "a", Description: "A", Schema: json.RawMessage(`{"type":"object"}`)}
 	for _, format := range []toolindex.Format{toolindex.MCP, toolindex.OpenAI, toolindex.Responses, toolindex.Anthropic} {
 		list := "[" + string(toolindex.Found(format, []toolindex.Tool{want}, false)[0]) + "]"
-		for _, content := range []string{list, `{"tools":` + list + `}`} {
+		for _, content := range []string{list, `{"tools":` + list + `}`, `{"id":1,"result":{"tools":` + list + `}}`} {
 			if got, err := ReadTools(file(t, content)); err != nil || !cmp.Equal(got, []toolindex.Tool{want}) {
 				t.Errorf("%s: %v, %v", content, got, err)
 			}
@@ -68,7 +68,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestSearchCountsOnlyWhatWasReturned(t *testing.T) {
-	tasks := []Task{{"apples", names{"fruit_price"}}, {"прилив", names{"tide_table"}}, {"lunar", names{"gone", "moon_phase"}}, {Query: "xylophone"}}
+	tasks := []Task{{"apples", bench.Names{"fruit_price"}}, {"прилив", bench.Names{"tide_table"}}, {"lunar", bench.Names{"gone", "moon_phase"}}, {Query: "xylophone"}}
 	report, err := Search(t.Context(), sample, tasks, 66)
 	if err != nil {
 		t.Fatal(err)
@@ -81,7 +81,7 @@ func TestSearchCountsOnlyWhatWasReturned(t *testing.T) {
 		{rowsOf(t, report, "Accuracy")[3], `["plain Bleve","all",3,{"value":33.3,`},
 		{rowsOf(t, report, "Queries that nothing fits")[0], `[1,{"value":100.0,`},
 		{rowsOf(t, report, "Misses")[0], `["tide_table","","прилив"]`},
-		{report.Notes[0], `1 expected names`},
+		{report.Notes[0], `Expected names that are not among the tools: 1`},
 	} {
 		if !strings.HasPrefix(c[0], c[1]) {
 			t.Errorf("got  %s\nwant %s", c[0], c[1])
@@ -166,6 +166,13 @@ func TestConversationsInTheAudit(t *testing.T) {
 	})
 	if diff := cmp.Diff([]Conversation{{"x", "y"}, {"x", "z"}, {"z"}}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAdviseNamesTheTasksItCannotUse(t *testing.T) {
+	report, err := Advise(sample, Workload{Tasks: []Task{{"a", bench.Names{"fruit_prices", "tide_table"}}}, Requests: 4})
+	if err != nil || !strings.Contains(strings.Join(report.Notes, " "), `"fruit_prices"`) || !strings.HasPrefix(rowsOf(t, report, "Operations in use")[0], `["tide_table"`) {
+		t.Errorf("%v, %v", report.Notes, err)
 	}
 }
 

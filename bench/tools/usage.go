@@ -16,10 +16,12 @@ import (
 // Conversation is the operations that one conversation used.
 type Conversation []string
 
-// TaskConversations makes each task a conversation that uses the first tool it expects.
-func TaskConversations(tasks []Task) (conversations []Conversation) {
-	for _, task := range labelled(tasks) {
-		conversations = append(conversations, Conversation(task.Expect[:1]))
+// taskConversations makes each task a conversation that uses the first known tool it expects.
+func taskConversations(tasks []Task, known []string) (conversations []Conversation) {
+	for _, task := range tasks {
+		if i := slices.IndexFunc(task.Expect, func(name string) bool { return slices.Contains(known, name) }); i >= 0 {
+			conversations = append(conversations, Conversation{task.Expect[i]})
+		}
 	}
 	return conversations
 }

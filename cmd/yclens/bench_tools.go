@@ -96,9 +96,7 @@ func benchAdviseCommand(flags *globalFlags) *cobra.Command {
 			if tasksFile == "" {
 				workload.Conversations, err = tools.AuditedConversations(ctx, server, time.Now().AddDate(0, 0, -days))
 			} else {
-				var tasks []tools.Task
-				tasks, err = tools.ReadTasks(tasksFile)
-				workload.Conversations = tools.TaskConversations(tasks)
+				workload.Tasks, err = tools.ReadTasks(tasksFile)
 			}
 			if err != nil {
 				return report, err

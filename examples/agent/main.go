@@ -15,27 +15,24 @@ import (
 	"strings"
 )
 
+// message holds what the loop reads of a model's message.
 type message struct {
-	Role       string `json:"role"`
-	Content    string `json:"content"`
-	ToolCallID string `json:"tool_call_id,omitempty"`
-	ToolCalls  []struct {
-		ID       string `json:"id"`
-		Type     string `json:"type"`
-		Function struct {
-			Name      string `json:"name"`
-			Arguments string `json:"arguments"`
-		} `json:"function"`
-	} `json:"tool_calls,omitempty"`
+	Content   string
+	ToolCalls []struct {
+		ID       string
+		Function struct{ Name, Arguments string }
+	} `json:"tool_calls"`
 }
 
 func main() {
 	yclens, token := os.Getenv("YCLENS_URL"), os.Getenv("YCLENS_TOKEN")
 	chat := struct {
 		Model    string            `json:"model"`
-		Messages []message         `json:"messages"`
+		Messages []json.RawMessage `json:"messages"`
 		Tools    []json.RawMessage `json:"tools"`
-	}{Model: os.Getenv("MODEL"), Messages: []message{{Role: "user", Content: strings.Join(os.Args[1:], " ")}}}
+	}{Model: os.Getenv("MODEL")}
+	say := func(fields map[string]string) { chat.Messages = append(chat.Messages, must(json.Marshal(fields))) }
+	say(map[string]string{"role": "user", "content": strings.Join(os.Args[1:], " ")})
 
 	list := send("GET", yclens+"/v1/tools?format=openai", token, "application/json", nil)
 	if json.Unmarshal(list, &chat) != nil || len(chat.Tools) == 0 {
@@ -44,20 +41,23 @@ func main() {
 	for range 10 {
 		request, _ := json.Marshal(chat)
 		response := send("POST", os.Getenv("MODEL_URL")+"/chat/completions", os.Getenv("MODEL_KEY"), "application/json", request)
-		var answer struct{ Choices []struct{ Message message } }
-		if json.Unmarshal(response, &answer) != nil || len(answer.Choices) == 0 {
+		var answer struct {
+			Choices []struct{ Message json.RawMessage }
+		}
+		var said message
+		if json.Unmarshal(response, &answer) != nil || len(answer.Choices) == 0 || json.Unmarshal(answer.Choices[0].Message, &said) != nil {
 			log.Fatalf("model: %s", response)
 		}
-		said := answer.Choices[0].Message
 		if len(said.ToolCalls) == 0 {
 			fmt.Println(said.Content)
 			return
 		}
-		chat.Messages = append(chat.Messages, said)
+		// The message goes back whole: reasoning models refuse a history without their own fields.
+		chat.Messages = append(chat.Messages, answer.Choices[0].Message)
 		for _, call := range said.ToolCalls {
 			// One route runs search_tools, call_tool and any operation. An error's text tells the model what to do next.
 			text := send("POST", yclens+"/v1/ops/"+url.PathEscape(call.Function.Name), token, "text/plain", []byte(call.Function.Arguments))
-			chat.Messages = append(chat.Messages, message{Role: "tool", ToolCallID: call.ID, Content: string(text)})
+			say(map[string]string{"role": "tool", "tool_call_id": call.ID, "content": string(text)})
 		}
 	}
 	log.Fatal("no answer in ten turns")
