@@ -19,7 +19,7 @@ import (
 )
 
 // analysisVersion changes whenever rendering or analysis does, so that unchanged trees are indexed anew.
-const analysisVersion = "4"
+const analysisVersion = "5"
 
 // Options says how to index a tree. All are optional.
 type Options struct {

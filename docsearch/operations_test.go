@@ -27,6 +27,8 @@ func sampleLibrary(t *testing.T) testLibrary {
 		"en/tutorials/site.md":                "# Hosting in Object Storage\n\n{% include [x](../_tutorials/site.md) %}",
 		"en/storage/limits.md": "# Limits\n\n| Limit | Value |\n| --- | --- |\n" + strings.Repeat("| Number of rules in a policy | 10 |\n", 60) +
 			"| Maximum object size | 5 TB |\n",
+		"en/storage/roles.md":                           "# Roles\n\n| Action | viewer | editor |\n|-|-|-|\n" + strings.Repeat("| Look at everything | yes | yes |\n", 60) + "| Purge | | yes |",
+		"en/storage/mail.md":                            "# Ports\n\n" + padding + "Inner traffic differs. It is never blocked for mail. " + padding,
 		"en/managed-kubernetes/index.md":                "# Kubernetes\n\nClusters of nodes.",
 		"en/managed-kafka/index.md":                     "# Kafka\n\nClusters of brokers.",
 		"en/troubleshooting/managed-kubernetes/wait.md": "# Pods stay pending\n\n## Issue {#issue-description}\n\nPods stay pending for ever.\n\n## Solution {#issue-resolution}\n\nAdd nodes.",
@@ -50,6 +52,9 @@ func TestSearch(t *testing.T) {
 		{`"query":"REST method Instance.stop"`, "en/docs/compute/api-ref/Instance/stop", "Stops"},
 		{`"query":"yc compute instance stop --async"`, "en/docs/compute/cli-ref/instance/stop", "--async"},
 		{`"query":"max object size"`, "en/docs/storage/limits", "Maximum object size — 5 TB"},
+		{`"query":"who purges"`, "en/docs/storage/roles", "Action — viewer — editor; "},
+		{`"query":"who purges"`, "en/docs/storage/roles", "Purge — - — yes"},
+		{`"query":"mail blocked"`, "en/docs/storage/mail", "Inner traffic differs. It is never blocked"},
 		{`"query":"pods pending","service":"k8s"`, "en/docs/troubleshooting/managed-kubernetes/wait#issue-resolution", "Add nodes."},
 		{`"query":"brokerz"`, "en/docs/managed-kafka/", "brokers"},
 		{`"query":"landing","service":"Object Storage"`, "en/docs/storage/tutorials/site", "Upload"},
@@ -131,5 +136,24 @@ func TestReadALongPageInParts(t *testing.T) {
 	wordsOf := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, "```", "")) }
 	if !slices.Equal(wordsOf(whole), wordsOf(page)) {
 		t.Errorf("the parts have %d words, and the page %d", len(wordsOf(whole)), len(wordsOf(page)))
+	}
+}
+
+func TestEachPartOfATableHasItsHeader(t *testing.T) {
+	const header, rows = "| Role | Reads |\n| --- | --- |\n", 500
+	l := openLibrary(t, t.TempDir())
+	l.add(files{"long.md": header + strings.Repeat("| viewer | yes |\n", rows) + "\n" + strings.Repeat("Prose.\n", 2000)}.write(t, t.TempDir()), Options{})
+	var cursor string
+	seen := 0
+	for part := 0; part == 0 || cursor != ""; part++ {
+		reply := l.Must(t, "docs_read", fmt.Sprintf(`{"page":"long","cursor":%q}`, cursor))
+		text := reply.Facts.Get("text").String()
+		if strings.Contains(text, header) != strings.Contains(text, "viewer") {
+			t.Errorf("part %d: %s", part, op.Shorten(text, 80))
+		}
+		seen, cursor = seen+strings.Count(text, "viewer"), reply.Next
+	}
+	if seen != rows {
+		t.Errorf("%d rows", seen)
 	}
 }

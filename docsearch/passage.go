@@ -15,6 +15,7 @@ import (
 type piece struct {
 	text      string
 	code, row bool
+	header    bool  // of a table
 	found     found // what each word of the query is worth here
 }
 
@@ -69,16 +70,13 @@ func piecesOf(markdown string) []piece {
 		switch {
 		case len(pieces) >= mostPieces:
 			return pieces
+		case line.IsTableRule() && len(pieces) > 0:
+			pieces[len(pieces)-1].header = pieces[len(pieces)-1].row
 		case text == "" || line.Code && strings.Trim(text, "+-=") == "":
 		case line.Code:
 			pieces = append(pieces, piece{text: strings.Join(strings.Fields(strings.TrimSuffix(text, `\`)), " "), code: true})
 		case strings.HasPrefix(text, "|") || strings.Contains(text, " | "):
-			cells := strings.Split(yfm.Plain(text), "|")
-			for i := range cells {
-				cells[i] = strings.TrimSpace(cells[i])
-			}
-			cells = slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })
-			pieces = append(pieces, piece{text: ended(strings.Join(cells, " — "), ";"), row: true})
+			pieces = append(pieces, piece{text: rowText(text), row: true})
 		case strings.HasPrefix(text, "**") && strings.HasSuffix(text, "**"): // the title of a tab or a cut
 			pieces = append(pieces, piece{text: ended(yfm.Plain(text), ":")})
 		case line.IsItem():
@@ -88,6 +86,15 @@ func piecesOf(markdown string) []piece {
 		}
 	}
 	return pieces
+}
+
+// rowText keeps an empty cell's place, so that the cells after it stay under their headers.
+func rowText(row string) string {
+	cells := strings.Split(strings.TrimRight(strings.TrimPrefix(yfm.Plain(row), "|"), "| "), "|")
+	for i := range cells {
+		cells[i] = cmp.Or(strings.TrimSpace(cells[i]), "-")
+	}
+	return ended(strings.Join(cells, " — "), ";")
 }
 
 // ended gives text a mark, if it has none, to part it from what follows in running text.
@@ -107,6 +114,9 @@ func appendSentences(pieces []piece, text string) []piece {
 	return append(pieces, piece{text: text[start:]})
 }
 
+// refersBack matches a sentence that would seem to be about the query if it stood alone: "It is not blocked."
+var refersBack = regexp.MustCompile(`^(?:It|They|This|These|Он|Она|Оно|Они|Это|Этот|Эта|Эти) `)
+
 // cut returns the text, of at most length characters, that best answers the query.
 func (p passage) cut(length int) string {
 	if len(p) == 0 {
@@ -115,6 +125,9 @@ func (p passage) cut(length int) string {
 	start := p.bestStart(length)
 	if p[start].row {
 		return p.bestRows(start, length).join(length)
+	}
+	if start > 0 && refersBack.MatchString(p[start].text) && p[start-1].length() <= length/2 {
+		start--
 	}
 	for left := p[start:].length(length); start > 0 && left+p[start-1].length() <= length; start-- {
 		left += p[start-1].length()
@@ -157,21 +170,27 @@ func (p passage) bestStart(length int) int {
 	return start
 }
 
-// bestRows takes from the table that holds the piece at the rows with most of the query, as many as fit, in their order.
+// bestRows takes from the table that holds the piece at its header and the rows with most of the query, as many as fit, in their order.
 func (p passage) bestRows(at, length int) passage {
-	for at > 0 && p[at-1].row {
+	for at > 0 && p[at-1].row && !p[at].header {
 		at--
 	}
-	var rows []int
-	for ; at < len(p) && p[at].row; at++ {
+	rows := []int{at}
+	for at++; at < len(p) && p[at].row && !p[at].header; at++ {
 		rows = append(rows, at)
 	}
-	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(p[b].worth(), p[a].worth()) })
+	var best passage
+	header, body := p[rows[0]], rows[1:]
+	byWorth := func(a, b int) int { return cmp.Compare(p[b].worth(), p[a].worth()) }
+	// The header must not crowd out the row that answers.
+	if header.header && len(body) > 0 && header.length()+p[slices.MinFunc(body, byWorth)].length() <= length {
+		best, rows, length = passage{header}, body, length-header.length()
+	}
+	slices.SortStableFunc(rows, byWorth)
 	fitting := 1
 	for used := p[rows[0]].length(); fitting < len(rows) && used+p[rows[fitting]].length() <= length; fitting++ {
 		used += p[rows[fitting]].length()
 	}
-	var best passage
 	for _, row := range slices.Sorted(slices.Values(rows[:fitting])) {
 		best = append(best, p[row])
 	}

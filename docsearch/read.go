@@ -171,7 +171,7 @@ func (v *version) readReply(call *op.Call, in readInput, e excerpt) (*op.Reply, 
 			reply.Fact("title", op.Text(op.Shorten(e.sections[0].Heading, 200)))
 		}
 		reply.Fact("url", op.Text(v.catalog.source(e.page.Source).url(e.page.entry, e.sections, e.from)))
-		part := strings.Trim(first.fence+"\n"+strings.Trim(text[first.offset:last.offset], "\n")+"\n"+last.fence, "\n")
+		part := between(text, first, last)
 		reply.Fact("text", op.Text(part+"\n"))
 		reply.Table("outline", []string{"section", "heading"}, outline)
 		if unlisted > 0 {
@@ -194,39 +194,6 @@ func (v *version) readReply(call *op.Call, in readInput, e excerpt) (*op.Reply, 
 		reply = call.Fit(len(stops)-1, build)
 	}
 	return reply, nil
-}
-
-// stop is a place where a part of a long text may start or end.
-type stop struct {
-	offset int
-	fence  string // of the code block that it is in
-}
-
-// stopsOf lists offset and the stops after it: the ends of lines, and places within very long lines.
-func stopsOf(text string, offset int) []stop {
-	const longestStep = 600
-	stops, start, fence := []stop{{offset: offset}}, 0, ""
-	add := func(at int, fence string) {
-		if at > offset {
-			stops = append(stops, stop{at, fence})
-		} else {
-			stops[0].fence = fence
-		}
-	}
-	for line := range yfm.Lines(text) {
-		end := start + len(line.Text)
-		for end-start > longestStep {
-			step := strings.ToValidUTF8(text[start:start+longestStep], "")
-			start += cmp.Or(strings.LastIndexByte(step, ' ')+1, len(step), longestStep)
-			add(start, fence)
-		}
-		// Neither a heading nor an opening fence is a place to stop.
-		opens := line.Fence != "" && fence == "" || !line.Code && strings.HasPrefix(line.Text, "#")
-		if start, fence = end+1, line.Fence; line.Text != "" && !opens || end == len(text) {
-			add(end, fence)
-		}
-	}
-	return stops
 }
 
 // outline lists the subsections, to the depth that fits the budget, and counts those left out.

@@ -1,11 +1,13 @@
 package yfm
 
 import (
+	"bytes"
 	"cmp"
 	"html"
 	"net/url"
 	"path"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -14,9 +16,10 @@ const longestSpan = 2000
 
 var (
 	noteTag   = regexp.MustCompile(`^\{%-?\s*(note|cut|endnote|endcut|list|endlist)\b\s*(\w*)([^{]*?)-?% ?\}`)
-	attribute = regexp.MustCompile(`^\{\s*(?:#[^\s{}]+|\.[a-z][\w-]*(?: \.[\w-]+)*|(?:width|height|target|wide-content)\b[^{}]*)\s*\}`)
+	attribute = regexp.MustCompile(`^\{\s*(?:# ?[^\s{}]+(?: [\w-]+)*|\.[a-z][\w-]*(?: \.[\w-]+)*|(?:width|height|target|wide-content)\b[^{}]*)\s*\}`)
 	entity    = regexp.MustCompile(`^&#?\w{2,8};`)
-	footnote  = regexp.MustCompile(`^\^([\d*,]{1,5})\^`)
+	raised    = regexp.MustCompile(`^(?:\^([\d*,®™]{1,5})\^|<sup>([\d*,®™]{1,5})</sup>)`)
+	powerBase = regexp.MustCompile(`(?:^|[^\w.,])(?:2|10)$`)
 	siteLink  = regexp.MustCompile(`^(?:https://(?:cloud\.yandex\.(?:ru|com)|yandex\.cloud))?(?:/ru|/en)?/docs/`)
 )
 
@@ -25,21 +28,11 @@ var noteLabels = map[string]map[string]string{
 	"en": {"info": "Note", "tip": "Tip", "warning": "Warning", "alert": "Alert"},
 }
 
-// htmlTags gives the text that replaces a tag. Other words in angle brackets are placeholders, such as <ID>, and stay.
-var htmlTags = map[string]string{
-	"br": " ", "p": " ", "div": " ", "ul": " ", "ol": " ", "li": " ", "hr": " ", "center": " ", "details": " ", "summary": " ",
-	"table": " ", "thead": " ", "tbody": " ", "tr": " ", "td": " ", "th": " ", "pre": " ", "blockquote": " ", "iframe": " ",
-	"h1": " ", "h2": " ", "h3": " ", "h4": " ", "h5": " ", "h6": " ", "sup": " ", "dl": " ", "dt": " ", "dd": " ",
-	"a": "", "b": "", "i": "", "u": "", "s": "", "em": "", "strong": "", "span": "", "font": "", "small": "", "sub": "",
-	"img": "", "nobr": "", "kbd": "", "var": "", "ins": "", "del": "", "wbr": "", "mark": "",
-	"code": "`", "q": `"`,
-}
-
-// inline cleans one line: links get page names, and images, HTML, comments and YFM tags go. Code spans stay as they are.
+// inline cleans one line: links get page names, and pictures, HTML, comments and YFM tags go. Code spans stay as they are.
 func (r *renderer) inline(text string) string {
 	out := make([]byte, 0, len(text))
 	for text != "" && r.err == nil {
-		replacement, length := r.markup(text)
+		replacement, length := r.markup(out, text)
 		if length == 0 {
 			replacement, length = text[:1], 1
 		}
@@ -52,7 +45,8 @@ func (r *renderer) inline(text string) string {
 }
 
 // markup returns what replaces the markup that text starts with, and the markup's length: zero if there is none.
-func (r *renderer) markup(text string) (string, int) {
+// The line so far is before.
+func (r *renderer) markup(before []byte, text string) (string, int) {
 	switch text[0] {
 	case '\\':
 		return text[:min(2, len(text))], min(2, len(text))
@@ -62,8 +56,8 @@ func (r *renderer) markup(text string) (string, int) {
 	case '\t':
 		return " ", 1
 	case '!', '@':
-		if _, _, n := parseLink(text[1:]); n > 0 {
-			return "", n + 1
+		if _, target, n := parseLink(text[1:]); n > 0 {
+			return icon(before, target, text[n+1:]), n + 1
 		}
 		if strings.HasPrefix(text, "![](") { // an image whose author left it open
 			image, _, _ := strings.Cut(text, " ")
@@ -73,7 +67,14 @@ func (r *renderer) markup(text string) (string, int) {
 		if label, target, n := parseLink(text); n > 0 {
 			return r.link(label, target), n
 		}
+	case '|':
+		if r.htmlTable.open {
+			return `\|`, 1
+		}
 	case '<':
+		if match := matchAt(raised, "<sup>", text); match != nil {
+			return superscript(before, match[2]), len(match[0])
+		}
 		return r.html(text)
 	case '{':
 		return r.tag(text)
@@ -82,11 +83,39 @@ func (r *renderer) markup(text string) (string, int) {
 			return strings.Map(spaceForBlank, html.UnescapeString(match[0])), len(match[0])
 		}
 	case '^':
-		if match := matchAt(footnote, "^", text); match != nil {
-			return " (" + match[1] + ")", len(match[0])
+		if match := matchAt(raised, "^", text); match != nil {
+			return superscript(before, match[1]), len(match[0])
 		}
 	}
 	return "", 0
+}
+
+// icon names an image that stands for a word: a tick in a table, or a button in "click … and select".
+// A picture on its own, a badge and the icon of a labelled button are dropped.
+func icon(before []byte, target, after string) string {
+	if size := matchAt(attribute, "{", after); size != nil {
+		after = after[len(size[0]):]
+	}
+	name := strings.TrimSuffix(path.Base(target), path.Ext(target))
+	labelled := strings.HasPrefix(strings.TrimLeft(after, " "), "**") && !bytes.HasSuffix(before, []byte("**"))
+	switch {
+	case name == "yes" || name == "no":
+		return name
+	case target == "" || strings.Contains(target, ":") || labelled || len(before) == 0 && !strings.HasPrefix(after, " "):
+		return ""
+	}
+	return "(" + name + " icon)"
+}
+
+// superscript tells a power of two or ten from the mark of a footnote.
+func superscript(before []byte, text string) string {
+	if power, err := strconv.Atoi(text); err == nil && power > 2 && powerBase.Match(before[max(len(before)-3, 0):]) {
+		return "^" + text
+	}
+	if text == "®" || text == "™" {
+		return text
+	}
+	return " (" + text + ")"
 }
 
 func spaceForBlank(c rune) rune {
@@ -143,6 +172,7 @@ func closing(text string, open, shut byte) int {
 
 // link writes a link to a page as [label](page#anchor), which docs_read accepts. A section links each target once.
 func (r *renderer) link(label, target string) string {
+	target = strings.ReplaceAll(target, "&amp;", "&")
 	file, anchor := r.resolve(target)
 	if strings.Contains(label, "{#T}") {
 		title := ""
@@ -194,26 +224,6 @@ func (r *renderer) resolve(target string) (file, anchor string) {
 		}
 	}
 	return "", ""
-}
-
-func (r *renderer) html(text string) (string, int) {
-	if strings.HasPrefix(text, "<!--") {
-		if end := strings.Index(text, "-->"); end >= 0 {
-			return "", end + 3
-		}
-		r.skipTo = "-->"
-		return "", len(text)
-	}
-	end := 1 + strings.IndexAny(text[1:min(len(text), longestSpan)], "<>")
-	if end == 0 || text[end] != '>' {
-		return "", 0
-	}
-	name, attributes, _ := strings.Cut(strings.Trim(text[1:end], "/ "), " ")
-	replacement, known := htmlTags[strings.ToLower(name)]
-	if !known || attributes != "" && !strings.Contains(attributes, "=") && attributes != "open" {
-		return "", 0
-	}
-	return replacement, end + 1
 }
 
 // tag handles what YFM writes in braces.

@@ -3,6 +3,7 @@ package yfm
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -87,8 +88,17 @@ func (t *Tree) render(ref Ref, text string) (page Page, err error) {
 	return page, nil
 }
 
+var tomlSummary = regexp.MustCompile(`(?m)^(title|description) *= *(".*"|'.*')`)
+
+// cutFrontMatter returns the front matter as YAML, also where it is Hugo's TOML.
 func cutFrontMatter(text string) (head, body string) {
 	first, rest, _ := strings.Cut(text, "\n")
+	if toml, body, closed := strings.Cut(rest, "\n+++"); closed && strings.TrimSpace(first) == "+++" {
+		for _, setting := range tomlSummary.FindAllStringSubmatch(toml, -1) {
+			head += setting[1] + ": " + setting[2] + "\n"
+		}
+		return head, body
+	}
 	if strings.TrimSpace(first) != "---" {
 		return "", text
 	}

@@ -33,10 +33,13 @@ type renderer struct {
 
 	files       []string // the page, then the includes now open
 	spent       int      // bytes read and written
-	fence       string   // the open code fence
-	skipTo      string   // the end of the hidden block now open
+	code        codeBlock
+	margin      int // the column where the text of the open list item starts
+	inParagraph bool
+	skipTo      string // the end of the hidden block now open
 	tabs        []tabList
-	tables      []int           // where in out each open multi-line table starts
+	tables      []int // where in out each open multi-line table starts
+	htmlTable   htmlTable
 	linked      map[string]bool // in this section
 	lastHeading string
 
@@ -75,6 +78,7 @@ func (r *renderer) file(name, text, prefix string) {
 	r.spend(max(len(filled)-len(text), 0))
 	r.files = append(r.files, name)
 	indent := strings.Repeat(" ", len(prefix))
+	r.margin = len(prefix)
 	for text := range strings.SplitSeq(filled, "\n") {
 		if r.spend(len(prefix)); r.err != nil {
 			break
@@ -83,10 +87,8 @@ func (r *renderer) file(name, text, prefix string) {
 		prefix = indent
 	}
 	// What a file leaves open ends with it.
-	if r.fence != "" {
-		r.out = append(r.out, line{text: r.fence, code: true})
-	}
-	r.fence, r.skipTo = "", ""
+	r.closeCode()
+	r.skipTo = ""
 	r.files = r.files[:len(r.files)-1]
 }
 
@@ -96,6 +98,7 @@ var (
 	tabsTag     = regexp.MustCompile(`^\{%-?\s*(list\s|endlist)[^%]*%\}$`)
 	headingID   = regexp.MustCompile(`\{\s*#([^\s{}]+)\s*\}`)
 	tableRule   = regexp.MustCompile(`^[-:| ]+$`)
+	namedIcon   = regexp.MustCompile(`\(\S+ icon\)`)
 	dashes      = regexp.MustCompile(`-{4,}`)
 	hiddenBlock = [][2]string{
 		{"::: page-constructor", ":::"}, {"<MDX>", "</MDX>"}, {"<style", "</style>"}, {"<script", "</script>"}, {"[//]:", ""},
@@ -106,32 +109,36 @@ func (r *renderer) line(raw string) {
 	text := strings.TrimLeft(raw, " \t")
 	lead := raw[:len(raw)-len(text)]
 	text = strings.TrimRight(text, " \t\r")
-	if r.fence != "" {
-		if closesFence(text, r.fence) {
-			r.fence = ""
-		}
-		r.out = append(r.out, line{text: r.outdent(lead) + text, code: true})
+	if r.codeLine(lead, text) {
+		return
+	}
+	lead = strings.ReplaceAll(lead, "\t", "    ")
+	if text != "" && r.skipTo == "" && r.indentedCode(lead, text) {
 		return
 	}
 	text, visible := r.skipHidden(text)
 	if !visible {
 		return
 	}
-	if text == "" {
+	if r.inParagraph = text != "" && text[0] != '#'; text == "" {
 		r.out = append(r.out, line{})
 		return
 	}
-	lead = strings.ReplaceAll(lead, "\t", "    ")
+	marker := leadingMarker(text)
+	if r.margin = min(r.margin, len(lead)); marker != "" {
+		r.margin = len(lead) + len(marker)
+	}
 	if r.tab(len(lead), text) || r.table(text) || r.heading(text) {
 		return
 	}
-	marker := leadingMarker(text)
 	rest := text[len(marker):]
 	if match := matchAt(includeTag, "{%", rest); match != nil && len(match[0]) == len(rest) {
 		r.include(match, lead+marker)
 		return
 	}
-	if r.fence = opensFence(rest); r.fence != "" {
+	// In a table, a fence before a bar ends the code that began after a bar.
+	if fence := opensFence(rest); fence != "" && (len(r.tables) == 0 || !strings.Contains(rest, "|")) {
+		r.code = codeBlock{fence: fence, indent: len(lead) + len(marker)}
 		r.out = append(r.out, line{text: r.outdent(lead) + text, code: true})
 		return
 	}
@@ -169,23 +176,6 @@ func leadingMarker(text string) string {
 		return ""
 	}
 	return listMarker.FindString(text)
-}
-
-// opensFence returns the run of backticks or tildes with which text opens a code block.
-func opensFence(text string) string {
-	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
-		return ""
-	}
-	info := strings.TrimLeft(text, text[:1])
-	if strings.Contains(info, "`") {
-		return ""
-	}
-	return text[:len(text)-len(info)]
-}
-
-func closesFence(text, fence string) bool {
-	text = strings.TrimLeft(text, "> ")
-	return strings.HasPrefix(text, fence) && strings.Trim(text, fence[:1]+" |") == ""
 }
 
 // skipHidden drops layout blocks, scripts and comments, and returns what is left of the line.
@@ -266,7 +256,7 @@ func (r *renderer) heading(text string) bool {
 		return r.underline(text)
 	}
 	clear(r.linked)
-	if title = Plain(r.inline(title)); title != "" {
+	if title = Plain(namedIcon.ReplaceAllString(r.inline(title), "")); title != "" {
 		r.out = append(r.out, line{text: title, level: level, id: id})
 		r.lastHeading = title[:min(len(title), longestContext)]
 	}

@@ -73,29 +73,38 @@ func flat(page Page) string {
 }
 
 var renderCases = map[string][2]string{
-	"variables":         {"{{ name }} {{version}} **{{ ui-key.button_stop }}**", "Compute 1.10 **Stop**"},
-	"unknown variables": {"{{ .Values.x }} {{.name}} not_var{{ name }} {% if a %}", "{{ .Values.x }} {{.name}} {{ name }} {% if a %}"},
-	"prices":            {"{{ sku|RUB|cpu|string }} an hour", MissingPrice + " an hour"},
-	"headings":          {"# The **title** {#top}\n## A {#a}\ntext\n## Два слова\n## B {#a}", "h1 The title #\nh2 A #a\ntext\nh2 Два слова #два-слова\nh2 B #a-1"},
-	"underlined":        {"Title\n=====\n\nPart\n----\ntext", "h1 Title #\nh2 Part #part\ntext"},
-	"front matter":      {"\ufeff---\r\ntitle: About {{ name }}\r\n---\r\n\r\nText\r\n", "h1 About Compute #\nText"},
-	"include":           {"{% include [x](../_inc/titled.md) %}", "h1 Compute disks #\nSee [disks](vm/disk)."},
-	"include notitle":   {"{% include notitle [x](../_inc/titled.md) %}", "See [disks](vm/disk)."},
-	"include in a list": {"1. {% include [x](../_inc/steps.md) %}", "1. Run:\n\n   ´´´\n   yc init\n   ´´´"},
-	"include in a cell": {"| a | {% include [x](../_inc/word.md) %} |", "| a | two lines |"},
-	"include a section": {"{% include notitle [x](disk.md#resize) %}", "Grow it.\nh3 More #more\nMuch."},
-	"link titles":       {"[{#T}](disk.md), [{#T}](disk.md#resize)", "[Compute disks](vm/disk), [Resize](vm/disk#resize)"},
-	"links":             {"[a](/docs/vm/disk) [b](disk.md) [c](gone.md) [d](https://example.com/x_(y)) [e](javascript:x)", "[a](vm/disk) b c [d](https://example.com/x_(y)) e"},
-	"images":            {"Press ![icon](a.svg =20x){width=20} **Go**.\n@[youtube](https://example.com)", "Press **Go**."},
-	"note":              {"{% note warning %}\n\nCareful.\n\n{% endnote %}\n{% note info \"Own\" %}", "**Warning:**\n\nCareful.\n\n**Own:**"},
-	"cut":               {"{% cut \"More\" %}\n\nBody\n\n{% endcut %}", "**More**\n\nBody"},
-	"html":              {"a<br/>b <b>c</b> <code>d</code> &lt;e&gt; <ID> <!-- x --> f<!-- y\nz -->g", "a b c ´d´ <e> <ID> f\ng"},
-	"layout blocks":     {"::: page-constructor\nblocks: []\n:::\n<MDX>\n<PriceList a=\"b\"/>\n</MDX>\nText", "Text"},
-	"code is kept":      {"´<br> [a](b)´\n´´´´md\n# no {#id}\n´´´\n{% note info %}  <b>\n´´´´", "´<br> [a](b)´\n´´´´md\n# no {#id}\n´´´\n{% note info %}  <b>\n´´´´"},
+	"variables":           {"{{ name }} {{version}} **{{ ui-key.button_stop }}**", "Compute 1.10 **Stop**"},
+	"unknown variables":   {"{{ .Values.x }} {{.name}} not_var{{ name }} {% if a %}", "{{ .Values.x }} {{.name}} {{ name }} {% if a %}"},
+	"prices":              {"{{ sku|RUB|cpu|string }} an hour", MissingPrice + " an hour"},
+	"headings":            {"# The **title** {#top}\n## A {#a}\ntext\n## Два слова\n## B {#a}", "h1 The title #\nh2 A #a\ntext\nh2 Два слова #два-слова\nh2 B #a-1"},
+	"underlined":          {"Title\n=====\n\nPart\n----\ntext", "h1 Title #\nh2 Part #part\ntext"},
+	"front matter":        {"\ufeff---\r\ntitle: About {{ name }}\r\n---\r\n\r\nText\r\n", "h1 About Compute #\nText"},
+	"include":             {"{% include [x](../_inc/titled.md) %}", "h1 Compute disks #\nSee [disks](vm/disk)."},
+	"include notitle":     {"{% include notitle [x](../_inc/titled.md) %}", "See [disks](vm/disk)."},
+	"include in a list":   {"1. {% include [x](../_inc/steps.md) %}", "1. Run:\n\n   ´´´\n   yc init\n   ´´´"},
+	"include in a cell":   {"| a | {% include [x](../_inc/word.md) %} |", "| a | two lines |"},
+	"include a section":   {"{% include notitle [x](disk.md#resize) %}", "Grow it.\nh3 More #more\nMuch."},
+	"link titles":         {"[{#T}](disk.md), [{#T}](disk.md#resize)", "[Compute disks](vm/disk), [Resize](vm/disk#resize)"},
+	"links":               {"[a](/docs/vm/disk) [b](disk.md) [c](gone.md) [d](https://example.com/x_(y)) [e](javascript:x)", "[a](vm/disk) b c [d](https://example.com/x_(y)) e"},
+	"images":              {"Press ![icon](a.svg =20x){width=20} **Go**.\n@[youtube](https://example.com)", "Press **Go**."},
+	"icons":               {"| a | ![image](yes.svg) | ![](../no.svg) |\n\nClick ![image](../ellipsis.svg) there.\n![Scheme](a.png)", "| a | yes | no |\n\nClick (ellipsis icon) there."},
+	"superscripts":        {"2<sup>30</sup> and 10^9^ B, Kafka<sup>®</sup>, 12^3^, max<sup>*</sup>", "2^30 and 10^9 B, Kafka®, 12 (3), max (*)"},
+	"anchor with a space": {"## A {#a b}", "h2 A #a"},
+	"open fence":          {"* a\n\n  ´´´\n  x\n# y\n\n## B {#b}\nz", "* a\n\n  ´´´\n  x\n# y\n  ´´´\nh2 B #b\nz"},
+	"TOML front matter":   {"+++\ntitle = \"A: b\"\nweight = 1\n+++\nText", "h1 A: b #\nText"},
+	"HTML link":           {`<a class="x" href="https://example.com/?a&amp;b">c</a>`, "[c](https://example.com/?a&b)"},
+	"HTML table":          {"<table>\n<tr><th></th><th>Port</th></tr>\n<tr>\n  <td>a|b</td>\n  <td>1</td>\n</table>\nc|d", "|  | Port |\n| --- | --- |\n| a\\|b | 1 |\n\nc|d"},
+	"note":                {"{% note warning %}\n\nCareful.\n\n{% endnote %}\n{% note info \"Own\" %}", "**Warning:**\n\nCareful.\n\n**Own:**"},
+	"cut":                 {"{% cut \"More\" %}\n\nBody\n\n{% endcut %}", "**More**\n\nBody"},
+	"html":                {"a<br/>b <b>c</b> <code>d</code> &lt;e&gt; <ID> <!-- x --> f<!-- y\nz -->g", "a b c ´d´ <e> <ID> f\ng"},
+	"layout blocks":       {"::: page-constructor\nblocks: []\n:::\n<MDX>\n<PriceList a=\"b\"/>\n</MDX>\nText", "Text"},
+	"code is kept":        {"´<br> [a](b)´\n´´´´md\n# no {#id}\n´´´\n{% note info %}  <b>\n´´´´", "´<br> [a](b)´\n´´´´md\n# no {#id}\n´´´\n{% note info %}  <b>\n´´´´"},
 	"tabs": {
 		"{% list tabs group=x %}\n\n- CLI {#cli}\n\n    - step\n\n    {% list tabs %}\n    - Linux\n\n      ´´´\n      - a\n        b\n      ´´´\n    {% endlist %}\n\n- API {#api}\n\n  Call.\n\n{% endlist %}\n- item",
 		"**CLI**\n\n- step\n\n**Linux**\n\n´´´\n- a\n  b\n´´´\n\n**API**\n\nCall.\n\n- item",
 	},
+	"icon in a heading": {"## Chart ![](a.svg)", "h2 Chart #chart"},
+	"code in cells":     {"#|\n||´´´json\n{}\n´´´|´´´json\n[]\n´´´||\n|#\n## Next", "| ´´´json {} ´´´ | ´´´json [] ´´´ |\n| --- | --- |\nh2 Next #next"},
 	"multi-line table": {
 		"#|\n|| Flag | Use ||\n|| ´a|b´ |\n\nOne.\n\nTwo [d](disk.md).\n||\n|#\nAfter",
 		"| Flag | Use |\n| --- | --- |\n| ´a|b´ | One. Two [d](vm/disk). |\n\nAfter",
@@ -107,6 +116,20 @@ func TestRender(t *testing.T) {
 		page, err := treeAround(t, c[0]).Render(testPage)
 		if diff := cmp.Diff(c[1], flat(page)); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestIndentedCodeInAPlainFolder(t *testing.T) {
+	for page, want := range map[string]string{
+		"Run:\n\n    # first\n    echo <b> [a](b)\n\n      more\n\nDone": "Run:\n\n´´´\n# first\necho <b> [a](b)\n\n  more\n´´´\n\nDone",
+		"# page\n\t# first":                            "´´´\n# first\n´´´",
+		"1. Run:\n\n       # first\n\n    <b>text</b>": "1. Run:\n\n   ´´´\n   # first\n   ´´´\n\n    text",
+		"One\n    <b>sentence</b>":                     "One\n    sentence",
+	} {
+		tree, refs, _ := load(t, writeTree(t, t.TempDir(), map[string]string{"page.md": page}))
+		if got, err := tree.Render(refs[0]); err != nil || flat(got) != want {
+			t.Errorf("%q: got %q, %v", page, flat(got), err)
 		}
 	}
 }

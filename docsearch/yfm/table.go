@@ -2,11 +2,26 @@ package yfm
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// table handles the lines that open and close a multi-line table, which becomes a pipe table.
+// table handles the lines that open and close a multi-line or an HTML table, which becomes a pipe table.
 func (r *renderer) table(text string) bool {
+	if len(r.tables) == 0 && (strings.HasPrefix(text, "<table>") || strings.HasPrefix(text, "<table ")) {
+		r.tables, r.htmlTable.open = append(r.tables, len(r.out)), true
+		r.out = append(r.out, line{text: "||"})
+	}
+	if r.htmlTable.open {
+		last, after, closes := strings.Cut(text, "</table>")
+		if closes {
+			r.out = append(r.out, line{text: r.inline(last)})
+			r.htmlTable.open = false
+			r.closeTable()
+			r.out = append(r.out, line{text: r.inline(after)})
+		}
+		return closes
+	}
 	if rest, opens := strings.CutPrefix(text, "#|"); opens {
 		if len(r.tables) == maxNesting {
 			r.fail(fmt.Errorf("tables nest more than %d deep", maxNesting))
@@ -26,9 +41,14 @@ func (r *renderer) table(text string) bool {
 	if closes {
 		r.out = append(r.out, line{text: r.inline(last)})
 	}
+	r.closeTable()
+	return true
+}
+
+func (r *renderer) closeTable() {
 	start := min(r.tables[len(r.tables)-1], len(r.out))
 	r.tables = r.tables[:len(r.tables)-1]
-	rows := splitRows(r.takeAsOneLine(start))
+	rows := slices.DeleteFunc(splitRows(r.takeAsOneLine(start)), func(cells []string) bool { return len(cells) == 1 && cells[0] == "" })
 	r.out = append(r.out, line{})
 	for i, cells := range rows {
 		if len(r.tables) > 0 { // a cell cannot hold a table
@@ -41,7 +61,6 @@ func (r *renderer) table(text string) bool {
 		}
 	}
 	r.out = append(r.out, line{})
-	return true
 }
 
 // takeAsOneLine removes the output from start on and joins it, with code blocks as code spans.

@@ -49,6 +49,11 @@ func Lines(markdown string) iter.Seq[Line] {
 // IsItem reports whether the line starts an item of a list.
 func (l Line) IsItem() bool { return leadingMarker(strings.TrimSpace(l.Text)) != "" }
 
+// IsTableRule reports whether the line parts a table's header from its rows.
+func (l Line) IsTableRule() bool {
+	return !l.Code && strings.Trim(l.Text, "-:| ") == "" && strings.Contains(l.Text, "|") && strings.Contains(l.Text, "-")
+}
+
 // Prose returns the line without list marker and link targets, and nothing for a fence or a table's rule.
 func (l Line) Prose() string {
 	line := strings.TrimSpace(l.Text)
