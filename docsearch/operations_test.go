@@ -157,3 +157,10 @@ func TestEachPartOfATableHasItsHeader(t *testing.T) {
 		t.Errorf("%d rows", seen)
 	}
 }
+
+func TestAPassageIsNotFilledUpWithALonePronoun(t *testing.T) {
+	p := passage{{text: strings.Repeat("Inner traffic. ", 20)}, {text: "It is not blocked."}, {text: "Mail is blocked.", found: found{1}}}
+	if got := p.cut(36); got != "Mail is blocked." {
+		t.Error(got)
+	}
+}

@@ -126,13 +126,17 @@ func (p passage) cut(length int) string {
 	if p[start].row {
 		return p.bestRows(start, length).join(length)
 	}
-	if start > 0 && refersBack.MatchString(p[start].text) && p[start-1].length() <= length/2 {
-		start--
+	from := start
+	if from > 0 && refersBack.MatchString(p[from].text) && p[from-1].length() <= length/2 {
+		from--
 	}
-	for left := p[start:].length(length); start > 0 && left+p[start-1].length() <= length; start-- {
-		left += p[start-1].length()
+	for left := p[from:].length(length); from > 0 && left+p[from-1].length() <= length; from-- {
+		left += p[from-1].length()
 	}
-	return p[start:].join(length)
+	for from > 0 && from < start && refersBack.MatchString(p[from].text) {
+		from++
+	}
+	return p[from:].join(length)
 }
 
 // length counts characters, but no further than it takes to pass limit.

@@ -41,11 +41,13 @@ func stopsOf(text string, offset int) []stop {
 		if line.IsTableRule() && len(previous)+len(line.Text) <= longestHeader {
 			header = previous + "\n" + line.Text
 		}
-		if next, _, _ := strings.Cut(text[min(end+1, len(text)):], "\n"); !strings.Contains(next, "|") {
+		next, _, _ := strings.Cut(text[min(end+1, len(text)):], "\n")
+		if !strings.Contains(next, "|") {
 			header = ""
 		}
-		// Neither a heading nor an opening fence is a place to stop.
-		opens := line.Fence != "" && fence == "" || !line.Code && strings.HasPrefix(line.Text, "#")
+		// A heading, an opening fence and a table's header stay with what follows them.
+		opens := line.Fence != "" && fence == "" || line.IsTableRule() ||
+			!line.Code && (strings.HasPrefix(line.Text, "#") || yfm.Line{Text: next}.IsTableRule())
 		if start, fence, previous = end+1, line.Fence, line.Text; line.Text != "" && !opens || end == len(text) {
 			add(end)
 		}

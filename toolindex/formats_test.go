@@ -77,8 +77,11 @@ func TestPortable(t *testing.T) {
 		`{"anyOf":[{"const":"a"},{"type":"string"}]}`:                   `{"type":"string"}`,
 		`{"$ref":"#/$defs/id","description":"Mine"}`:                    `{"description":"Mine","type":"integer"}`,
 		`{"$ref":"#/$defs/tree"}`:                                       `{"properties":{"child":` + freeForm + `},"type":"object"}`,
-		`{"$ref":"#"}`:                                                  freeForm,
-		`{"$ref":"https://example.com/schema"}`:                         `{"type":"string"}`,
+		`{"oneOf":[{"const":"a"},{"enum":["a","b"]}]}`:                  `{"enum":["a","b"],"type":"string"}`,
+		`{"type":["integer","string"],"enum":["all",1]}`:                `{"enum":[1],"type":"integer"}`,
+		`{"const":null}`:                        `{"type":"string"}`,
+		`{"$ref":"#"}`:                          freeForm,
+		`{"$ref":"https://example.com/schema"}`: `{"type":"string"}`,
 	} {
 		got, err := Portable(json.RawMessage(`{"properties":{"p":` + property + `},"$defs":{"id":{"type":"integer","description":"Id"},` +
 			`"tree":{"properties":{"child":{"$ref":"#/$defs/tree"}}}}}`))

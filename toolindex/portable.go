@@ -21,7 +21,7 @@ const (
 )
 
 // keywords are those that every provider takes; Portable drops the rest.
-var keywords = strings.Fields(`description enum default format pattern minimum maximum
+var keywords = strings.Fields(`description default format pattern minimum maximum
 	minLength maxLength minItems maxItems`)
 
 // Portable rewrites a foreign schema so that every provider accepts it: one type a node, items on arrays,
@@ -56,16 +56,13 @@ type rewriter struct {
 func (r *rewriter) rewrite(schema any, untyped string, open []string, depth int) node {
 	in, open := r.flatten(schema, open, depth)
 	out := node{"type": typeOf(in, untyped)}
-	if value, ok := in["const"]; ok {
-		out["enum"] = []any{value}
-	}
 	for _, key := range keywords {
 		if in[key] != nil {
 			out[key] = in[key]
 		}
 	}
-	if values, ok := out["enum"].([]any); ok {
-		out["enum"] = slices.DeleteFunc(slices.Clone(values), func(v any) bool { return v == nil })
+	if values := enumOf(in, out["type"]); len(values) > 0 {
+		out["enum"] = values
 	}
 	switch out["type"] {
 	case "array":
@@ -211,16 +208,37 @@ func typeOf(n node, untyped string) string {
 		return "array"
 	}
 	for _, value := range allowedValues(n) {
-		switch value.(type) {
-		case string:
-			return "string"
-		case json.Number:
-			return "number"
-		case bool:
-			return "boolean"
+		if t := scalarType(value); t != "" {
+			return t
 		}
 	}
 	return untyped
+}
+
+// enumOf lists once each allowed value that the kept type can hold. Validators refuse an enum that is empty or repeats itself.
+func enumOf(n node, kept any) (values []any) {
+	if kept == "integer" {
+		kept = "number"
+	}
+	seen := map[any]bool{}
+	for _, value := range allowedValues(n) {
+		if scalarType(value) == kept && !seen[value] {
+			values, seen[value] = append(values, value), true
+		}
+	}
+	return values
+}
+
+func scalarType(value any) string {
+	switch value.(type) {
+	case string:
+		return "string"
+	case json.Number:
+		return "number"
+	case bool:
+		return "boolean"
+	}
+	return ""
 }
 
 func allowedValues(n node) []any {

@@ -76,6 +76,9 @@ func Advise(tools []toolindex.Tool, w Workload) (bench.Report, error) {
 		Tables: []bench.Table{totals(all, float64(pair*w.Requests)), verdicts(all), hardToFind(all)}, Results: all,
 		Notes: []string{profileNote(all, conversations)},
 	}
+	if conversations > 0 && conversations < fewestToTrust {
+		report.Notes = append(report.Notes, fmt.Sprintf("With fewer than %d conversations, the shares are mostly chance.", fewestToTrust))
+	}
 	if len(w.Tasks) > 0 {
 		report.Notes = append(report.Notes, labelNotes(tools, w.Tasks)...)
 	}

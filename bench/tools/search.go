@@ -35,8 +35,8 @@ type contestant struct {
 
 const (
 	allLanguages = "all"
-	// A language with fewer queries than this says too little to fail a gate alone.
-	fewestForGate = 30
+	// Fewer cases than this say too little to fail a gate in one language, or to advise by.
+	fewestToTrust = 30
 	passes        = 3
 	mostMisses    = 100
 )
@@ -211,7 +211,7 @@ func gate(outcomes []Outcome, minHit3 float64) error {
 	for _, language := range languages {
 		t := count(outcomes, language)
 		switch {
-		case language != allLanguages && t.queries < fewestForGate:
+		case language != allLanguages && t.queries < fewestToTrust:
 		case t.queries == 0:
 			return errors.New("no query expects a tool, so there is no hit@3 to check")
 		case 100*float64(t.hits) < minHit3*float64(t.queries):

@@ -90,7 +90,7 @@ func TestSearchCountsOnlyWhatWasReturned(t *testing.T) {
 	if report, err := Search(t.Context(), sample, tasks, 67); err == nil || len(report.Tables) == 0 {
 		t.Error("a failed gate must give both the report and an error")
 	}
-	weakInRussian := slices.Concat(slices.Repeat(tasks[:1], 300), slices.Repeat(tasks[1:2], fewestForGate))
+	weakInRussian := slices.Concat(slices.Repeat(tasks[:1], 300), slices.Repeat(tasks[1:2], fewestToTrust))
 	if _, err := Search(t.Context(), sample, weakInRussian, 90); err == nil || !strings.Contains(err.Error(), "(ru)") {
 		t.Errorf("one language hid behind the other: %v", err)
 	}
@@ -171,7 +171,7 @@ func TestConversationsInTheAudit(t *testing.T) {
 
 func TestAdviseNamesTheTasksItCannotUse(t *testing.T) {
 	report, err := Advise(sample, Workload{Tasks: []Task{{"a", bench.Names{"fruit_prices", "tide_table"}}}, Requests: 4})
-	if err != nil || !strings.Contains(strings.Join(report.Notes, " "), `"fruit_prices"`) || !strings.HasPrefix(rowsOf(t, report, "Operations in use")[0], `["tide_table"`) {
+	if err != nil || !strings.Contains(strings.Join(report.Notes, " "), `mostly chance. Expected names that are not among the tools: 1, such as "fruit_prices"`) || !strings.HasPrefix(rowsOf(t, report, "Operations in use")[0], `["tide_table"`) {
 		t.Errorf("%v, %v", report.Notes, err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
@@ -110,7 +111,7 @@ func showPages() docsearch.Progress {
 	return func(stage string, done, total int) {
 		if !onTerminal {
 			if done == total || total >= long && 4*done/total > 4*(done-1)/total {
-				fmt.Fprintf(os.Stderr, "%s %d of %s\n", stage, done, pages(total))
+				fmt.Fprintf(os.Stderr, "%s %s of %s\n", stage, humanize.Comma(int64(done)), pages(total))
 			}
 			return
 		}
