@@ -87,6 +87,9 @@ func (v *view) addAnomalies(reply *op.Reply, anomalies []anomaly, causes []store
 	if len(anomalies) > 0 {
 		reply.Note("usual_daily and excess are estimates; explains is the named resource's share of the change.")
 	}
+	if slices.ContainsFunc(anomalies, func(a anomaly) bool { return a.MayRecur }) {
+		reply.Note("A one-day spike in a service's first month may be a monthly charge.")
+	}
 }
 
 func (a anomaly) describe() (kind, days string) {

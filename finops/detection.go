@@ -69,17 +69,18 @@ func mergeAcrossFolders(inFolders, overall []anomaly) []anomaly {
 	return inFolders
 }
 
-// causes compares each anomaly's first days with the same weekdays of the weeks before.
+// causes compares each anomaly's first days with the same weekdays of the weeks before, leaving out those with a monthly charge.
 func (v *view) causes(ctx context.Context, s selection, anomalies []anomaly) ([]store.Cause, error) {
 	const week = 7
 	shifts := make([]store.Shift, len(anomalies))
 	span := period.Period{From: v.today}
 	for i, a := range anomalies {
 		shift := store.Shift{Currency: a.currency, Service: a.service, Folders: a.folders, Down: a.excess < 0}
+		charged := func(day period.Day) bool { return slices.Contains(a.ChargeDays, day) }
 		for day := a.Days.From; day <= a.Days.First(week).To; day++ {
-			if s.loaded[day] {
+			if s.loaded[day] && !charged(day) {
 				shift.Changed = append(shift.Changed, day)
-				shift.Usual = append(shift.Usual, s.sameWeekdayBefore(day, 2)...)
+				shift.Usual = append(shift.Usual, slices.DeleteFunc(s.sameWeekdayBefore(day, 2), charged)...)
 			}
 		}
 		if len(shift.Usual) == 0 {

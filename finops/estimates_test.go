@@ -83,3 +83,13 @@ func TestAnomalies(t *testing.T) {
 	d.want("cost_forecast", "Postgres|4920.00|8280.00", "Compute|3040.00|4060.00", "Storage|1140.00|1860.00", "CDN|70.00|70.00")
 	d.want("cost_forecast; by=folder", "dev|4990.00|8350.00", "prod|3040.00|4060.00", "(none)|900.00|900.00", "team3|285.00|465.00")
 }
+
+func TestAMonthlyChargeIsNotTheCauseOfAStep(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "2026-10-20",
+		daily("2026-08-10..2026-10-20", charge{resource: "vm", cost: "100"}),
+		daily("2026-10-02..2026-10-20", charge{resource: "vm2", cost: "50"}),
+		daily("2026-09-05", charge{sku: "licence", cost: "900"}), daily("2026-10-05", charge{sku: "licence", cost: "900"}))
+	d.want("cost_anomalies", "anomalies: 1", "step up|from 2026-10-02|", "~|vCPU|vm2|", "!monthly charge")
+	d.on("2026-09-20").want("cost_anomalies", "spike|2026-09-05|", "~may be a monthly charge")
+}

@@ -31,6 +31,10 @@ type Episode struct {
 	Open bool
 	// Expected and Actual are a day's running spend, on average.
 	Expected, Actual float64
+	// ChargeDays are the days of the series' monthly charges, which are no part of any episode.
+	ChargeDays []period.Day
+	// MayRecur marks a spike of one day in the series' first month, which cannot be told from a monthly charge.
+	MayRecur bool
 }
 
 // Episodes returns the spikes and steps of a series, oldest first, that change a day's spend by at
@@ -41,11 +45,12 @@ func Episodes(s Series, floor float64) []Episode {
 		return nil
 	}
 	running := splitMonthly(s)
-	w := watcher{Series: running.Series, history: slices.Clone(running.Spend), noise: running.noise, floor: floor}
+	w := watcher{Series: running.Series, history: slices.Clone(running.Spend), noise: running.noise, growth: growth(running.Series, running.noise), floor: floor}
 	var episodes []Episode
-	lastStep := -1
+	lastStep, chargeDays, began := -1, running.chargeDays(), s.day(s.idleAtFirst())
 	for i := MinHistory; i < len(s.Spend); i++ {
-		if !s.known(i) || math.Abs(w.Spend[i]-w.usual(i, 0)) < floor {
+		// On the day of a charge, as in a gap, the running spend is only a guess.
+		if !s.known(i) || running.charges[i] != 0 || math.Abs(w.Spend[i]-w.usual(i, 0)) < floor {
 			continue
 		}
 		base := w.baseline(i)
@@ -53,6 +58,8 @@ func Episodes(s Series, floor float64) []Episode {
 		if !found {
 			continue
 		}
+		episode.ChargeDays = chargeDays
+		episode.MayRecur = episode.Days.Days() == 1 && period.AddMonths(episode.Days.From, -1) < began
 		if episode.Step {
 			w.adopt(i, episode.Days.Days(), base)
 			if lastStep >= 0 {
@@ -81,14 +88,14 @@ func (e Episode) joined(tail Episode) Episode {
 	weight := float64(tail.Days.Days()) / float64(e.Days.Days()+tail.Days.Days())
 	e.Expected += weight * (tail.Expected - e.Expected)
 	e.Actual += weight * (tail.Actual - e.Actual)
-	e.Days.To, e.Open = tail.Days.To, tail.Open
+	e.Days.To, e.Open, e.MayRecur = tail.Days.To, tail.Open, false
 	return e
 }
 
 type watcher struct {
 	Series
-	history      []float64 // Spend, with the days before each step rewritten to the new level
-	noise, floor float64
+	history              []float64 // Spend, with the days before each step rewritten to the new level
+	noise, growth, floor float64
 }
 
 // A baseline is the expected spend of the seven days from some position.
@@ -102,10 +109,13 @@ type baseline struct {
 func (w watcher) usual(i, k int) float64 {
 	values := make([]float64, 0, baselineWeeks)
 	for j := i + k - week; j >= 0 && len(values) < baselineWeeks; j -= week {
-		values = append(values, w.history[j])
+		values = append(values, w.history[j]*w.grown(i+k-j))
 	}
 	return median(values)
 }
+
+// grown returns what steady growth multiplies spend by over so many days.
+func (w watcher) grown(days int) float64 { return math.Exp(w.growth * float64(days)) }
 
 func (w watcher) baseline(i int) baseline {
 	base := baseline{floor: w.floor}
@@ -130,6 +140,24 @@ func (b baseline) typicalChange(spend []float64) float64 {
 	return median(changes)
 }
 
+// beginsLater reports whether the first of some days changed too little to be a part of what follows.
+func (b baseline) beginsLater(spend []float64, step bool) bool {
+	size := b.typicalChange(spend)
+	if !step {
+		size = 0
+		for k := range spend {
+			size += b.change(k, spend[k]) / float64(len(spend))
+		}
+	}
+	gathered := 0.0
+	for k := range spend {
+		if gathered += b.change(k, spend[k])/size - 0.5; gathered < 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // watch returns the episode that starts at position i, if one does.
 func (w watcher) watch(i int, base baseline) (Episode, bool) {
 	ahead := w.Spend[i:min(i+watchDays, len(w.Spend))]
@@ -152,6 +180,9 @@ func (w watcher) watch(i int, base baseline) (Episode, bool) {
 	e.Step = days >= stepDays || e.Open && days >= openStepDays
 	if e.Step {
 		days = len(ahead)
+	}
+	if math.Abs(first) < minDeviations*w.noise && base.beginsLater(ahead[:days], e.Step) {
+		return Episode{}, false
 	}
 	e.Days = period.Period{From: w.day(i), To: w.day(i + days - 1)}
 	e.Expected, e.Actual = w.averages(base, ahead[:days], e.Step)
@@ -189,16 +220,30 @@ func (w watcher) usualBurst(i int) float64 {
 
 // adopt makes the level that starts at position i, and was watched for so many days, the baseline.
 func (w watcher) adopt(i, days int, old baseline) {
-	change := old.typicalChange(w.Spend[i : i+days])
-	for k := range week {
-		// The old pattern, moved by the step, outvotes a spike in one of the two weeks seen.
-		values := []float64{old.days[k] + change*old.scale(k)}
-		for j := k; j < days; j += week {
-			values = append(values, w.Spend[i+j])
+	var rises, ratios []float64
+	for k, spend := range w.Spend[i : i+days] {
+		rises = append(rises, spend-old.days[k%week])
+		if old.days[k%week] > 0 {
+			ratios = append(ratios, spend/old.days[k%week])
 		}
-		expected := median(values)
+	}
+	rise, ratio := median(rises), median(ratios)
+	for k := range min(week, days) {
+		var seen []float64
+		for j := k; j < days; j += week {
+			seen = append(seen, w.Spend[i+j])
+		}
+		// A step adds to the old pattern, multiplies it, or does some of each. That outvotes a spike in one of the weeks seen.
+		added, multiplied, average := old.days[k]+rise, old.days[k]*ratio, sum(seen)/float64(len(seen))
+		if len(ratios) == 0 { // new spend has no old pattern, and its own is half believed
+			multiplied = (added + average) / 2
+		}
+		expected := median([]float64{added, multiplied, average})
+		if len(seen) > 1 {
+			expected = median(append(seen, expected))
+		}
 		for j := i + k - week; j >= max(0, i-baselineWeeks*week); j -= week {
-			w.history[j] = expected
+			w.history[j] = expected / w.grown(i+k-j)
 		}
 	}
 }

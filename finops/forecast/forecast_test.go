@@ -115,6 +115,46 @@ func TestEpisodes(t *testing.T) {
 	}
 }
 
+func TestNewSpendIsForecastFromItsFirstFullWeek(t *testing.T) {
+	for _, name := range []string{"flat", "off at weekends"} {
+		for age := week + 1; age <= 3*week; age++ {
+			truth := made(128, func(i int, date time.Time) float64 { return when(i >= 100-age, regular[name](i, date)) })
+			coming := period.Period{From: truth.day(100), To: truth.day(127)}
+			if got, want := Expected(truth.window(100, 100), coming.To).Total(coming), truth.Total(coming); truth.idleAtFirst() <= 100-week && math.Abs(got-want) > 0.01 {
+				t.Errorf("%s, %d days old: %.2f, want %.2f", name, age, got, want)
+			}
+		}
+	}
+}
+
+func TestAStepIsOneEpisodeOnItsOwnDay(t *testing.T) {
+	for _, name := range []string{"flat", "off at weekends", "a fee on the 15th", "a fee on the last day"} {
+		for _, factor := range []float64{0, 0.5, 2} {
+			for at := 75; at < 110; at++ {
+				s := made(at+12, regular[name])
+				if s.Spend[at] != 100 {
+					continue // not a working day, or that of a fee
+				}
+				for i := at; i < len(s.Spend); i++ {
+					s.Spend[i] += (factor - 1) * math.Mod(s.Spend[i], 900)
+				}
+				if found := Episodes(s, 1); len(found) != 1 || !found[0].Step || found[0].Days.From != s.day(at) {
+					t.Errorf("%s, times %v from %v: found %+v", name, factor, s.day(at), found)
+				}
+			}
+		}
+	}
+}
+
+func TestNoiseBeforeASpikeIsNoPartOfIt(t *testing.T) {
+	s := made(80, func(i int, _ time.Time) float64 {
+		return 100 + 8*math.Sin(float64(i)*2.2) + when(i >= 60 && i < 64, 22) + when(i == 64, 400)
+	})
+	if found := Episodes(s, 1); len(found) != 1 || found[0].Days != (period.Period{From: s.day(64), To: s.day(64)}) {
+		t.Errorf("found %+v", found)
+	}
+}
+
 func TestAnySeriesGivesFiniteNumbers(t *testing.T) {
 	spend := rapid.OneOf(rapid.Just(0.0), rapid.Just(math.NaN()), rapid.Just(100.0), rapid.Map(rapid.Int64Range(-1e9, 1e12), func(n int64) float64 { return float64(n) / 1e3 }))
 	rapid.Check(t, func(t *rapid.T) {

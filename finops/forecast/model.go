@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"math"
+	"slices"
 
 	"yclens/finops/period"
 )
@@ -57,7 +58,8 @@ func (m model) addTo(daily []float64) {
 func weekdayFactors(s Series) [week]float64 {
 	const weeks = 8
 	var shares [week][]float64
-	for end := len(s.Spend); end >= week && len(shares[0]) < weeks; end -= week {
+	// The week in which spend began tells of that, and not of its weekdays.
+	for end, began := len(s.Spend), s.idleAtFirst(); end-week >= began && len(shares[0]) < weeks; end -= week {
 		if total := sum(s.Spend[end-week : end]); total > 0 {
 			for i := end - week; i < end; i++ {
 				shares[s.day(i)%week] = append(shares[s.day(i)%week], s.Spend[i]/total)
@@ -68,10 +70,12 @@ func weekdayFactors(s Series) [week]float64 {
 	for weekday := range factors {
 		factors[weekday] = max(0, median(shares[weekday]))
 	}
+	if len(shares[0]) == 1 { // the dearest day of a single week may have been a spike
+		sorted := slices.Sorted(slices.Values(factors[:]))
+		factors[slices.Index(factors[:], sorted[week-1])] = sorted[week-2]
+	}
 	total := sum(factors[:])
-	// Two weeks with spend are too few to tell a pattern from a start; a small total means that
-	// spend falls on no weekday in particular.
-	if len(shares[0]) < 2 || total < 0.5 {
+	if total < 0.5 { // spend falls on no weekday in particular
 		return [week]float64{1, 1, 1, 1, 1, 1, 1}
 	}
 	for weekday := range factors {

@@ -22,7 +22,7 @@ func splitMonthly(s Series) split {
 		switch {
 		case !s.known(i):
 			parts.Spend[i] = usual
-		case spend-usual > max(3*parts.noise, 0.05)*math.Abs(usual), spend < 0 && usual >= 0:
+		case spend-max(usual, s.higherSide(i)) > max(3*parts.noise, 0.05)*math.Abs(usual), spend < 0 && usual >= 0:
 			peaks[i] = spend - usual
 		}
 	}
@@ -33,6 +33,28 @@ func splitMonthly(s Series) split {
 		}
 	}
 	return parts
+}
+
+// higherSide returns what the weekday of position i cost before or after it, whichever is more, so
+// that the days on the high side of a step are not taken for peaks.
+func (s Series) higherSide(i int) float64 {
+	level := math.Inf(-1)
+	for _, side := range [...]int{-week, week} {
+		if near, far := i+side, i+2*side; s.known(near) && s.known(far) {
+			level = max(level, min(s.Spend[near], s.Spend[far]))
+		}
+	}
+	return level
+}
+
+// chargeDays returns the days that had a monthly charge or rebate.
+func (p split) chargeDays() (days []period.Day) {
+	for i, charge := range p.charges {
+		if charge != 0 {
+			days = append(days, p.day(i))
+		}
+	}
+	return days
 }
 
 // recurs reports whether the peak at position i has its like on the same day of the months around.

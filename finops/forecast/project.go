@@ -61,7 +61,7 @@ func project(all []Series, end, days int) []Series {
 	expected := make([]Series, len(all))
 	for i, s := range all {
 		expected[i] = Series{s.day(end), make([]float64, days)}
-		if history := s.window(end, fitDays); slices.ContainsFunc(history.Spend, func(v float64) bool { return math.Abs(v) > 0 }) {
+		if history := s.window(end, fitDays); history.idleAtFirst() < len(history.Spend) {
 			fit(history).addTo(expected[i].Spend)
 		}
 	}

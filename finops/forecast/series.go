@@ -65,6 +65,14 @@ func (s Series) window(end, n int) Series {
 	return Series{s.day(first), s.Spend[first:end]}
 }
 
+// idleAtFirst returns the number of days before the first that cost anything.
+func (s Series) idleAtFirst() int {
+	if i := slices.IndexFunc(s.Spend, func(spend float64) bool { return math.Abs(spend) > 0 }); i >= 0 {
+		return i
+	}
+	return len(s.Spend)
+}
+
 // known reports whether position i is in the series and has a value.
 func (s Series) known(i int) bool { return i >= 0 && i < len(s.Spend) && !math.IsNaN(s.Spend[i]) }
 
