@@ -307,3 +307,14 @@ func TestResource(t *testing.T) {
 	named.deps.Names = inventory{} // a caller with no right to the inventory, on the same cache
 	named.want("cost_breakdown; by=resource", "epd1|600.00", "!trainer")
 }
+
+func TestACostWithNoQuantityIsNoPrice(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, "2026-10-20",
+		daily("2026-09-01..2026-09-02", charge{resource: "vm", quantity: "10", cost: "20"}),
+		daily("2026-09-02", charge{resource: "vm", cost: "70"}, charge{resource: "vm", quantity: "0", cost: "30"}))
+	for _, filter := range []string{"", "; filter=resource=vm"} {
+		d.want("cost_breakdown; period=2026-09; by=sku"+filter, "vCPU|140.00|100.0|20|hour|2\n", "~leaves out charges that have no quantity")
+	}
+	d.want("cost_compare; period=2026-09-02; against=2026-09-01", "usage|100.00", "price|0.00")
+}

@@ -44,7 +44,7 @@ func (v *view) breakdown(ctx context.Context, in breakdownInput) (*op.Reply, err
 // addBreakdown adds a table for each currency, with the ranks [from, to) and a row for the rest.
 func (v *view) addBreakdown(reply *op.Reply, result *store.Result, basis store.Basis, by []store.Dimension, from, to int) {
 	columns, names := columnsOf(by, "amount", "share"), v.keysNamer(by)
-	withUsage, credited := slices.Contains(by, store.SKU), false
+	withUsage, credited, unmetered := slices.Contains(by, store.SKU), false, false
 	if withUsage {
 		columns = append(columns, "quantity", "unit", "unit_price")
 	}
@@ -58,6 +58,7 @@ func (v *view) addBreakdown(reply *op.Reply, result *store.Result, basis store.B
 			if withUsage {
 				cells = append(cells, usageCells(row)...)
 				credited = credited || !amount.Equal(row.Cost)
+				unmetered = unmetered || !row.Quantity.IsZero() && !row.MeteredCost.Equal(row.Cost)
 			}
 			rows = append(rows, cells)
 		}
@@ -70,13 +71,16 @@ func (v *view) addBreakdown(reply *op.Reply, result *store.Result, basis store.B
 	if credited {
 		reply.Note("unit_price is before credits.")
 	}
+	if unmetered {
+		reply.Note("unit_price leaves out charges that have no quantity.")
+	}
 }
 
 func usageCells(row store.Row) []string {
 	if row.Quantity.IsZero() {
 		return padded(3)
 	}
-	return []string{precise(row.Quantity), row.Unit, precise(divide(row.Cost, row.Quantity))}
+	return []string{precise(row.Quantity), row.Unit, precise(divide(row.MeteredCost, row.Quantity))}
 }
 
 // precise spells a quantity or a price to at least two places and five significant digits, without trailing zeros.

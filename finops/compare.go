@@ -137,7 +137,7 @@ func effects(before, after *store.Result, even store.Total, currency string, bas
 	for _, now := range rowsIn(after, currency) {
 		then := earlier[now.Keys[0]]
 		if now.Keys[0] != "" && now.Unit == then.Unit && now.Quantity.IsPositive() && then.Quantity.IsPositive() {
-			price = price.Add(now.Cost.Sub(divide(then.Cost.Mul(now.Quantity), then.Quantity)))
+			price = price.Add(now.MeteredCost.Sub(divide(then.MeteredCost.Mul(now.Quantity), then.Quantity)))
 		}
 	}
 	then, now := before.Totals[currency], after.Totals[currency]

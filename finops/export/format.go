@@ -75,6 +75,9 @@ type Row struct {
 	Number        [Measures]Fixed
 }
 
+// Unmetered is the unit of a row with a cost and no quantity, which keeps that cost apart in sums. No file can hold it, as it is not UTF-8.
+const Unmetered = "\xFF"
+
 // DateOrder says how to read 01/02/2026.
 type DateOrder string
 

@@ -41,6 +41,9 @@ func NewReader(file io.Reader, options Options) (*Reader, error) {
 // Format returns the kind of export.
 func (r *Reader) Format() Format { return r.table.format }
 
+// HasResources reports whether the file has a column of resource ids, which a general export has not.
+func (r *Reader) HasResources() bool { return r.table.text[ResourceID] != absent }
+
 // Read fills row with the next charge. Only io.EOF vouches for the rows before it: after any other error, drop them all.
 func (r *Reader) Read(row *Row) (err error) {
 	if r.record, err = r.table.next(); err != nil {
@@ -126,7 +129,9 @@ func (r *Reader) readNumbers(row *Row) (err error) {
 		}
 	}
 	if strings.EqualFold(r.field(r.table.chargeCategory), "Credit") {
-		row.Number[Credit], row.Number[MiscCredit], row.Number[Cost] = row.Number[Cost], row.Number[Cost], Fixed{}
+		amount := row.Number[Cost]
+		row.Number[Credit], row.Number[MiscCredit] = amount, amount
+		row.Number[Cost], row.Number[Quantity] = Fixed{}, Fixed{} // what it credits was counted when it was charged
 	}
 	return nil
 }
@@ -154,6 +159,9 @@ func (r *Reader) readTexts(row *Row) error {
 		if name := id + 1; text[id] == "" {
 			text[id] = text[name]
 		}
+	}
+	if row.Number[Quantity] == (Fixed{}) && row.Number[Cost] != (Fixed{}) {
+		text[Unit] = Unmetered
 	}
 	text[AccountID], text[FolderID] = withoutPointZero(text[AccountID]), withoutPointZero(text[FolderID])
 	return nil

@@ -124,12 +124,30 @@ type Row struct {
 	Keys     []string // one for each of Query.By
 	Amounts
 
-	// Quantity and Unit are set when By has SKU. A SKU billed in several units has no quantity and no unit.
-	Quantity decimal.Decimal
-	Unit     string
+	Usage // set when By has SKU
 
 	charges uint64          // how many rows of files it sums
 	size    decimal.Decimal // what it is sorted by
+}
+
+// Usage is what was bought of a SKU. One that was billed in several units has none.
+type Usage struct {
+	Quantity    decimal.Decimal
+	Unit        string
+	MeteredCost decimal.Decimal // the cost of Quantity: that of rows with no quantity is left out
+
+	severalUnits bool
+}
+
+// with joins the usages of two different units.
+func (u Usage) with(other Usage) Usage {
+	switch {
+	case other.Quantity.IsZero():
+		return u
+	case u.Quantity.IsZero() && !u.severalUnits:
+		return other
+	}
+	return Usage{severalUnits: true}
 }
 
 // Total is the sum of all groups in a currency, those that Top left out included.

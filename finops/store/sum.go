@@ -101,7 +101,10 @@ func (s *Snapshot) groups(ctx context.Context, t table, q Query, condition strin
 			targets = append(targets, &row.Quantity, &row.Unit)
 		}
 		err := rows.Scan(targets...)
-		row.Day = Day(step)
+		row.Day, row.MeteredCost = Day(step), row.Cost
+		if row.Quantity.IsZero() {
+			row.Usage = Usage{}
+		}
 		groups = append(groups, row)
 		return err
 	})
@@ -135,7 +138,7 @@ func merge(rows []Row) []Row {
 			continue
 		}
 		first := &merged[at]
-		*first = Row{Currency: row.Currency, Day: row.Day, Keys: row.Keys, Amounts: first.Add(row.Amounts), charges: first.charges + row.charges}
+		first.Amounts, first.Usage, first.charges = first.Add(row.Amounts), first.with(row.Usage), first.charges+row.charges
 	}
 	return slices.DeleteFunc(merged, func(row Row) bool { return row.charges == 0 })
 }

@@ -104,7 +104,8 @@ func TestCurrenciesAndUnitsAreNeverAdded(t *testing.T) {
 a,2026-09-01,RUB,cpu,2,core*hour,5,0
 a,2026-09-02,RUB,cpu,3,core*hour,5,0
 b,2026-09-01,USD,disk,1,gbyte,1,0
-b,2026-09-02,USD,disk,1,tbyte,2,0
+b,2026-09-02,USD,disk,1,tbyte,1,0
+b,2026-09-02,USD,disk,1,mbyte,1,0
 `))
 	result, err := snap(t, s).Sum(t.Context(), by(SKU))
 	check(t, err)
