@@ -168,6 +168,11 @@ func (f *Follower) Run(ctx context.Context, log *slog.Logger) {
 			}
 		case len(report.Files) > 0:
 			log.Info("billing synced", "listed", report.Listed, "changed", len(report.Files))
+			for _, file := range report.Files {
+				for _, note := range file.Notes {
+					log.Warn("billing file needs a look", "file", file.File, "note", note)
+				}
+			}
 		}
 		select {
 		case <-ctx.Done():

@@ -54,6 +54,21 @@ type drafts struct {
 	last        *draft
 	perResource bool
 	modifiedAt  time.Time
+
+	lastPart     string
+	hasResources bool // whether lastPart has their column
+}
+
+// begin takes up the next file. A general and a per-resource export hold the same charges, so they are never added up.
+func (ds *drafts) begin(file File, hasResources bool) error {
+	if ds.lastPart != "" && hasResources != ds.hasResources {
+		return fmt.Errorf("only one of it and %s has a column of resource ids, so the two are not parts of one export", ds.lastPart)
+	}
+	ds.lastPart, ds.hasResources = file.Name, hasResources
+	if file.Modified.After(ds.modifiedAt) {
+		ds.modifiedAt = file.Modified
+	}
+	return nil
 }
 
 // of returns the draft that a row belongs to.

@@ -200,8 +200,8 @@ func (r *importRun) readFile(ctx context.Context, file File, ds *drafts) error {
 	if err != nil {
 		return err
 	}
-	if file.Modified.After(ds.modifiedAt) {
-		ds.modifiedAt = file.Modified
+	if err := ds.begin(file, reader.HasResources()); err != nil {
+		return err
 	}
 	var row export.Row
 	for {

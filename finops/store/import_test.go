@@ -212,3 +212,25 @@ func TestFilesOfOneMomentWithOtherTotalsAreNoted(t *testing.T) {
 		t.Errorf("no note in %s", report)
 	}
 }
+
+func TestPartsAndRewritesThatWouldMiscount(t *testing.T) {
+	s := newStore(t)
+	const head, row = "billing_account_id,date,currency,credit,cost,exported_at", "\nacc,2026-09-01,RUB,0,"
+	a, b := textFile("a.csv", head+row+"1,2026-09-02T01:00:00Z"), textFile("b.csv", head+row+"2,2026-09-02T01:00:00Z")
+	detailed := textFile("detailed.csv", head+",resource_id"+row+"1,2026-09-02T01:00:00Z,vm")
+	_, err := s.Import(t.Context(), []File{a, detailed}, ImportOptions{Parts: true})
+	wantError(t, err, "detailed.csv: only one of it and a.csv has a column of resource ids")
+
+	load(t, s, a)
+	shrunk := textFile("a.csv", head+row+"0.5,2026-09-02T00:00:00Z")
+	shrunk.Modified = a.Modified.Add(time.Hour)
+	if report := fmt.Sprint(load(t, s, shrunk)); !strings.Contains(report, "import it with --replace") {
+		t.Errorf("no note in %s", report)
+	}
+	report, err := s.Import(t.Context(), []File{a, b}, ImportOptions{Parts: true})
+	check(t, err)
+	if notes := report.Files[0].Notes; len(notes) > 0 {
+		t.Errorf("parts that replace one of themselves got the notes %q", notes)
+	}
+	wantSum(t, s, by(Folder), "=3")
+}

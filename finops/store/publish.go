@@ -152,6 +152,11 @@ func (c *candidate) tally(before, after map[unit]contest) {
 				c.Notes = append(c.Notes, fmt.Sprintf("%s are not counted, because %s is in force and lacks them; pass --parts with both files if they are parts of one export",
 					lost, winner.Source))
 			}
+			// A file that loses its latest rows looks older than it was.
+			if winner.Source == load.Source && load.modifiedAt.After(winner.modifiedAt) && len(c.Notes) == 0 {
+				c.Notes = append(c.Notes, fmt.Sprintf("it has changed, but its earlier version is a newer or more detailed export of %s and stays in force; import it with --replace if the change is right",
+					load.Day))
+			}
 		}
 		rival := winner
 		if winner == load {
@@ -166,8 +171,13 @@ func (c *candidate) tally(before, after map[unit]contest) {
 
 // lookLikeParts reports whether two loads of a day cannot be versions of each other, as neither is the later.
 func lookLikeParts(a, b *Load) bool {
-	return a.Source != b.Source && a.PerResource == b.PerResource && a.ExportedAt.Equal(b.ExportedAt) &&
+	return !shareAFile(a, b) && a.PerResource == b.PerResource && a.ExportedAt.Equal(b.ExportedAt) &&
 		!maps.EqualFunc(a.Totals, b.Totals, func(x, y Amounts) bool { return x.Cost.Equal(y.Cost) })
+}
+
+func shareAFile(a, b *Load) bool {
+	others := strings.Split(b.Source, partSeparator)
+	return slices.ContainsFunc(strings.Split(a.Source, partSeparator), func(name string) bool { return slices.Contains(others, name) })
 }
 
 // noteDaysLeftBehind tells of stored days that an earlier version of the file had. Only another export of a day replaces it.
