@@ -146,6 +146,13 @@ func TestAStepIsOneEpisodeOnItsOwnDay(t *testing.T) {
 	}
 }
 
+func TestASpikeInNewSpendIsNotItsUsualLevel(t *testing.T) {
+	found := Episodes(made(90, func(i int, _ time.Time) float64 { return when(i >= 50, 100) + when(i == 60, 900) }), 1)
+	if len(found) != 2 || found[1].Expected != 100 || found[1].Actual != 1000 {
+		t.Errorf("found %+v", found)
+	}
+}
+
 func TestNoiseBeforeASpikeIsNoPartOfIt(t *testing.T) {
 	s := made(80, func(i int, _ time.Time) float64 {
 		return 100 + 8*math.Sin(float64(i)*2.2) + when(i >= 60 && i < 64, 22) + when(i == 64, 400)
