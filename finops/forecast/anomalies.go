@@ -235,11 +235,11 @@ func (w watcher) adopt(i, days int, old baseline) {
 		}
 		// A step adds to the old pattern, multiplies it, or does some of each. That outvotes a spike in one of the weeks seen.
 		added, multiplied, average := old.days[k]+rise, old.days[k]*ratio, sum(seen)/float64(len(seen))
-		if len(ratios) == 0 { // new spend has no old pattern, and its own is half believed
-			multiplied = (added + slices.Min(seen)) / 2
+		expected := added
+		if len(ratios) > 0 {
+			expected = median([]float64{added, multiplied, average})
 		}
-		expected := median([]float64{added, multiplied, average})
-		if len(seen) > 1 {
+		if len(seen) > 1 || len(ratios) == 0 { // new spend has no old pattern, so even one week of its own counts
 			expected = median(append(seen, expected))
 		}
 		for j := i + k - week; j >= max(0, i-baselineWeeks*week); j -= week {
