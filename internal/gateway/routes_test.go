@@ -106,7 +106,8 @@ func TestABatchIsDecidedAndAuditedCallByCall(t *testing.T) {
 	g := gatewaytest.New(t, policy.DefaultConfig())
 	batch := `[{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"monitoring_logs"}},
 		{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"call_tool","arguments":{"name":"monitoring_logs"}}}]`
-	body, err := as(g, "scheduled").With("Accept", "application/json, text/event-stream").Send(t.Context(), http.MethodPost, "/mcp", []byte(batch))
+	// With a trailing slash, as an address is often pasted.
+	body, err := as(g, "scheduled").With("Accept", "application/json, text/event-stream").Send(t.Context(), http.MethodPost, "/mcp/", []byte(batch))
 	if err != nil || strings.Count(string(body), "error: denied") != 2 || len(g.Audit(t)) != 2 || g.Upstream.Load() != 0 {
 		t.Errorf("got %s, %v, and %d audit lines", body, err, len(g.Audit(t)))
 	}

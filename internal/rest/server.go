@@ -62,6 +62,7 @@ func New(options Options) http.Handler {
 	router.POST("/v1/tools/search", s.identified(s.search))
 	router.GET("/openapi.json", s.identified(s.openAPI))
 	router.Any("/mcp", s.identified(s.mcp))
+	router.Any("/mcp/", s.identified(s.mcp))
 	router.Any("/mcp/:assistant", s.identified(s.mcp))
 
 	router.GET("/v1/policy", s.identified(s.policy))
