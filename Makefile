@@ -2,26 +2,28 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 RELEASE = yclens-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+# Every check builds with these flags, so that the dependencies are compiled once. Debug data would only slow that.
+CHECK := GOFLAGS='-race -gcflags=all=-dwarf=false'
 
 .PHONY: build test faults lint generate dist dist-test
 
 build:
 	go build -o bin/yclens ./cmd/yclens
 
-# `make lint` runs go vet, and debug data would only slow the first build.
+# `make lint` runs go vet.
 test:
 	scripts/test-tools.sh
-	go test -race -vet=off -gcflags=all=-dwarf=false ./...
+	$(CHECK) go test -vet=off ./...
 
 # Real processes killed, starved and cut off.
 faults:
 	scripts/test-tools.sh
-	go test -vet=off -tags faults -run '^TestFault' -parallel 4 ./cmd/yclens
+	$(CHECK) go test -vet=off -tags faults -run '^TestFault' -parallel 4 ./cmd/yclens
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
-	go vet -tags faults ./...
-	$(GOLANGCI_LINT) run --build-tags faults
+	$(CHECK) go vet -tags faults ./...
+	$(CHECK) $(GOLANGCI_LINT) run --build-tags faults
 
 generate:
 	go test ./cmd/yclens -run TestOperationsPage -update
@@ -39,5 +41,5 @@ dist-test: dist
 	scripts/dist-test.sh dist/$(RELEASE).tar.gz $(VERSION)
 
 $(GOLANGCI_LINT):
-	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	GOBIN=$(CURDIR)/bin go install -gcflags=all=-dwarf=false github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv bin/golangci-lint $@
