@@ -39,7 +39,7 @@ func (r *Reply) fits(room int) bool {
 	defer drafts.Put(text)
 	text.Reset()
 	r.writeContent(text)
-	return text.Len() <= room || estimateTokens(text.Bytes()) <= room
+	return text.Len() <= room || EstimateTokens(text.String()) <= room
 }
 
 // Fit returns build(n) for the largest n up to most, and at least 1, that is

@@ -41,12 +41,10 @@ func classOf(r rune) charClass {
 
 // EstimateTokens guesses a text's o200k token count, a little high as a rule.
 // The real tokenizer would cost more than the rest of a cached call.
-func EstimateTokens(text string) int { return estimateTokens([]byte(text)) }
-
-func estimateTokens(text []byte) int {
+func EstimateTokens(text string) int {
 	tokens, run, lineEnded := 0, 0, false
 	before, class := space, space
-	for _, r := range string(text) {
+	for _, r := range text {
 		next := asciiClasses[r%utf8.RuneSelf]
 		if r >= utf8.RuneSelf {
 			next = classOf(r)
