@@ -14,7 +14,8 @@ import (
 var eventType = regexp.MustCompile(`yandex\.cloud\.audit\.(\w+)[\w.]*`)
 
 // shownTo drops the audit events that are not the caller's to see, and from the others an author who is not.
-func shownTo(r *infra.Reader, entries []*logging.LogEntry) (shown []*logging.LogEntry) {
+// An event that had the searched text only in such an author goes too, or a search could confirm a guessed name.
+func shownTo(r *infra.Reader, entries []*logging.LogEntry, text string) (shown []*logging.LogEntry) {
 	for _, entry := range entries {
 		message := entry.GetMessage()
 		at := eventType.FindStringSubmatchIndex(message)
@@ -24,7 +25,9 @@ func shownTo(r *infra.Reader, entries []*logging.LogEntry) (shown []*logging.Log
 			if event.SubjectName != "" { // it is the first name after the type
 				entry.Message = message[:at[1]] + strings.Replace(message[at[1]:], event.SubjectName, r.Author(event), 1)
 			}
-			shown = append(shown, entry)
+			if entry.GetMessage() == message || strings.Contains(strings.ToLower(entry.GetMessage()), strings.ToLower(text)) {
+				shown = append(shown, entry)
+			}
 		}
 	}
 	return shown

@@ -45,6 +45,7 @@ type logSearch struct {
 	reader *infra.Reader
 	groups []infra.Named
 	window
+	text     string
 	criteria *logging.Criteria
 }
 
@@ -66,8 +67,8 @@ func (in logsInput) search(call *op.Call) (s logSearch, err error) {
 		return s, op.Errorf(op.TooLarge, "text is longer than %d bytes", maxFilterText).WithHint("Shorten it.")
 	}
 	s.criteria = &logging.Criteria{Since: timestamppb.New(s.From), Until: timestamppb.New(s.To), PageSize: entriesInPage}
-	if in.Text != "" {
-		s.criteria.Filter = `message: "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(strings.Join(strings.Fields(in.Text), " ")) + `"`
+	if s.text = strings.Join(strings.Fields(in.Text), " "); s.text != "" {
+		s.criteria.Filter = `message: "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s.text) + `"`
 	}
 	if in.Level != "" {
 		for level := logging.LogLevel_Level(logging.LogLevel_Level_value[strings.ToUpper(in.Level)]); level <= logging.LogLevel_FATAL; level++ {
@@ -141,7 +142,7 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 		if errs[i] == nil {
 			read = append(read, where(i))
 		}
-		entries := shownTo(s.reader, part.entries)
+		entries := shownTo(s.reader, part.entries, s.text)
 		total, lines = total+len(entries), append(lines, groupRepeats(entries, s.groups[i].FolderID)...)
 		if part.cut {
 			head.Note("Incomplete: %s may have more than the %d entries read%s. Narrow by time, level or text.", where(i), len(entries), s.span(part.entries))

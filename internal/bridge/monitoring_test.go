@@ -151,6 +151,9 @@ func TestAuditEventsKeepToTheCallersRights(t *testing.T) {
 	r, args := c.serve(t), `{"group":"balancer"}`
 	r.want("monitoring_logs", args, "entries: 6", "anna@example.com shop other-vm", "whole-cloud", "whole-organization", "!"+estate.Foreign)
 	r.only("prod").want("monitoring_logs", args, "entries: 3", "(not visible) shop own-vm", "!other-vm", "!whole-", "!anna")
+	r.want("monitoring_logs", `{"group":"balancer","text":"anna@"}`, "entries: 6")
+	r.only("prod").want("monitoring_logs", `{"group":"balancer","text":"anna@"}`, "entries: 0")
+	r.only("prod").want("monitoring_logs", `{"group":"balancer","text":"DeleteSubnet"}`, "entries: 1", "own-subnet")
 	r.only("prod", "dev").want("monitoring_logs", `{"group":"balancer","folder":"prod"}`, "entries: 4", "other-vm")
 	r.without("vpc", "db", "iam").want("monitoring_logs", args, "entries: 3", "own-vm", "other-vm", "whole-cloud", "!anna")
 }
