@@ -16,8 +16,8 @@ var (
 
 // wantsGuide reports whether instructions or an explanation may be what a request is after. Its subject alone
 // would find only the tools that list such things. For an order, instructions are the best that a read-only service has.
-func wantsGuide(query string) bool {
-	return asksHow.MatchString(query) || asksToLearn.MatchString(query) || wantsChange(query)
+func wantsGuide(query string, order bool) bool {
+	return order || asksHow.MatchString(query) || asksToLearn.MatchString(query)
 }
 
 // guide returns the tool that best answers "how to", if there is one.

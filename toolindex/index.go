@@ -61,15 +61,15 @@ func New(tools []Tool) (*Index, error) {
 // With limit 0 it returns one to three: the fewer, the clearer the winner.
 func (x *Index) Search(query string, limit int, allowed func(name string) bool) Result {
 	query = clip(query, maxQueryBytes)
-	may := x.permitted(allowed)
+	may, order := x.permitted(allowed), wantsChange(query)
 	found, onlyNames := x.names.in(query, may)
 	byConfidence := limit <= 0
 	if byConfidence {
 		limit = MaxFound
 	}
 	if !onlyNames {
-		hits := x.ranker.rank(query, limit, may)
-		if guide, exists := x.ranker.guide(may); exists && wantsGuide(query) {
+		hits := x.ranker.rank(query, order, limit, may)
+		if guide, exists := x.ranker.guide(may); exists && wantsGuide(query, order) {
 			hits = including(hits, guide, limit)
 		} else if byConfidence {
 			hits = contenders(hits)
@@ -80,7 +80,7 @@ func (x *Index) Search(query string, limit int, allowed func(name string) bool) 
 			}
 		}
 	}
-	result := Result{WantsChange: wantsChange(query)}
+	result := Result{WantsChange: order}
 	for _, i := range found[:min(limit, len(found))] {
 		result.Tools = append(result.Tools, x.tools[i])
 	}

@@ -45,11 +45,13 @@ func (r *ranker) nobodyDoes(t words.Token) bool {
 }
 
 // rank returns the best limit tools among those that share something with query.
-func (r *ranker) rank(query string, limit int, may func(tool int) bool) []hit {
-	query = r.speller.inRightLayout(query)
+func (r *ranker) rank(query string, order bool, limit int, may func(tool int) bool) []hit {
+	if retyped := r.speller.inRightLayout(query); retyped != query {
+		query, order = retyped, wantsChange(retyped)
+	}
 	scores := make([]float64, len(r.postings.tools))
 	tokens := words.Tokens(query)
-	if wantsChange(query) {
+	if order {
 		tokens = slices.DeleteFunc(tokens, r.nobodyDoes)
 	}
 	weights := make([]float64, len(tokens))
