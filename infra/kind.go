@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/op"
 	"yclens/internal/yc"
 )
 
@@ -49,6 +50,8 @@ type about struct {
 	extra string
 	// order sorts a list across folders. By default it goes by folder and name.
 	order func(a, b *record) int
+	// parentsCalled, if set, picks the parents that a list's argument names, where a name can mean more than one.
+	parentsCalled func(r *Reader, given op.List, parents []*record) ([]*record, error)
 }
 
 // kind is a Kind without its item type. All that can be is written for it, since generic code is compiled again for each of sixty types.

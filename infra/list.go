@@ -106,8 +106,8 @@ func (r *Reader) candidates(k *kind, parents op.List) (records []*record, comple
 		return nil, false, err
 	}
 	if len(parents) > 0 {
-		if k == vulnerabilities.kind {
-			places, err = r.imagesCalled(parents, places)
+		if k.parentsCalled != nil {
+			places, err = k.parentsCalled(r, parents, places)
 		} else {
 			places, err = r.each(k.within, parents, places)
 		}

@@ -107,7 +107,7 @@ type vulnerability struct {
 	Severity, Package, Version, FixedIn string
 }
 
-var vulnerabilities = declare(about{noun: "vulnerability", op: "registry_vulnerabilities", within: "docker_image", order: func(a, b *record) int {
+var vulnerabilities = declare(about{noun: "vulnerability", op: "registry_vulnerabilities", within: "docker_image", parentsCalled: (*Reader).imagesCalled, order: func(a, b *record) int {
 	rank := func(rec *record) int {
 		return slices.Index(vulnerabilitySeverities, rec.item.(*vulnerability).Severity)
 	}
