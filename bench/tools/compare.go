@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"yclens/bench"
@@ -49,7 +48,7 @@ func Compare(ctx context.Context, c Comparison) (bench.Report, error) {
 	if len(c.Profiles) < 2 || len(tasks) == 0 {
 		return bench.Report{}, errors.New("a comparison needs two or more profiles, and a task that expects a tool")
 	}
-	if c.Model != nil && !strings.HasPrefix(c.Model.URL, "http://") && !strings.HasPrefix(c.Model.URL, "https://") {
+	if c.Model != nil && !client.HasScheme(c.Model.URL) {
 		return bench.Report{}, errors.New("the model's URL must start with http:// or https://")
 	}
 	index, err := toolindex.New(c.Tools)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -50,7 +49,7 @@ func (f *globalFlags) withClient(
 			if f.token == "" || f.now != "" {
 				return errors.New("--url needs --token, and cannot be used with --now")
 			}
-			if !strings.HasPrefix(f.url, "http://") && !strings.HasPrefix(f.url, "https://") {
+			if !client.HasScheme(f.url) {
 				return errors.New("--url must start with https:// or http://")
 			}
 			return work(cmd.Context(), client.New(f.url, f.token), args)

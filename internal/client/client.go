@@ -32,6 +32,11 @@ func New(url, token string) Client {
 	return Client{URL: strings.TrimRight(url, "/"), Token: token, HTTP: http.DefaultClient}
 }
 
+// HasScheme reports whether a URL starts with one that a client speaks.
+func HasScheme(url string) bool {
+	return strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://")
+}
+
 // InProcess returns a client that hands its requests straight to the routes.
 func InProcess(routes http.Handler, token string) Client {
 	return Client{URL: "http://localhost", Token: token, HTTP: &http.Client{Transport: direct{routes}}}
