@@ -25,8 +25,8 @@ const (
 	probeInterval  = 500 * time.Millisecond
 )
 
-// ErrNoRedis means that Redis is not configured, or is not answering.
-var ErrNoRedis = errors.New("redis is not available")
+// errNoRedis means that Redis is not configured, or is not answering.
+var errNoRedis = errors.New("redis is not available")
 
 // RedisConfig says which Redis replicas share. The zero value is none.
 type RedisConfig struct {
@@ -180,7 +180,7 @@ func (r *Redis) up() bool { return r != nil && !r.down.Load() }
 // run evaluates a script on keys under the prefix.
 func (r *Redis) run(ctx context.Context, script *redis.Script, names []string, args ...any) (*redis.Cmd, error) {
 	if !r.up() {
-		return nil, ErrNoRedis
+		return nil, errNoRedis
 	}
 	keys := make([]string, len(names))
 	for i, name := range names {
@@ -194,7 +194,7 @@ func (r *Redis) run(ctx context.Context, script *redis.Script, names []string, a
 		if r.down.CompareAndSwap(false, true) {
 			slog.Warn("Redis failed; going on without it", "error", err)
 		}
-		return nil, ErrNoRedis
+		return nil, errNoRedis
 	}
 	return result, nil
 }
