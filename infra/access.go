@@ -10,6 +10,7 @@ import (
 	organization "github.com/yandex-cloud/go-genproto/yandex/cloud/organizationmanager/v1"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 	"yclens/internal/yc"
 )
 
@@ -51,7 +52,7 @@ func (r *Reader) grantsOn(resources []*record) []grant {
 	}
 	resources = having(listBindings, resources)
 	found := make([][]grant, len(resources))
-	FanOut(len(resources), func(i int) {
+	parallel.Each(len(resources), func(i int) {
 		set, _ := bindings.under(r, resources[i])
 		found[i] = mapped(set, func(b *binding) grant { return grant{b, resources[i]} })
 	})

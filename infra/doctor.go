@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 	"yclens/internal/yc"
 )
 
@@ -62,7 +63,7 @@ func (r *Reader) probeInside(records []*record) {
 	defer func(before int) {
 		r.gaps = append(r.gaps[:before], filtered(r.gaps[before:], func(g gap) bool { return op.CodeOf(g.err) == op.UpstreamDenied })...)
 	}(len(r.gaps))
-	FanOut(len(samples), func(i int) {
+	parallel.Each(len(samples), func(i int) {
 		// Its gaps name the folder, where a role is granted, and not the resource.
 		sample := *samples[i]
 		sample.Resource = &Resource{ID: sample.ID, Name: r.FolderName(sample.FolderID), FolderID: sample.FolderID}
@@ -83,7 +84,7 @@ func (r *Reader) probeOtherReads() {
 		}
 	}
 	const metricNames = "/monitoring/v2/metrics" // names are free to read, unlike values
-	FanOut(len(r.chosen), func(i int) {
+	parallel.Each(len(r.chosen), func(i int) {
 		folder := r.chosen[i]
 		query := url.Values{"folderId": {folder.ID}, "pageSize": {"1"}}
 		note("monitoring_metrics", folder.Name, cloud.Monitoring(r.ctx, http.MethodGet, metricNames, query, nil, &struct{}{}))

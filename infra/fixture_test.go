@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"yclens/internal/demo/estate"
-	"yclens/internal/demo/fakecloud"
+	"yclens/demo/estate"
+	"yclens/demo/fakecloud"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 	"yclens/internal/yc"

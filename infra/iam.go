@@ -12,6 +12,7 @@ import (
 	organization "github.com/yandex-cloud/go-genproto/yandex/cloud/organizationmanager/v1"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 	"yclens/internal/yc"
 )
 
@@ -58,7 +59,7 @@ func loadMembers(ctx context.Context, cloud Cloud, org *record) ([]member, error
 	found, err := yc.ListOf[*organization.Group](ctx, cloud, organization.GroupService_List_FullMethodName, org.ID)
 	groups := keepAll(found, func(*organization.Group) member { return member{Type: "group"} })
 	errs := make([]error, len(groups))
-	FanOut(len(groups), func(i int) {
+	parallel.Each(len(groups), func(i int) {
 		var inGroup []*organization.GroupMember
 		inGroup, errs[i] = yc.ListOf[*organization.GroupMember](ctx, cloud, organization.GroupService_ListMembers_FullMethodName, groups[i].ID)
 		groups[i].MemberIDs = mapped(inGroup, (*organization.GroupMember).GetSubjectId)

@@ -11,10 +11,11 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/resourcemanager/v1"
 	"google.golang.org/grpc/codes"
 
-	"yclens/internal/demo/estate"
-	"yclens/internal/demo/fakecloud"
+	"yclens/demo/estate"
+	"yclens/demo/fakecloud"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
+	"yclens/internal/parallel"
 )
 
 func TestFilters(t *testing.T) {
@@ -212,7 +213,7 @@ func TestAPanicInAnyWorkerReachesTheCaller(t *testing.T) {
 		}
 	}()
 	started := make(chan struct{})
-	FanOut(2, func(i int) {
+	parallel.Each(2, func(i int) {
 		if i == 0 {
 			<-started // only a helper can run the second
 			return

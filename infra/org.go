@@ -13,6 +13,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/resourcemanager/v1"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 	"yclens/internal/yc"
 )
 
@@ -93,7 +94,7 @@ var quotas = declare(about{noun: "quota", op: "org_quotas", within: inCloud, ord
 	loaded(quotamanager.QuotaLimitService_List_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]quota, error) {
 		services, err := yc.ListOf[*quotamanager.Service](ctx, cloud, quotamanager.QuotaLimitService_ListServices_FullMethodName, cloudResourceType)
 		found, errs := make([][]quota, len(services)), make([]error, len(services))
-		FanOut(len(services), func(i int) {
+		parallel.Each(len(services), func(i int) {
 			var limits []*quotamanager.QuotaLimit
 			limits, errs[i] = yc.List[*quotamanager.QuotaLimit](ctx, cloud, quotamanager.QuotaLimitService_List_FullMethodName,
 				&quotamanager.ListQuotaLimitsRequest{Resource: &quotamanager.Resource{Id: place.ID, Type: cloudResourceType}, Service: services[i].GetId()})

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 const (
@@ -61,7 +62,7 @@ type postureInput struct {
 func posture(r *Reader, in postureInput) (*op.Reply, error) {
 	checks := filtered(postureChecks, func(c postureCheck) bool { return len(in.Check) == 0 || slices.Contains(in.Check, c.name) })
 	found := make([][]finding, len(checks))
-	FanOut(len(checks), func(i int) {
+	parallel.Each(len(checks), func(i int) {
 		for _, f := range checks[i].run(r) {
 			if f.check = checks[i].name; len(in.Severity) == 0 || slices.Contains(in.Severity, f.severity) {
 				found[i] = append(found[i], f)

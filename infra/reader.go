@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 // Reader reads the estate for one call. It shows only what the caller's folders and operations allow,
@@ -105,7 +106,7 @@ func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, comple
 		return nil, false
 	}
 	found := make([]*index, len(places)*len(k.sources))
-	FanOut(len(found), func(i int) { found[i] = r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]) })
+	parallel.Each(len(found), func(i int) { found[i] = r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]) })
 	count := 0
 	for _, ix := range found {
 		if ix != nil {
@@ -218,7 +219,7 @@ func (r *Reader) completed(records []*record) []*record {
 		return records
 	}
 	whole := slices.Clone(records)
-	FanOut(len(records), func(i int) {
+	parallel.Each(len(records), func(i int) {
 		rec := *records[i]
 		if rec.kind.extra == "" {
 			return

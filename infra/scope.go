@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 var errNoScope = op.Errorf(op.Unavailable, "no Yandex Cloud folder is connected").
@@ -37,7 +38,7 @@ func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Rea
 func (s *session) resolveFolders() error {
 	places := slices.Concat(s.estate.folders, s.estate.clouds)
 	found, errs := make([]*index, len(places)), make([]error, len(places))
-	FanOut(len(places), func(i int) {
+	parallel.Each(len(places), func(i int) {
 		src := &folders.kind.sources[0]
 		if i >= len(s.estate.folders) {
 			src = &folders.kind.sources[1]

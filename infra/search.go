@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 // across returns the resources of several kinds, kind by kind, of those that the caller may see.
@@ -44,7 +45,7 @@ func (r *Reader) acrossUntil(ks []*kind, enough func([]*record) bool) (records [
 		}
 		return p.skipped.Load()
 	}
-	FanOut(len(parts), func(i int) {
+	parallel.Each(len(parts), func(i int) {
 		p := parts[i]
 		if p.source == nil || skips(p) {
 			return
@@ -54,7 +55,7 @@ func (r *Reader) acrossUntil(ks []*kind, enough func([]*record) bool) (records [
 			return
 		}
 		p.found = make([][]*record, len(places))
-		FanOut(len(places), func(j int) {
+		parallel.Each(len(places), func(j int) {
 			if skips(p) {
 				return
 			}

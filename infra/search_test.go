@@ -11,8 +11,8 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
 	"google.golang.org/grpc/codes"
 
-	"yclens/internal/demo/estate"
-	"yclens/internal/demo/fakecloud"
+	"yclens/demo/estate"
+	"yclens/demo/fakecloud"
 )
 
 // servicesAsked names the gRPC services that were called, besides that of folders.

@@ -15,8 +15,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
-	"yclens/internal/demo/estate"
-	"yclens/internal/demo/fakecloud"
+	"yclens/demo/estate"
+	"yclens/demo/fakecloud"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 	"yclens/internal/yc"

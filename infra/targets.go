@@ -10,6 +10,7 @@ import (
 	nlb "github.com/yandex-cloud/go-genproto/yandex/cloud/loadbalancer/v1"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 	"yclens/internal/yc"
 )
 
@@ -115,7 +116,7 @@ func (t balancedTarget) isUnhealthy() bool {
 // targetsOf reads the health of each attachment's targets, and names the VM behind each.
 func (r *Reader) targetsOf(attachments []attachment) []balancedTarget {
 	states := make([][]*targetState, len(attachments))
-	FanOut(len(attachments), func(i int) {
+	parallel.Each(len(attachments), func(i int) {
 		a, k := attachments[i], appTargets
 		if a.backends == nil {
 			k = networkTargets

@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"yclens/finops/export"
+	"yclens/finops/period"
 )
 
 // Options size a benchmark.
@@ -34,7 +34,7 @@ const (
 )
 
 var (
-	lastDay  = export.Date(2026, 9, 20)
+	lastDay  = period.Date(2026, 9, 20)
 	firstDay = lastDay - days + 1
 )
 
@@ -98,7 +98,7 @@ func generate(ctx context.Context, dir string, o Options) (string, error) {
 	out := bufio.NewWriterSize(file, 1<<20)
 	fmt.Fprint(out, header)
 	for n := 0; n < days && ctx.Err() == nil; n++ {
-		day := firstDay + export.Day(n)
+		day := firstDay + period.Day(n)
 		date, exported := day.String(), (day + 1).Time()
 		times := fmt.Sprint(exported.Unix(), ",", exported.Format("2006-01-02T15:04:05Z"))
 		for _, l := range lines[:(n+1)*o.Rows/days-n*o.Rows/days] {

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"yclens/finops/export"
 	"yclens/finops/period"
 )
 
@@ -57,7 +56,7 @@ func (g generator) chance(p float64) bool { return g.Float64() < p }
 // newEstate makes 6 to 12 services whose sizes fall off as real bills do: the largest is about 40%.
 func newEstate(seed, number uint64) estate {
 	g := generator{rand.New(rand.NewPCG(seed, number))}
-	start := export.Date(2024, 1, 1) + period.Day(g.IntN(365))
+	start := period.Date(2024, 1, 1) + period.Day(g.IntN(365))
 	e := estate{days: period.Period{From: start, To: start + estateDays - 1}}
 	largest, daily := g.spread(2_000, 200_000), 0.0
 	for rank := range 6 + g.IntN(7) {

@@ -15,9 +15,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"yclens/bench"
+	"yclens/demo/estate"
+	"yclens/demo/fakecloud"
 	"yclens/infra"
-	"yclens/internal/demo/estate"
-	"yclens/internal/demo/fakecloud"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )

@@ -16,9 +16,9 @@ import (
 
 	"yclens/bench"
 	"yclens/internal/clickhouse"
-	"yclens/internal/client"
-	"yclens/internal/state"
 	"yclens/policy"
+	"yclens/server/client"
+	"yclens/server/state"
 )
 
 const (

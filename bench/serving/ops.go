@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"yclens/bench"
-	"yclens/internal/client"
-	"yclens/internal/demo"
+	"yclens/demo"
 	"yclens/internal/op"
 	"yclens/policy"
+	"yclens/server/client"
 )
 
 // timing is the median time of one operation by one way of calling it.

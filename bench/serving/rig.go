@@ -15,12 +15,12 @@ import (
 	"syscall"
 	"time"
 
+	"yclens/demo/charges"
+	"yclens/demo/estate"
+	"yclens/demo/fakecloud"
 	"yclens/docs"
-	"yclens/internal/client"
 	"yclens/internal/datadir"
-	"yclens/internal/demo/charges"
-	"yclens/internal/demo/estate"
-	"yclens/internal/demo/fakecloud"
+	"yclens/server/client"
 )
 
 // rig is `yclens serve` on a temporary data directory, connected to a made-up estate.

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"yclens/bench"
-	"yclens/internal/demo"
+	"yclens/demo"
 	"yclens/internal/op"
 	"yclens/toolindex"
 )

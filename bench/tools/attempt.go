@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"yclens/internal/client"
 	"yclens/policy"
+	"yclens/server/client"
 	"yclens/toolindex"
 )
 

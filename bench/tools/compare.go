@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"yclens/bench"
-	"yclens/internal/client"
 	"yclens/internal/op"
+	"yclens/server/client"
 	"yclens/toolindex"
 )
 

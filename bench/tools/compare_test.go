@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"yclens/bench"
-	"yclens/internal/client"
+	"yclens/server/client"
 )
 
 // compareWith runs two tasks under two profiles against an endpoint, which is given each request's body.

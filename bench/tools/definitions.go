@@ -11,7 +11,7 @@ import (
 	"net/url"
 
 	"yclens/bench"
-	"yclens/internal/client"
+	"yclens/server/client"
 	"yclens/toolindex"
 )
 

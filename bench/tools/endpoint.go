@@ -13,8 +13,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"yclens/bench"
-	"yclens/internal/client"
 	"yclens/internal/op"
+	"yclens/server/client"
 )
 
 // Model is an endpoint that speaks OpenAI's Chat Completions.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"yclens/internal/client"
 	"yclens/policy"
+	"yclens/server/client"
 )
 
 // Conversation is the operations that one conversation used.

@@ -10,18 +10,18 @@ import (
 	"golang.org/x/term"
 
 	"yclens/cache"
+	"yclens/demo"
 	"yclens/docsearch"
 	"yclens/finops/store"
 	"yclens/infra"
 	"yclens/internal/clickhouse"
-	"yclens/internal/connected"
-	"yclens/internal/demo"
-	"yclens/internal/gateway"
-	"yclens/internal/metrics"
 	"yclens/internal/op"
-	"yclens/internal/state"
 	"yclens/internal/yc"
 	"yclens/policy"
+	"yclens/server/connected"
+	"yclens/server/gateway"
+	"yclens/server/metrics"
+	"yclens/server/state"
 )
 
 // app is the parts of one process, wired together. Opening it dials nothing and

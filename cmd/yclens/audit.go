@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"yclens/internal/client"
 	"yclens/internal/op"
-	"yclens/internal/rest"
 	"yclens/policy"
+	"yclens/server/client"
+	"yclens/server/rest"
 )
 
 func auditCommand(flags *globalFlags) *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"yclens/bench"
 	"yclens/bench/tools"
-	"yclens/internal/client"
 	"yclens/policy"
+	"yclens/server/client"
 	"yclens/toolindex"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"yclens/cache"
-	"yclens/internal/client"
-	"yclens/internal/rest"
 	"yclens/policy"
+	"yclens/server/client"
+	"yclens/server/rest"
 )
 
 const cacheRoute = "/v1/admin/cache"

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"yclens/internal/client"
 	"yclens/internal/op"
 	"yclens/policy"
+	"yclens/server/client"
 )
 
 type callOptions struct {

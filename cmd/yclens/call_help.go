@@ -12,9 +12,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/spf13/cobra"
 
-	"yclens/internal/client"
 	"yclens/internal/op"
 	"yclens/policy"
+	"yclens/server/client"
 )
 
 // usage is what help and completion know of an operation.

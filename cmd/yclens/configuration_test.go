@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"yclens/docs"
-	"yclens/internal/config"
+	"yclens/server/config"
 )
 
 func manualPage(t *testing.T, name string) string {

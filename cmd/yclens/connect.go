@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"yclens/internal/client"
 	"yclens/policy"
+	"yclens/server/client"
 )
 
 // withApp makes a command that works on the parts directly.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"yclens/internal/connected"
+	"yclens/server/connected"
 )
 
 func connectedCommand(flags *globalFlags) *cobra.Command {

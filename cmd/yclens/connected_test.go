@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"yclens/internal/connected"
-	"yclens/internal/demo/fakemcp"
+	"yclens/demo/fakemcp"
 	"yclens/internal/op"
+	"yclens/server/connected"
 )
 
 func TestConnectingAServiceAndPromotingATool(t *testing.T) {

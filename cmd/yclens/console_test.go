@@ -13,7 +13,7 @@ import (
 
 	"yclens/bench"
 	"yclens/internal/op"
-	"yclens/internal/rest"
+	"yclens/server/rest"
 )
 
 // TestConsole is one visit, because starting a browser costs more than all the steps.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"yclens/internal/demo/fakecloud"
+	"yclens/demo/fakecloud"
 	"yclens/internal/testenv"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"yclens/internal/client"
 	"yclens/internal/op"
-	"yclens/internal/rest"
 	"yclens/policy"
+	"yclens/server/client"
+	"yclens/server/rest"
 )
 
 // decisions is the one table that every interface must agree on. "" is an answer.

@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"yclens/demo"
+	"yclens/demo/estate"
 	"yclens/docs"
 	"yclens/docsearch"
 	"yclens/finops/follow"
 	"yclens/finops/store"
 	"yclens/internal/datadir"
-	"yclens/internal/demo"
-	"yclens/internal/demo/estate"
 	"yclens/policy"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"yclens/demo/estate"
+	"yclens/demo/fakecloud"
 	"yclens/finops/period"
 	"yclens/finops/store"
-	"yclens/internal/demo/estate"
-	"yclens/internal/demo/fakecloud"
 	"yclens/internal/testenv"
 )
 

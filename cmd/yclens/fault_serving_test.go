@@ -14,10 +14,10 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"yclens/internal/client"
-	"yclens/internal/demo/fakecloud"
+	"yclens/demo/fakecloud"
 	"yclens/internal/op"
 	"yclens/internal/testenv"
+	"yclens/server/client"
 )
 
 func TestFaultClickHouseHangs(t *testing.T) {

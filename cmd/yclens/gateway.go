@@ -10,12 +10,12 @@ import (
 	"golang.org/x/time/rate"
 
 	"yclens/bench"
-	"yclens/internal/console"
-	"yclens/internal/gateway"
-	"yclens/internal/mcpserver"
-	"yclens/internal/rest"
-	"yclens/internal/state"
 	"yclens/policy"
+	"yclens/server/console"
+	"yclens/server/gateway"
+	"yclens/server/mcpserver"
+	"yclens/server/rest"
+	"yclens/server/state"
 )
 
 func (a *app) openGateway() (err error) {

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"yclens/internal/client"
 	"yclens/internal/datadir"
 	"yclens/internal/op"
+	"yclens/server/client"
 )
 
 // The tests run yclens as real processes: this binary, which acts as the program when asked to.

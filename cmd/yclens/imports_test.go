@@ -11,22 +11,22 @@ import (
 var forbidden = func() map[string][]string {
 	interfaces := []string{
 		"github.com/gin-gonic", "github.com/modelcontextprotocol", "github.com/spf13/cobra",
-		"yclens/internal/gateway", "yclens/internal/rest", "yclens/internal/config", "yclens/internal/demo",
+		"yclens/server/gateway", "yclens/server/rest", "yclens/server/config", "yclens/demo",
 	}
 	finops, infra, docs := "yclens/finops", "yclens/infra", "yclens/docsearch"
 	domain := slices.Concat(interfaces, []string{"github.com/redis", "yclens/cache", "yclens/policy"})
 	domains := []string{finops, infra, docs}
 	return map[string][]string{
-		"yclens/internal/op":        {"yclens"},
-		finops:                      append([]string{infra, docs}, domain...),
-		infra:                       append([]string{finops, docs}, domain...),
-		docs:                        append([]string{finops, infra}, domain...),
-		"yclens/toolindex":          slices.Concat(domains, domain),
-		"yclens/cache":              slices.Concat(domains, interfaces, []string{"yclens/policy"}),
-		"yclens/policy":             slices.Concat(domains, interfaces),
-		"yclens/internal/gateway":   domains,
-		"yclens/internal/rest":      domains,
-		"yclens/internal/mcpserver": domains,
+		"yclens/internal/op":      {"yclens"},
+		finops:                    append([]string{infra, docs}, domain...),
+		infra:                     append([]string{finops, docs}, domain...),
+		docs:                      append([]string{finops, infra}, domain...),
+		"yclens/toolindex":        slices.Concat(domains, domain),
+		"yclens/cache":            slices.Concat(domains, interfaces, []string{"yclens/policy"}),
+		"yclens/policy":           slices.Concat(domains, interfaces),
+		"yclens/server/gateway":   domains,
+		"yclens/server/rest":      domains,
+		"yclens/server/mcpserver": domains,
 	}
 }()
 

@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"yclens/internal/config"
 	"yclens/internal/datadir"
+	"yclens/server/config"
 )
 
 func initCommand(flags *globalFlags) *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"yclens/internal/config"
+	"yclens/server/config"
 )
 
 func TestInitWritesWhatWasGivenAndOverwritesNothing(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"yclens/internal/client"
 	"yclens/internal/op"
+	"yclens/server/client"
 )
 
 func main() { os.Exit(run()) }

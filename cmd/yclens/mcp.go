@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"yclens/internal/mcpserver"
 	"yclens/policy"
+	"yclens/server/mcpserver"
 )
 
 func mcpCommand(flags *globalFlags) *cobra.Command {

@@ -5,7 +5,7 @@ import (
 	"yclens/finops/store"
 	"yclens/infra"
 	"yclens/infra/monitoring"
-	"yclens/internal/bridge"
+	"yclens/insight"
 )
 
 // openOperations wires each domain to what it needs, and lists its operations.
@@ -14,7 +14,7 @@ func (a *app) openOperations() error {
 	a.scheduled = append(a.scheduled, a.followBilling)
 
 	monitor := monitoring.New(a.estate, a.cloud, a.counter, a.Monitoring)
-	a.builtin = append(a.builtin, bridge.CostOperations(a.billing, a.cloud, a.estate, monitor)...)
+	a.builtin = append(a.builtin, insight.CostOperations(a.billing, a.cloud, a.estate, monitor)...)
 	a.builtin = append(a.builtin, infra.Operations(a.estate)...)
 	a.builtin = append(a.builtin, monitoring.Operations(monitor)...)
 

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"yclens/internal/client"
-	"yclens/internal/policycheck"
 	"yclens/policy"
+	"yclens/server/client"
+	"yclens/server/policycheck"
 )
 
 func policyCommand(flags *globalFlags) *cobra.Command {

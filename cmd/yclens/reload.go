@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"yclens/internal/config"
 	"yclens/policy"
+	"yclens/server/config"
 )
 
 // applyPolicy puts in force the parts of a config that can change at run time.

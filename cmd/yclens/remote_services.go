@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"yclens/internal/connected"
-	"yclens/internal/connected/datacatalog"
-	"yclens/internal/demo/estate"
-	"yclens/internal/demo/fakemcp"
+	"yclens/demo/estate"
+	"yclens/demo/fakemcp"
 	"yclens/internal/op"
 	"yclens/internal/yc"
+	"yclens/server/connected"
+	"yclens/server/connected/datacatalog"
 )
 
 func (a *app) openDataCatalog() (err error) {

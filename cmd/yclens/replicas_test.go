@@ -15,11 +15,11 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"yclens/internal/client"
-	"yclens/internal/demo/estate"
-	"yclens/internal/demo/fakecloud"
-	"yclens/internal/demo/fakemcp"
+	"yclens/demo/estate"
+	"yclens/demo/fakecloud"
+	"yclens/demo/fakemcp"
 	"yclens/internal/testenv"
+	"yclens/server/client"
 )
 
 // replicas is two server processes with data directories of their own, on one

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"yclens/internal/client"
 	"yclens/internal/datadir"
+	"yclens/server/client"
 )
 
 func serveCommand(flags *globalFlags) *cobra.Command {

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"yclens/internal/config"
 	"yclens/internal/datadir"
 	"yclens/internal/op"
 	"yclens/policy"
+	"yclens/server/config"
 )
 
 // configFile is read from the data directory unless --config names another.

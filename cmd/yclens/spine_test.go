@@ -12,10 +12,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"yclens/internal/client"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 	"yclens/internal/testenv"
+	"yclens/server/client"
 )
 
 func TestTheFOCUSSampleGivesOneAnswerOnEveryInterface(t *testing.T) {

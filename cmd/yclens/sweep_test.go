@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"yclens/internal/demo"
-	"yclens/internal/demo/estate"
+	"yclens/demo"
+	"yclens/demo/estate"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 	"yclens/policy"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"yclens/internal/client"
 	"yclens/policy"
+	"yclens/server/client"
 )
 
 func toolsCommand(flags *globalFlags) *cobra.Command {

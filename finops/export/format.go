@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"yclens/finops/period"
+
 	"golang.org/x/text/encoding/htmlindex"
 )
 
@@ -68,9 +70,9 @@ const (
 
 // Row is one charge. Its strings share memory with the whole line, so clone those that are kept.
 type Row struct {
-	Day           Day
-	BillingPeriod Day       // FOCUS only: its first day
-	ExportedAt    time.Time // zero if the file does not say
+	Day           period.Day
+	BillingPeriod period.Day // FOCUS only: its first day
+	ExportedAt    time.Time  // zero if the file does not say
 	Text          [Texts]string
 	Number        [Measures]Fixed
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"yclens/finops/period"
 )
 
 // Reader streams the rows of one export.
@@ -84,7 +86,7 @@ func (r *Reader) badValue(column int, cause error) error {
 }
 
 func (r *Reader) readDates(row *Row) error {
-	t, zone := r.table, Moscow
+	t, zone := r.table, period.Moscow
 	row.BillingPeriod, row.ExportedAt = 0, time.Time{}
 	if t.format == FOCUS {
 		zone = time.UTC

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"yclens/finops/period"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/shopspring/decimal"
 	"golang.org/x/text/encoding"
@@ -182,7 +184,7 @@ func TestFOCUSRow(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `2024-09-30  "" "" USD 0 -2.5 map[on:true org:a] 0001-01-01T00:00:00Z` + "\n"
-	if row := rows[0]; spell(rows) != want || row.BillingPeriod != Date(2024, 10, 1) || row.Text[ServiceID] != "Queues" ||
+	if row := rows[0]; spell(rows) != want || row.BillingPeriod != period.Date(2024, 10, 1) || row.Text[ServiceID] != "Queues" ||
 		row.Text[AccountID] != "1" || row.Number[MiscCredit] != row.Number[Credit] {
 		t.Errorf("got %s%+v", spell(rows), row)
 	}

@@ -6,10 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-)
 
-// Moscow is the zone of Yandex Cloud's billing days. It has had no daylight saving since 2014.
-var Moscow = time.FixedZone("MSK", 3*60*60)
+	"yclens/finops/period"
+)
 
 // dates reads the dates of one file, and learns from them whether 01/02/2026 starts with the day or the month.
 type dates struct {
@@ -24,11 +23,11 @@ type moment struct {
 }
 
 // dayIn returns the day in a zone, or as written if the text named no zone.
-func (m moment) dayIn(zone *time.Location) Day {
+func (m moment) dayIn(zone *time.Location) period.Day {
 	if m.zoned {
-		return DayOf(m.In(zone))
+		return period.DayOf(m.In(zone))
 	}
-	return DayOf(m.Time)
+	return period.DayOf(m.Time)
 }
 
 var (

@@ -17,7 +17,7 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
-	"yclens/finops/export"
+	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/testenv"
 )
@@ -37,7 +37,7 @@ func state(t *testing.T, s *store.Store) (total, stalled string) {
 	t.Helper()
 	snapshot, err := s.Snapshot(t.Context())
 	check(t, err)
-	result, err := snapshot.Sum(t.Context(), store.Query{To: export.Date(2027, 1, 1), Scope: store.Everything})
+	result, err := snapshot.Sum(t.Context(), store.Query{To: period.Date(2027, 1, 1), Scope: store.Everything})
 	check(t, err)
 	return result.Totals["RUB"].Cost.String(), snapshot.Stalled(time.Now())
 }

@@ -8,11 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"yclens/finops/export"
 	"yclens/finops/period"
 )
 
-var start = export.Date(2026, 1, 1)
+var start = period.Date(2026, 1, 1)
 
 // made returns the series of a rule over so many days from start.
 func made(days int, rule func(i int, date time.Time) float64) Series {
@@ -48,7 +47,7 @@ var regular = map[string]func(int, time.Time) float64{
 	"a monthly rebate": func(_ int, date time.Time) float64 { return 100 - when(date.Day() == 5, 400) },
 	"a steady credit":  func(int, time.Time) float64 { return -20 },
 	"a fee on the 30th": func(_ int, date time.Time) float64 {
-		return 100 + when(export.DayOf(date) == onDay(export.DayOf(date), 30), 900)
+		return 100 + when(period.DayOf(date) == onDay(period.DayOf(date), 30), 900)
 	},
 }
 

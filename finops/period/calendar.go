@@ -1,22 +1,15 @@
 // Package period is the calendar of billing: runs of days, and the words people use for them.
 package period
 
-import (
-	"time"
-
-	"yclens/finops/export"
-)
-
-// Day is a calendar day with no time zone.
-type Day = export.Day
+import "time"
 
 // Today returns the billing day that is running at the instant now.
-func Today(now time.Time) Day { return export.DayOf(now.In(export.Moscow)) }
+func Today(now time.Time) Day { return DayOf(now.In(Moscow)) }
 
 // End returns the instant at which a billing day is over.
 func End(d Day) time.Time {
 	year, month, day := d.Time().Date()
-	return time.Date(year, month, day+1, 0, 0, 0, 0, export.Moscow)
+	return time.Date(year, month, day+1, 0, 0, 0, 0, Moscow)
 }
 
 // Single returns the period of one day.
@@ -40,12 +33,12 @@ func Year(d Day) Period { return months(d, 12) }
 func months(d Day, n time.Month) Period {
 	year, month, _ := d.Time().Date()
 	first := (month-1)/n*n + 1
-	return Period{export.Date(year, first, 1), export.Date(year, first+n, 0)}
+	return Period{Date(year, first, 1), Date(year, first+n, 0)}
 }
 
 // AddMonths returns the same day of another month, or that month's last day if it is shorter.
 func AddMonths(d Day, n int) Day {
 	year, month, day := d.Time().Date()
 	month += time.Month(n)
-	return min(export.Date(year, month, day), export.Date(year, month+1, 0))
+	return min(Date(year, month, day), Date(year, month+1, 0))
 }

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"yclens/finops/export"
 )
 
 // MaxDays is the length of the longest period that Parse accepts: about ten years.
@@ -49,7 +47,7 @@ func Parse(text string, today Day) (Period, error) {
 		return Period{}, errors.New("it ends before it starts")
 	case p.Days() > MaxDays:
 		return Period{}, fmt.Errorf("it is longer than %d days", MaxDays)
-	case p.From < export.Date(firstYear, 1, 1) || p.To > export.Date(lastYear, 12, 31):
+	case p.From < Date(firstYear, 1, 1) || p.To > Date(lastYear, 12, 31):
 		return Period{}, fmt.Errorf("it is outside the years %d to %d", firstYear, lastYear)
 	}
 	return p, nil
@@ -67,11 +65,11 @@ func parseOne(text string, today Day) (Period, error) {
 	if m := quarter.FindStringSubmatch(word); m != nil {
 		year, _ := strconv.Atoi(m[1])
 		n, _ := strconv.Atoi(m[2])
-		return Quarter(export.Date(year, time.Month(3*n), 1)), nil
+		return Quarter(Date(year, time.Month(3*n), 1)), nil
 	}
 	for _, form := range dateForms {
 		if t, err := time.Parse(form.layout, text); err == nil {
-			return form.span(export.DayOf(t)), nil
+			return form.span(DayOf(t)), nil
 		}
 	}
 	return Period{}, errSpelling

@@ -5,12 +5,10 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
-
-	"yclens/finops/export"
 )
 
 func TestParse(t *testing.T) {
-	today := export.Date(2026, 10, 8) // a Thursday
+	today := Date(2026, 10, 8) // a Thursday
 	for text, want := range map[string]string{
 		"":                         "2026-10-01..2026-10-31",
 		" MTD ":                    "2026-10-01..2026-10-31",
@@ -50,11 +48,11 @@ func TestTodayIsMoscowsWhateverTheZoneOfTheClock(t *testing.T) {
 	midnight := time.Date(2026, 9, 30, 21, 0, 0, 0, time.UTC)
 	for _, hours := range []int{-11, 0, 3, 13} {
 		now := midnight.In(time.FixedZone("", hours*3600))
-		if before, after := Today(now.Add(-time.Second)), Today(now); before != export.Date(2026, 9, 30) || after != before+1 {
+		if before, after := Today(now.Add(-time.Second)), Today(now); before != Date(2026, 9, 30) || after != before+1 {
 			t.Errorf("UTC%+d: the day turns from %v to %v", hours, before, after)
 		}
 	}
-	if end := End(export.Date(2026, 9, 30)); !end.Equal(midnight) {
+	if end := End(Date(2026, 9, 30)); !end.Equal(midnight) {
 		t.Errorf("the day ends at %v", end)
 	}
 }
@@ -78,7 +76,7 @@ func TestPeriodsToCompareWith(t *testing.T) {
 
 func TestCalendarProperties(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		d := Day(rapid.IntRange(int(export.Date(2012, 1, 1)), int(export.Date(2080, 1, 1))).Draw(t, "day"))
+		d := Day(rapid.IntRange(int(Date(2012, 1, 1)), int(Date(2080, 1, 1))).Draw(t, "day"))
 		for _, span := range []func(Day) Period{Week, Month, Quarter, Year} {
 			p := span(d)
 			if !p.Contains(d) || span(p.From) != p || span(p.To) != p || span(p.To+1).From != p.To+1 {
@@ -103,7 +101,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		p, err := Parse(text, export.Date(2026, 10, 8))
+		p, err := Parse(text, Date(2026, 10, 8))
 		if err != nil {
 			return
 		}

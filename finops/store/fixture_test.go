@@ -9,14 +9,14 @@ import (
 	"testing"
 	"time"
 
-	"yclens/finops/export"
+	"yclens/finops/period"
 	"yclens/internal/testenv"
 )
 
 const header = "billing_account_id,date,folder_id,folder_name,service_id,sku_id,sku_name,resource_id,cost,credit,label.user_labels.team,label.user_labels.env,currency,exported_at\n"
 
 var (
-	september = export.Date(2026, 9, 1)
+	september = period.Date(2026, 9, 1)
 	epoch     = time.Date(2026, 10, 1, 0, 0, 0, 0, time.UTC)
 )
 

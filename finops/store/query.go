@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shopspring/decimal"
+	"yclens/finops/period"
 
-	"yclens/finops/export"
+	"github.com/shopspring/decimal"
 )
 
-// Day is a calendar day; see export.Date and export.DayOf.
-type Day = export.Day
+// Day is a calendar day; see period.Date and period.DayOf.
+type Day = period.Day
 
 // Dimension is something that rows are grouped or filtered by.
 type Dimension string

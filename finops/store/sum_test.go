@@ -5,7 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"yclens/finops/export"
+	"yclens/finops/period"
 	"yclens/internal/clickhouse"
 	"yclens/internal/testenv"
 )
@@ -127,7 +127,7 @@ func TestPublicFOCUSSample(t *testing.T) {
 	check(t, err)
 	s := newStore(t)
 	load(t, s, files...)
-	q := Query{From: export.Date(2024, 9, 1), To: export.Date(2024, 9, 30), Scope: Everything}
+	q := Query{From: period.Date(2024, 9, 1), To: period.Date(2024, 9, 30), Scope: Everything}
 	wantSum(t, s, q, "=20.52022672899")
 	q.By = []Dimension{Label("environment")}
 	wantSum(t, s, q, "dev=18.20324140013 prod=2.0428208422 =0.27416448666")

@@ -9,6 +9,7 @@ import (
 
 	"yclens/infra"
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 // Config limits what reading metrics may cost.
@@ -58,7 +59,7 @@ func Operations(m *Monitor) []*op.Operation {
 // readEach does read for every job, a few at a time, and returns the results and errors in the jobs' order.
 func readEach[Job, Result any](jobs []Job, read func(Job) (Result, error)) ([]Result, []error) {
 	results, errs := make([]Result, len(jobs)), make([]error, len(jobs))
-	infra.FanOut(len(jobs), func(i int) { results[i], errs[i] = read(jobs[i]) })
+	parallel.Each(len(jobs), func(i int) { results[i], errs[i] = read(jobs[i]) })
 	return results, errs
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"strings"
+	"time"
 )
 
 // Risk tells the policy what running an operation can expose or cost. An
@@ -26,6 +27,10 @@ type Def[In any] struct {
 	Name        string
 	Description string
 	Risk        Risk
+	// Service is the one whose name the operation's name begins with.
+	Service *Service
+	// Lifetime is how long the values cached under Name are kept. Zero means the service's lifetime.
+	Lifetime time.Duration
 	// Check, if set, refuses bad arguments before a person is asked to confirm them.
 	Check func(ctx context.Context, call *Call, in In) error
 	Run   func(ctx context.Context, call *Call, in In) (*Reply, error)
@@ -37,6 +42,9 @@ type Operation struct {
 	Description string
 	Risk        Risk
 	Schema      json.RawMessage
+	// Declared is the built-in service that the operation belongs to; nil for an external operation.
+	Declared *Service
+	Lifetime time.Duration
 	// Params is empty for an external operation, whose schema is foreign.
 	Params []Param
 	// Purpose says what a connected service is for.
@@ -78,7 +86,7 @@ func Define[In any](def Def[In]) *Operation {
 	}
 	params := paramsOf(reflect.TypeFor[In]())
 	return &Operation{
-		Name: def.Name, Description: def.Description, Risk: def.Risk,
+		Name: def.Name, Description: def.Description, Risk: def.Risk, Declared: def.Service, Lifetime: def.Lifetime,
 		Schema: schemaOf(params), Params: params, bind: bind,
 	}
 }

@@ -1,5 +1,19 @@
 package op
 
+import "time"
+
+// Service is a group of built-in operations, which are published, granted and deferred together.
+type Service struct {
+	// Name is the part of its operations' names before the first underscore.
+	Name string
+	// Purpose is shown to a person who approves a call.
+	Purpose string
+	// Topic tells a model, in a few words, what search_tools can find here.
+	Topic string
+	// Lifetime is how long its operations' values are cached. Zero means the default.
+	Lifetime time.Duration
+}
+
 // BuiltinServices maps each built-in service to its purpose, as shown to a
 // person who approves a call.
 var BuiltinServices = map[string]string{

@@ -1,0 +1,63 @@
+package charges
+
+import (
+	"math"
+	"time"
+
+	"yclens/demo/estate"
+)
+
+// addUsage adds what is billed by use, what is billed to the whole account, and what no longer exists.
+func (b *Book) addUsage() {
+	shop := map[string]string{"team": "shop", "env": "prod", "owner": "backend"}
+	platform := map[string]string{"team": "platform", "env": "prod", "owner": "sre"}
+	daily := func(o owner, sku string, quantity, weekend float64, spikes map[int]float64) {
+		b.bill(o, sku, quantity/24, func(start time.Time) float64 {
+			factor := b.growth(start) * (0.94 + 0.12*estate.Chance(o.resource, sku, start.Format(time.DateOnly)))
+			if weekday := start.Weekday(); weekday == time.Saturday || weekday == time.Sunday {
+				factor *= weekend
+			}
+			if spike, ok := spikes[b.age(start)]; ok {
+				factor *= spike
+			}
+			return factor
+		})
+	}
+	in := func(folder, resource string, labels map[string]string) owner {
+		return owner{folder: folder, resource: resource, labels: labels}
+	}
+
+	// Spikes are given by their age in days at the anchor.
+	daily(in(prod, "shop-assets", map[string]string{"team": "shop"}), "storage-egress", 420, 1.25, map[int]float64{9: 14, 8: 6})
+	daily(in(prod, estate.ID("alb", "shop-alb"), platform), "egress", 310, 1.25, map[int]float64{203: 9})
+	daily(in(prod, estate.ID("function", "resize-images"), shop), "function-time", 38, 0.5, map[int]float64{41: 35})
+	daily(in(prod, estate.ID("function", "resize-images"), shop), "invocations", 0.4, 0.5, map[int]float64{41: 35})
+	daily(in(prod, estate.ID("function", "payment-webhook"), shop), "invocations", 0.07, 1.25, nil)
+	daily(in(prod, estate.ID("ydb", "carts"), shop), "ydb", 11, 1.25, nil)
+	daily(in(prod, estate.ID("logs", "prod-default"), nil), "logs", 6.5, 0.9, nil)
+	daily(in(dev, estate.ID("logs", "dev-default"), nil), "logs", 1.8, 0.15, map[int]float64{26: 60})
+	daily(in(dev, estate.ID("vm", "ci-runner"), map[string]string{"team": "platform", "env": "dev", "owner": "sre"}), "egress", 45, 0.1, nil)
+	daily(in(ml, "", nil), "tokens", 4200, 0.35, map[int]float64{118: 7})
+	b.bill(in(prod, estate.ID("registry", "shop-images"), map[string]string{"team": "platform"}), "registry", 140, b.growth)
+
+	b.bill(owner{}, "tracker", 24.0/24, nil)
+	b.bill(owner{resource: "support-subscription"}, "support", 1.0/24, func(start time.Time) float64 {
+		if start.Day() == 1 {
+			return 1
+		}
+		return 0
+	})
+
+	retired := in(data, estate.ID("vm", "retired-etl"), map[string]string{"team": "data", "env": "prod", "owner": "analytics"})
+	loadTest := in(staging, estate.ID("vm", "load-test"), map[string]string{"team": "shop", "env": "staging", "owner": "qa"})
+	retired.to, loadTest.from, loadTest.to = b.daysAgo(165), b.daysAgo(52), b.daysAgo(49)
+	b.bill(retired, "cascade-cpu", 16, nil)
+	b.bill(retired, "cascade-ram", 64, nil)
+	b.bill(loadTest, "cpu100", 96, nil)
+	b.bill(loadTest, "ram", 192, nil)
+}
+
+func (b *Book) daysAgo(n int) time.Time { return b.estate.Anchor.AddDate(0, 0, -n) }
+
+// growth is the company's size against that at the anchor: it grows by about 40% a year.
+func (b *Book) growth(start time.Time) float64 { return math.Pow(1.4, -float64(b.age(start))/365) }

@@ -1,0 +1,159 @@
+package fakecloud
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+
+	"yclens/demo/estate"
+)
+
+const (
+	maxSeries = 500
+	maxPoints = 10_000
+	// sampling is the longest step at which a series is sampled inside one point.
+	sampling = 20 * time.Minute
+)
+
+// The part of the query language that is understood: selectors, and around them one grouping and one ranking.
+var (
+	rankCall   = regexp.MustCompile(`^(top|bottom)_(avg|max|min)\((\d+), (.*)\)$`)
+	groupCall  = regexp.MustCompile(`^series_(sum|max|min)\("(\w+)", (.*)\)$`)
+	selectCall = regexp.MustCompile(`^"([^"]+)"\{(.*service=.*)\}$`)
+	inBraces   = regexp.MustCompile(`^\{(.*)\}$`)
+	selector   = regexp.MustCompile(`^([\w.-]+)="([^"]*)"$`)
+)
+
+type timeseries struct {
+	Timestamps   []int64   `json:"timestamps"`
+	DoubleValues []float64 `json:"doubleValues"`
+}
+
+var aggregations = map[string]func([]float64) float64{
+	"avg": func(values []float64) float64 { return sum(values) / float64(len(values)) },
+	"sum": sum, "max": slices.Max[[]float64], "min": slices.Min[[]float64],
+}
+
+func sum(values []float64) (total float64) {
+	for _, v := range values {
+		total += v
+	}
+	return total
+}
+
+func readMetrics(r *http.Request, all []estate.Series) (*metricsReply, error) {
+	var request struct {
+		Query            string
+		FromTime, ToTime time.Time
+		Downsampling     struct {
+			GridAggregation string
+			GridInterval    json.Number
+		}
+	}
+	err := json.NewDecoder(r.Body).Decode(&request)
+	interval, _ := request.Downsampling.GridInterval.Int64()
+	step, aggregate := time.Duration(interval)*time.Millisecond, aggregations[strings.ToLower(cmp.Or(request.Downsampling.GridAggregation, "avg"))]
+	if err != nil || step <= 0 || aggregate == nil || request.ToTime.Sub(request.FromTime)/step > maxPoints {
+		return nil, failure(codes.InvalidArgument, "Invalid times or downsampling")
+	}
+	query, rank := request.Query, rankCall.FindStringSubmatch(request.Query)
+	if rank != nil {
+		query = rank[4]
+	}
+	found, err := evaluate(query, all)
+	if err != nil {
+		return nil, err
+	}
+	reply := &metricsReply{}
+	for _, series := range found {
+		if points := downsample(series, request.FromTime, request.ToTime, step, aggregate); len(points.Timestamps) > 0 {
+			reply.Metrics = append(reply.Metrics, metricOf(series.Labels, points))
+		}
+	}
+	if rank != nil {
+		score := func(m metric) float64 { return aggregations[rank[2]](m.Timeseries.DoubleValues) }
+		slices.SortStableFunc(reply.Metrics, func(a, b metric) int { return cmp.Compare(score(a), score(b)) })
+		if rank[1] == "top" {
+			slices.Reverse(reply.Metrics)
+		}
+		limit, _ := strconv.Atoi(rank[3])
+		reply.Metrics = reply.Metrics[:min(limit, len(reply.Metrics))]
+	}
+	if len(reply.Metrics) > maxSeries {
+		return nil, failure(codes.InvalidArgument, "Too many series")
+	}
+	return reply, nil
+}
+
+func evaluate(query string, all []estate.Series) ([]estate.Series, error) {
+	if call := selectCall.FindStringSubmatch(query); call != nil {
+		return selectSeries(all, `name="`+call[1]+`", `+call[2])
+	}
+	call := groupCall.FindStringSubmatch(query)
+	if call == nil {
+		return nil, failure(codes.InvalidArgument, "Cannot parse the query")
+	}
+	found, err := evaluate(call[3], all)
+	var grouped []estate.Series
+	members := map[string][]estate.Series{}
+	for _, series := range found {
+		key := series.Labels[call[2]]
+		if members[key] == nil {
+			grouped = append(grouped, estate.Series{Labels: map[string]string{call[2]: key}, At: func(t time.Time) float64 {
+				var values []float64
+				for _, member := range members[key] {
+					values = append(values, member.At(t))
+				}
+				return aggregations[call[1]](values)
+			}})
+		}
+		members[key] = append(members[key], series)
+	}
+	return grouped, err
+}
+
+// selectSeries keeps the series that match selectors such as `service="compute", resource_id="web-*|api-1"`.
+func selectSeries(all []estate.Series, selectors string) ([]estate.Series, error) {
+	found := slices.Clone(all)
+	for text := range strings.SplitSeq(selectors, ", ") {
+		if text == "" {
+			continue
+		}
+		match := selector.FindStringSubmatch(text)
+		if match == nil {
+			return nil, failure(codes.InvalidArgument, "Cannot parse the selectors")
+		}
+		glob := regexp.MustCompile("^(" + strings.NewReplacer(`\*`, ".*", `\?`, ".", `\|`, "|").Replace(regexp.QuoteMeta(match[2])) + ")$")
+		found = slices.DeleteFunc(found, func(s estate.Series) bool {
+			value, ok := s.Labels[match[1]]
+			return !ok || !glob.MatchString(value)
+		})
+	}
+	return found, nil
+}
+
+func downsample(series estate.Series, from, to time.Time, step time.Duration, aggregate func([]float64) float64) *timeseries {
+	points := &timeseries{}
+	var samples []float64
+	for start := from.Truncate(step); start.Before(to); start = start.Add(step) {
+		samples = samples[:0]
+		for t := start; t.Before(start.Add(step)) && t.Before(to); t = t.Add(sampling) {
+			if value := series.At(t); !math.IsNaN(value) {
+				samples = append(samples, value)
+			}
+		}
+		if len(samples) > 0 {
+			points.Timestamps = append(points.Timestamps, start.UnixMilli())
+			points.DoubleValues = append(points.DoubleValues, aggregate(samples))
+		}
+	}
+	return points
+}

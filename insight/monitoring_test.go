@@ -1,0 +1,159 @@
+package insight_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"yclens/demo/estate"
+	"yclens/demo/fakecloud"
+	"yclens/infra/monitoring"
+	"yclens/internal/testenv"
+)
+
+func demoEstate() company { return company{estate: estate.New(estate.Options{Now: time.Now()})} }
+
+func TestMetrics(t *testing.T) {
+	t.Parallel()
+	r := demoEstate().serve(t)
+	column := func(args, name string) []string { return r.Must(t, "monitoring_metrics", args).Tables[0].Column(name) }
+	for args, want := range map[string][]string{
+		`{"since":"1d","top":1}`:                                      {"api-1"},
+		`{"since":"1d","top":3,"order":"peak"}`:                       {"ci-runner", "nightly-batch", "api-1"},
+		`{"since":"1d","top":2,"order":"lowest"}`:                     {"dev-preview", "dev-sandbox"},
+		`{"since":"1d","folder":"data"}`:                              {"airflow", "reports", "nightly-batch"},
+		`{"since":"1d","resource":["dev-sandbox","API-1"]}`:           {"api-1", "dev-sandbox"},
+		`{"metric":"disk_read","resource":"airflow"}`:                 {"airflow"},
+		`{"metric":"disk.read_bytes","resource":"airflow"}`:           {"airflow disk=airflow-boot", "airflow disk=airflow-data"},
+		`{"metric":"space_usage","service":"storage","top":1}`:        {"data-lake"},
+		`{"metric":"cpu","labels":"resource_id=web-*","since":"1d"}`:  {"web-1", "web-2"},
+		`{"resource":"` + estate.ID("db", "events-ch") + `","top":5}`: {"events-ch"},
+	} {
+		got := column(args, "resource")
+		if strings.Contains(args, "disk.") {
+			slices.Sort(got)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: %v, want %v", args, got, want)
+		}
+	}
+	if got := column(`{"resource":"reports","since":"2d"}`, "max"); got[0] != "17" {
+		t.Errorf("the peak is %v", got)
+	}
+	// Busy is the opposite of idle, which is what the cloud ranks by.
+	if all, top := column(`{"metric":"db_cpu","since":"1d"}`, "avg"), column(`{"metric":"db_cpu","since":"1d","top":1}`, "avg"); all[0] != top[0] {
+		t.Errorf("the busiest of %v is not %v", all, top)
+	}
+	for args, want := range map[string]string{
+		`{"resource":"legacy-crm"}`:                    "No values, which is not zero",
+		`{"resource":"web-1","metric":"memory"}`:       "VMs report no memory",
+		`{"resource":"web-1","metric":"db_disk"}`:      "no such metric",
+		`{"resource":"web-1","metric":"network"}`:      "network_in",
+		`{"resource":"web-1","since":"24 hours"}`:      "web-1|prod",
+		`{"resource":"orders-pg","metric":"disk"}`:     "|flat",
+		`{"resource":"web-1,orders-pg"}`:               "different kinds",
+		`{"resource":"web-9"}`:                         "Nearest: web-1",
+		`{"metric":"x\"} or {","service":"compute"}`:   "invalid_argument",
+		`{"labels":"folderId=other"}`:                  "invalid_argument",
+		`{"labels":"host=a\", service=\"b"}`:           "invalid_argument",
+		`{"since":"yesterday evening"}`:                "is not a time",
+		`{"since":"1h","until":"2h"}`:                  "before until",
+		`{"since":"400d"}`:                             "too_large",
+		`{"metric":"cpu","service":"managed-mongodb"}`: "Leave service out",
+	} {
+		r.want("monitoring_metrics", args, want)
+	}
+	r.cloud.Inject(fakecloud.Fault{Method: "data/read", ID: estate.ID("folder", "ml"), Code: codes.PermissionDenied})
+	r.want("monitoring_metrics", `{"since":"3h"}`, "api-1", "!inference", "metrics in ml")
+	r.want("monitoring_metrics", `{"since":"3h","folder":"ml"}`, "upstream_denied", "monitoring.viewer")
+
+	r.cloud.SetPageSize(40)
+	r.want("monitoring_metric_names", `{}`, "compute|5\n", "managed-postgresql|5\n")
+	r.want("monitoring_metric_names", `{"resource":"web-1"}`, "total: 5", "cpu_usage|resource_id resource_type\n", "disk.read_bytes|disk instance\n")
+	r.want("monitoring_metric_names", `{"resource":"payment-webhook"}`, "functions_errors|", "started_per_second|function")
+	r.want("monitoring_metrics", `{"resource":"payment-webhook","metric":"serverless.functions.started_per_second"}`, "payment-webhook|prod|")
+	r.want("monitoring_metric_names", `{"service":"Postgres"}`, "service: managed-postgresql")
+	r.want("monitoring_metric_names", `{"service":"managed-mysql","name":"DISK"}`, "total: 2")
+}
+
+func TestReplicasShareTheDailyCap(t *testing.T) {
+	t.Parallel()
+	c, redis := demoEstate(), testenv.NewRedis(t)
+	// An hour of one VM is about 61 values, and 124 are booked for it.
+	cloud, limits := c.serve(t).cloud, monitoring.Config{DailyValues: 200}
+	first, second := c.replicaOn(t, cloud, openRedis(t, redis), limits), c.replicaOn(t, cloud, openRedis(t, redis), limits)
+	first.want("monitoring_metrics", `{"resource":"web-1","top":1}`, "web-1|prod")
+	first.want("monitoring_metrics", `{"resource":"web-2","top":1}`, "web-2|prod")
+	second.want("monitoring_metrics", `{"resource":"api-1","top":1}`, "confirmation_required")
+	first.want("monitoring_metrics", `{"resource":"web-1","top":1}`, "web-1|prod") // cached, so free
+	if reads := len(cloud.Calls("data/read")); reads != 2 {
+		t.Errorf("%d reads", reads)
+	}
+	second.Approved = true
+	second.want("monitoring_metrics", `{"resource":"api-1","top":1}`, "api-1|prod")
+}
+
+func TestBusiestOfAFleet(t *testing.T) {
+	t.Parallel()
+	c := company{estate: estate.New(estate.Options{Now: time.Now(), FleetVMs: 1200, FleetFolders: 2})}
+	r := c.serve(t)
+	if vms := len(estate.Own[*compute.Instance](c.estate, estate.ID("folder", "team-01"))); vms <= 500 {
+		t.Fatalf("%d VMs do not pass the API's limit on series", vms)
+	}
+	r.want("monitoring_metrics", `{"folder":"team-01,team-02","since":"10m"}`, "fleet-", "The first 10 are shown", "!Incomplete")
+}
+
+func TestLogs(t *testing.T) {
+	t.Parallel()
+	r := demoEstate().serve(t)
+	r.want("monitoring_logs", `{}`, "groups: data/default, dev/default, prod/default", "entries: 118",
+		"\n12|error|payment-webhook|prod|", "\n60|info|payment-webhook|prod|", "postgres://shop:***@db.shop.internal/orders with token=***", "!\nnotes: ")
+	r.want("monitoring_logs", `{"level":"error"}`, "entries: 14", "!|warn|")
+	r.want("monitoring_logs", `{"text":"TIMEOUT after","since":"2h"}`, "entries: 24")
+	r.want("monitoring_logs", `{"text":"\" OR message: \"a\\"}`, "entries: 0")
+	r.want("monitoring_logs", `{"resource":"resize-images"}`, "groups: prod/default\n", "entries: 23")
+	r.want("monitoring_logs", `{"limit":2}`, "entries: 118", "2 of 8 different lines")
+	r.want("monitoring_logs", `{"group":"balancer"}`, "entries: 0")
+	r.want("monitoring_logs", `{"folder":"ml"}`, "invalid_argument")
+	r.cloud.SetPageSize(10)
+	r.want("monitoring_logs", `{"folder":"prod"}`, "Incomplete: prod/default may have more than the 50 entries read")
+}
+
+func TestAuditEventsKeepToTheCallersRights(t *testing.T) {
+	t.Parallel()
+	c, at := demoEstate(), time.Now().Add(-time.Minute).Format(time.RFC3339)
+	place := func(kind, id string) string {
+		return fmt.Sprintf(`{"resource_type": "resource-manager.%s", "resource_id": %q}`, kind, id)
+	}
+	cloud := place("cloud", estate.ID("cloud", "example-shop"))
+	in := func(folder string) string { return cloud + "," + place("folder", estate.ID("folder", folder)) }
+	for _, e := range []struct{ event, path, resource string }{
+		{"compute.DeleteInstance", in("prod"), "own-vm"}, {"network.DeleteSubnet", in("prod"), "own-subnet"},
+		{"mdb.mysql.DeleteCluster", in("prod"), "own-db"}, {"compute.DeleteInstance", in("dev"), "other-vm"},
+		{"compute.DeleteInstance", in(estate.ForeignFolder), estate.Foreign + "vm"},
+		{"resourcemanager.UpdateCloud", cloud, "whole-cloud"}, {"resourcemanager.UpdateCloud", place("cloud", "another"), estate.Foreign + "cloud"},
+		{"organizationmanager.DeleteGroup", "", "whole-organization"},
+	} {
+		entry := &logging.LogEntry{}
+		if err := protojson.Unmarshal(fmt.Appendf(nil, `{"timestamp": %q, "message": "DONE yandex.cloud.audit.%s anna@example.com shop %s", "json_payload":
+			{"authentication": {"subject_id": "u1", "subject_name": "anna@example.com"}, "resource_metadata": {"path": [%s]}}}`, at, e.event, e.resource, e.path), entry); err != nil {
+			t.Fatal(err)
+		}
+		c.estate.Add(entry, estate.ID("logs", "balancer"))
+	}
+	r, args := c.serve(t), `{"group":"balancer"}`
+	r.want("monitoring_logs", args, "entries: 6", "anna@example.com shop other-vm", "whole-cloud", "whole-organization", "!"+estate.Foreign)
+	r.only("prod").want("monitoring_logs", args, "entries: 3", "(not visible) shop own-vm", "!other-vm", "!whole-", "!anna")
+	r.want("monitoring_logs", `{"group":"balancer","text":"anna@"}`, "entries: 6")
+	r.only("prod").want("monitoring_logs", `{"group":"balancer","text":"anna@"}`, "entries: 0")
+	r.only("prod").want("monitoring_logs", `{"group":"balancer","text":"DeleteSubnet"}`, "entries: 1", "own-subnet")
+	r.only("prod", "dev").want("monitoring_logs", `{"group":"balancer","folder":"prod"}`, "entries: 4", "other-vm")
+	r.without("vpc", "db", "iam").want("monitoring_logs", args, "entries: 3", "own-vm", "other-vm", "whole-cloud", "!anna")
+}

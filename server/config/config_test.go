@@ -1,0 +1,56 @@
+package config_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"yclens/policy"
+	"yclens/server/config"
+)
+
+func load(content, path string) (config.Config, error) {
+	c, err := config.Parse([]byte(content), path)
+	if err == nil {
+		_, err = policy.New(c.Policy, policy.Names{Operations: []string{"monitoring_logs"}}, nil)
+	}
+	return c, err
+}
+
+func TestAMistakeIsNamedInsteadOfWideningThePolicy(t *testing.T) {
+	for content, want := range map[string]string{
+		"polcy: {}":                                                       `line 1: unknown key "polcy"`,
+		"policy: {auto: [monitoring_logs]}":                               `unknown key "auto"`,
+		"policy: {deny: [monitoring_log]}":                                "the nearest are monitoring_logs",
+		"policy: {deny: [cost]}\npolicy: {}":                              "already defined",
+		"server: {}\n---\npolicy: {deny: [cost]}":                         "second document",
+		"policy:\n  published:\n#  - cost":                                "published is blank",
+		"policy: {roles: {dev: {services: [cost], folders: }}}":           "folders is blank",
+		"policy: {roles: {dev: {services: [cost], folders: []}}}":         "folders is empty",
+		"policy: {roles: {dev: {folders: [dev]}}}":                        "list its services",
+		"policy: {roles: {assistant: {services: [cost], approve: true}}}": "built in",
+		"policy: {tokens: [{name: a, role: admin, secret_env: UNSET}]}":   "UNSET is not set",
+		"policy:\n  identity:\n    roles:\n#      USER: finance":          "roles is blank",
+		"policy: {identity: {roles: {}}}":                                 "roles is empty",
+		"policy: {tokens: [{name: a, role: approver, approves_for: }]}":   "approves_for is blank",
+		"cloud: {keyfile: key.json}":                                      "the nearest in cloud are key_file",
+		"policy: {limits: {repeats: 0}}":                                  "at least 1",
+		"server: {allowed_hosts: ['*']}":                                  "exact names",
+	} {
+		if _, err := load(content, "config.yaml"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", content, err, want)
+		}
+	}
+}
+
+func TestPathsAreRelativeToTheFile(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "chat.token"), []byte("0123456789abcdef\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	c, err := load("data_dir: data\npolicy: {tokens: [{name: chat, role: assistant, secret_file: chat.token}]}", filepath.Join(dir, "config.yaml"))
+	if err != nil || c.DataDir != filepath.Join(dir, "data") {
+		t.Errorf("got %q, %v", c.DataDir, err)
+	}
+}

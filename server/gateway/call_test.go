@@ -1,0 +1,185 @@
+package gateway_test
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"yclens/internal/op"
+	"yclens/policy"
+	"yclens/server/client"
+	"yclens/server/gateway/gatewaytest"
+)
+
+func as(g *gatewaytest.Gateway, token string) client.Client {
+	return client.InProcess(g.Routes(), token)
+}
+
+// expect makes a call and checks its error code, "" for an answer.
+func expect(t *testing.T, c client.Client, name, args string, want op.Code) (*op.Reply, op.Error) {
+	t.Helper()
+	reply, err := c.Call(t.Context(), name, args)
+	if got := op.CodeOf(err); got != want {
+		t.Fatalf("%s %s as %s: got %q (%v), want %q", name, args, c.Token, got, err, want)
+	}
+	if err != nil {
+		return nil, *op.AsError(err)
+	}
+	return reply, op.Error{}
+}
+
+func TestEachRefusalNamesItsCheckAndReachesNoUpstream(t *testing.T) {
+	config := policy.DefaultConfig()
+	config.Deny = []string{"monitoring_metrics"}
+	config.Unpublished = []string{"compute_zones"}
+	config.Confirm = []string{"cost"}
+	config.Roles = map[string]policy.Role{"finance": {Services: []string{"cost"}}}
+	g := gatewaytest.New(t, config, policy.Grant{Name: "finance", Role: "finance"})
+	cases := []struct {
+		token, name string
+		code        op.Code
+		says        string
+	}{
+		{"admin", "monitoring_metrics", op.Denied, "policy denies"},
+		{"admin", "compute_zones", op.Denied, "not published"},
+		{"finance", "monitoring_logs", op.Denied, "role"},
+		{"finance", "cost_scope", op.ConfirmationRequired, "policy asks"},
+		{"admin", "compute_novelty", op.ConfirmationRequired, "not been reviewed"},
+		{"admin", "monitoring_logs", op.ConfirmationRequired, "application data"},
+		{"scheduled", "monitoring_logs", op.Denied, "unattended"},
+		{"admin", "compute_instance_delete", op.Denied, "read-only"},
+		{"finance", "compute_zone", op.NotFound, "no operation"},
+		{"stranger", "cost_scope", op.Unauthenticated, "token"},
+		{"", "cost_scope", op.Unauthenticated, "token"},
+	}
+	for i, c := range cases {
+		_, failure := expect(t, as(g, c.token), c.name, `{}`, c.code)
+		if !strings.Contains(failure.Message, c.says) || failure.Hint == "" || strings.Contains(failure.Hint, "compute_zones") {
+			t.Errorf("%s: %s", c.name, failure.Text())
+		}
+		records := g.Audit(t)
+		if last := records[len(records)-1]; len(records) != i+1 || last.CallID != failure.CallID || last.Outcome != string(c.code) || last.Operation != c.name {
+			t.Errorf("%s: %d records, the last %+v", c.name, len(records), last)
+		}
+	}
+	if g.Upstream.Load() != 0 {
+		t.Error("a refused call reached the upstream")
+	}
+}
+
+func TestAPanicFailsOneCall(t *testing.T) {
+	g := gatewaytest.New(t, policy.DefaultConfig())
+	_, failure := expect(t, as(g, "assistant"), "cost_scope", `{"query":"panic"}`, op.Internal)
+	text, err := as(g, "assistant").CallMCP(t.Context(), "all", "cost_scope", `{"query":"panic"}`)
+	if op.CodeOf(err) != op.Internal || strings.Contains(text+failure.Text(), "secret") {
+		t.Errorf("got %v: %s", err, text)
+	}
+	expect(t, as(g, "assistant"), "cost_scope", `{}`, "")
+}
+
+func TestNoAnswerWithoutItsAuditLine(t *testing.T) {
+	g := gatewaytest.New(t, policy.DefaultConfig())
+	if err := os.WriteFile(g.AuditLog.Dir, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, as(g, "assistant"), "cost_scope", `{}`, op.Unavailable)
+	if err := os.Remove(g.AuditLog.Dir); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, as(g, "assistant"), "cost_scope", `{}`, "")
+}
+
+func TestCallToolDropsNoArgument(t *testing.T) {
+	g := gatewaytest.New(t, policy.DefaultConfig())
+	c := as(g, "assistant")
+	expect(t, c, "call_tool", `{"name":"cost_scope","arguments":"{\"query\":\"a\"}"}`, "")
+	if reply, _ := expect(t, c, "cost_scope", `{"query":["a"]}`, ""); reply.Meta.Cache != op.CacheHit {
+		t.Error("the same arguments missed the cache")
+	}
+	expect(t, c, "call_tool", `{"name":"cost_scope","query":"a"}`, op.InvalidArgument)
+	expect(t, c, "call_tool", `{"name":"call_tool","arguments":{"name":"cost_scope"}}`, op.InvalidArgument)
+	if _, err := c.Send(t.Context(), http.MethodPost, "/v1/ops/cost_scope?query=a", nil); op.CodeOf(err) != op.InvalidArgument {
+		t.Errorf("an argument in the URL gave %v", err)
+	}
+}
+
+func TestIdentityHeadersCountOnlyWhenTrustedAndOnlyNarrow(t *testing.T) {
+	config := policy.DefaultConfig()
+	config.Roles = map[string]policy.Role{
+		"chat": {Services: []string{"cost"}, Folders: []string{"dev", "ml"}},
+		"dev":  {Services: []string{"*"}, Folders: []string{"dev", "prod"}},
+		"prod": {Services: []string{"*"}, Folders: []string{"prod"}},
+	}
+	config.Identity.Roles = map[string]string{"ADMIN": policy.RoleAdmin, "USER": "dev", "OTHER": "prod"}
+	g := gatewaytest.New(t, config, policy.Grant{Name: "chat", Role: "chat", Trusted: true})
+	user := func(token, id, role string) client.Client {
+		return as(g, token).With("X-User-Id", id).With("X-User-Role", role)
+	}
+
+	expect(t, as(g, "chat"), "cost_scope", `{}`, op.Unauthenticated)
+	for _, id := range []string{"", " ", "{{LIBRECHAT_USER_ID}}", "${USER}", "undefined", "b64:", "b64:!"} {
+		expect(t, user("chat", id, "USER"), "cost_scope", `{}`, op.Unauthenticated)
+	}
+	for _, role := range []string{"", "{{LIBRECHAT_USER_ROLE}}", "admin", "OTHER"} {
+		expect(t, user("chat", "u1", role), "cost_scope", `{}`, op.Denied)
+	}
+	expect(t, user("chat", "u1", "ADMIN"), "compute_zones", `{}`, op.Denied)
+	if _, err := user("chat", "u1", "ADMIN").Send(t.Context(), http.MethodGet, "/v1/admin/cache", nil); op.CodeOf(err) != op.Denied {
+		t.Errorf("a header made an administrator: %v", err)
+	}
+	for _, c := range []struct{ token, role, folders, user string }{
+		{"chat", "ADMIN", "dev, ml", "дежурный"}, {"chat", "USER", "dev", "дежурный"}, {"assistant", "USER", "", ""},
+	} {
+		reply, _ := expect(t, user(c.token, "b64:"+base64.StdEncoding.EncodeToString([]byte("дежурный")), c.role), "cost_scope", `{}`, "")
+		records := g.Audit(t)
+		if folders, audited := reply.Facts.Get("folders").String(), records[len(records)-1].User; folders != c.folders || audited != c.user {
+			t.Errorf("%+v: got folders %q and user %q", c, folders, audited)
+		}
+	}
+}
+
+func TestNeedlessCallsAreStopped(t *testing.T) {
+	config := policy.DefaultConfig()
+	config.Limits.ConversationCalls = 5
+	g := gatewaytest.New(t, config)
+	chat := as(g, "assistant").With(policy.ConversationHeader, "one")
+
+	for range 10 {
+		expect(t, chat, "monitoring_logs", `{}`, op.ConfirmationRequired)
+	}
+	for range config.Limits.Repeats {
+		expect(t, chat, "cost_scope", `{}`, "")
+	}
+	if _, failure := expect(t, chat, "call_tool", `{"name":"cost_scope"}`, op.RateLimited); !strings.Contains(failure.Hint, "earlier answer") {
+		t.Error(failure.Text())
+	}
+	expect(t, chat, "cost_scope", `{"query":"4"}`, "")
+	expect(t, chat, "cost_scope", `{"query":"5"}`, "")
+	expect(t, chat, "cost_scope", `{"query":"6"}`, op.RateLimited)
+	expect(t, chat.With(policy.ConversationHeader, "two"), "cost_scope", `{}`, "")
+	expect(t, as(g, "admin").With(policy.ConversationHeader, "one"), "cost_scope", `{}`, "")
+}
+
+func TestTheCallRateSparesOnlyAdministrators(t *testing.T) {
+	config := policy.DefaultConfig()
+	config.Limits.CallsPerMinute = 3
+	g := gatewaytest.New(t, config)
+	answered := map[string]int{}
+	for i := range 20 {
+		for _, token := range []string{"assistant", "admin"} {
+			if _, err := as(g, token).Call(context.Background(), "cost_scope", fmt.Sprintf(`{"query":"%d"}`, i)); err == nil {
+				answered[token]++
+			} else if op.CodeOf(err) != op.RateLimited {
+				t.Fatal(err)
+			}
+		}
+	}
+	// The calls may straddle two minutes.
+	if answered["admin"] != 20 || answered["assistant"] < 3 || answered["assistant"] > 6 {
+		t.Errorf("answered %v", answered)
+	}
+}

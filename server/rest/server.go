@@ -1,0 +1,151 @@
+// Package rest is the HTTP server: the REST routes, and the way in to MCP and the console.
+package rest
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"yclens/internal/op"
+	"yclens/policy"
+	"yclens/server/client"
+	"yclens/server/gateway"
+)
+
+// Options is what the routes stand on.
+type Options struct {
+	Gateway       *gateway.Gateway
+	Confirmations *policy.Confirmations
+	Admin         Admin
+	MCP           MCP
+	Metrics       http.Handler
+	// Console serves the static files under "/" and "/console/", which need no token.
+	Console http.Handler
+	// Ready reports why the server should get no traffic.
+	Ready       func(context.Context) error
+	CountTokens func(text string) int
+	// AllowedHosts names the server besides its own address and localhost.
+	AllowedHosts []string
+	// PublicURL is where clients reach the server, if not at the address that they ask.
+	PublicURL string
+	Version   string
+}
+
+// MCP answers one MCP request of an identified caller.
+type MCP interface {
+	ServeHTTP(w http.ResponseWriter, r *http.Request, caller *policy.Caller, assistant string)
+}
+
+type server struct{ Options }
+
+// handler answers a request whose caller is known.
+type handler func(c *gin.Context, caller *policy.Caller) error
+
+// New returns the handler of every route.
+func New(options Options) http.Handler {
+	gin.SetMode(gin.ReleaseMode)
+	s := &server{options}
+	router := gin.New()
+	router.RedirectTrailingSlash = false
+	router.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	router.Match([]string{http.MethodGet, http.MethodHead}, "/readyz", s.ready)
+
+	router.Use(s.refuseForeign)
+	router.GET("/", gin.WrapH(s.Console))
+	router.GET("/console/*file", gin.WrapH(s.Console))
+
+	router.POST("/v1/ops/:name", s.identified(s.call))
+	router.GET("/v1/tools", s.identified(s.tools))
+	router.POST("/v1/tools/search", s.identified(s.search))
+	router.GET("/openapi.json", s.identified(s.openAPI))
+	router.Any("/mcp", s.identified(s.mcp))
+	router.Any("/mcp/", s.identified(s.mcp))
+	router.Any("/mcp/:assistant", s.identified(s.mcp))
+
+	router.GET("/v1/policy", s.identified(s.policy))
+	router.GET("/v1/confirmations", s.identified(s.listConfirmations))
+	router.GET("/v1/confirmations/:id", s.identified(s.getConfirmation))
+	router.POST("/v1/confirmations/:id/approve", s.identified(s.answer(policy.Approved)))
+	router.POST("/v1/confirmations/:id/decline", s.identified(s.answer(policy.Declined)))
+
+	router.GET("/v1/admin/audit", s.identified(s.audit))
+	router.GET("/v1/admin/cache", s.identified(s.administering(s.cacheStats)))
+	router.PUT("/v1/admin/cache/ttl/:name", s.identified(s.administering(s.setTTL)))
+	router.DELETE("/v1/admin/cache/ttl/:name", s.identified(s.administering(s.resetTTL)))
+	router.POST("/v1/admin/cache/purge", s.identified(s.administering(s.purge)))
+	router.GET("/metrics", s.identified(s.metrics))
+
+	router.NoRoute(s.identified(func(c *gin.Context, _ *policy.Caller) error {
+		return op.Errorf(op.NotFound, "there is no route %s", op.Shorten(route(c), 100)).
+			WithHint("Call an operation with POST /v1/ops/{name}; GET /openapi.json lists them.")
+	}))
+	return router
+}
+
+// identified also sees to it that every refusal is audited once.
+func (s *server) identified(handle handler) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		caller, err := s.Gateway.Identify(credentials(c), action(c))
+		if err == nil {
+			err = handle(c, caller)
+		}
+		if err == nil {
+			return
+		}
+		if op.AsError(err).CallID == "" {
+			err = s.Gateway.Record(caller, action(c), nil, err)
+		}
+		respondError(c, err)
+	}
+}
+
+func credentials(c *gin.Context) policy.Credentials {
+	found := policy.Credentials{Header: c.Request.Header, Via: "rest"}
+	if scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		found.Secret = strings.TrimSpace(secret)
+	}
+	if strings.HasPrefix(c.FullPath(), "/mcp") {
+		found.Via = "mcp"
+	} else if c.GetHeader("User-Agent") == client.UserAgent {
+		found.Via = "cli"
+	}
+	return found
+}
+
+// action names a request in the audit.
+func action(c *gin.Context) string {
+	if c.FullPath() == "/v1/ops/:name" {
+		return c.Param("name")
+	}
+	return route(c)
+}
+
+func route(c *gin.Context) string { return c.Request.Method + " " + c.Request.URL.Path }
+
+func (s *server) ready(c *gin.Context) {
+	ctx, cancel := context.WithTimeout(c.Request.Context(), 2*time.Second)
+	defer cancel()
+	// The cause can name hosts, and this route takes no token.
+	if s.Ready(ctx) != nil {
+		c.String(http.StatusServiceUnavailable, "not ready; run yclens doctor\n")
+		return
+	}
+	c.String(http.StatusOK, "ready\n")
+}
+
+func (s *server) metrics(c *gin.Context, _ *policy.Caller) error {
+	s.Metrics.ServeHTTP(c.Writer, c.Request)
+	return nil
+}
+
+func (s *server) mcp(c *gin.Context, caller *policy.Caller) error {
+	assistant := c.Param("assistant")
+	if _, err := caller.Policy.Assistant(assistant); err != nil {
+		return err
+	}
+	s.MCP.ServeHTTP(c.Writer, c.Request, caller, assistant)
+	return nil
+}
