@@ -99,9 +99,9 @@ func (v *view) budgets(ctx context.Context, accounts []Account) (*op.Reply, erro
 	for _, currency := range currencies(r.rows) {
 		count += len(r.rows[currency])
 		columns := []string{"budget", "period", "basis", "limit", "spent", "used_pct", "exceeded_on", "estimated_total", "estimated_breach"}
-		r.reply.Table(withoutEmptyColumns(currency, columns, r.rows[currency]))
+		r.reply.CompactTable(currency, columns, r.rows[currency])
 	}
-	r.reply.Table(withoutEmptyColumns("accounts", []string{"account", "balance", "currency", "estimated_days_left"}, r.balances))
+	r.reply.CompactTable("accounts", []string{"account", "balance", "currency", "estimated_days_left"}, r.balances)
 	if len(accounts) > 0 {
 		r.reply.Fact("budgets", op.Count(count))
 	}

@@ -2,6 +2,7 @@ package finops
 
 import (
 	"context"
+	"time"
 
 	"yclens/internal/op"
 )
@@ -26,8 +27,8 @@ type joined struct {
 func CloudOperations(deps Deps, cloud Cloud) []*op.Operation {
 	j := joined{deps, cloud}
 	return withSpares([]*op.Operation{
-		op.Define(op.Def[struct{}]{Name: budgetsName, Description: budgetsDescription, Risk: op.RiskRead, Run: j.budgets}),
-		op.Define(op.Def[savingsInput]{Name: savingsName, Description: savingsDescription, Risk: op.RiskRead, Run: j.savings}),
-		op.Define(op.Def[priceInput]{Name: "cost_price", Description: priceDescription, Risk: op.RiskRead, Run: j.price}),
+		op.Define(op.Def[struct{}]{Name: budgetsName, Description: budgetsDescription, Risk: op.RiskRead, Service: Service, Lifetime: 5 * time.Minute, Run: j.budgets}),
+		op.Define(op.Def[savingsInput]{Name: savingsName, Description: savingsDescription, Risk: op.RiskRead, Service: Service, Lifetime: 24 * time.Hour, Run: j.savings}),
+		op.Define(op.Def[priceInput]{Name: "cost_price", Description: priceDescription, Risk: op.RiskRead, Service: Service, Run: j.price}),
 	})
 }

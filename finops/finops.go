@@ -5,11 +5,19 @@ import (
 	"context"
 	"encoding/json"
 	"strconv"
+	"time"
 
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
 )
+
+// Service groups the cost operations.
+var Service = &op.Service{
+	Name: "cost", Purpose: "spend, forecasts and savings", Topic: "costs, forecasts, budgets, prices, savings",
+	// A cache key includes the version of the billing data, so a long lifetime never serves outdated sums.
+	Lifetime: time.Hour,
+}
 
 // Store is where billing rows are kept.
 type Store interface {
@@ -32,9 +40,9 @@ func Operations(deps Deps) []*op.Operation {
 		define(deps, "cost_compare", compareDescription, (*view).compare),
 		define(deps, "cost_forecast", forecastDescription, (*view).forecast),
 		define(deps, "cost_anomalies", anomaliesDescription, (*view).anomalies),
-		op.Define(op.Def[resourceInput]{Name: resourceName, Description: resourceDescription, Risk: op.RiskRead, Run: deps.resource}),
+		op.Define(op.Def[resourceInput]{Name: resourceName, Description: resourceDescription, Risk: op.RiskRead, Service: Service, Run: deps.resource}),
 		define(deps, "cost_allocation", allocationDescription, (*view).allocation),
-		op.Define(op.Def[statementInput]{Name: statementName, Description: statementDescription, Risk: op.RiskRead, Run: deps.statement}),
+		op.Define(op.Def[statementInput]{Name: statementName, Description: statementDescription, Risk: op.RiskRead, Service: Service, Run: deps.statement}),
 		define(deps, "cost_scope", scopeDescription, (*view).describeScope),
 	})
 }
@@ -44,7 +52,7 @@ type answerer[In any] func(v *view, ctx context.Context, in In) (*op.Reply, erro
 
 func define[In any](deps Deps, name, description string, build answerer[In]) *op.Operation {
 	return op.Define(op.Def[In]{
-		Name: name, Description: description, Risk: op.RiskRead,
+		Name: name, Description: description, Risk: op.RiskRead, Service: Service,
 		Run: func(ctx context.Context, call *op.Call, in In) (*op.Reply, error) {
 			v, err := deps.open(ctx, call)
 			if err != nil {

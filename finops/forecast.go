@@ -78,7 +78,7 @@ func (v *view) forecast(ctx context.Context, in forecastInput) (*op.Reply, error
 					row[len(by)] = "" // no day is finished, which is not to say that nothing was spent
 				}
 			}
-			reply.Table(withoutEmptyColumns(currency, columnsOf(by, "spent", "estimated_total"), rows))
+			reply.CompactTable(currency, columnsOf(by, "spent", "estimated_total"), rows)
 		}
 		return reply
 	}), nil

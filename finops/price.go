@@ -110,7 +110,7 @@ func quote(reply *op.Reply, in priceInput, uses []Use, prices []Price, now time.
 		rows = append(rows, []string{name, "", "", "", spell(left.left), ""})
 	}
 	reply.Estimate("total", op.Money{in.Currency: spell(total)})
-	reply.Table(withoutEmptyColumns(in.Currency, columns, rows))
+	reply.CompactTable(in.Currency, columns, rows)
 	if !in.isOnOffer() {
 		reply.Note("No Ice Lake VM has that size. They have an even number of vCPUs, 2 to 96, with 1 to 16 GB each and 640 GB at most; " +
 			"with a core_fraction under 100, 2 or 4 vCPUs with 0.5 to 4 GB each.")
@@ -158,7 +158,7 @@ func listPrices(call *op.Call, head *op.Reply, in priceInput, prices []Price) (*
 				reply.Estimate("total", op.Money{in.Currency: amount})
 			}
 		}
-		reply.Table(withoutEmptyColumns(in.Currency, []string{"sku", "service", "unit", "price", "per_month", "next_price"}, rows))
+		reply.CompactTable(in.Currency, []string{"sku", "service", "unit", "price", "per_month", "next_price"}, rows)
 		if hourly && quantity.IsPositive() {
 			reply.Note("Where the unit is hourly, per_month is for %s kept for %d hours.", quantity, hoursInMonth)
 		}

@@ -114,7 +114,7 @@ func (j joined) savings(ctx context.Context, call *op.Call, in savingsInput) (*o
 	return v.ranked(rankArgs{Top: in.Top, Cursor: in.Cursor}, longest, nil, func(from, to int) *op.Reply {
 		reply := head.Clone()
 		for _, currency := range slices.Backward(currencies(byCurrency)) {
-			reply.Table(savingsTable(currency, byCurrency[currency], from, to))
+			reply.CompactTable(savingsTable(currency, byCurrency[currency], from, to))
 		}
 		return reply
 	})
@@ -143,5 +143,5 @@ func savingsTable(currency string, savings []saving, from, to int) (string, []st
 	if name := restRow(len(savings)-len(shown), left); name != "" {
 		rows = append(rows, []string{name, "", "", "", "", amount(spell(left.left)), ""})
 	}
-	return withoutEmptyColumns(cmp.Or(currency, "unpriced"), []string{"kind", "name", "folder", "owner", "evidence", "amount", "priced_by"}, rows)
+	return cmp.Or(currency, "unpriced"), []string{"kind", "name", "folder", "owner", "evidence", "amount", "priced_by"}, rows
 }

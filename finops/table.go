@@ -34,23 +34,3 @@ func restRow(hidden int, columns ...*tally) string {
 func padded(width int, cells ...string) []string {
 	return append(cells, make([]string, width-len(cells))...)
 }
-
-// withoutEmptyColumns returns a table without the columns that no row fills.
-func withoutEmptyColumns(name string, columns []string, rows [][]string) (string, []string, [][]string) {
-	var kept []string
-	packed := make([][]string, len(rows))
-	for at, column := range columns {
-		filled := false
-		for _, row := range rows {
-			filled = filled || row[at] != ""
-		}
-		if !filled {
-			continue
-		}
-		kept = append(kept, column)
-		for i, row := range rows {
-			packed[i] = append(packed[i], row[at])
-		}
-	}
-	return name, kept, packed
-}
