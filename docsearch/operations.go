@@ -4,15 +4,19 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"yclens/internal/op"
 )
+
+// Service groups the documentation operations. Cache keys hold the index's version, so a long lifetime is safe.
+var Service = &op.Service{Name: "docs", Purpose: "documentation", Topic: "documentation", Lifetime: time.Hour}
 
 // Operations returns docs_search and docs_read.
 func Operations(library *Library) []*op.Operation {
 	return []*op.Operation{
 		op.Define(op.Def[searchInput]{
-			Name: "docs_search", Risk: op.RiskRead,
+			Name: "docs_search", Service: Service, Risk: op.RiskRead,
 			Description: "Search Yandex Cloud documentation and company runbooks: how-tos, concepts, limits, errors, API and CLI. " +
 				"Returns the best sections with passage and URL. Knows nothing of your resources or costs.",
 			Run: func(ctx context.Context, call *op.Call, in searchInput) (*op.Reply, error) {
@@ -20,7 +24,7 @@ func Operations(library *Library) []*op.Operation {
 			},
 		}),
 		op.Define(op.Def[readInput]{
-			Name: "docs_read", Risk: op.RiskRead,
+			Name: "docs_read", Service: Service, Risk: op.RiskRead,
 			Description: "Read a documentation page, or one section of it, found by docs_search.",
 			Run: func(_ context.Context, call *op.Call, in readInput) (*op.Reply, error) {
 				return view(library, func(v *version) (*op.Reply, error) { return v.read(call, in) })
