@@ -10,12 +10,12 @@ import (
 	"yclens/internal/op"
 )
 
-// RecentCost adds to a resource's description the net cost of the last 30 days of the ids that it is billed under.
-// It adds nothing if there are no such rows.
-func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string, reply *op.Reply) error {
+// RecentCost returns the net cost of the last 30 days of the ids that a resource is billed under, and what it lacks.
+// The amount is empty if there are no such rows.
+func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string) (amount op.Money, caveats []string, err error) {
 	v, err := d.open(ctx, call)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	cost, err := op.Cached(ctx, call, resourceName, v.key("recent", op.Key(ids...)), func(ctx context.Context) (*op.Reply, error) {
 		s := selection{filter: store.Filter{store.Resource: ids}, basis: store.Net, coverage: v.coverage(nil)}
@@ -30,10 +30,10 @@ func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string, reply
 		return cost, err
 	})
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	reply.Facts, reply.Notes = append(reply.Facts, cost.Facts...), append(reply.Notes, cost.Notes...)
-	return nil
+	amount, _ = cost.Facts.Get("cost_30d").(op.Money)
+	return amount, cost.Notes, nil
 }
 
 // Whereabouts maps those of some resource ids that have billed rows within the caller's folders to their latest folder.

@@ -3,6 +3,7 @@ package infra
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/access"
@@ -29,12 +30,16 @@ func plant(t *testing.T, company *estate.Estate, message proto.Message, text str
 	company.Add(message, under...)
 }
 
+// echoCosts reports the ids that it was asked about.
+type echoCosts struct{}
+
+func (echoCosts) RecentCost(_ context.Context, _ *op.Call, ids []string) (op.Money, []string, error) {
+	return op.Money{"RUB": "1.00"}, []string{"billed_as: " + strings.Join(ids, ", ")}, nil
+}
+
 func TestFindAndGet(t *testing.T) {
 	w := demoWorld(t)
-	w.estate.RecentCost = func(_ context.Context, _ *op.Call, ids []string, reply *op.Reply) error {
-		reply.Fact("billed_as", op.List(ids))
-		return nil
-	}
+	w.Operations = Operations(w.estate, echoCosts{})
 	w.play(t,
 		expect("infra_find", `{"query": "10.10.1.21"}`, "instance|api-1|", "dns_record|api.shop.internal.", "subnet|prod-a|", "!api-2"),
 		expect("infra_find", `{"query": "10.10.1.2"}`, "total: 1", "subnet|prod-a|"),

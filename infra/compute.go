@@ -3,6 +3,7 @@ package infra
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1/instancegroup"
@@ -76,7 +77,7 @@ type Interface struct {
 }
 
 // Instances are the virtual machines.
-var Instances = declare(about{noun: "instance", op: "compute_instances"},
+var Instances = declare(about{noun: "instance", op: "compute_instances", lifetime: time.Minute},
 	func(v *Instance) fields {
 		return slices.Concat(fields{text("zone", v.Zone)}, v.fields(), fields{
 			text("ip", mapped(v.Interfaces, func(i Interface) string { return i.IP })...).identifying(),

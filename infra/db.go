@@ -115,7 +115,7 @@ type DBCluster struct {
 }
 
 // DBClusters are the managed database clusters of all engines.
-var DBClusters = declare(about{noun: "db_cluster", op: "db_clusters"},
+var DBClusters = declare(about{noun: "db_cluster", op: "db_clusters", lifetime: time.Minute},
 	func(c *DBCluster) fields {
 		return fields{
 			text("engine", c.Engine), text("version", c.Version), text("host_class", c.HostClass),
@@ -150,7 +150,7 @@ type dbHost struct {
 	Public                      bool
 }
 
-var dbHosts = declare(about{noun: "db_host", op: "db_hosts", within: "db_cluster"},
+var dbHosts = declare(about{noun: "db_host", op: "db_hosts", lifetime: time.Minute, within: "db_cluster"},
 	func(h *dbHost) fields {
 		return fields{text("role", h.Role), text("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public)}
 	},

@@ -52,7 +52,7 @@ type diskType struct {
 	Zones []string
 }
 
-var diskTypes = declare(about{noun: "disk_type", op: "compute_disk_types", within: inAnyScope},
+var diskTypes = declare(about{noun: "disk_type", op: "compute_disk_types", lifetime: time.Hour, within: inAnyScope},
 	func(t *diskType) fields { return fields{text("zones", t.Zones...)} },
 	listed(compute.DiskTypeService_List_FullMethodName, func(m *compute.DiskType) diskType { return diskType{Zones: m.GetZoneIds()} }))
 
@@ -150,7 +150,7 @@ func (e *Estate) imagesOperation() *op.Operation {
 		Public bool    `json:"public" role:"own" desc:"latest public OS images instead"`
 	}
 	filtersOf := filterReader[input]()
-	return define(e, "compute_images", "List VM boot images, own or public. Not Docker images.", func(r *Reader, in input) (*op.Reply, error) {
+	return define(e, "compute_images", 0, "List VM boot images, own or public. Not Docker images.", func(r *Reader, in input) (*op.Reply, error) {
 		if in.Public {
 			return r.list(publicImages.kind, filtersOf(in), nil, in.Page)
 		}

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"time"
 
 	"google.golang.org/grpc"
 
@@ -47,14 +48,15 @@ type Cloud interface {
 	Identity() string
 }
 
-// RecentCost adds what a resource has cost lately to its description. It adds nothing if it knows of no charge.
-type RecentCost func(ctx context.Context, call *op.Call, billedAs []string, reply *op.Reply) error
+// Costs tells infra_get what a resource has cost.
+type Costs interface {
+	// RecentCost returns the net cost of the last 30 days of the ids that a resource is billed under, and caveats
+	// for the reply's notes. The amount is empty if there are no charges.
+	RecentCost(ctx context.Context, call *op.Call, billedAs []string) (amount op.Money, caveats []string, err error)
+}
 
 // Estate is the connected part of the cloud.
 type Estate struct {
-	// RecentCost is optional. Set it before the first call.
-	RecentCost RecentCost
-
 	cloud           Cloud
 	folders, clouds []*record // as configured: ids only
 }
@@ -73,15 +75,16 @@ func placesOf(ids []string) []*record {
 	return places
 }
 
-// Operations returns the inventory and security operations.
-func Operations(e *Estate) []*op.Operation {
+// Operations returns the inventory and security operations. If costs is nil, infra_get shows no cost.
+func Operations(e *Estate, costs Costs) []*op.Operation {
 	return slices.Concat(
 		[]*op.Operation{
-			define(e, "infra_overview", "Summary of the estate or a folder: resource counts, vCPU, RAM and disk totals, and what is unhealthy. Not costs.", overview),
-			define(e, "infra_find", "Find resources of any kind, with their ids, by name, id, IP address, domain or label.", find),
-			define(e, "infra_get", "One resource of any kind in detail: settings, labels, what it is attached to and recent cost. Never secrets.", get),
-			define(e, "infra_history", "Who changed a resource, or anything in a folder, and when. Not deleted resources or old values.", history),
-			define(e, "infra_exposure", "What the internet can reach: public addresses with open ports and the rule, public buckets, functions, database hosts.", exposure),
+			define(e, "infra_overview", 0, "Summary of the estate or a folder: resource counts, vCPU, RAM and disk totals, and what is unhealthy. Not costs.", overview),
+			define(e, "infra_find", 0, "Find resources of any kind, with their ids, by name, id, IP address, domain or label.", find),
+			define(e, "infra_get", 0, "One resource of any kind in detail: settings, labels, what it is attached to and recent cost. Never secrets.",
+				func(r *Reader, in getInput) (*op.Reply, error) { return get(r, in, costs) }),
+			define(e, "infra_history", time.Minute, "Who changed a resource, or anything in a folder, and when. Not deleted resources or old values.", history),
+			define(e, "infra_exposure", 0, "What the internet can reach: public addresses with open ports and the rule, public buckets, functions, database hosts.", exposure),
 		},
 		e.orgOperations(), e.computeOperations(), e.vpcOperations(), e.iamOperations(), e.lbOperations(), e.k8sOperations(),
 		e.dbOperations(), e.storageOperations(), e.registryOperations(), e.dnsOperations(), e.securityOperations(),
@@ -100,9 +103,9 @@ type inFolders struct {
 func (in inFolders) folders() op.List { return in.Folder }
 
 // define declares an operation that answers from a Reader.
-func define[In reading](e *Estate, name, description string, run func(*Reader, In) (*op.Reply, error)) *op.Operation {
+func define[In reading](e *Estate, name string, lifetime time.Duration, description string, run func(*Reader, In) (*op.Reply, error)) *op.Operation {
 	return op.Define(op.Def[In]{
-		Name: name, Description: description, Risk: op.RiskRead,
+		Name: name, Description: description, Risk: op.RiskRead, Service: serviceOf(name), Lifetime: lifetime,
 		Run: func(ctx context.Context, call *op.Call, in In) (*op.Reply, error) {
 			r, err := e.Read(ctx, call, in.folders())
 			if err != nil {

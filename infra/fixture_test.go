@@ -50,7 +50,7 @@ func connect(t testing.TB, company *estate.Estate, scope Config) world {
 	}
 	t.Cleanup(func() { _ = client.Close() })
 	e := New(client, scope)
-	return world{optest.Caller{Operations: Operations(e), Cache: &memory{}}, cloud, e, nil}
+	return world{optest.Caller{Operations: Operations(e, nil), Cache: &memory{}}, cloud, e, nil}
 }
 
 // memory keeps values as they are, as a process's own cache does.

@@ -24,16 +24,20 @@ func (r *Reader) resource(given string, kindNames op.List) (*record, error) {
 	return nil, op.AsError(err).WithHint("%s %s", op.AsError(err).Hint, unsearchedKinds)
 }
 
-func get(r *Reader, in getInput) (*op.Reply, error) {
+func get(r *Reader, in getInput, costs Costs) (*op.Reply, error) {
 	rec, err := r.resource(in.ID, in.Kind)
 	if err != nil {
 		return nil, err
 	}
 	rec = r.completed([]*record{rec})[0]
 	head := r.details(rec)
-	if cost := r.estate.RecentCost; cost != nil && (rec.ID != "" || rec.kind == dbHosts.kind) && r.call.May("cost_resource") {
-		if err := cost(r.ctx, r.call, r.BilledAs(asNamed(rec)), head); err != nil {
+	if costs != nil && (rec.ID != "" || rec.kind == dbHosts.kind) && r.call.May("cost_resource") {
+		amount, caveats, err := costs.RecentCost(r.ctx, r.call, r.BilledAs(asNamed(rec)))
+		if err != nil {
 			head.Note("Its cost could not be read: %s.", op.AsError(err).Message)
+		} else {
+			head.Fact("cost_30d", amount)
+			head.Notes = append(head.Notes, caveats...)
 		}
 	}
 	if rec.kind == serviceAccounts.kind || rec.kind == secrets.kind {

@@ -26,7 +26,7 @@ func (e *Estate) iamOperations() []*op.Operation {
 		listOf[labelled](e, serviceAccounts.kind, "List service accounts and when each last signed in. For their roles, use iam_access."),
 		listOf[keysInput](e, keys.kind, "List keys of service accounts, oldest first: type, age, last use. Never the secret."),
 		listOf[global](e, roles.kind, "List the IAM roles that exist. For who holds one, use iam_access."),
-		define(e, "iam_access", "Who holds which role on a cloud, folder or resource, or all that one subject can reach, with inherited and group grants.", whoHasAccess),
+		define(e, "iam_access", 0, "Who holds which role on a cloud, folder or resource, or all that one subject can reach, with inherited and group grants.", whoHasAccess),
 	}
 }
 
@@ -139,6 +139,6 @@ type iamRole struct {
 	Purpose string
 }
 
-var roles = declare(about{noun: "role", op: "iam_roles", within: inAnyScope},
+var roles = declare(about{noun: "role", op: "iam_roles", lifetime: time.Hour, within: inAnyScope},
 	func(r *iamRole) fields { return fields{text("purpose", r.Purpose)} },
 	listed(iam.RoleService_List_FullMethodName, func(m *iam.Role) iamRole { return iamRole{Purpose: op.Shorten(m.GetDescription(), 120)} }))

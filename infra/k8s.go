@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/k8s/v1"
 
@@ -107,7 +108,7 @@ type k8sNode struct {
 	Problems  []string
 }
 
-var nodes = declare(about{noun: "node", op: "k8s_nodes", within: "node_group"},
+var nodes = declare(about{noun: "node", op: "k8s_nodes", lifetime: time.Minute, within: "node_group"},
 	func(n *k8sNode) fields {
 		return fields{ref("cluster", "k8s_cluster", n.ClusterID), text("problems", n.Problems...)}
 	},

@@ -43,6 +43,8 @@ type about struct {
 	noun string
 	// op is the operation that the data belongs to: it decides who may see it and how long it is cached.
 	op string
+	// lifetime is how long the list operation's data is cached. Zero means the default.
+	lifetime time.Duration
 	// within is the noun of the parent that the kind is listed by. Empty means a folder.
 	within string
 	// extra is the noun of a child kind whose one item completes a resource. It costs a request for each

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"time"
 
 	alb "github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
 	nlb "github.com/yandex-cloud/go-genproto/yandex/cloud/loadbalancer/v1"
@@ -17,7 +18,7 @@ func (e *Estate) lbOperations() []*op.Operation {
 		listOf[stateful](e, NetworkBalancers.kind, "List network (L4) load balancers: listeners and target groups. For target health, use lb_targets."),
 		listOf[stateful](e, AppBalancers.kind, "List application (L7) load balancers: listeners, routers, certificates. For target health, use lb_targets."),
 		listOf[labelled](e, HTTPRouters.kind, "List HTTP routers: each host and path and the backend group it goes to."),
-		define(e, "lb_targets", "Targets behind load balancers and their health, by balancer or by the host and path of a request.", targets),
+		define(e, "lb_targets", time.Minute, "Targets behind load balancers and their health, by balancer or by the host and path of a request.", targets),
 	}
 }
 

@@ -50,7 +50,7 @@ var errWholeCloud = op.Errorf(op.Denied, "this is about a whole cloud or organiz
 // listOf declares the operation that lists a kind.
 func listOf[In listInput](e *Estate, k *kind, description string) *op.Operation {
 	filtersOf := filterReader[In]()
-	return define(e, k.op, description, func(r *Reader, in In) (*op.Reply, error) {
+	return define(e, k.op, k.lifetime, description, func(r *Reader, in In) (*op.Reply, error) {
 		own, _ := any(in).(narrower)
 		return r.list(k, filtersOf(in), own, in.page())
 	})

@@ -15,7 +15,7 @@ import (
 
 func (e *Estate) securityOperations() []*op.Operation {
 	return []*op.Operation{
-		define(e, "security_posture", "Security review, by severity with evidence: exposure, broad roles, stale keys, expiring certificates, disks and clusters without recent backups, audit gaps.", posture),
+		define(e, "security_posture", 0, "Security review, by severity with evidence: exposure, broad roles, stale keys, expiring certificates, disks and clusters without recent backups, audit gaps.", posture),
 		listOf[certificatesInput](e, certificates.kind, "List TLS certificates, soonest to expire first: domains, expiry, renewal status."),
 		listOf[stateful](e, kmsKeys.kind, "List KMS encryption keys and their rotation. Not service account keys."),
 		listOf[stateful](e, secrets.kind, "List Lockbox secrets: key names and versions. Never their values."),

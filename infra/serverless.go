@@ -132,7 +132,7 @@ var revisions = declare(about{noun: "revision", op: "serverless_container_revisi
 
 type runtime struct{ Resource }
 
-var runtimes = declare(about{noun: "runtime", op: "serverless_runtimes", within: inAnyScope},
+var runtimes = declare(about{noun: "runtime", op: "serverless_runtimes", lifetime: time.Hour, within: inAnyScope},
 	func(*runtime) fields { return nil },
 	loaded(functions.FunctionService_ListRuntimes_FullMethodName, func(ctx context.Context, cloud Cloud, _ *record) ([]runtime, error) {
 		found, err := functions.NewFunctionServiceClient(cloud).ListRuntimes(ctx, &functions.ListRuntimesRequest{})

@@ -31,7 +31,7 @@ func (e *Estate) vpcOperations() []*op.Operation {
 		listOf[inNetwork](e, securityGroups.kind, "List security groups with their ingress and egress rules. To test a connection, use vpc_reachability."),
 		listOf[inNetwork](e, routeTables.kind, "List route tables and their static routes."),
 		listOf[labelled](e, gateways.kind, "List NAT gateways for outbound internet access. Not API gateways."),
-		define(e, "vpc_reachability", "Whether one resource or address can reach another on a port, by routes and security groups, with the deciding rule. Sends no packets.", reachability),
+		define(e, "vpc_reachability", 0, "Whether one resource or address can reach another on a port, by routes and security groups, with the deciding rule. Sends no packets.", reachability),
 	}
 }
 

@@ -28,7 +28,7 @@ type execution struct {
 	Took time.Duration
 }
 
-var executions = declare(about{noun: "execution", op: "serverless_workflow_executions", within: "workflow", extra: "failed_steps", order: newestFirst},
+var executions = declare(about{noun: "execution", op: "serverless_workflow_executions", lifetime: time.Minute, within: "workflow", extra: "failed_steps", order: newestFirst},
 	func(e *execution) fields {
 		return fields{text("started_utc", minuteText(e.Created)), period("took", e.Took)}
 	},

@@ -29,10 +29,9 @@ type bridge struct {
 	costs   finops.Deps
 }
 
-// CostOperations returns all the cost operations, joined to the cloud, and makes the estate show recent costs.
+// CostOperations returns all the cost operations, joined to the cloud.
 func CostOperations(store finops.Store, cloud Cloud, estate *infra.Estate, monitor *monitoring.Monitor) []*op.Operation {
 	b := &bridge{cloud, estate, monitor, finops.Deps{Store: store}}
-	estate.RecentCost = b.costs.RecentCost
 	deps := finops.Deps{Store: store, Usage: b}
 	if cloud.Configured() {
 		deps.Names = b

@@ -50,7 +50,7 @@ func Run(ctx context.Context) (bench.Report, error) {
 	}
 	var missed []string
 	var allAPI, allOurs int
-	for _, operation := range infra.Operations(infra.New(cloud, infra.Config{Folders: company.Connected})) {
+	for _, operation := range infra.Operations(infra.New(cloud, infra.Config{Folders: company.Connected}), nil) {
 		if operation.Service() == "infra" || slices.Contains(notLists, operation.Name) {
 			continue
 		}

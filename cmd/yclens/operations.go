@@ -2,6 +2,7 @@ package main
 
 import (
 	"yclens/docsearch"
+	"yclens/finops"
 	"yclens/finops/store"
 	"yclens/infra"
 	"yclens/infra/monitoring"
@@ -15,7 +16,7 @@ func (a *app) openOperations() error {
 
 	monitor := monitoring.New(a.estate, a.cloud, a.counter, a.Monitoring)
 	a.builtin = append(a.builtin, insight.CostOperations(a.billing, a.cloud, a.estate, monitor)...)
-	a.builtin = append(a.builtin, infra.Operations(a.estate)...)
+	a.builtin = append(a.builtin, infra.Operations(a.estate, finops.Deps{Store: a.billing})...)
 	a.builtin = append(a.builtin, monitoring.Operations(monitor)...)
 
 	a.docs = docsearch.Open(a.dir.Path("docs"))
