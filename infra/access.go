@@ -194,7 +194,7 @@ func (r *Reader) accessPlaces(in accessInput, reply *op.Reply) ([]*record, error
 		if err != nil {
 			return nil, err
 		}
-		reply.Note("%s", inherited+when(rec.kind == buckets.kind, " Not checked: its ACL, policy and anonymous access; infra_get shows if it is public."))
+		reply.Note("%s", inherited+when(rec.kind == Buckets.kind, " Not checked: its ACL, policy and anonymous access; infra_get shows if it is public."))
 		if rec.kind == clouds.kind {
 			inside := &Reader{r.session, filtered(r.chosen, func(f *record) bool { return f.item.(*folderItem).CloudID == rec.ID })}
 			return filtered(inside.hierarchy(), func(place *record) bool { return place.kind != folders.kind }), nil

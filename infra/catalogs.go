@@ -24,7 +24,7 @@ type LogGroup struct {
 }
 
 // LogGroups are the log groups.
-var LogGroups = declare(about{noun: "log_group", op: "monitoring_log_groups"},
+var LogGroups = declare(about{noun: "log_group", op: "monitoring_log_groups", spend: mediumSpend},
 	func(g *LogGroup) fields { return fields{period("retention", g.Retention)} },
 	listed(logging.LogGroupService_List_FullMethodName, func(m *logging.LogGroup) LogGroup {
 		return LogGroup{Retention: m.GetRetentionPeriod().AsDuration()}

@@ -77,7 +77,7 @@ type Interface struct {
 }
 
 // Instances are the virtual machines.
-var Instances = declare(about{noun: "instance", op: "compute_instances", lifetime: time.Minute},
+var Instances = declare(about{noun: "instance", op: "compute_instances", spend: highSpend, lifetime: time.Minute},
 	func(v *Instance) fields {
 		return slices.Concat(fields{text("zone", v.Zone)}, v.fields(), fields{
 			text("ip", mapped(v.Interfaces, func(i Interface) string { return i.IP })...).identifying(),

@@ -150,7 +150,7 @@ type dbHost struct {
 	Public                      bool
 }
 
-var dbHosts = declare(about{noun: "db_host", op: "db_hosts", lifetime: time.Minute, within: "db_cluster"},
+var dbHosts = declare(about{noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, within: "db_cluster"},
 	func(h *dbHost) fields {
 		return fields{text("role", h.Role), text("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public)}
 	},
@@ -233,7 +233,7 @@ type ydbDatabase struct {
 	Public                    bool
 }
 
-var ydbDatabases = declare(about{noun: "ydb_database", op: "db_ydb_databases"},
+var ydbDatabases = declare(about{noun: "ydb_database", op: "db_ydb_databases", spend: mediumSpend},
 	func(d *ydbDatabase) fields {
 		return fields{
 			text("type", d.Type), text("host_class", d.HostClass), text("storage_limit", when(d.StorageLimit > 0, SizeText(d.StorageLimit))),

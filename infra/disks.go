@@ -23,7 +23,7 @@ type Disk struct {
 }
 
 // Disks are the network disks.
-var Disks = declare(about{noun: "disk", op: "compute_disks"},
+var Disks = declare(about{noun: "disk", op: "compute_disks", spend: highSpend},
 	func(d *Disk) fields {
 		attached := ref("instance", "instance", d.InstanceIDs...)
 		if len(d.InstanceIDs) == 0 {
@@ -65,7 +65,7 @@ type Snapshot struct {
 }
 
 // Snapshots are the disk snapshots.
-var Snapshots = declare(about{noun: "snapshot", op: "compute_snapshots", order: newestFirst},
+var Snapshots = declare(about{noun: "snapshot", op: "compute_snapshots", spend: mediumSpend, order: newestFirst},
 	func(s *Snapshot) fields {
 		return fields{ref("disk", "disk", s.DiskID), size("size", s.Bytes), age("taken", s.Created), text("disk_size", SizeText(s.DiskBytes)).detail()}
 	},
@@ -118,7 +118,7 @@ func keepImage(m *compute.Image) Image {
 }
 
 // Images are the estate's own VM images.
-var Images = declare(about{noun: "image", op: "compute_images"},
+var Images = declare(about{noun: "image", op: "compute_images", spend: lowSpend},
 	func(i *Image) fields {
 		return fields{
 			text("family", i.Family), size("size", i.Bytes), made(i.Resource),
@@ -164,7 +164,7 @@ type filesystem struct {
 	Bytes      int64
 }
 
-var filesystems = declare(about{noun: "filesystem", op: "compute_filesystems"},
+var filesystems = declare(about{noun: "filesystem", op: "compute_filesystems", spend: mediumSpend},
 	func(f *filesystem) fields {
 		return fields{text("type", f.Type), size("size", f.Bytes), text("zone", f.Zone)}
 	},

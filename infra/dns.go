@@ -27,7 +27,7 @@ type dnsZone struct {
 	NetworkIDs []string
 }
 
-var dnsZones = declare(about{noun: "dns_zone", op: "dns_zones"},
+var dnsZones = declare(about{noun: "dns_zone", op: "dns_zones", spend: lowSpend},
 	func(z *dnsZone) fields {
 		return fields{text("domain", z.Domain).identifying(), flag("public", z.Public), ref("private_in", "network", z.NetworkIDs...)}
 	},

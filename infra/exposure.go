@@ -206,9 +206,9 @@ func (r *Reader) serviceOpenings() []opening {
 	add := func(rec *record, address, evidence, severity string) {
 		found = append(found, opening{rec, yes, address, evidence, severity})
 	}
-	records := r.across([]*kind{buckets.kind, cloudFunctions.kind, serverlessContainers.kind, registries.kind, apiGateways.kind, mcpGateways.kind, workflowKind.kind, ydbDatabases.kind})
+	records := r.across([]*kind{Buckets.kind, Functions.kind, Containers.kind, registries.kind, APIGateways.kind, mcpGateways.kind, Workflows.kind, ydbDatabases.kind})
 
-	details, _ := r.recordsIn(bucketDetails.kind, filtered(records, func(rec *record) bool { return rec.kind == buckets.kind }))
+	details, _ := r.recordsIn(bucketDetails.kind, filtered(records, func(rec *record) bool { return rec.kind == Buckets.kind }))
 	for _, rec := range details {
 		if b := rec.item.(*bucketDetail); len(b.Public) > 0 {
 			servesSite := b.Website && slices.Equal(b.Public, []string{"anonymous read"})
@@ -238,7 +238,7 @@ func (r *Reader) serviceOpenings() []opening {
 		}
 	}
 	grantable := filtered(records, func(rec *record) bool {
-		return slices.Contains([]*kind{buckets.kind, cloudFunctions.kind, serverlessContainers.kind, registries.kind}, rec.kind)
+		return slices.Contains([]*kind{Buckets.kind, Functions.kind, Containers.kind, registries.kind}, rec.kind)
 	})
 	for _, g := range r.grantsOn(slices.Concat(r.hierarchy(), r.affordable(grantable))) {
 		if g.isPublic() {

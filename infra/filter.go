@@ -83,7 +83,7 @@ func (r *Reader) applyFilters(k *kind, all []*record, f filters, complete bool, 
 	if err != nil {
 		return nil, false, err
 	}
-	whole = k.extra != "" && len(all) > 0 && (len(f.labels) > 0 && k == buckets.kind ||
+	whole = k.extra != "" && len(all) > 0 && (len(f.labels) > 0 && k == Buckets.kind ||
 		slices.ContainsFunc(f.fields, func(f fieldFilter) bool { return all[0].fields.named(f.name) == nil }))
 	if whole {
 		all = r.completed(all)

@@ -41,7 +41,7 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 	}
 	records := r.search(in.Query, ks)
 	if strings.ContainsAny(in.Query, "=:") { // a bucket's labels are not in its listing
-		isBucket := func(rec *record) bool { return rec.kind == buckets.kind }
+		isBucket := func(rec *record) bool { return rec.kind == Buckets.kind }
 		tagged := r.completed(filtered(records, isBucket))
 		records = append(slices.DeleteFunc(records, isBucket), tagged...)
 	}

@@ -17,7 +17,8 @@ type apiGateway struct {
 	Domains, CertificateIDs []string
 }
 
-var apiGateways = declare(about{noun: "api_gateway", op: "serverless_api_gateways", extra: "api_paths"},
+// APIGateways are the API gateways.
+var APIGateways = declare(about{noun: "api_gateway", op: "serverless_api_gateways", spend: lowSpend, extra: "api_paths"},
 	func(g *apiGateway) fields {
 		return fields{text("domains", g.Domains...).identifying(), ref("certificates", "certificate", g.CertificateIDs...).detail()}
 	},

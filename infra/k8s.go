@@ -47,7 +47,7 @@ func upgradeOf(info *k8s.VersionInfo) string {
 }
 
 // K8sClusters are the Kubernetes clusters.
-var K8sClusters = declare(about{noun: "k8s_cluster", op: "k8s_clusters"},
+var K8sClusters = declare(about{noun: "k8s_cluster", op: "k8s_clusters", spend: mediumSpend},
 	func(c *K8sCluster) fields {
 		return fields{
 			text("version", c.Version), text("upgrade", c.Upgrade), text("public_ip", c.PublicIP).identifying(),

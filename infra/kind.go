@@ -50,6 +50,9 @@ type about struct {
 	// extra is the noun of a child kind whose one item completes a resource. It costs a request for each
 	// resource, so it is read only for those that are shown.
 	extra string
+	// spend is set if billing rows name the kind's resources by id, and billedByName if they name them by name.
+	spend        spendLevel
+	billedByName bool
 	// order sorts a list across folders. By default it goes by folder and name.
 	order func(a, b *record) int
 	// parentsCalled, if set, picks the parents that a list's argument names, where a name can mean more than one.
@@ -68,6 +71,17 @@ type kind struct {
 
 // Kind is one kind of resource. T embeds Resource and holds the only fields that are kept of the cloud's reply.
 type Kind[T any] struct{ kind *kind }
+
+// AnyKind is a Kind of any item type.
+type AnyKind interface {
+	Noun() string
+	untyped() *kind
+}
+
+// Noun names the kind in replies and arguments.
+func (k Kind[T]) Noun() string { return k.kind.noun }
+
+func (k Kind[T]) untyped() *kind { return k.kind }
 
 // kinds holds every declared kind by noun.
 var kinds = map[string]*kind{}

@@ -51,7 +51,7 @@ type NetworkBalancer struct {
 }
 
 // NetworkBalancers are the network load balancers.
-var NetworkBalancers = declare(about{noun: "network_balancer", op: "lb_network_balancers"},
+var NetworkBalancers = declare(about{noun: "network_balancer", op: "lb_network_balancers", spend: lowSpend},
 	func(b *NetworkBalancer) fields {
 		return append(listenerFields(b.Listeners), ref("target_groups", "network_target_group", b.TargetGroupIDs...))
 	},
@@ -99,7 +99,7 @@ type AppBalancer struct {
 }
 
 // AppBalancers are the application load balancers.
-var AppBalancers = declare(about{noun: "app_balancer", op: "lb_application_balancers"},
+var AppBalancers = declare(about{noun: "app_balancer", op: "lb_application_balancers", spend: mediumSpend},
 	func(b *AppBalancer) fields {
 		return append(listenerFields(b.Listeners),
 			ref("routers", "http_router", b.RouterIDs...), ref("stream_backends", "backend_group", b.BackendGroupIDs...),

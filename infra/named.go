@@ -12,8 +12,8 @@ type Named struct {
 	rec *record
 }
 
-// Noun names the resource's kind.
-func (n Named) Noun() string { return n.rec.kind.noun }
+// Is reports whether the resource is of the given kind.
+func (n Named) Is(k AnyKind) bool { return n.rec.kind == k.untyped() }
 
 // Engine is that of a database cluster, and otherwise empty.
 func (n Named) Engine() string {
@@ -25,12 +25,12 @@ func (n Named) Engine() string {
 
 func asNamed(rec *record) Named { return Named{rec.Resource, rec} }
 
-// May reports whether the caller may see the kind with this noun.
-func (r *Reader) May(noun string) bool { return r.may(kinds[noun]) }
+// May reports whether the caller may see a kind.
+func (r *Reader) May(k AnyKind) bool { return r.may(k.untyped()) }
 
-// Named is Kind.All for the kinds with these nouns.
-func (r *Reader) Named(nouns ...string) []Named {
-	return mapped(r.across(kindsOf(nouns)), asNamed)
+// Named is Kind.All for several kinds.
+func (r *Reader) Named(ks ...AnyKind) []Named {
+	return mapped(r.across(mapped(ks, AnyKind.untyped)), asNamed)
 }
 
 // Pick returns the one resource that an id or a name means. what names it in errors.
@@ -50,20 +50,6 @@ func (r *Reader) Within(folderIDs []string) *Reader {
 // AddGap records that something else that the answer rests on could not be read, for NoteGaps to say.
 func (r *Reader) AddGap(what, where string, err error) {
 	r.addGap(gap{what: what, where: where, err: err})
-}
-
-// BilledAs returns the ids that a resource may have in billing rows: a bucket is billed by name, and a database cluster by host.
-func (r *Reader) BilledAs(n Named) []string {
-	switch n.rec.kind {
-	case buckets.kind, dbHosts.kind:
-		return []string{n.Name}
-	case DBClusters.kind:
-		if r.permit(dbHosts.kind) {
-			hosts, _ := dbHosts.under(r, n.rec)
-			return append(mapped(hosts, func(h *dbHost) string { return h.Name }), n.ID)
-		}
-	}
-	return []string{n.ID}
 }
 
 type groupMembership struct {

@@ -28,7 +28,7 @@ func (e *Estate) registryOperations() []*op.Operation {
 
 type containerRegistry struct{ Resource }
 
-var registries = declare(about{noun: "registry", op: "registry_registries", extra: "repositories"},
+var registries = declare(about{noun: "registry", op: "registry_registries", spend: lowSpend, extra: "repositories"},
 	func(*containerRegistry) fields { return nil },
 	listed(registry.RegistryService_List_FullMethodName, func(*registry.Registry) containerRegistry { return containerRegistry{} }))
 

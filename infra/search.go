@@ -110,7 +110,7 @@ func (r *Reader) search(text string, ks []*kind) []*record {
 
 // searchID returns the id's owner alone, or else all that it read, since a name can look like an id.
 func (r *Reader) searchID(id string, ks []*kind) []*record {
-	owns := func(rec *record) bool { return rec.ID == id && rec.kind != buckets.kind }
+	owns := func(rec *record) bool { return rec.ID == id && rec.kind != Buckets.kind }
 	var records []*record
 	hasOwner := func(found []*record) bool { return slices.ContainsFunc(found, owns) }
 	// The likely kinds go one by one, as they share their service's rate.

@@ -68,7 +68,7 @@ type kmsKey struct {
 	DeletionProtection bool
 }
 
-var kmsKeys = declare(about{noun: "kms_key", op: "security_kms_keys"},
+var kmsKeys = declare(about{noun: "kms_key", op: "security_kms_keys", spend: lowSpend},
 	func(k *kmsKey) fields {
 		return fields{
 			text("algorithm", k.Algorithm), text("rotation", cmp.Or(when(k.Rotation > 0, "every "+durationText(k.Rotation)), "off")),
@@ -89,7 +89,7 @@ type secret struct {
 	Changed             time.Time `json:",omitzero"`
 }
 
-var secrets = declare(about{noun: "secret", op: "security_secrets", extra: "secret_versions"},
+var secrets = declare(about{noun: "secret", op: "security_secrets", spend: lowSpend, extra: "secret_versions"},
 	func(s *secret) fields {
 		return fields{text("keys", s.Keys...), age("changed", s.Changed), ref("kms_key", "kms_key", s.KMSKeyID), text("current_version", s.VersionID).detail()}
 	},

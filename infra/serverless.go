@@ -18,7 +18,7 @@ import (
 
 func (e *Estate) serverlessOperations() []*op.Operation {
 	return []*op.Operation{
-		listOf[stateful](e, cloudFunctions.kind, "List Cloud Functions. For runtime, memory and timeout, use serverless_function_versions."),
+		listOf[stateful](e, Functions.kind, "List Cloud Functions. For runtime, memory and timeout, use serverless_function_versions."),
 		listOf[struct {
 			inFolders
 			Function op.List `json:"function" role:"parent"`
@@ -27,7 +27,7 @@ func (e *Estate) serverlessOperations() []*op.Operation {
 			paged
 		}](e, functionVersions.kind, "List function versions, newest first: tags, runtime, memory, timeout, scaling. Never environment variables."),
 		listOf[global](e, runtimes.kind, "List the language runtimes on offer for Cloud Functions."),
-		listOf[stateful](e, serverlessContainers.kind, "List Serverless Containers. For image and resources, use serverless_container_revisions."),
+		listOf[stateful](e, Containers.kind, "List Serverless Containers. For image and resources, use serverless_container_revisions."),
 		listOf[struct {
 			inFolders
 			Container op.List `json:"container" role:"parent"`
@@ -39,14 +39,14 @@ func (e *Estate) serverlessOperations() []*op.Operation {
 			Source op.List `json:"source" desc:"timer, object_storage…"`
 			Target op.List `json:"target"`
 		}](e, eventTriggers.kind, "List serverless triggers: event source, cron schedule and what each invokes."),
-		listOf[stateful](e, workflowKind.kind, "List workflows. For their runs, use serverless_workflow_executions."),
+		listOf[stateful](e, Workflows.kind, "List workflows. For their runs, use serverless_workflow_executions."),
 		listOf[struct {
 			inFolders
 			Workflow op.List `json:"workflow" role:"parent"`
 			Status   op.List `json:"status"`
 			paged
 		}](e, executions.kind, "List workflow runs, newest first: status, duration, failed steps. Never inputs or results."),
-		listOf[stateful](e, apiGateways.kind, "List API gateways with their domains and paths. Not NAT gateways."),
+		listOf[stateful](e, APIGateways.kind, "List API gateways with their domains and paths. Not NAT gateways."),
 		listOf[stateful](e, mcpGateways.kind, "List MCP gateways, their tool names and whether each is public."),
 	}
 }
@@ -61,10 +61,12 @@ func showInvocable(i *invocable) fields {
 	return fields{made(i.Resource), text("url", i.URL).identifying().detail()}
 }
 
-var cloudFunctions = declare(about{noun: "function", op: "serverless_functions"}, showInvocable,
+// Functions are the Cloud Functions.
+var Functions = declare(about{noun: "function", op: "serverless_functions", spend: mediumSpend}, showInvocable,
 	listed(functions.FunctionService_List_FullMethodName, func(m *functions.Function) invocable { return invocable{URL: m.GetHttpInvokeUrl()} }))
 
-var serverlessContainers = declare(about{noun: "container", op: "serverless_containers"}, showInvocable,
+// Containers are the Serverless Containers.
+var Containers = declare(about{noun: "container", op: "serverless_containers", spend: lowSpend}, showInvocable,
 	listed(containers.ContainerService_List_FullMethodName, func(m *containers.Container) invocable { return invocable{URL: m.GetUrl()} }))
 
 // A deployment is a function's version or a container's revision.

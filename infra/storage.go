@@ -17,7 +17,7 @@ func (e *Estate) storageOperations() []*op.Operation {
 		listOf[struct {
 			labelled
 			Public *bool `json:"public"`
-		}](e, buckets.kind, "List Object Storage (S3) buckets: used size, object count, public access, versioning. Not the objects. For those made public by a role, use infra_exposure."),
+		}](e, Buckets.kind, "List Object Storage (S3) buckets: used size, object count, public access, versioning. Not the objects. For those made public by a role, use infra_exposure."),
 	}
 }
 
@@ -28,7 +28,8 @@ type bucket struct {
 	ResourceID string
 }
 
-var buckets = declare(about{noun: "bucket", op: "storage_buckets", extra: "bucket_details"},
+// Buckets are the Object Storage buckets.
+var Buckets = declare(about{noun: "bucket", op: "storage_buckets", billedByName: true, extra: "bucket_details"},
 	func(b *bucket) fields { return fields{text("class", b.Class), text("versioning", b.Versioning)} },
 	listed(storage.BucketService_List_FullMethodName, func(m *storage.Bucket) bucket {
 		return bucket{Resource{ID: m.GetName()}, strings.ToLower(m.GetDefaultStorageClass()), word(m.GetVersioning()), m.GetResourceId()}

@@ -74,7 +74,7 @@ type Address struct {
 }
 
 // Addresses are the public and reserved IP addresses.
-var Addresses = declare(about{noun: "address", op: "vpc_addresses"},
+var Addresses = declare(about{noun: "address", op: "vpc_addresses", spend: mediumSpend},
 	func(a *Address) fields {
 		return fields{
 			text("ip", a.IP).identifying(), text("zone", a.Zone), flag("static", a.Reserved), flag("unused", !a.Used), flag("internal", !a.External),
@@ -195,6 +195,6 @@ var routeTables = declare(about{noun: "route_table", op: "vpc_route_tables"},
 
 type gateway struct{ Resource }
 
-var gateways = declare(about{noun: "gateway", op: "vpc_gateways"},
+var gateways = declare(about{noun: "gateway", op: "vpc_gateways", spend: lowSpend},
 	func(g *gateway) fields { return fields{made(g.Resource)} },
 	listed(vpc.GatewayService_List_FullMethodName, func(*vpc.Gateway) gateway { return gateway{} }))

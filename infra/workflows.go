@@ -15,7 +15,8 @@ type workflow struct {
 	ServiceAccountID string
 }
 
-var workflowKind = declare(about{noun: "workflow", op: "serverless_workflows"},
+// Workflows are the serverless workflows.
+var Workflows = declare(about{noun: "workflow", op: "serverless_workflows", spend: lowSpend},
 	func(w *workflow) fields {
 		return fields{flag("public", w.Public), made(w.Resource), serviceAccountField(w.ServiceAccountID)}
 	},

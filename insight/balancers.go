@@ -59,7 +59,7 @@ func (s *search) emptyNetworkBalancers() (found []finops.Waste) {
 func (s *search) emptyAppBalancers() (found []finops.Waste) {
 	balancers, _ := infra.AppBalancers.All(s.r)
 	if len(balancers) > 0 {
-		s.r.Named("http_router", "backend_group") // notes it if they cannot be read
+		s.r.Named(infra.HTTPRouters, infra.BackendGroups) // notes it if they cannot be read
 	}
 	for _, b := range balancers {
 		if b.Status != "active" || !s.servesNothing(b) {

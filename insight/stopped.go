@@ -59,7 +59,7 @@ func (s *search) stoppedVMs() (found []finops.Waste) {
 }
 
 func (s *search) stoppedDatabases() (found []finops.Waste) {
-	for _, cluster := range s.r.Named("db_cluster") {
+	for _, cluster := range s.r.Named(infra.DBClusters) {
 		if cluster.Status != "stopped" {
 			continue
 		}

@@ -141,7 +141,7 @@ func (s *search) idleAddresses() (found []finops.Waste) {
 	}
 	// The cloud may call a stopped VM's address unused. It belongs with that VM, which may only be stopped for the night.
 	held := map[string]bool{}
-	if s.r.May("instance") {
+	if s.r.May(infra.Instances) {
 		vms, _ := infra.Instances.All(s.r.Everywhere())
 		for _, vm := range vms {
 			for _, nic := range vm.Interfaces {
@@ -162,7 +162,7 @@ func (s *search) oldSnapshots() (found []finops.Waste) {
 	for _, snapshot := range snapshots {
 		if age := s.age(&snapshot.Resource); age >= oldDays {
 			evidence := fmt.Sprintf("%s, %d days old", infra.SizeText(snapshot.Bytes), age)
-			if s.r.May("disk") && infra.Disks.ByID(s.r, snapshot.DiskID, snapshot.FolderID) == nil {
+			if s.r.May(infra.Disks) && infra.Disks.ByID(s.r, snapshot.DiskID, snapshot.FolderID) == nil {
 				evidence += ", may be the only copy"
 			}
 			found = append(found, s.waste("snapshot", &snapshot.Resource, evidence, sized(snapshot.ID, finops.SnapshotSKU, snapshot.Bytes)))

@@ -34,10 +34,10 @@ type logsInput struct {
 	Limit int `json:"limit" default:"20" min:"1"`
 }
 
-// writers maps the types of resources in log entries to the nouns of their kinds.
-var writers = map[string]string{
-	"serverless.function": "function", "serverless.container": "container", "serverless.apigateway": "api_gateway",
-	"serverless.workflow": "workflow", "alb.loadBalancer": "app_balancer",
+// writers maps the types of resources in log entries to their kinds.
+var writers = map[string]infra.AnyKind{
+	"serverless.function": infra.Functions, "serverless.container": infra.Containers, "serverless.apigateway": infra.APIGateways,
+	"serverless.workflow": infra.Workflows, "alb.loadBalancer": infra.AppBalancers,
 }
 
 // A logSearch is a call's arguments, resolved.
@@ -87,8 +87,9 @@ func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput)
 	}
 	r := s.reader
 	if in.Resource != "" {
-		nouns := slices.DeleteFunc(slices.Sorted(maps.Values(writers)), func(noun string) bool { return !r.May(noun) })
-		resource, err := r.Pick("function, container, gateway, workflow or balancer", in.Resource, r.Named(nouns...))
+		allowed := slices.DeleteFunc(slices.Collect(maps.Values(writers)), func(k infra.AnyKind) bool { return !r.May(k) })
+		slices.SortFunc(allowed, func(a, b infra.AnyKind) int { return cmp.Compare(a.Noun(), b.Noun()) })
+		resource, err := r.Pick("function, container, gateway, workflow or balancer", in.Resource, r.Named(allowed...))
 		if err != nil {
 			return s, err
 		}
@@ -102,7 +103,7 @@ func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput)
 }
 
 func chooseGroups(r *infra.Reader, given string) ([]infra.Named, error) {
-	all := r.Named("log_group")
+	all := r.Named(infra.LogGroups)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}

@@ -188,10 +188,7 @@ func (m measure) title() string {
 
 // name calls a series by its resource, and adds the labels that tell it from the others shown.
 func (p plan) name(s summary, shown []summary) string {
-	label := labelOf(p.noun, p.metric)
-	if label == "" {
-		label = "resource_id"
-	}
+	label := cmp.Or(p.source.labelOf(p.metric), "resource_id")
 	name := s.Labels[label]
 	for _, resource := range p.resources {
 		if resource.ID == name {

@@ -132,7 +132,8 @@ func namesJobs(call *op.Call, r *infra.Reader, in namesInput) (jobs []job, err e
 	if service != "" && service != serviceOf(resource) {
 		return nil, op.Invalid("that resource's metrics are of the service %s", serviceOf(resource)).WithHint("Leave service out.")
 	}
-	for _, label := range slices.Compact([]string{labelOf(resource.Noun(), ""), labelOf(resource.Noun(), families[resource.Noun()].otherPrefix)}) {
+	source := sourceOf(resource)
+	for _, label := range slices.Compact([]string{source.label, source.labelOf(source.otherPrefix)}) {
 		jobs = append(jobs, job{resource.FolderID, selector("service", serviceOf(resource)) + ", " + selector(label, resource.Name, resource.ID)})
 	}
 	return jobs, nil

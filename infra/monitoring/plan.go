@@ -15,8 +15,8 @@ import (
 // A measure is what to read and how to show it.
 type measure struct {
 	metric string
-	// noun is the family of resources; it may be empty for a metric given by name.
-	noun string
+	// source may be empty for a metric given by name.
+	source metricSource
 	// groupBy adds up the series that share this label.
 	groupBy string
 	unit    string
@@ -27,15 +27,15 @@ type measure struct {
 const megabyte, gigabyte = 1.0 / (1 << 20), 1.0 / (1 << 30)
 
 var presets = map[string]measure{
-	"cpu":         {metric: "cpu_usage", noun: "instance", unit: "%", scale: 1},
-	"network_in":  {metric: "network_received_bytes", noun: "instance", groupBy: "resource_id", unit: "MB/s", scale: megabyte},
-	"network_out": {metric: "network_sent_bytes", noun: "instance", groupBy: "resource_id", unit: "MB/s", scale: megabyte},
-	"disk_read":   {metric: "disk.read_bytes", noun: "instance", groupBy: diskLabel, unit: "MB/s", scale: megabyte},
-	"disk_write":  {metric: "disk.write_bytes", noun: "instance", groupBy: diskLabel, unit: "MB/s", scale: megabyte},
-	"db_cpu":      {metric: "cpu.idle", noun: "db_cluster", unit: "%", offset: 100, scale: -1},
-	"db_memory":   {metric: "mem.used_bytes", noun: "db_cluster", unit: "GB", scale: gigabyte},
-	"db_disk":     {metric: "disk.used_bytes", noun: "db_cluster", unit: "GB", scale: gigabyte},
-	"db_free":     {metric: "disk.free_bytes", noun: "db_cluster", unit: "GB", scale: gigabyte},
+	"cpu":         {metric: "cpu_usage", source: vmMetrics, unit: "%", scale: 1},
+	"network_in":  {metric: "network_received_bytes", source: vmMetrics, groupBy: "resource_id", unit: "MB/s", scale: megabyte},
+	"network_out": {metric: "network_sent_bytes", source: vmMetrics, groupBy: "resource_id", unit: "MB/s", scale: megabyte},
+	"disk_read":   {metric: "disk.read_bytes", source: vmMetrics, groupBy: diskLabel, unit: "MB/s", scale: megabyte},
+	"disk_write":  {metric: "disk.write_bytes", source: vmMetrics, groupBy: diskLabel, unit: "MB/s", scale: megabyte},
+	"db_cpu":      {metric: "cpu.idle", source: dbMetrics, unit: "%", offset: 100, scale: -1},
+	"db_memory":   {metric: "mem.used_bytes", source: dbMetrics, unit: "GB", scale: gigabyte},
+	"db_disk":     {metric: "disk.used_bytes", source: dbMetrics, unit: "GB", scale: gigabyte},
+	"db_free":     {metric: "disk.free_bytes", source: dbMetrics, unit: "GB", scale: gigabyte},
 }
 
 // vagueMetrics are no metric's name, and reading them would answer "no values".
@@ -81,14 +81,14 @@ func newPlan(call *op.Call, r *infra.Reader, in metricsInput) (plan, error) {
 			p.jobs = append(p.jobs, j)
 		}
 	}
-	if p.noun == "" {
+	if p.source.kind == nil {
 		for _, folder := range r.Folders() {
 			add(folder.ID, service)
 		}
 	}
 	for _, resource := range p.resources {
 		if len(in.Resource) > 0 {
-			add(resource.FolderID, serviceOf(resource), selector(labelOf(p.noun, p.metric), resource.Name, resource.ID))
+			add(resource.FolderID, serviceOf(resource), selector(p.source.labelOf(p.metric), resource.Name, resource.ID))
 		} else if service == "" || service == serviceOf(resource) {
 			add(resource.FolderID, serviceOf(resource))
 		}
@@ -110,7 +110,7 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 		if _, has := presets["db_"+name]; has && resource.Engine() != "" {
 			name = "db_" + name
 		}
-		if p.resources = append(p.resources, resource); resource.Noun() != p.resources[0].Noun() {
+		if p.resources = append(p.resources, resource); sourceOf(resource) != sourceOf(p.resources[0]) {
 			return p, "", op.Invalid("those resources are of different kinds").WithHint("Ask about each kind in a call of its own.")
 		}
 	}
@@ -127,14 +127,14 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 	switch {
 	case len(in.Resource) > 0:
 		for _, resource := range p.resources {
-			if p.noun = cmp.Or(p.noun, resource.Noun()); p.noun != resource.Noun() || service != "" && service != serviceOf(resource) {
+			if p.source = cmp.Or(p.source, sourceOf(resource)); p.source != sourceOf(resource) || service != "" && service != serviceOf(resource) {
 				return p, "", op.Invalid("%s has no such metric as %s", resource.Title(), op.Shorten(name, 60)).WithHint("monitoring_metric_names lists those that it has.")
 			}
 		}
-	case isPreset && !r.May(p.noun):
+	case isPreset && !r.May(p.source.kind):
 		return p, "", errClosed
 	case isPreset:
-		p.resources = r.Named(p.noun)
+		p.resources = r.Named(p.source.kind)
 		if service != "" && len(p.resources) > 0 && !slices.ContainsFunc(p.resources, func(n infra.Named) bool { return serviceOf(n) == service }) {
 			return p, "", op.Invalid("no resource with the metric %s is of the service %s", name, service).WithHint("Leave service out.")
 		}

@@ -95,8 +95,8 @@ func (s logSearch) rows(lines []*repeated) [][]string {
 // writer names the resource that wrote a line, if the caller may list it, and otherwise gives its type.
 func (s logSearch) writer(line *repeated) string {
 	resource := line.latest.GetResource()
-	if noun, known := writers[resource.GetType()]; known && s.reader.May(noun) {
-		for _, named := range s.reader.Within([]string{line.folder}).Named(noun) {
+	if kind, known := writers[resource.GetType()]; known && s.reader.May(kind) {
+		for _, named := range s.reader.Within([]string{line.folder}).Named(kind) {
 			if named.ID == resource.GetId() {
 				return named.Title()
 			}

@@ -2,7 +2,6 @@ package monitoring
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,22 +10,31 @@ import (
 	"yclens/internal/op"
 )
 
-// A family is a kind of resource whose metrics can be told apart by a label that holds its name or id.
-type family struct {
+// A metricSource is a kind of resource whose series can be told apart by a label that holds its name or id.
+type metricSource struct {
+	kind    infra.AnyKind
 	service string // empty for databases, where it depends on the engine
 	label   string
 	// The metrics whose names begin with otherPrefix use otherLabel instead.
 	otherPrefix, otherLabel string
 }
 
-// families are by the noun of their kind.
-var families = map[string]family{
-	"instance":     {service: "compute", label: "resource_id", otherPrefix: "disk.", otherLabel: diskLabel},
-	"db_cluster":   {label: "resource_id"},
-	"bucket":       {service: "storage", label: "resource_id"},
-	"app_balancer": {service: "application-load-balancer", label: "load_balancer"},
-	"function":     {service: "serverless-functions", label: "resource_id", otherPrefix: "serverless.", otherLabel: "function"},
-	"container":    {service: "serverless-containers", label: "container"},
+var (
+	vmMetrics     = metricSource{kind: infra.Instances, service: "compute", label: "resource_id", otherPrefix: "disk.", otherLabel: diskLabel}
+	dbMetrics     = metricSource{kind: infra.DBClusters, label: "resource_id"}
+	metricSources = []metricSource{
+		{kind: infra.AppBalancers, service: "application-load-balancer", label: "load_balancer"},
+		{kind: infra.Buckets, service: "storage", label: "resource_id"},
+		{kind: infra.Containers, service: "serverless-containers", label: "container"},
+		dbMetrics,
+		{kind: infra.Functions, service: "serverless-functions", label: "resource_id", otherPrefix: "serverless.", otherLabel: "function"},
+		vmMetrics,
+	}
+)
+
+// sourceOf takes a resource that is of one of metricSources.
+func sourceOf(resource infra.Named) metricSource {
+	return metricSources[slices.IndexFunc(metricSources, func(s metricSource) bool { return resource.Is(s.kind) })]
 }
 
 // diskLabel is where a VM's disk metrics name it.
@@ -36,7 +44,7 @@ func serviceOf(resource infra.Named) string {
 	if engine := resource.Engine(); engine != "" {
 		return serviceOfEngine(engine)
 	}
-	return families[resource.Noun()].service
+	return sourceOf(resource).service
 }
 
 func serviceOfEngine(engine string) string {
@@ -49,18 +57,23 @@ var serviceAliases = map[string]string{
 	"s3": "storage", "object-storage": "storage", "compute-cloud": "compute", "functions": "serverless-functions", "containers": "serverless-containers",
 }
 
-func labelOf(noun, metric string) string {
-	f := families[noun]
-	if f.otherLabel != "" && strings.HasPrefix(metric, f.otherPrefix) {
-		return f.otherLabel
+// labelOf returns the label that names the resource in a metric's series.
+func (s metricSource) labelOf(metric string) string {
+	if s.otherLabel != "" && strings.HasPrefix(metric, s.otherPrefix) {
+		return s.otherLabel
 	}
-	return f.label
+	return s.label
 }
 
-// pickResource finds a resource of any family that the caller may see.
+// pickResource finds a resource that has metrics and that the caller may see.
 func pickResource(r *infra.Reader, given string) (infra.Named, error) {
-	nouns := slices.DeleteFunc(slices.Sorted(maps.Keys(families)), func(noun string) bool { return !r.May(noun) })
-	return r.Pick("VM, database cluster, bucket, application balancer, function or container", given, r.Named(nouns...))
+	var allowed []infra.AnyKind
+	for _, source := range metricSources {
+		if r.May(source.kind) {
+			allowed = append(allowed, source.kind)
+		}
+	}
+	return r.Pick("VM, database cluster, bucket, application balancer, function or container", given, r.Named(allowed...))
 }
 
 // owners maps the start of a metrics service's name to the operation that lists its resources; the first match holds.

@@ -1,0 +1,75 @@
+package infra
+
+import (
+	"slices"
+	"strings"
+)
+
+// A spendLevel says how much of a usual bill a kind makes up. Billed ids are looked up in the costliest kinds first.
+type spendLevel int
+
+const (
+	highSpend spendLevel = iota + 1
+	mediumSpend
+	lowSpend
+)
+
+// billedKinds returns the kinds that are billed by id and that the caller may see, by spend level.
+func (r *Reader) billedKinds() [][]*kind {
+	return mapped([]spendLevel{highSpend, mediumSpend, lowSpend}, func(level spendLevel) []*kind {
+		return filtered(findableKinds(), func(k *kind) bool { return k.spend == level && r.may(k) })
+	})
+}
+
+// BilledAs returns the ids that a resource may have in billing rows. A database cluster is billed by host.
+func (r *Reader) BilledAs(n Named) []string {
+	if n.rec.kind.billedByName {
+		return []string{n.Name}
+	}
+	if n.Is(DBClusters) && r.permit(dbHosts.kind) {
+		hosts, _ := dbHosts.under(r, n.rec)
+		return append(mapped(hosts, func(h *dbHost) string { return h.Name }), n.ID)
+	}
+	return []string{n.ID}
+}
+
+// NeedsName tells a resource's id or a database host from a billed id that is readable as it is, such as a bucket's name.
+func NeedsName(billedID string) bool { return isResourceID(billedID) || isDBHost(billedID) }
+
+func isResourceID(id string) bool { return len(id) == 20 && !strings.ContainsAny(id, "-./") }
+
+func isDBHost(id string) bool { return strings.Contains(id, ".mdb.") }
+
+// BilledNames takes billed ids, each with the id of the folder that it is billed in, and returns the names of their resources.
+// It reads only those folders, and stops once it has every name.
+func (r *Reader) BilledNames(billedIn map[string]string) map[string]string {
+	names := map[string]string{}
+	foldersOfUnnamed := func(matches func(id string) bool) *Reader {
+		var folderIDs []string
+		for id, folderID := range billedIn {
+			folderIDs = append(folderIDs, when(names[id] == "" && matches(id), folderID))
+		}
+		return r.Within(folderIDs)
+	}
+	name := func(records []*record) {
+		for _, rec := range records {
+			for _, id := range r.BilledAs(asNamed(rec)) {
+				if _, wanted := billedIn[id]; wanted && rec.Name != "" {
+					names[id] = rec.Name
+				}
+			}
+		}
+	}
+	for _, ks := range r.billedKinds() {
+		name(foldersOfUnnamed(isResourceID).across(ks))
+	}
+	name(foldersOfUnnamed(isDBHost).across(filtered([]*kind{DBClusters.kind}, r.may)))
+	return names
+}
+
+// BilledCalled returns the billed ids of each resource that has the given name or id.
+func (r *Reader) BilledCalled(given string) [][]string {
+	ks := slices.Concat(append(r.billedKinds(), filtered([]*kind{DBClusters.kind}, r.may))...)
+	found := filtered(r.across(ks), func(rec *record) bool { return strings.EqualFold(rec.Name, given) || rec.ID == given })
+	return mapped(found, func(rec *record) []string { return r.BilledAs(asNamed(rec)) })
+}
