@@ -3,7 +3,6 @@ package infra
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,8 +15,8 @@ import (
 	"yclens/internal/yc"
 )
 
-// world is the operations over a fake cloud, through the real client, for an unrestricted caller with an empty cache.
-type world struct {
+// A fixture runs the operations against a fake cloud, through the real client. Its caller starts unrestricted, with an empty cache.
+type fixture struct {
 	optest.Caller
 	cloud  *fakecloud.Server
 	estate *Estate
@@ -25,17 +24,20 @@ type world struct {
 	context context.Context
 }
 
+// now is when the company's data ends and when every call starts, so that no reply depends on the clock.
+var now = time.Date(2026, time.October, 8, 9, 0, 0, 0, time.UTC)
+
 var demoCompany = sync.OnceValue(newCompany)
 
-func newCompany() *estate.Estate { return estate.New(estate.Options{Now: time.Now()}) }
+func newCompany() *estate.Estate { return estate.New(estate.Options{Now: now}) }
 
-func demoWorld(t testing.TB) world { return worldOf(t, demoCompany()) }
+func demoFixture(t testing.TB) fixture { return fixtureOf(t, demoCompany()) }
 
-func worldOf(t testing.TB, company *estate.Estate) world {
+func fixtureOf(t testing.TB, company *estate.Estate) fixture {
 	return connect(t, company, Config{Folders: company.Connected})
 }
 
-func connect(t testing.TB, company *estate.Estate, scope Config) world {
+func connect(t testing.TB, company *estate.Estate, scope Config) fixture {
 	t.Helper()
 	cloud, err := fakecloud.Start(company)
 	if err != nil {
@@ -43,14 +45,14 @@ func connect(t testing.TB, company *estate.Estate, scope Config) world {
 	}
 	t.Cleanup(cloud.Close)
 	cfg := yc.LoopbackConfig(cloud.Addr, cloud.URL, fakecloud.Token)
-	cfg.Retries = 0
+	cfg.Retries, cfg.ServiceRates = 0, map[string]float64{"log-reading": 1000}
 	client, err := yc.New(cfg, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = client.Close() })
 	e := New(client, scope)
-	return world{optest.Caller{Operations: Operations(e, nil), Cache: &memory{}}, cloud, e, nil}
+	return fixture{optest.Caller{Operations: Operations(e, nil), Cache: &memory{}, Started: now}, cloud, e, nil}
 }
 
 // memory keeps values as they are, as a process's own cache does.
@@ -67,8 +69,8 @@ func (m *memory) Fetch(ctx context.Context, lookup op.Lookup) (op.Entry, error) 
 	return op.Entry{Value: value, State: op.CacheMiss}, err
 }
 
-// ask returns what a model would read, reply or error, less the line of origin.
-func (w world) ask(t testing.TB, name, args string) string {
+// text returns the reply or the error as a model would read it, without the line that names the source.
+func (w fixture) text(t testing.TB, name, args string) string {
 	reply, err := w.Call(cmp.Or(w.context, t.Context()), name, args)
 	if err != nil {
 		return op.AsError(err).Text()
@@ -77,24 +79,20 @@ func (w world) ask(t testing.TB, name, args string) string {
 	return text[:strings.LastIndex(text, "source: ")]
 }
 
-// A scene is a call, with texts that its answer must hold, and after a "!" must not.
-type scene struct {
+// A testCase is a call, and what its reply or error must hold by the rules of optest.Mismatches.
+type testCase struct {
 	op, args string
 	want     []string
 }
 
-func (w world) play(t *testing.T, scenes ...scene) {
+func expect(op, args string, want ...string) testCase { return testCase{op, args, want} }
+
+func (w fixture) check(t *testing.T, cases ...testCase) {
 	t.Helper()
-	for _, s := range scenes {
-		got := w.ask(t, s.op, s.args)
-		wrong := slices.DeleteFunc(slices.Clone(s.want), func(want string) bool {
-			text, absent := strings.CutPrefix(want, "!")
-			return strings.Contains(got, text) != absent
-		})
-		if len(wrong) > 0 {
-			t.Errorf("%s %s: want %q in\n%s", s.op, s.args, wrong, got)
+	for _, c := range cases {
+		got := w.text(t, c.op, c.args)
+		if wrong := optest.Mismatches(got, append(c.want, "!error: internal")...); len(wrong) > 0 {
+			t.Errorf("%s %s: want %q in\n%s", c.op, c.args, wrong, got)
 		}
 	}
 }
-
-func expect(op, args string, want ...string) scene { return scene{op, args, want} }

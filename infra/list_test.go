@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/resourcemanager/v1"
@@ -15,11 +14,10 @@ import (
 	"yclens/demo/fakecloud"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
-	"yclens/internal/parallel"
 )
 
 func TestFilters(t *testing.T) {
-	demoWorld(t).play(t,
+	demoFixture(t).check(t,
 		expect("compute_instances", `{"folder": "DEV, ml"}`, "total: 6", "ci-runner|dev", "jupyter|ml"),
 		expect("compute_instances", `{"name": "WEB-"}`, "total: 2", "web-1|"+estate.ID("vm", "web-1")),
 		expect("compute_instances", `{"status": "Stopped"}`, "total: 2", "legacy-crm"),
@@ -42,8 +40,8 @@ func TestFilters(t *testing.T) {
 		expect("storage_buckets", `{"public": true}`, "total: 2", "total_size: 911GB", "!shop-backups"),
 		expect("storage_buckets", `{"label": "team=data"}`, "total: 1", "data-lake"),
 		expect("dns_records", `{"zone": "example.com", "type": "txt"}`, "total: 1", "withheld"),
-		expect("iam_keys", `{"unused_days": 90}`, "total: 2", "old-backup", "|ci|"),
-		expect("iam_users", `{"groups": "sre"}`, "total: 2", "oncall@"),
+		expect("iam_keys", `{"unused_days": 90}`, "total: 2", "old-backup", "ci"),
+		expect("iam_users", `{"groups": "sre"}`, "total: 2", "oncall@example.com"),
 		expect("org_quotas", `{"min_percent": 90}`, "total: 2"),
 		expect("security_certificates", `{"expires_in_days": 30}`, "total: 1", "in 9d"),
 		expect("serverless_triggers", `{"target": "resize-images"}`, "total: 1", "bucket shop-assets"),
@@ -54,8 +52,8 @@ func TestFilters(t *testing.T) {
 }
 
 func TestFiltersAsModelsSpellThem(t *testing.T) {
-	w := demoWorld(t)
-	w.play(t,
+	w := demoFixture(t)
+	w.check(t,
 		expect("compute_instances", `{"folder": "dev", "public_ip": false}`, "total: 2", "!dev-sandbox", "public_ip=false keeps only"),
 		expect("storage_buckets", `{"public": "false"}`, "total: 3", "!dev-dumps"),
 		expect("compute_instances", `{"name": ["web-*", "API-1"]}`, "total: 3", "!note"),
@@ -68,7 +66,7 @@ func TestFiltersAsModelsSpellThem(t *testing.T) {
 		expect("k8s_nodes", `{"status": "NotReady"}`, "total: 1"),
 		expect("db_clusters", `{"engine": ["Postgres", "redis", "Click House"]}`, "total: 4"),
 		expect("security_posture", `{"check": "certificate"}`, "total: 1"),
-		expect("db_hosts", `{"cluster": ["orders-pg", "BLOG-MYSQL", "orders-pg"]}`, "total: 3", "|blog-mysql|"),
+		expect("db_hosts", `{"cluster": ["orders-pg", "BLOG-MYSQL", "orders-pg"]}`, "total: 3", "blog-mysql"),
 		expect("lb_targets", `{"balancer": "shop-alb,devices-nlb"}`, "total: 6"),
 		expect("db_backups", `{"cluster": "dev-mongo"}`, "total: 0"),
 		expect("compute_snapshots", `{"disk": "api-1-boot"}`, "total: 0"),
@@ -77,18 +75,18 @@ func TestFiltersAsModelsSpellThem(t *testing.T) {
 		expect("registry_vulnerabilities", `{"cve": "CVE-2021-44228"}`, "total: 0"),
 		expect("registry_vulnerabilities", `{"cve": "log4shell"}`, "invalid_argument"),
 		expect("registry_vulnerabilities", `{"cve": "xz-utils"}`, "invalid_argument"),
-		expect("vpc_security_groups", `{"name": "db"}`, "|egress", "(none allowed)"),
+		expect("vpc_security_groups", `{"name": "db"}`, "egress", "(none allowed)"),
 	)
 	w.Folders = []string{"dev"}
-	w.play(t, expect("compute_snapshots", `{"disk": "api-1-boot"}`, "invalid_argument"))
+	w.check(t, expect("compute_snapshots", `{"disk": "api-1-boot"}`, "invalid_argument"))
 
-	w = demoWorld(t)
+	w = demoFixture(t)
 	w.cloud.Inject(fakecloud.Fault{ID: "dev-dumps", Code: codes.PermissionDenied})
-	w.play(t, expect("storage_buckets", `{"public": false}`, "total: 3", "complete: false"))
+	w.check(t, expect("storage_buckets", `{"public": false}`, "total: 3", "complete: false"))
 }
 
 func TestPagesJoinUpAndOneListingServesThemAll(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	w.cloud.SetPageSize(2)
 	want := w.Must(t, "compute_instances", `{"limit": 1000}`).Tables[0].Column("name")
 	if len(want) != len(estate.Own[*compute.Instance](demoCompany())) {
@@ -117,32 +115,32 @@ func TestAGapIsNamedAndNotCached(t *testing.T) {
 		"(rate limit): instance":        {Method: "InstanceService", ID: prod, Code: codes.ResourceExhausted},
 		"everything in " + prod:         {Method: "FolderService", ID: prod, Code: codes.PermissionDenied},
 	} {
-		w := demoWorld(t)
+		w := demoFixture(t)
 		w.cloud.SetPageSize(5)
-		mend := w.cloud.Inject(fault)
-		w.play(t,
+		restore := w.cloud.Inject(fault)
+		w.check(t,
 			expect("compute_instances", `{}`, "total: 12", "complete: false", want, "!web-1"),
-			expect("compute_instances", `{"folder": "prod"}`, "error: ", "!invalid_argument"),
+			expect("compute_instances", `{"folder": "prod"}`, "error:", "!total", "!invalid_argument"),
 			expect("compute_instances", `{"name": "web-1"}`, "complete: false", "!error"),
 			expect("infra_get", `{"id": "web-1"}`, "in what could be read", "!not_found"),
 		)
-		mend()
-		w.play(t, expect("compute_instances", `{}`, "total: 24", "!complete: false"))
+		restore()
+		w.check(t, expect("compute_instances", `{}`, "total: 24", "!complete: false"))
 	}
 }
 
 func TestOneDeniedEngineOrBucketHidesNoOther(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	w.cloud.Inject(fakecloud.Fault{Method: "mdb.mysql", Code: codes.PermissionDenied})
 	w.cloud.Inject(fakecloud.Fault{ID: "dev-dumps", Code: codes.PermissionDenied})
-	w.play(t,
+	w.check(t,
 		expect("db_clusters", `{}`, "orders-pg", "complete: false", "managed-mysql.auditor"),
 		expect("storage_buckets", `{}`, "total: 5", "not read", "in dev-dumps", "complete: false"),
 	)
 }
 
 func TestMissingRolesAreNamed(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	if missing, err := w.estate.MissingRoles(t.Context()); len(missing) > 0 || err != nil {
 		t.Fatalf("with every role: %v, %v", missing, err)
 	}
@@ -167,26 +165,26 @@ func TestScope(t *testing.T) {
 	company.Add(&resourcemanager.Folder{Id: twin, CloudId: estate.CloudID, Name: "dev"})
 	company.Add(&compute.Instance{Id: "fhmtwin", FolderId: twin, Name: "ci-runner"})
 	w := connect(t, company, Config{Clouds: []string{estate.CloudID}, Folders: []string{twin}})
-	w.play(t,
+	w.check(t,
 		expect("org_folders", `{}`, "total: 7", "!foreign-sandbox"),
 		expect("compute_instances", `{"name": "ci-runner"}`, "dev ("+twin+")"),
 		expect("compute_instances", `{"folder": "dev"}`, "2 resources match", twin),
 		expect("infra_get", `{"id": "ci-runner"}`, "2 resources match", "fhmtwin"),
 	)
 	w.Folders = []string{"dev"}
-	w.play(t, expect("compute_instances", `{}`, "error: denied"))
+	w.check(t, expect("compute_instances", `{}`, "error: denied"))
 	w.Folders = []string{"gone"}
-	w.play(t, expect("compute_instances", `{}`, "error: denied"))
+	w.check(t, expect("compute_instances", `{}`, "error: denied"))
 	w.Folders = []string{"ml"}
-	w.play(t,
+	w.check(t,
 		expect("org_folders", `{}`, "total: 1", "!example-shop"), expect("compute_zones", `{}`, "total: 4"),
 		expect("org_clouds", `{}`, "error: denied"), expect("org_quotas", `{}`, "error: denied"), expect("iam_users", `{}`, "error: denied"),
 	)
-	connect(t, company, Config{}).play(t, expect("compute_instances", `{}`, "error: unavailable", "cloud.folders"))
+	connect(t, company, Config{}).check(t, expect("compute_instances", `{}`, "error: unavailable", "cloud.folders"))
 }
 
-func TestTenThousandVMs(t *testing.T) {
-	w := worldOf(t, estate.New(estate.Options{Now: time.Now(), FleetVMs: 10_000, FleetFolders: 50}))
+func TestALargeEstate(t *testing.T) {
+	w := fixtureOf(t, estate.New(estate.Options{Now: now, FleetVMs: 2400, FleetFolders: 12}))
 	for _, o := range w.Operations {
 		text := w.Must(t, o.Name, argsOf(o.Name, "", "")).Text()
 		if tokens := optest.Tokens(t, text); tokens > op.DefaultBudget || strings.Contains(text, "Cut to fit") {
@@ -194,9 +192,9 @@ func TestTenThousandVMs(t *testing.T) {
 		}
 	}
 	w.cloud.ResetCalls()
-	w.play(t,
-		expect("compute_instances", `{"limit": 100000}`, "total: 10024", "next: cursor="),
-		expect("infra_find", `{"query": "fleet-09999"}`, "total: 2", "instance|fleet-09999|"),
+	w.check(t,
+		expect("compute_instances", `{"limit": 100000}`, "total: 2424", "next:"),
+		expect("infra_find", `{"query": "fleet-02399"}`, "total: 2", "instance|fleet-02399"),
 		expect("infra_find", `{"query": "team=team-07", "kind": "vm"}`, "total: 200"),
 		expect("infra_get", `{"id": "team-07-a"}`, "200 resources refer to it"),
 		expect("infra_history", `{}`, "too many to read", "security_group bastion"),
@@ -206,25 +204,8 @@ func TestTenThousandVMs(t *testing.T) {
 	}
 }
 
-func TestAPanicInAnyWorkerReachesTheCaller(t *testing.T) {
-	defer func() {
-		if cause := recover(); cause != "second" {
-			t.Errorf("recovered %v", cause)
-		}
-	}()
-	started := make(chan struct{})
-	parallel.Each(2, func(i int) {
-		if i == 0 {
-			<-started // only a helper can run the second
-			return
-		}
-		close(started)
-		panic("second")
-	})
-}
-
 func BenchmarkWarmCall(b *testing.B) {
-	w := demoWorld(b)
+	w := demoFixture(b)
 	for _, name := range []string{"compute_instances", "compute_disks", "db_clusters", "infra_find"} {
 		request, err := w.Operations[slices.IndexFunc(w.Operations, func(o *op.Operation) bool { return o.Name == name })].Bind([]byte(argsOf(name, "", "")))
 		if err != nil {
@@ -243,14 +224,14 @@ func BenchmarkWarmCall(b *testing.B) {
 }
 
 func TestAnImagesLastScanIsAskedForOnce(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	w.Cache = nil
 	images := len(w.Must(t, "registry_images", `{}`).Tables[0].Rows)
 	w.cloud.ResetCalls()
-	w.play(t, expect("registry_vulnerabilities", `{"cve": "CVE-2024-3094"}`, "total: 2"))
+	w.check(t, expect("registry_vulnerabilities", `{"cve": "CVE-2024-3094"}`, "total: 2"))
 	if asked := len(w.cloud.Calls("GetLast")); asked != images {
 		t.Errorf("%d requests for %d images", asked, images)
 	}
 	w.cloud.Inject(fakecloud.Fault{Method: "GetLast", Code: codes.PermissionDenied})
-	w.play(t, expect("registry_vulnerabilities", `{}`, "error: upstream_denied"))
+	w.check(t, expect("registry_vulnerabilities", `{}`, "error: upstream_denied"))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
@@ -16,7 +17,7 @@ import (
 )
 
 // servicesAsked names the gRPC services that were called, besides that of folders.
-func (w world) servicesAsked() string {
+func (w fixture) servicesAsked() string {
 	return strings.Join(distinct(mapped(w.cloud.Calls(""), func(c fakecloud.Call) string {
 		service := c.Method[strings.LastIndexByte(c.Method, '.')+1 : strings.LastIndexByte(c.Method, '/')]
 		return when(service != "FolderService", strings.TrimSuffix(service, "Service"))
@@ -25,16 +26,16 @@ func (w world) servicesAsked() string {
 
 func TestASearchAsksOnlyWhatCanMatch(t *testing.T) {
 	for _, c := range []struct {
-		scene
+		testCase
 		asked string
 	}{
 		{expect("infra_find", `{"query": "10.10.1.21"}`, "total: 3"), "Address Cluster DnsZone Instance LoadBalancer NetworkLoadBalancer Subnet"},
 		{expect("infra_find", fmt.Sprintf(`{"query": %q}`, estate.ID("vm", "api-1")), "total: 1", "api-1"), "Instance"},
-		{expect("infra_get", `{"id": "prod-nat", "kind": "gateway"}`, "route_table|"), "Gateway RouteTable"},
+		{expect("infra_get", `{"id": "prod-nat", "kind": "gateway"}`, "route_table"), "Gateway RouteTable"},
 	} {
-		w := demoWorld(t)
+		w := demoFixture(t)
 		c.want = append(c.want, "!complete: false")
-		if w.play(t, c.scene); w.servicesAsked() != c.asked {
+		if w.check(t, c.testCase); w.servicesAsked() != c.asked {
 			t.Errorf("%s %s asked %s", c.op, c.args, w.servicesAsked())
 		}
 	}
@@ -44,12 +45,12 @@ func TestAnIDsLettersOnlyOrderTheSearch(t *testing.T) {
 	company := newCompany()
 	company.Add(&compute.Instance{Id: "c9q00000000000000000", Name: "odd-id", FolderId: estate.ID("folder", "ml")})
 	company.Add(&compute.Instance{Id: "plain", Name: "fhm00000000000000000", FolderId: estate.ID("folder", "ml")})
-	worldOf(t, company).play(t,
+	fixtureOf(t, company).check(t,
 		expect("infra_get", `{"id": "c9q00000000000000000"}`, "name: odd-id"), expect("infra_get", `{"id": "fhm00000000000000000"}`, "id: plain"))
 }
 
 func TestTheShortcutsMissNothing(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	r, err := w.estate.Read(t.Context(), w.NewCall(), nil)
 	if err != nil {
 		t.Fatal(err)
@@ -78,23 +79,26 @@ type overdue struct{ context.Context }
 func (overdue) Deadline() (time.Time, bool) { return time.Time{}, true }
 
 func TestASlowSearchSaysWhatItLeftOut(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	late := func(name, args string, want ...string) {
 		t.Helper()
-		w.context = overdue{t.Context()}
-		w.play(t, expect(name, args, want...))
-		w.context = nil
+		// The bubble's clock stands still, so the kinds are read one by one on any machine.
+		synctest.Test(t, func(t *testing.T) {
+			overdueCaller := w
+			overdueCaller.context = overdue{t.Context()}
+			overdueCaller.check(t, expect(name, args, want...))
+		})
 	}
-	w.play(t, expect("infra_find", `{"query": "web", "kind": "vm,db_cluster,bucket,subnet,security_group"}`))
-	late("infra_find", `{"query": "bastion"}`, "instance|bastion|", "complete: false", "an exact match came first")
-	late("infra_find", `{"query": "web-"}`, "instance|web-1|", "complete: false", "Not read (out of time): ", "kms_key", "!instance,", "Call again")
+	w.check(t, expect("infra_find", `{"query": "web", "kind": "vm,db_cluster,bucket,subnet,security_group"}`))
+	late("infra_find", `{"query": "bastion"}`, "instance|bastion", "complete: false", "an exact match came first")
+	late("infra_find", `{"query": "web-"}`, "instance|web-1", "complete: false", "Not read (out of time):", "kms_key", "!instance,", "Call again")
 	late("infra_get", `{"id": "db-password"}`, "error: unavailable", "Call again")
-	w.play(t, expect("infra_find", `{"query": "bastion"}`, "disk|bastion-boot|", "!complete: false"))
+	w.check(t, expect("infra_find", `{"query": "bastion"}`, "disk|bastion-boot", "!complete: false"))
 }
 
 func TestWhatWasNotReadIsNotCalledDeleted(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	w.cloud.Inject(fakecloud.Fault{Method: "SubnetService", Code: codes.Unavailable})
 	w.cloud.Inject(fakecloud.Fault{Method: "HttpRouterService", Code: codes.Unavailable})
-	w.play(t, expect("infra_get", `{"id": "api-1", "kind": "vm"}`, "subnet: (not read)"), expect("lb_targets", `{}`, "complete: false", "!deleted"))
+	w.check(t, expect("infra_get", `{"id": "api-1", "kind": "vm"}`, "subnet: (not read)"), expect("lb_targets", `{}`, "complete: false", "!deleted"))
 }

@@ -3,7 +3,6 @@ package infra
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +39,7 @@ func argsOf(name, key, value string) string {
 }
 
 // everyRecord returns all that the caller may see, extras included.
-func (w world) everyRecord(t *testing.T) []*record {
+func (w fixture) everyRecord(t *testing.T) []*record {
 	r, err := w.estate.Read(t.Context(), w.NewCall(), nil)
 	if err != nil {
 		t.Fatal(err)
@@ -50,14 +49,14 @@ func (w world) everyRecord(t *testing.T) []*record {
 
 // sweep calls every operation that the caller may use: plainly, and with each value as each free-text argument.
 // The operations that take any resource get each of ids as well.
-func (w world) sweep(t *testing.T, values, ids []string, check func(name, args, given, answer string)) {
+func (w fixture) sweep(t *testing.T, values, ids []string, check func(name, args, given, answer string)) {
 	for _, o := range w.Operations {
 		if !w.NewCall().May(o.Name) {
 			continue
 		}
 		try := func(key, value string) {
 			args := argsOf(o.Name, key, value)
-			check(o.Name, args, value, w.ask(t, o.Name, args))
+			check(o.Name, args, value, w.text(t, o.Name, args))
 		}
 		try("", "")
 		for _, p := range o.Params {
@@ -96,7 +95,7 @@ func firstIn(text string, forbidden []string) string {
 }
 
 func TestNothingSecretOrForeignComesBack(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	w.Budget = 100_000 // so that no cut hides a leak
 	foreign := demoCompany().ForeignIDs()
 	forbidden := append([]string{estate.Canary, estate.Foreign}, foreign...)
@@ -115,8 +114,8 @@ func TestNothingSecretOrForeignComesBack(t *testing.T) {
 }
 
 func TestForeignLooksLikeMissing(t *testing.T) {
-	w := demoWorld(t)
-	firstLine := func(name, args string) string { line, _, _ := strings.Cut(w.ask(t, name, args), "\n"); return line }
+	w := demoFixture(t)
+	firstLine := func(name, args string) string { line, _, _ := strings.Cut(w.text(t, name, args), "\n"); return line }
 	w.sweep(t, []string{estate.ID("vm", "foreign-web-1"), estate.ID("db", "foreign-orders-pg"), estate.ForeignFolderID}, nil, func(name, args, given, _ string) {
 		if len(given) < 20 || strings.Contains(args, "cursor") {
 			return
@@ -128,7 +127,7 @@ func TestForeignLooksLikeMissing(t *testing.T) {
 }
 
 // hiddenFrom returns the ids and names that the whole estate has and the narrower caller has no way to know.
-func hiddenFrom(t *testing.T, whole, narrower world) (hidden, ids []string) {
+func hiddenFrom(t *testing.T, whole, narrower fixture) (hidden, ids []string) {
 	var known strings.Builder
 	for _, rec := range narrower.everyRecord(t) {
 		fmt.Fprintln(&known, rec.ID, rec.Name, rec.Labels, rec.parent.Name)
@@ -155,7 +154,7 @@ func hiddenFrom(t *testing.T, whole, narrower world) (hidden, ids []string) {
 	return append(hidden, ids...), ids
 }
 
-func (w world) mustHide(t *testing.T, hidden, values, ids []string) {
+func (w fixture) mustHide(t *testing.T, hidden, values, ids []string) {
 	w.Budget = 100_000
 	w.sweep(t, values, ids, func(name, args, given, answer string) {
 		if leak := firstIn(strings.ReplaceAll(answer, strconv.Quote(given), ""), hidden); leak != "" {
@@ -165,7 +164,7 @@ func (w world) mustHide(t *testing.T, hidden, values, ids []string) {
 }
 
 func TestANarrowRoleReadsNothingElseFromAWarmCache(t *testing.T) {
-	whole := demoWorld(t)
+	whole := demoFixture(t)
 	// The subnets and security groups of data lead into prod.
 	for _, folder := range []string{"dev", "data"} {
 		narrow := whole
@@ -178,7 +177,7 @@ func TestANarrowRoleReadsNothingElseFromAWarmCache(t *testing.T) {
 
 // A reply cannot tell of other folders if it is the same on a server that they are not connected to.
 func TestANarrowRoleCannotTellThatOtherFoldersExist(t *testing.T) {
-	whole, data := demoWorld(t), estate.ID("folder", "data")
+	whole, data := demoFixture(t), estate.ID("folder", "data")
 	whole.everyRecord(t) // warms the cache
 	alone := connect(t, demoCompany(), Config{Folders: []string{data}})
 	whole.Folders, alone.Folders = []string{data}, []string{data}
@@ -186,17 +185,14 @@ func TestANarrowRoleCannotTellThatOtherFoldersExist(t *testing.T) {
 		"web-1", "web-1:22", "10.10.1.11", "10.10.1.11:22", "10.0.0.0/8", estate.PublicIP("shop-alb"), "shop.example.com", "terraform",
 		estate.ID("vm", "web-1"), estate.ID("db", "orders-pg"), estate.ID("folder", "prod"), estate.ID("cloud", "example-shop"), "airflow", "data-a", "etl",
 	}, func(name, args, _, got string) {
-		// since_utc follows the clock.
-		if want := alone.ask(t, name, args); sinceLine.ReplaceAllString(got, "") != sinceLine.ReplaceAllString(want, "") {
+		if want := alone.text(t, name, args); got != want {
 			t.Errorf("%s %s: got\n%swant\n%s", name, args, got, want)
 		}
 	})
 }
 
-var sinceLine = regexp.MustCompile(`since_utc: .*`)
-
 func TestAClosedServiceShowsNowhere(t *testing.T) {
-	whole := demoWorld(t)
+	whole := demoFixture(t)
 	for _, service := range []string{"compute", "vpc", "iam", "lb", "db", "k8s", "storage", "security", "serverless", "registry", "dns", "org"} {
 		without := whole
 		without.Without = []string{service}
@@ -206,7 +202,7 @@ func TestAClosedServiceShowsNowhere(t *testing.T) {
 }
 
 func TestASecondCallIsTheSameAndAsksNothing(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	shared := &optest.Cache{} // gives values back through JSON, as to another replica
 	w.Cache = shared
 	for _, o := range w.Operations {
@@ -231,13 +227,13 @@ func TestASecondCallIsTheSameAndAsksNothing(t *testing.T) {
 
 func TestAFailingCloudIsAnErrorThatRepeatsNothing(t *testing.T) {
 	for code, want := range map[codes.Code]string{codes.PermissionDenied: "error: upstream_denied", codes.Unavailable: "error: unavailable"} {
-		w := demoWorld(t)
+		w := demoFixture(t)
 		if _, err := w.estate.Read(t.Context(), w.NewCall(), nil); err != nil { // only the folders are known
 			t.Fatal(err)
 		}
 		w.cloud.Inject(fakecloud.Fault{Code: code})
 		for _, o := range w.Operations {
-			answer := w.ask(t, o.Name, argsOf(o.Name, "", ""))
+			answer := w.text(t, o.Name, argsOf(o.Name, "", ""))
 			if strings.Contains(answer, estate.Canary) || !strings.HasPrefix(answer, want) && o.Name != "org_folders" {
 				t.Errorf("%s, %s:\n%s", o.Name, code, answer)
 			}
@@ -246,7 +242,7 @@ func TestAFailingCloudIsAnErrorThatRepeatsNothing(t *testing.T) {
 }
 
 func TestDeclarationsHoldTogether(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	for _, rec := range w.everyRecord(t) {
 		for _, f := range rec.fields {
 			for _, v := range f.values {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/grpc/codes"
@@ -228,7 +229,7 @@ func sweep(t *testing.T, c company) {
 
 func TestCostDefinitionsFitTheirBudget(t *testing.T) {
 	t.Parallel()
-	all := demoEstate().serve(t).Operations
+	all := company{estate: estate.New(estate.Options{Now: time.Now()})}.serve(t).Operations
 	cost := slices.DeleteFunc(all, func(o *op.Operation) bool { return o.Service() != "cost" })
 	tokens := optest.DefinitionTokens(t, cost...)
 	if len(cost) != 13 || tokens > 2500 {

@@ -2,6 +2,7 @@
 package optest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -23,6 +24,8 @@ type Caller struct {
 	Without []string
 	Cache   op.Cache
 	Now     time.Time
+	// Started is when every call starts. Zero means the real time.
+	Started time.Time
 	Budget  int
 	// Approved makes Call.Confirm succeed.
 	Approved bool
@@ -62,7 +65,7 @@ func (c Caller) Must(t testing.TB, name, args string) *op.Reply {
 // NewCall returns the call that an operation would get.
 func (c Caller) NewCall() *op.Call {
 	call := &op.Call{
-		ID: "k3v7q2m9xa", Now: c.Now, Started: time.Now(), Scope: op.Scope{Folders: c.Folders}, Budget: c.Budget, Cache: c.Cache,
+		ID: "k3v7q2m9xa", Now: c.Now, Started: cmp.Or(c.Started, time.Now()), Scope: op.Scope{Folders: c.Folders}, Budget: c.Budget, Cache: c.Cache,
 		May: func(name string) bool {
 			return !slices.Contains(c.Without, name) && !slices.Contains(c.Without, op.ServiceOf(name))
 		},

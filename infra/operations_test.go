@@ -21,8 +21,8 @@ import (
 	"yclens/internal/op"
 )
 
-// plant adds a message, written as JSON, to a company that is not being served yet.
-func plant(t *testing.T, company *estate.Estate, message proto.Message, text string, under ...string) {
+// addJSON adds a message, written as JSON, to a company that is not being served yet.
+func addJSON(t *testing.T, company *estate.Estate, message proto.Message, text string, under ...string) {
 	t.Helper()
 	if err := protojson.Unmarshal([]byte(text), message); err != nil {
 		t.Fatal(err)
@@ -38,22 +38,22 @@ func (echoCosts) RecentCost(_ context.Context, _ *op.Call, ids []string) (op.Mon
 }
 
 func TestFindAndGet(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	w.Operations = Operations(w.estate, echoCosts{})
-	w.play(t,
-		expect("infra_find", `{"query": "10.10.1.21"}`, "instance|api-1|", "dns_record|api.shop.internal.", "subnet|prod-a|", "!api-2"),
-		expect("infra_find", `{"query": "10.10.1.2"}`, "total: 1", "subnet|prod-a|"),
+	w.check(t,
+		expect("infra_find", `{"query": "10.10.1.21"}`, "instance|api-1", "dns_record|api.shop.internal.", "subnet|prod-a", "!api-2"),
+		expect("infra_find", `{"query": "10.10.1.2"}`, "total: 1", "subnet|prod-a"),
 		expect("infra_find", fmt.Sprintf(`{"query": %q}`, estate.PublicIP("shop-alb")), "app_balancer|shop-alb", "address|shop-ip", "dns_record|shop.example.com."),
 		expect("infra_find", `{"query": "team=data", "kind": "buckets,db_clusters"}`, "total: 3", "data-lake", "events-ch"),
 		expect("infra_find", `{"query": "shop.example.com"}`, "certificate|shop-cert", "http_router|shop-router"),
 		expect("infra_find", `{"query": "x", "kind": "instanc"}`, "invalid_argument", "instance"),
 		expect("infra_find", `{"query": "team:ml", "kind": "Virtual Machines"}`, "total: 3"),
 		expect("infra_find", `{"query": "https://shop.example.com/api?x=1"}`, "http_router|shop-router"),
-		expect("infra_find", `{"query": "10.10.1.21:8883"}`, "instance|api-1|"),
-		expect("infra_find", `{"query": "10.10.1.0/24"}`, "subnet|prod-a|", "instance|web-1|", "!web-2"),
+		expect("infra_find", `{"query": "10.10.1.21:8883"}`, "instance|api-1"),
+		expect("infra_find", `{"query": "10.10.1.0/24"}`, "subnet|prod-a", "instance|web-1", "!web-2"),
 		expect("infra_find", `{"query": "web-*", "kind": "vm"}`, "total: 2"),
 		expect("infra_find", `{"query": "Postgres"}`, "total: 2", "engine postgresql"),
-		expect("infra_find", `{"query": "orders", "kind": "database"}`, "db_cluster|orders-pg", "database|orders||staging-pg|"),
+		expect("infra_find", `{"query": "orders", "kind": "database"}`, "db_cluster|orders-pg", "database|orders||staging-pg"),
 		expect("infra_find", `{"kind": "addresses,registries,load balancers", "folder": "staging"}`, "total: 4"),
 		expect("infra_get", `{"id": "10.10.1.21"}`, "name: api-1"),
 		expect("infra_get", `{"id": "oncall@example.com"}`, "groups: sre"),
@@ -71,18 +71,18 @@ func TestFindAndGet(t *testing.T) {
 			"k8s-node-3|prod|not_ready", "target api-2 unhealthy", "!staging-pg", "!legacy-crm"),
 	)
 	w.Without = []string{"cost", "vpc"}
-	w.play(t, expect("infra_get", `{"id": "api-1"}`, "!billed_as", "!security_groups", "!subnet", "may not see all of it: vpc"),
+	w.check(t, expect("infra_get", `{"id": "api-1"}`, "!billed_as", "!security_groups", "!subnet", "may not see all of it: vpc"),
 		expect("infra_get", `{"id": "prod-a"}`, "not_found", "may not see all of it: vpc"),
 		expect("infra_find", `{"kind": "subnet"}`, "error: denied"))
 }
 
 func TestHistory(t *testing.T) {
-	demoWorld(t).play(t,
+	demoFixture(t).check(t,
 		expect("infra_history", `{"folder": "prod", "since": "2h"}`, "total: 3", "security_group bastion|Update security group rules|oncall@example.com|done",
 			"terraform|failed (ResourceExhausted)", "!shop-router", "!ci-runner", "deleted resources"),
 		expect("infra_history", `{"id": "prod", "since": "2 hours"}`, "total: 3"),
 		expect("infra_history", `{"id": "legacy-crm"}`, "total: 2", "Stop instance|platform@example.com"),
-		expect("infra_history", `{"id": "shop-assets"}`, "total: 1", "|Created", "changes to a bucket since"),
+		expect("infra_history", `{"id": "shop-assets"}`, "total: 1", "Created", "changes to a bucket since"),
 		expect("infra_history", `{"folder": "dev", "since": "9999d"}`, "bucket dev-dumps|Created", "registry dev-images|Created"),
 		expect("infra_history", `{"since": "yesterday"}`, "00:00", "instance api-2"),
 		expect("infra_history", `{"folder": "prod", "since": "last 2 hours"}`, "total: 3"),
@@ -93,10 +93,10 @@ func TestHistory(t *testing.T) {
 
 func TestHistorySaysWhereDeletionsAre(t *testing.T) {
 	company, dev := newCompany(), estate.ID("folder", "dev")
-	plant(t, company, &audittrails.Trail{}, fmt.Sprintf(`{"id": "t", "folder_id": %q, "status": "ACTIVE", "destination": {"cloud_logging": {"log_group_id": %q}},
+	addJSON(t, company, &audittrails.Trail{}, fmt.Sprintf(`{"id": "t", "folder_id": %q, "status": "ACTIVE", "destination": {"cloud_logging": {"log_group_id": %q}},
 		"filtering_policy": {"management_events_filter": {"resource_scopes": [{"id": %[1]q, "type": "resource-manager.folder"}]}}}`, dev, estate.ID("logs", "dev-default")))
-	w := worldOf(t, company)
-	w.play(t,
+	w := fixtureOf(t, company)
+	w.check(t,
 		expect("infra_history", `{"folder": "dev"}`, "monitoring_logs", "group="+estate.ID("logs", "dev-default")),
 		expect("infra_history", `{"id": "gone-vm", "folder": "dev"}`, "not_found", "monitoring_logs"),
 		expect("infra_history", `{"folder": "prod"}`, "prod-audit to bucket audit-logs", "!monitoring_logs"),
@@ -104,43 +104,43 @@ func TestHistorySaysWhereDeletionsAre(t *testing.T) {
 		expect("infra_history", `{}`, "monitoring_logs", "prod-audit", "is known for data, ml, staging."),
 	)
 	w.Without = []string{"monitoring_logs"}
-	w.play(t, expect("infra_history", `{"folder": "dev"}`, "a person can look", "t to log group default", "!monitoring_logs"))
+	w.check(t, expect("infra_history", `{"folder": "dev"}`, "a person can look", "t to log group default", "!monitoring_logs"))
 	w.Without, w.Folders = nil, []string{"staging"}
-	w.play(t, expect("infra_history", `{"id": "gone-vm"}`, "is known for staging.", "!audit-logs", "!group="))
+	w.check(t, expect("infra_history", `{"id": "gone-vm"}`, "is known for staging.", "!audit-logs", "!group="))
 }
 
 func TestAccess(t *testing.T) {
 	company := newCompany()
-	plant(t, company, &access.AccessBinding{}, `{"role_id": "viewer", "subject": {"type": "system", "id": "group:organization:`+estate.OrganizationID+`:users"}}`, estate.ID("folder", "ml"))
-	w := worldOf(t, company)
-	w.play(t,
+	addJSON(t, company, &access.AccessBinding{}, `{"role_id": "viewer", "subject": {"type": "system", "id": "group:organization:`+estate.OrganizationID+`:users"}}`, estate.ID("folder", "ml"))
+	w := fixtureOf(t, company)
+	w.check(t,
 		expect("iam_access", `{"subject": "oncall@example.com"}`, "auditor|organization|group sre", "compute.admin|cloud example-shop|group sre", "viewer|folder ml|all members", "!direct"),
 		expect("iam_access", `{"subject": "contractor@example.com"}`, "editor|folder prod|direct", "editor|folder dev|group developers"),
 		expect("iam_access", `{"subject": "oncall"}`, "subject: oncall@example.com"),
 		expect("iam_access", `{"subject": "shop"}`, "lockbox.payloadViewer|secret db-password|direct", "function payment-webhook|allUsers", "!folder ml"),
-		expect("iam_access", `{"resource": "db-password"}`, "shop|service_account|lockbox.payloadViewer", "terraform|service_account|admin|cloud", "folder prod", "!folder dev"),
+		expect("iam_access", `{"resource": "db-password"}`, "shop|service_account|lockbox.payloadViewer", "terraform|service_account|admin|cloud example-shop", "folder prod", "!folder dev"),
 		expect("iam_access", `{"resource": "example-shop"}`, "total: 6"),
 		expect("iam_access", `{"role": "admin"}`, "total: 2"),
 		expect("iam_access", `{"role": "logging.reader"}`, "total: 0"),
 		expect("iam_access", `{"role": "admn"}`, "no such role", "admin"),
 	)
 	w.Folders = []string{"dev"}
-	w.play(t, expect("iam_access", `{}`, "total: 2", "ci|service_account|admin", "the cloud and organization level"))
+	w.check(t, expect("iam_access", `{}`, "total: 2", "ci|service_account|admin", "the cloud and organization level"))
 }
 
 func TestTargets(t *testing.T) {
 	company := newCompany()
 	web, api := estate.ID("backends", "web-backends"), estate.ID("backends", "api-backends")
-	plant(t, company, &alb.HttpRouter{}, fmt.Sprintf(`{"id": "r", "name": "wild", "folder_id": %q, "virtual_hosts": [{"authority": ["*.example.com"], "routes": [
+	addJSON(t, company, &alb.HttpRouter{}, fmt.Sprintf(`{"id": "r", "name": "wild", "folder_id": %q, "virtual_hosts": [{"authority": ["*.example.com"], "routes": [
 		{"http": {"match": {"http_method": ["POST"]}, "route": {"backend_group_id": %q}}},
 		{"http": {"match": {"path": {"regex_match": "/v[0-9]"}}, "route": {"backend_group_id": %q}}}]}]}`, estate.ID("folder", "prod"), api, web))
-	plant(t, company, &alb.LoadBalancer{}, fmt.Sprintf(`{"id": "b", "name": "wild-alb", "folder_id": %q, "listeners": [{"http": {"handler": {"http_router_id": "r"}}}]}`, estate.ID("folder", "prod")))
-	worldOf(t, company).play(t,
-		expect("lb_targets", `{"url": "https://WWW.example.com/api/orders?x=1"}`, "/api* to api-backends", "api-1|healthy", "api-2|unhealthy", "!web-1", "!wild"),
+	addJSON(t, company, &alb.LoadBalancer{}, fmt.Sprintf(`{"id": "b", "name": "wild-alb", "folder_id": %q, "listeners": [{"http": {"handler": {"http_router_id": "r"}}}]}`, estate.ID("folder", "prod")))
+	fixtureOf(t, company).check(t,
+		expect("lb_targets", `{"url": "https://WWW.example.com/api/orders?x=1"}`, "www.example.com/api* to api-backends", "api-1|healthy", "api-2|unhealthy", "!web-1", "!wild"),
 		expect("lb_targets", `{"url": "shop.example.com"}`, "by_health: 2 healthy", "web-1", "!api-1"),
 		expect("lb_targets", `{"url": "shop.example.com/catalog.php"}`, "to redirect", "total: 0"),
 		expect("lb_targets", `{"url": "static.example.com/a.png"}`, "bucket shop-assets", "!no_targets_found"),
-		expect("lb_targets", `{"url": "new.example.com/v2"}`, "(conditional) to api-backends", "~/v[0-9] to web-backends"),
+		expect("lb_targets", `{"url": "new.example.com/v2"}`, "(conditional) to api-backends", "*.example.com~/v[0-9] to web-backends"),
 		expect("lb_targets", `{"url": "new.example.com/v2/x"}`, "(conditional)", "!web-backends"),
 		expect("lb_targets", `{"url": "example.org"}`, "not_found", "shop.example.com"),
 		expect("lb_targets", `{"balancer": "devices-nlb", "unhealthy": true}`, "total: 1", "api-2"),
@@ -148,22 +148,22 @@ func TestTargets(t *testing.T) {
 }
 
 func TestVulnerabilitiesOfARepository(t *testing.T) {
-	demoWorld(t).play(t,
-		expect("registry_vulnerabilities", `{"image": "api"}`, "total: 4", "images_scanned: 2", "|api:2.3.0|", "|api:2.4.1|"),
+	demoFixture(t).check(t,
+		expect("registry_vulnerabilities", `{"image": "api"}`, "total: 4", "images_scanned: 2", "api:2.3.0", "api:2.4.1"),
 		expect("registry_vulnerabilities", `{"image": "cr.yandex/another/api:latest"}`, "not_found"),
 		expect("registry_vulnerabilities", `{"image": "api:2.3*"}`, "total: 3"),
 		expect("registry_vulnerabilities", fmt.Sprintf(`{"image": "cr.yandex/%s/api:latest"}`, estate.ID("registry", "shop-images")), "total: 1"),
 	)
 }
 
-func reach(from, to string, port int, want ...string) scene {
+func reach(from, to string, port int, want ...string) testCase {
 	return expect("vpc_reachability", fmt.Sprintf(`{"from": %q, "to": %q, "port": %d}`, from, to, port), want...)
 }
 
 func TestReachability(t *testing.T) {
 	const allowed, blocked, cannotTell = "verdict: allowed", "verdict: blocked", "verdict: cannot tell"
-	w := demoWorld(t)
-	w.play(t,
+	w := demoFixture(t)
+	w.check(t,
 		reach("api-1", "orders-pg", 6432, allowed, "security group db, rule tcp/6432 group api"),
 		reach("10.10.1.21", "orders-pg", 6432, allowed),
 		reach("airflow", "orders-pg", 6432, allowed, "rule tcp/6432 10.10.8.0/24"),
@@ -212,16 +212,16 @@ func TestReachability(t *testing.T) {
 		reach("web-1", "api-1", 0, "port is required"),
 	)
 	w.Folders = []string{"data"} // its network, routes and some groups are in prod
-	w.play(t, reach("airflow", "internet", 443, cannotTell), reach("airflow", "reports", 80, allowed))
+	w.check(t, reach("airflow", "internet", 443, cannotTell), reach("airflow", "reports", 80, allowed))
 }
 
 func TestANetworkBalancerIsJudgedByEachTargetOnItsOwnPort(t *testing.T) {
 	company, prod, subnet := newCompany(), estate.ID("folder", "prod"), estate.ID("subnet", "prod-a")
-	plant(t, company, &nlb.TargetGroup{}, fmt.Sprintf(`{"id": "mixed", "folder_id": %q, "targets": [
+	addJSON(t, company, &nlb.TargetGroup{}, fmt.Sprintf(`{"id": "mixed", "folder_id": %q, "targets": [
 		{"subnet_id": %[2]q, "address": "10.10.1.11"}, {"subnet_id": %[2]q, "address": "10.10.1.21"}, {"subnet_id": %[2]q, "address": "10.10.1.99"}]}`, prod, subnet))
-	plant(t, company, &nlb.NetworkLoadBalancer{}, fmt.Sprintf(`{"id": "inner", "folder_id": %q, "type": "INTERNAL", "attached_target_groups": [{"target_group_id": "mixed"}],
+	addJSON(t, company, &nlb.NetworkLoadBalancer{}, fmt.Sprintf(`{"id": "inner", "folder_id": %q, "type": "INTERNAL", "attached_target_groups": [{"target_group_id": "mixed"}],
 		"listeners": [{"address": "10.10.1.100", "port": 443, "target_port": 8883, "protocol": "TCP"}]}`, prod))
-	worldOf(t, company).play(t,
+	fixtureOf(t, company).check(t,
 		reach("bastion", "inner", 443, "verdict: allowed", "targets: 1 blocked, 1 allowed, 1 cannot tell", "on target api-1"),
 		reach("bastion", "inner", 8883, "no listener"),
 		reach("internet", "inner", 443, "verdict: blocked", "no public address"),
@@ -229,18 +229,18 @@ func TestANetworkBalancerIsJudgedByEachTargetOnItsOwnPort(t *testing.T) {
 }
 
 func TestExposure(t *testing.T) {
-	w := demoWorld(t)
+	w := demoFixture(t)
 	reply := w.Must(t, "infra_exposure", "{}")
 	const want = "[dev-sandbox jupyter bastion events-ch prod-k8s shop-alb static-alb promo-alb devices-nlb dev-dumps shop-assets partner-api payment-webhook preview-app] [legacy-crm vpn staging-nlb]"
 	if got := fmt.Sprint(reply.Tables[0].Column("name"), reply.Tables[1].Column("name")); got != want {
 		t.Errorf("open and limited:\n%s", reply.Text())
 	}
-	w.play(t, expect("infra_exposure", `{"folder": "staging"}`, "|tcp/80 from 0.0.0.0/0 (group staging-open)"))
-	w.play(t, expect("infra_exposure", `{"port": 22}`, "open: 2", "tcp/22 from 0.0.0.0/0 (group bastion)", "!shop-alb", "!bucket|"))
+	w.check(t, expect("infra_exposure", `{"folder": "staging"}`, "tcp/80 from 0.0.0.0/0 (group staging-open)"))
+	w.check(t, expect("infra_exposure", `{"port": 22}`, "open: 2", "tcp/22 from 0.0.0.0/0 (group bastion)", "!shop-alb", "!bucket|"))
 
-	w = demoWorld(t)
+	w = demoFixture(t)
 	w.cloud.Inject(fakecloud.Fault{Method: "SecurityGroupService", Code: codes.PermissionDenied})
-	w.play(t,
+	w.check(t,
 		expect("infra_exposure", `{"port": 22}`, "open: 0", "unknown: 4", "limited: 1", "complete: false"),
 		expect("security_posture", `{"check": "exposure"}`, "unknown|exposure|instance vpn"),
 		reach("api-1", "orders-pg", 6432, "cannot tell"),
@@ -249,31 +249,31 @@ func TestExposure(t *testing.T) {
 
 func TestExposureWithoutARule(t *testing.T) {
 	company, ml := newCompany(), estate.ID("folder", "ml")
-	plant(t, company, &compute.Instance{}, fmt.Sprintf(`{"id": "bare", "folder_id": %q, "status": "RUNNING",
+	addJSON(t, company, &compute.Instance{}, fmt.Sprintf(`{"id": "bare", "folder_id": %q, "status": "RUNNING",
 		"network_interfaces": [{"subnet_id": %q, "primary_v4_address": {"one_to_one_nat": {"address": "198.51.100.9"}}}]}`, ml, estate.ID("subnet", "ml-a")))
 	for name, policy := range map[string]string{
 		"by-policy":    `{"Statement": {"Effect": "Allow", "Principal": "*"}}`,
 		"by-condition": `{"Statement": [{"Effect": "Allow", "Principal": "*", "Condition": {"IpAddress": {}}}]}`,
 	} {
-		plant(t, company, &storage.Bucket{}, fmt.Sprintf(`{"name": %q, "folder_id": %q, "policy": %s}`, name, ml, policy))
-		plant(t, company, &storage.BucketStats{}, fmt.Sprintf(`{"name": %q}`, name))
+		addJSON(t, company, &storage.Bucket{}, fmt.Sprintf(`{"name": %q, "folder_id": %q, "policy": %s}`, name, ml, policy))
+		addJSON(t, company, &storage.BucketStats{}, fmt.Sprintf(`{"name": %q}`, name))
 	}
-	plant(t, company, &alb.LoadBalancer{}, fmt.Sprintf(`{"id": "bare-alb", "folder_id": %q, "network_id": %q, "listeners": [{"http": {},
+	addJSON(t, company, &alb.LoadBalancer{}, fmt.Sprintf(`{"id": "bare-alb", "folder_id": %q, "network_id": %q, "listeners": [{"http": {},
 		"endpoints": [{"addresses": [{"external_ipv4_address": {"address": "198.51.100.10"}}], "ports": [8080]}]}]}`, ml, estate.ID("net", "prod-net")))
-	plant(t, company, &access.AccessBinding{}, `{"role_id": "storage.viewer", "subject": {"type": "system", "id": "allAuthenticatedUsers"}}`, ml)
-	worldOf(t, company).play(t, expect("infra_exposure", `{"folder": "ml"}`,
-		"all ports: no security group applies", "198.51.100.10|tcp/8080: no security group applies", "limited: 1", "by-policy|ml|its policy allows anyone whom", "!by-condition", "folder|ml|ml||allAuthenticatedUsers has storage.viewer"))
+	addJSON(t, company, &access.AccessBinding{}, `{"role_id": "storage.viewer", "subject": {"type": "system", "id": "allAuthenticatedUsers"}}`, ml)
+	fixtureOf(t, company).check(t, expect("infra_exposure", `{"folder": "ml"}`,
+		"all ports: no security group applies", "198.51.100.10|tcp/8080: no security group applies", "limited: 1", "by-policy|ml|its policy allows anyone whom a role or its ACL lets in", "!by-condition", "folder|ml|ml||allAuthenticatedUsers has storage.viewer"))
 }
 
 func TestPosture(t *testing.T) {
-	w := demoWorld(t)
-	w.play(t,
+	w := demoFixture(t)
+	w.check(t,
 		expect("security_posture", `{}`, "!next:",
 			"high|exposure|instance bastion", "high|exposure|instance jupyter", "high|exposure|instance dev-sandbox", "high|exposure|db_cluster events-ch",
 			"high|exposure|bucket dev-dumps", "medium|exposure|function payment-webhook", "medium|exposure|container preview-app", "medium|exposure|k8s_cluster prod-k8s",
 			"terraform has admin", "ci has admin", "contractor@example.com has editor, and last signed in 240d ago",
 			"unused for 310d", "unused for 200d", "not rotated for 420d", "high|certificates|certificate shop-cert",
-			"blog-mysql|prod|last backup 12d ago", "dev-mongo|dev|stopped; no backup", "airflow-data|data|last snapshot 45d ago",
+			"db_cluster blog-mysql|prod|last backup 12d ago", "db_cluster dev-mongo|dev|stopped; no backup", "disk airflow-data|data|last snapshot 45d ago",
 			"audit_trail data-audit", "audit|folder data", "kms_key lake-key", "secret payment-api-key", "Kubernetes 1.28",
 			// The near misses.
 			"!instance vpn", "!instance staging-app", "!shop-alb", "!shop-backups", "!resize-images", "!yclens", "!service_account etl", "!static-cert",
@@ -281,13 +281,13 @@ func TestPosture(t *testing.T) {
 		expect("security_posture", `{"check": "backups", "severity": "high"}`, "total: 1"),
 	)
 	company := newCompany()
-	plant(t, company, &access.AccessBinding{}, `{"role_id": "resource-manager.admin", "subject": {"type": "userAccount", "id": "granter"}}`, estate.CloudID)
-	worldOf(t, company).play(t, expect("security_posture", `{"check": "roles"}`, "granter has resource-manager.admin"))
+	addJSON(t, company, &access.AccessBinding{}, `{"role_id": "resource-manager.admin", "subject": {"type": "userAccount", "id": "granter"}}`, estate.CloudID)
+	fixtureOf(t, company).check(t, expect("security_posture", `{"check": "roles"}`, "granter has resource-manager.admin"))
 
 	w.Folders = []string{"dev"}
-	w.play(t, expect("security_posture", `{"check": "audit"}`, "unknown|audit|folder dev"))
+	w.check(t, expect("security_posture", `{"check": "audit"}`, "unknown|audit|folder dev"))
 
-	w = demoWorld(t)
+	w = demoFixture(t)
 	w.cloud.Inject(fakecloud.Fault{Method: "postgresql.v1.BackupService", Code: codes.PermissionDenied})
-	w.play(t, expect("security_posture", `{"check": "backups"}`, "!orders-pg", "blog-mysql", "complete: false"))
+	w.check(t, expect("security_posture", `{"check": "backups"}`, "!orders-pg", "blog-mysql", "complete: false"))
 }

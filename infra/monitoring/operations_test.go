@@ -1,4 +1,4 @@
-package insight_test
+package monitoring_test
 
 import (
 	"fmt"
@@ -18,11 +18,9 @@ import (
 	"yclens/internal/testenv"
 )
 
-func demoEstate() company { return company{estate: estate.New(estate.Options{Now: time.Now()})} }
-
 func TestMetrics(t *testing.T) {
 	t.Parallel()
-	r := demoEstate().serve(t)
+	r := demoCompany().serve(t)
 	column := func(args, name string) []string { return r.Must(t, "monitoring_metrics", args).Tables[0].Column(name) }
 	for args, want := range map[string][]string{
 		`{"since":"1d","top":1}`:                                      {"api-1"},
@@ -57,7 +55,7 @@ func TestMetrics(t *testing.T) {
 		`{"resource":"web-1","metric":"db_disk"}`:      "no such metric",
 		`{"resource":"web-1","metric":"network"}`:      "network_in",
 		`{"resource":"web-1","since":"24 hours"}`:      "web-1|prod",
-		`{"resource":"orders-pg","metric":"disk"}`:     "|flat",
+		`{"resource":"orders-pg","metric":"disk"}`:     "flat",
 		`{"resource":"web-1,orders-pg"}`:               "different kinds",
 		`{"resource":"web-9"}`:                         "Nearest: web-1",
 		`{"metric":"x\"} or {","service":"compute"}`:   "invalid_argument",
@@ -75,17 +73,17 @@ func TestMetrics(t *testing.T) {
 	r.want("monitoring_metrics", `{"since":"3h","folder":"ml"}`, "upstream_denied", "monitoring.viewer")
 
 	r.cloud.SetPageSize(40)
-	r.want("monitoring_metric_names", `{}`, "compute|5\n", "managed-postgresql|5\n")
-	r.want("monitoring_metric_names", `{"resource":"web-1"}`, "total: 5", "cpu_usage|resource_id resource_type\n", "disk.read_bytes|disk instance\n")
-	r.want("monitoring_metric_names", `{"resource":"payment-webhook"}`, "functions_errors|", "started_per_second|function")
-	r.want("monitoring_metrics", `{"resource":"payment-webhook","metric":"serverless.functions.started_per_second"}`, "payment-webhook|prod|")
+	r.want("monitoring_metric_names", `{}`, "compute|5", "managed-postgresql|5")
+	r.want("monitoring_metric_names", `{"resource":"web-1"}`, "total: 5", "cpu_usage|resource_id resource_type", "disk.read_bytes|disk instance")
+	r.want("monitoring_metric_names", `{"resource":"payment-webhook"}`, "functions_errors", "serverless.functions.started_per_second|function")
+	r.want("monitoring_metrics", `{"resource":"payment-webhook","metric":"serverless.functions.started_per_second"}`, "payment-webhook|prod")
 	r.want("monitoring_metric_names", `{"service":"Postgres"}`, "service: managed-postgresql")
 	r.want("monitoring_metric_names", `{"service":"managed-mysql","name":"DISK"}`, "total: 2")
 }
 
 func TestReplicasShareTheDailyCap(t *testing.T) {
 	t.Parallel()
-	c, redis := demoEstate(), testenv.NewRedis(t)
+	c, redis := demoCompany(), testenv.NewRedis(t)
 	// An hour of one VM is about 61 values, and 124 are booked for it.
 	cloud, limits := c.serve(t).cloud, monitoring.Config{DailyValues: 200}
 	first, second := c.replicaOn(t, cloud, openRedis(t, redis), limits), c.replicaOn(t, cloud, openRedis(t, redis), limits)
@@ -102,23 +100,23 @@ func TestReplicasShareTheDailyCap(t *testing.T) {
 
 func TestBusiestOfAFleet(t *testing.T) {
 	t.Parallel()
-	c := company{estate: estate.New(estate.Options{Now: time.Now(), FleetVMs: 1200, FleetFolders: 2})}
+	c := company{estate: estate.New(estate.Options{Now: now, FleetVMs: 1200, FleetFolders: 2})}
 	r := c.serve(t)
 	if vms := len(estate.Own[*compute.Instance](c.estate, estate.ID("folder", "team-01"))); vms <= 500 {
 		t.Fatalf("%d VMs do not pass the API's limit on series", vms)
 	}
-	r.want("monitoring_metrics", `{"folder":"team-01,team-02","since":"10m"}`, "fleet-", "The first 10 are shown", "!Incomplete")
+	r.want("monitoring_metrics", `{"folder":"team-01,team-02","since":"10m"}`, "resource|folder|avg", "The first 10 are shown", "!Incomplete")
 }
 
 func TestLogs(t *testing.T) {
 	t.Parallel()
-	r := demoEstate().serve(t)
+	r := demoCompany().serve(t)
 	r.want("monitoring_logs", `{}`, "groups: data/default, dev/default, prod/default", "entries: 118",
-		"\n12|error|payment-webhook|prod|", "\n60|info|payment-webhook|prod|", "postgres://shop:***@db.shop.internal/orders with token=***", "!\nnotes: ")
+		"12|error|payment-webhook|prod", "60|info|payment-webhook|prod", "postgres://shop:***@db.shop.internal/orders with token=***", "!\nnote: ")
 	r.want("monitoring_logs", `{"level":"error"}`, "entries: 14", "!|warn|")
 	r.want("monitoring_logs", `{"text":"TIMEOUT after","since":"2h"}`, "entries: 24")
 	r.want("monitoring_logs", `{"text":"\" OR message: \"a\\"}`, "entries: 0")
-	r.want("monitoring_logs", `{"resource":"resize-images"}`, "groups: prod/default\n", "entries: 23")
+	r.want("monitoring_logs", `{"resource":"resize-images"}`, "groups: prod/default", "entries: 23")
 	r.want("monitoring_logs", `{"limit":2}`, "entries: 118", "2 of 8 different lines")
 	r.want("monitoring_logs", `{"group":"balancer"}`, "entries: 0")
 	r.want("monitoring_logs", `{"folder":"ml"}`, "invalid_argument")
@@ -128,7 +126,7 @@ func TestLogs(t *testing.T) {
 
 func TestAuditEventsKeepToTheCallersRights(t *testing.T) {
 	t.Parallel()
-	c, at := demoEstate(), time.Now().Add(-time.Minute).Format(time.RFC3339)
+	c, at := demoCompany(), now.Add(-time.Minute).Format(time.RFC3339)
 	place := func(kind, id string) string {
 		return fmt.Sprintf(`{"resource_type": "resource-manager.%s", "resource_id": %q}`, kind, id)
 	}
