@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"yclens/internal/text"
 )
 
 // Names is a list, which a file may give as one string.
@@ -32,12 +30,11 @@ func ReadText(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	// The JSON decoder would turn Windows-1251 into replacement characters, and every query into a miss.
-	if err != nil || !utf8.Valid(content) {
+	decoded, err := text.Decode(content)
+	if err != nil {
 		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", path)
 	}
-	return content, nil
+	return []byte(decoded), nil
 }
 
 // ParseCases reads JSON objects that follow one another or stand in a list.

@@ -15,6 +15,7 @@ import (
 	"github.com/blevesearch/bleve/v2"
 
 	"yclens/docsearch/yfm"
+	"yclens/internal/parallel"
 	"yclens/internal/words"
 )
 
@@ -238,21 +239,19 @@ func buildWorkers() int { return min(runtime.GOMAXPROCS(0), 4) }
 
 // inParallel runs a few workers, each taking numbers below total from next.
 func (b *build) inParallel(ctx context.Context, stage string, total int, work func(next func() (int, bool)) error) error {
-	group, running := newWorkers(ctx)
 	taken := 0
 	var reporting sync.Mutex
-	next := func() (int, bool) {
-		reporting.Lock()
-		defer reporting.Unlock()
-		i := taken
-		taken++
-		if i < total && b.progress != nil {
-			b.progress(stage, i+1, total)
-		}
-		return i, i < total && running.Err() == nil
-	}
-	for range buildWorkers() {
-		group.Go(func() error { return work(next) })
-	}
-	return cmp.Or(group.Wait(), ctx.Err())
+	err := parallel.Run(ctx, buildWorkers(), buildWorkers(), func(ctx context.Context, _ int) error {
+		return work(func() (int, bool) {
+			reporting.Lock()
+			defer reporting.Unlock()
+			i := taken
+			taken++
+			if i < total && b.progress != nil {
+				b.progress(stage, i+1, total)
+			}
+			return i, i < total && ctx.Err() == nil
+		})
+	})
+	return cmp.Or(err, ctx.Err())
 }

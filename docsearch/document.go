@@ -3,6 +3,7 @@ package docsearch
 import (
 	"encoding/binary"
 	"encoding/json"
+	"hash/fnv"
 	"strings"
 	"unicode/utf8"
 
@@ -47,11 +48,9 @@ const (
 )
 
 func hashTerm(term string) uint32 {
-	hash := uint32(2166136261) // FNV-1a
-	for i := range len(term) {
-		hash = (hash ^ uint32(term[i])) * 16777619
-	}
-	return max(hash&^sameWord, firstTerm)
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(term))
+	return max(hash.Sum32()&^sameWord, firstTerm)
 }
 
 const rootMark = "*"

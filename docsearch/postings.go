@@ -2,8 +2,11 @@ package docsearch
 
 import (
 	"context"
+	"runtime"
 
 	index "github.com/blevesearch/bleve_index_api"
+
+	"yclens/internal/parallel"
 )
 
 // fieldRules says how much a match in each field counts, and how much less in a field longer than usual.
@@ -28,7 +31,7 @@ type postings struct {
 
 // load gives their postings to the query's readings that have none yet.
 func (v *version) load(ctx context.Context, q *query) error {
-	group, ctx := newWorkers(ctx)
+	var terms []string
 	byTerm := map[string]*postings{}
 	for _, w := range q.words {
 		for i, r := range w.readings {
@@ -36,14 +39,15 @@ func (v *version) load(ctx context.Context, q *query) error {
 				continue
 			}
 			if byTerm[r.term] == nil {
-				found := &postings{count: make([]float32, len(v.pages)), fields: make([]uint8, len(v.pages))}
-				byTerm[r.term] = found
-				group.Go(func() error { return v.fill(ctx, found, r.term, q.lang) })
+				byTerm[r.term] = &postings{count: make([]float32, len(v.pages)), fields: make([]uint8, len(v.pages))}
+				terms = append(terms, r.term)
 			}
 			w.readings[i].postings = byTerm[r.term]
 		}
 	}
-	return group.Wait()
+	return parallel.Run(ctx, len(terms), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
+		return v.fill(ctx, byTerm[terms[i]], terms[i], q.lang)
+	})
 }
 
 func (v *version) fill(ctx context.Context, found *postings, term, lang string) error {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"sort"
 	"strings"
+
+	"yclens/internal/parallel"
 )
 
 // signal is one measure of how well a page suits a query. A page's score is the weighted sum of its signals.
@@ -98,11 +101,8 @@ func (v *version) rank(ctx context.Context, q *query, eligible func(*page) bool)
 			best = slices.Insert(best[:min(len(best), shortlist-1)], place, c)
 		}
 	}
-	group, _ := newWorkers(ctx)
-	for i := range best {
-		group.Go(func() error { return v.closeLook(q, &best[i]) })
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Run(ctx, len(best), runtime.GOMAXPROCS(0), func(_ context.Context, i int) error { return v.closeLook(q, &best[i]) })
+	if err != nil {
 		return nil, err
 	}
 	v.weighServices(q, best)

@@ -12,12 +12,6 @@ import (
 	"yclens/internal/words"
 )
 
-var latinLetters = strings.NewReplacer(
-	"кс", "x", "дж", "j", "а", "a", "б", "b", "в", "v", "г", "g", "д", "d", "е", "e", "ж", "j", "з", "z", "и", "i", "й", "i", "к", "k",
-	"л", "l", "м", "m", "н", "n", "о", "o", "п", "p", "р", "r", "с", "s", "т", "t", "у", "u", "ф", "f", "х", "h", "ц", "c", "ч", "ch",
-	"ш", "sh", "щ", "sh", "ъ", "", "ы", "y", "ь", "", "э", "e", "ю", "u", "я", "ya",
-)
-
 // respell guesses at a word that no page has: it may be a typo, or an English name in Russian letters (кибана).
 // It returns the commonest term that is one edit away, or "".
 func (v *version) respell(ctx context.Context, token words.Token) (term string, _ error) {
@@ -28,7 +22,7 @@ func (v *version) respell(ctx context.Context, token words.Token) (term string, 
 	most := uint64(0)
 	// A slip in the ending hides it from the stemmer, so the word is also tried without its last letter.
 	_, last := utf8.DecodeLastRuneInString(token.Word)
-	spellings := []string{token.Term, words.Stem(token.Word[:len(token.Word)-last]), words.Stem(latinLetters.Replace(token.Word)), latinLetters.Replace(token.Term)}
+	spellings := []string{token.Term, words.Stem(token.Word[:len(token.Word)-last]), words.Stem(words.ToLatin(token.Word)), words.ToLatin(token.Term)}
 	for _, spelling := range slices.Compact(slices.Sorted(slices.Values(spellings))) {
 		if utf8.RuneCountInString(spelling) < shortest {
 			continue

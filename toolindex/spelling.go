@@ -98,27 +98,18 @@ func (s speller) mend(t words.Token, resembling []feature) (string, bool) {
 			return stem, true
 		}
 	}
-	stem := words.Stem(transliterate(t.Word))
-	return stem, s.knows(stem)
+	latin := words.ToLatin(t.Word)
+	for _, spelling := range []string{words.ToCyrillic(t.Word), latin, strings.ReplaceAll(latin, "k", "c")} { // скрипт is script
+		if stem := words.Stem(spelling); s.knows(stem) {
+			return stem, true
+		}
+	}
+	return "", false
 }
 
 func oneSlipApart(typed, stem string) bool {
 	return utf8.RuneCountInString(typed) >= minResembling && max(len(typed)-len(stem), len(stem)-len(typed)) <= 2 &&
 		levenshtein.ComputeDistance(typed, stem) == 1
-}
-
-var (
-	toCyrillic = strings.NewReplacer(strings.Fields(`shch щ sch сч zh ж kh х ts ц ch ч sh ш yu ю ya я yo е iy ий yy ый oy ой ay ай ey ей
-		a а b б c ц d д e е f ф g г h х i и j й k к l л m м n н o о p п r р s с t т u у v в w в x кс y ы z з`)...)
-	toLatin = strings.NewReplacer(strings.Fields(`кс x дж g а a б b в v г g д d е e ж zh з z и i й y к c л l м m н n о o п p р r с s
-		т t у u ф f х h ц c ч ch ш sh ы s э e ю u я ya`)...)
-)
-
-func transliterate(word string) string {
-	if words.IsCyrillic(word) {
-		return toLatin.Replace(word)
-	}
-	return toCyrillic.Replace(word)
 }
 
 // The keys of a keyboard in its two layouts.

@@ -12,10 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"yclens/bench"
 	"yclens/internal/clickhouse"
+	"yclens/internal/parallel"
 	"yclens/policy"
 	"yclens/server/client"
 	"yclens/server/state"
@@ -114,32 +113,28 @@ func (r *rig) auditLines(ctx context.Context, name string) (uint64, error) {
 // client, whose own cost would hide the difference between the servers.
 func hammer(ctx context.Context, address string, request []byte, duration time.Duration) (int64, error) {
 	var answered atomic.Int64
-	var workers errgroup.Group
 	end := time.Now().Add(duration)
-	for range connections {
-		workers.Go(func() error {
-			conn, err := net.Dial("tcp", address)
+	err := parallel.Run(ctx, connections, connections, func(ctx context.Context, _ int) error {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		reader := bufio.NewReader(conn)
+		for time.Now().Before(end) && ctx.Err() == nil {
+			if _, err := conn.Write(request); err != nil {
+				return err
+			}
+			response, err := http.ReadResponse(reader, nil)
 			if err != nil {
 				return err
 			}
-			defer conn.Close()
-			reader := bufio.NewReader(conn)
-			for time.Now().Before(end) && ctx.Err() == nil {
-				if _, err := conn.Write(request); err != nil {
-					return err
-				}
-				response, err := http.ReadResponse(reader, nil)
-				if err != nil {
-					return err
-				}
-				if err := response.Body.Close(); err != nil || response.StatusCode != http.StatusOK {
-					return errors.Join(err, fmt.Errorf("a call gave %s", response.Status))
-				}
-				answered.Add(1)
+			if err := response.Body.Close(); err != nil || response.StatusCode != http.StatusOK {
+				return errors.Join(err, fmt.Errorf("a call gave %s", response.Status))
 			}
-			return ctx.Err()
-		})
-	}
-	err := workers.Wait()
+			answered.Add(1)
+		}
+		return ctx.Err()
+	})
 	return answered.Load(), err
 }

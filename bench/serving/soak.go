@@ -5,17 +5,18 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
 	"yclens/bench"
 	"yclens/demo"
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 	"yclens/toolindex"
 )
 
@@ -42,23 +43,20 @@ func Soak(ctx context.Context, duration time.Duration, perSecond int) (bench.Rep
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	callers, running := errgroup.WithContext(running)
 	pace := rate.NewLimiter(rate.Limit(perSecond), 1)
 	var calls atomic.Int64
-	for range soakCallers {
-		callers.Go(func() error {
-			for pace.Wait(running) == nil {
-				if err := r.mixedCall(running, operations); err != nil && running.Err() == nil {
-					return err
-				}
-				calls.Add(1)
+	caller := func(running context.Context) error {
+		for pace.Wait(running) == nil {
+			if err := r.mixedCall(running, operations); err != nil && running.Err() == nil {
+				return err
 			}
-			return nil
-		})
+			calls.Add(1)
+		}
+		return nil
 	}
 
 	table := bench.Table{Title: "The server process", Columns: []string{"after", "calls", "goroutines", "open files", "heap goal", "resident"}, Chart: []string{"resident", "goroutines"}}
-	callers.Go(func() error {
+	sampler := func(running context.Context) error {
 		defer stop()
 		for sample := 1; sample <= soakSamples; sample++ {
 			select {
@@ -78,8 +76,8 @@ func Soak(ctx context.Context, duration time.Duration, perSecond int) (bench.Rep
 			}
 		}
 		return nil
-	})
-	err = callers.Wait()
+	}
+	err = parallel.All(running, append(slices.Repeat([]func(context.Context) error{caller}, soakCallers), sampler)...)
 	report.Tables = []bench.Table{table}
 	return report, err
 }

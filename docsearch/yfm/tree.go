@@ -17,11 +17,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"yclens/internal/parallel"
+	"yclens/internal/text"
 )
 
 const (
@@ -130,15 +128,11 @@ func (t *Tree) Digest(ctx context.Context) (string, error) {
 	const filesPerTask = 500
 	tasks := slices.Collect(slices.Chunk(slices.Sorted(maps.Keys(t.files)), filesPerTask))
 	sums := make([][]byte, len(tasks))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, names := range tasks {
-		group.Go(func() error {
-			sums[i] = t.hashFiles(names)
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Run(ctx, len(tasks), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
+		sums[i] = t.hashFiles(tasks[i])
+		return ctx.Err()
+	})
+	if err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(slices.Concat(sums...))), nil
@@ -235,18 +229,18 @@ func (t *Tree) read(name string) (string, error) {
 	case len(data) > maxPageBytes:
 		return "", errTooLarge
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(data) || slices.Contains(data, 0) {
+	content, err := text.Decode(data)
+	if err != nil {
 		return "", fmt.Errorf("%s is not UTF-8 text", name)
 	}
-	text := strings.ReplaceAll(string(data), "\r\n", "\n")
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
+	content = strings.ReplaceAll(content, "\r\n", "\n")
+	if !strings.Contains(content, "\n") {
+		content = strings.ReplaceAll(content, "\r", "\n")
 	}
-	for _, invisible := range []string{"\ufeff", "\u200b", "\u00ad"} { // byte order mark, zero-width space, soft hyphen
-		text = strings.ReplaceAll(text, invisible, "")
+	for _, invisible := range []string{"\ufeff", "\u200b", "\u00ad"} { // zero-width spaces and the soft hyphen, which would split words
+		content = strings.ReplaceAll(content, invisible, "")
 	}
-	return text, nil
+	return content, nil
 }
 
 // readIncluded is read for files that many pages share.
