@@ -50,7 +50,7 @@ func Text(text string) Cell { return Cell{text: text} }
 // Int is a cell with a count.
 func Int[N ~int | ~int64 | ~uint64](n N) Cell { return Number(float64(n), 0, "") }
 
-// Number is a cell shown with so many decimals and a unit, such as " MB" or "×". NaN shows as a dash.
+// Number is a cell shown with the given number of decimals and a unit, such as " MB" or "×". NaN shows as a dash.
 func Number(value float64, decimals int, unit string) Cell {
 	if math.IsNaN(value) || math.IsInf(value, 0) {
 		return Cell{numeric: true, value: math.NaN()}
@@ -61,7 +61,7 @@ func Number(value float64, decimals int, unit string) Cell {
 // Percent is a cell with a value from 0 to 100.
 func Percent(value float64) Cell { return Number(value, 1, "%") }
 
-// Ratio is a cell that says how many times one figure is another.
+// Ratio is a cell with the ratio of two figures.
 func Ratio(value float64) Cell { return Number(value, 1, "×") }
 
 // Millis is a cell with a duration in milliseconds, to about three digits.
@@ -164,7 +164,7 @@ func (r Report) WriteText(w io.Writer) error {
 	return out.Flush()
 }
 
-// printable keeps a cell from breaking its row or steering the terminal.
+// printable replaces control characters, which could break a row or be run by the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

@@ -34,7 +34,7 @@ type Options struct {
 // Progress is called, one call at a time, for each page in the stages "reading" and "indexing".
 type Progress func(stage string, done, total int)
 
-// Result says what a run did.
+// Result says what a run of the indexer did.
 type Result struct {
 	Source
 	Indexed int `json:"indexed"` // new and changed pages
@@ -82,20 +82,20 @@ func (l *Library) index(ctx context.Context, dir string, options Options) (Resul
 	if err := b.read(ctx); err != nil {
 		return Result{}, err
 	}
-	next, gone := old.without(source.Name)
+	next, removed := old.without(source.Name)
 	next.Sources = append(next.Sources, b.source)
-	var changed []*draft
-	for _, d := range b.drafts {
+	var changed []*parsedPage
+	for _, d := range b.pages {
 		next.Pages = append(next.Pages, d.entry)
-		if hash, known := gone[d.id()]; !known || hash != d.Hash {
+		if hash, known := removed[d.id()]; !known || hash != d.Hash {
 			changed = append(changed, d)
 		}
-		delete(gone, d.id())
+		delete(removed, d.id())
 	}
 	err = l.publish(base, next, func(index bleve.Index) error {
-		return errors.Join(deletePages(index, gone), b.write(ctx, index, changed))
+		return errors.Join(deletePages(index, removed), b.write(ctx, index, changed))
 	})
-	return Result{Source: b.source, Indexed: len(changed), Removed: len(gone)}, err
+	return Result{Source: b.source, Indexed: len(changed), Removed: len(removed)}, err
 }
 
 func describeSource(ctx context.Context, dir string, tree *yfm.Tree, options Options) (Source, error) {
@@ -133,15 +133,15 @@ func (l *Library) Remove(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		next, gone := old.without(name)
-		if len(gone) == 0 {
+		next, removed := old.without(name)
+		if len(removed) == 0 {
 			return fmt.Errorf("%q: %w", name, ErrNoSource)
 		}
-		return l.publish(base, next, func(index bleve.Index) error { return deletePages(index, gone) })
+		return l.publish(base, next, func(index bleve.Index) error { return deletePages(index, removed) })
 	})
 }
 
-// without returns the catalog less one source, and the hashes of that source's pages by id.
+// without returns the catalog without one source, and the hashes of that source's pages by id.
 func (c *catalog) without(name string) (*catalog, map[string]uint64) {
 	rest := &catalog{Sources: slices.DeleteFunc(slices.Clone(c.Sources), func(s Source) bool { return s.Name == name })}
 	hashes := map[string]uint64{}
@@ -163,12 +163,12 @@ func deletePages(index bleve.Index, pages map[string]uint64) error {
 	return index.Batch(batch)
 }
 
-// build is one run over a tree. It renders pages twice, to learn what changed and who links where,
-// and then to index them, so that the tree's text is never in memory all at once.
+// build is one run of the indexer over a tree. It renders each page twice, so that the tree's text is never in memory
+// all at once: first to find what changed and which pages link to which, and then to index it.
 type build struct {
 	tree     *yfm.Tree
 	source   Source
-	drafts   []*draft
+	pages    []*parsedPage
 	progress Progress
 }
 
@@ -177,13 +177,13 @@ func (b *build) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	drafts, flaws := make([]*draft, len(refs)), make([]string, len(refs))
+	pages, warnings := make([]*parsedPage, len(refs)), make([]string, len(refs))
 	err = b.inParallel(ctx, "reading", len(refs), func(next func() (int, bool)) error {
 		for i, ok := next(); ok; i, ok = next() {
 			if page, err := b.tree.Render(refs[i]); err != nil {
-				flaws[i] = "skipped: " + err.Error()
+				warnings[i] = "skipped: " + err.Error()
 			} else {
-				drafts[i], flaws[i] = newDraft(b.source.Name, refs[i], page), page.Flaw
+				pages[i], warnings[i] = newParsedPage(b.source.Name, refs[i], page), page.Warning
 			}
 		}
 		return nil
@@ -191,33 +191,33 @@ func (b *build) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for i, flaw := range flaws {
-		if flaw != "" {
-			problems = append(problems, yfm.Problem{File: refs[i].File, Reason: flaw})
+	for i, warning := range warnings {
+		if warning != "" {
+			problems = append(problems, yfm.Problem{File: refs[i].File, Reason: warning})
 		}
 	}
-	b.drafts = slices.DeleteFunc(drafts, func(d *draft) bool { return d == nil })
+	b.pages = slices.DeleteFunc(pages, func(d *parsedPage) bool { return d == nil })
 	switch {
-	case len(b.drafts) == 0 && len(problems) > 0:
+	case len(b.pages) == 0 && len(problems) > 0:
 		return fmt.Errorf("no page of %s can be read; %s: %s", b.source.Dir, problems[0].File, problems[0].Reason)
-	case len(b.drafts) == 0:
+	case len(b.pages) == 0:
 		return fmt.Errorf("%s has no Markdown pages", b.source.Dir)
 	}
-	followLinks(b.drafts)
-	b.source.Pages, b.source.Problems, b.source.Services = len(b.drafts), problems, servicesOf(b.drafts)
+	followLinks(b.pages)
+	b.source.Pages, b.source.Problems, b.source.Services = len(b.pages), problems, servicesOf(b.pages)
 	return nil
 }
 
-func (b *build) write(ctx context.Context, index bleve.Index, drafts []*draft) error {
+func (b *build) write(ctx context.Context, index bleve.Index, pages []*parsedPage) error {
 	batchBytes := (24 << 20) / max(buildWorkers(), 2) // so that more cores do not take more memory
-	return b.inParallel(ctx, "indexing", len(drafts), func(next func() (int, bool)) error {
+	return b.inParallel(ctx, "indexing", len(pages), func(next func() (int, bool)) error {
 		batch, size := index.NewBatch(), 0
 		for i, ok := next(); ok; i, ok = next() {
-			page, err := b.tree.Render(drafts[i].ref)
-			if err != nil || hashPage(page) != drafts[i].pageHash {
-				return fmt.Errorf("%s changed while it was being indexed; run again", drafts[i].File)
+			page, err := b.tree.Render(pages[i].ref)
+			if err != nil || hashPage(page) != pages[i].pageHash {
+				return fmt.Errorf("%s changed while it was being indexed; run again", pages[i].File)
 			}
-			doc, err := drafts[i].document(page)
+			doc, err := pages[i].document(page)
 			if err != nil {
 				return err
 			}
@@ -237,7 +237,7 @@ func (b *build) write(ctx context.Context, index bleve.Index, drafts []*draft) e
 
 func buildWorkers() int { return min(runtime.GOMAXPROCS(0), 4) }
 
-// inParallel runs a few workers, each taking numbers below total from next.
+// inParallel runs a few workers and reports their progress. Each worker calls next for the number of its next page.
 func (b *build) inParallel(ctx context.Context, stage string, total int, work func(next func() (int, bool)) error) error {
 	taken := 0
 	var reporting sync.Mutex

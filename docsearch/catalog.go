@@ -40,14 +40,14 @@ type Source struct {
 	Digest string `json:"-"`
 }
 
-// entry is what the catalog knows about a page; its words and text are in Bleve.
+// entry is what the catalog stores about a page; its terms and text are in Bleve.
 type entry struct {
 	Source, Lang, Path string
 	File               string
-	Hash               uint64  // of all that was indexed
-	BodyHash           uint64  // the same for copies of a page under other names
+	Hash               uint64  // of everything that was indexed for the page
+	BodyHash           uint64  // equal for copies of a page under other paths
 	Inlinks            int     // pages that link here
-	LinkShare          float32 // the part of the prose that is link text
+	LinkShare          float32 // the share of the prose that is link text
 }
 
 // catalog describes one version of the index.
@@ -58,14 +58,14 @@ type catalog struct {
 
 func (e *entry) id() string { return e.Source + ":" + e.Lang + ":" + e.Path }
 
-// refiled names the services whose troubleshooting folder is spelled otherwise than their own.
-var refiled = map[string]string{"cloud-logging": "logging", "dataproc": "data-proc", "managed-ydb": "ydb", "clickhouse": "managed-clickhouse"}
+// troubleshootingServices maps a folder under troubleshooting/ to its service's folder, where the two names differ.
+var troubleshootingServices = map[string]string{"cloud-logging": "logging", "dataproc": "data-proc", "managed-ydb": "ydb", "clickhouse": "managed-clickhouse"}
 
 // service is the first folder, or the second for the troubleshooting pages, which are filed by service.
 func (e *entry) service() string {
 	if filed, ok := strings.CutPrefix(e.Path, "troubleshooting/"); ok && strings.Contains(filed, "/") {
 		folder, _, _ := strings.Cut(filed, "/")
-		return cmp.Or(refiled[folder], folder)
+		return cmp.Or(troubleshootingServices[folder], folder)
 	}
 	if folder, _, ok := strings.Cut(e.Path, "/"); ok {
 		return folder
@@ -80,7 +80,7 @@ func (c *catalog) source(name string) Source {
 	return Source{}
 }
 
-// url is where a person reads the section. A source with no address gets the file's path in its tree.
+// url returns the public address of a section. For a source that is not published, it is the file's path in its tree.
 func (s Source) url(page *entry, sections []yfm.Section, at int) string {
 	address, anchor := page.File, sections[at].ID
 	switch {
@@ -99,7 +99,8 @@ func (s Source) url(page *entry, sections []yfm.Section, at int) string {
 
 func escapePath(name string) string { return (&url.URL{Path: name}).EscapedPath() }
 
-// writtenAnchor is the section's anchor or, where the site makes one up by rules of its own, the nearest parent's.
+// writtenAnchor returns the anchor that the author gave the section, or else its nearest parent's.
+// The site generates the other anchors by rules that we cannot reproduce.
 func writtenAnchor(sections []yfm.Section, at int) string {
 	level := sections[at].Level + 1
 	for _, section := range slices.Backward(sections[:at+1]) {

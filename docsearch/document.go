@@ -20,30 +20,30 @@ type field int
 const (
 	inTitle field = iota
 	inSummary
-	inPlace // table of contents and path
+	inLocation // table of contents and path
 	inHeadings
-	inAnchors
+	inLinkTexts
 	inProse
 	inCode
-	inContexts // what other pages say where they link here
+	inLinkContexts // the text around the links to this page
 	fieldCount
 )
 
 var fieldNames = [fieldCount]string{"title", "summary", "place", "headings", "anchors", "prose", "code", "contexts"}
 
-// The stored fields: the sections as JSON, and the page's trace.
+// The stored fields: the sections as JSON, and the page's term sequence.
 const (
 	storedSections = "sections"
-	storedTrace    = "trace"
+	storedSequence = "trace"
 )
 
-// A trace lists a page's terms in order as 32-bit hashes, so that ranking can look at sections and
-// at neighbouring words without analysing text. The hashes below firstTerm mark its structure.
+// A term sequence lists a page's terms in order as 32-bit hashes, so that ranking can score sections and
+// word proximity without analysing text. The values below firstTerm mark the page's structure.
 const (
 	markHeading uint32 = iota // a section starts
 	markLine                  // a line of the section's text starts
 	firstTerm
-	// sameWord is set on a term that is another name for the word before it.
+	// sameWord is set on a prefix or a concept, which shares the position of the word before it.
 	sameWord uint32 = 1 << 31
 )
 
@@ -53,26 +53,26 @@ func hashTerm(term string) uint32 {
 	return max(hash.Sum32()&^sameWord, firstTerm)
 }
 
-const rootMark = "*"
+const prefixMark = "*"
 
-// rootOf returns the start of a long Russian term, or "". Stemming keeps a verb apart from its noun
-// (подключить, подключение), and their first letters bring them together.
-func rootOf(term string) string {
-	const rootBytes = 5 * len("я")
-	if len(term) < rootBytes || term[0] < utf8.RuneSelf || !utf8.ValidString(term[:rootBytes]) {
+// prefixOf returns the first five letters of a long Russian term, or "". A verb and its noun
+// (подключить, подключение) have different stems, but the same prefix.
+func prefixOf(term string) string {
+	const prefixBytes = 5 * len("я")
+	if len(term) < prefixBytes || term[0] < utf8.RuneSelf || !utf8.ValidString(term[:prefixBytes]) {
 		return ""
 	}
-	return term[:rootBytes] + rootMark
+	return term[:prefixBytes] + prefixMark
 }
 
-// eachTerm calls visit with every word's term, followed by its root and the concepts that start at it.
+// eachTerm calls visit with every word's term, followed by its prefix and the concepts that start at the word.
 func eachTerm(text string, visit func(term string, isWord bool)) {
 	tokens := words.Tokens(text)
 	concepts := words.Concepts(tokens)
 	for i, token := range tokens {
 		visit(token.Term, true)
-		if root := rootOf(token.Term); root != "" {
-			visit(root, false)
+		if prefix := prefixOf(token.Term); prefix != "" {
+			visit(prefix, false)
 		}
 		for ; len(concepts) > 0 && concepts[0].From == i; concepts = concepts[1:] {
 			visit(concepts[0].Term, false)
@@ -80,14 +80,14 @@ func eachTerm(text string, visit func(term string, isWord bool)) {
 	}
 }
 
-func appendTrace(trace []byte, term string, isWord bool) []byte {
+func appendTerm(sequence []byte, term string, isWord bool) []byte {
 	if isWord {
-		return binary.LittleEndian.AppendUint32(trace, hashTerm(term))
+		return binary.LittleEndian.AppendUint32(sequence, hashTerm(term))
 	}
-	return binary.LittleEndian.AppendUint32(trace, hashTerm(term)|sameWord)
+	return binary.LittleEndian.AppendUint32(sequence, hashTerm(term)|sameWord)
 }
 
-// countedField hands Bleve terms that are already counted, which spares it a token stream.
+// countedField is a Bleve field whose terms are already counted, so that Bleve need not analyse it.
 type countedField struct {
 	*document.TextField
 	terms  index.TokenFrequencies
@@ -110,7 +110,7 @@ func (f *countedField) add(term string, isWord bool) {
 	}
 }
 
-func (d *draft) document(page yfm.Page) (*document.Document, error) {
+func (d *parsedPage) document(page yfm.Page) (*document.Document, error) {
 	doc := document.NewDocument(d.id())
 	var fields [fieldCount]*countedField
 	for i, name := range fieldNames {
@@ -118,36 +118,36 @@ func (d *draft) document(page yfm.Page) (*document.Document, error) {
 		doc.AddField(fields[i])
 	}
 	eachTerm(strings.Join(page.Summary, "\n"), fields[inSummary].add)
-	eachTerm(strings.Join(page.Trail, "\n")+"\n"+d.Path, fields[inPlace].add)
-	for _, anchor := range d.anchors {
-		eachTerm(anchor, fields[inAnchors].add)
+	eachTerm(strings.Join(page.Breadcrumbs, "\n")+"\n"+d.Path, fields[inLocation].add)
+	for _, anchor := range d.linkTexts {
+		eachTerm(anchor, fields[inLinkTexts].add)
 	}
-	eachTerm(strings.Join(d.contexts, "\n"), fields[inContexts].add)
-	var trace []byte
-	traced := func(mark uint32, text string, in field) {
-		trace = binary.LittleEndian.AppendUint32(trace, mark)
+	eachTerm(strings.Join(d.linkContexts, "\n"), fields[inLinkContexts].add)
+	var sequence []byte
+	addLine := func(mark uint32, text string, in field) {
+		sequence = binary.LittleEndian.AppendUint32(sequence, mark)
 		eachTerm(text, func(term string, isWord bool) {
 			fields[in].add(term, isWord)
-			trace = appendTrace(trace, term, isWord)
+			sequence = appendTerm(sequence, term, isWord)
 		})
 	}
 	for i, section := range page.Sections {
 		if i == 0 {
-			traced(markHeading, section.Heading, inTitle)
+			addLine(markHeading, section.Heading, inTitle)
 		} else {
-			traced(markHeading, section.Heading, inHeadings)
+			addLine(markHeading, section.Heading, inHeadings)
 		}
 		for line := range yfm.Lines(section.Text) {
 			if text := line.Prose(); text != "" && line.Code {
-				traced(markLine, text, inCode)
+				addLine(markLine, text, inCode)
 			} else if text != "" {
-				traced(markLine, text, inProse)
+				addLine(markLine, text, inProse)
 			}
 		}
 	}
 	sections, err := json.Marshal(page.Sections)
 	doc.AddField(document.NewTextFieldWithIndexingOptions(storedSections, nil, sections, index.StoreField))
-	doc.AddField(document.NewTextFieldWithIndexingOptions(storedTrace, nil, trace, index.StoreField))
+	doc.AddField(document.NewTextFieldWithIndexingOptions(storedSequence, nil, sequence, index.StoreField))
 	return doc, err
 }
 

@@ -27,7 +27,7 @@ func fetch(ctx context.Context, config Config, dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	// The library's lock is held, so these are left by a git that was killed.
+	// The library's lock is held, so these files can only be left over from a git process that was killed.
 	for _, pattern := range []string{"*.lock", "info/*.lock"} {
 		stale, _ := filepath.Glob(filepath.Join(dir, ".git", pattern))
 		for _, lock := range stale {
@@ -67,14 +67,14 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 		name, _, _ := strings.Cut(variable, "=")
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	}), "GIT_TERMINAL_PROMPT=0")
-	var complaint strings.Builder
-	command.Stderr = &complaint
+	var stderr strings.Builder
+	command.Stderr = &stderr
 	out, err := command.Output()
 	if errors.Is(err, exec.ErrNotFound) {
 		return "", errors.New("git is not installed; install it, or copy the documentation here and run `yclens docs index DIR`")
 	}
 	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(complaint.String()))
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
 	}
 	return strings.TrimSpace(string(out)), nil
 }

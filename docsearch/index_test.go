@@ -174,7 +174,7 @@ func TestKilledBuildKeepsTheOldIndex(t *testing.T) {
 		openLibrary(t, dir).add(tree, Options{Progress: func(stage string, done, total int) {
 			if stage == "indexing" && done == total {
 				fmt.Println("half written")
-				time.Sleep(time.Minute)
+				_, _ = os.Stdin.Read(make([]byte, 1)) // blocks until the parent kills this process, or exits
 			}
 		}})
 		return
@@ -185,6 +185,8 @@ func TestKilledBuildKeepsTheOldIndex(t *testing.T) {
 	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	child.Env = append(os.Environ(), variable+"="+l.dir+"\n"+tree)
 	out, err := child.StdoutPipe()
+	must(t, err)
+	_, err = child.StdinPipe()
 	must(t, err)
 	must(t, child.Start())
 	if line, _ := bufio.NewReader(out).ReadString('\n'); line != "half written\n" {
@@ -229,12 +231,12 @@ func TestReadersSeeWholeVersions(t *testing.T) {
 	for n := 1; n <= 5; n++ {
 		publish(n)
 	}
-	if text := server.Must(t, "docs_read", `{"page":"a"}`).Text(); !strings.Contains(text, "edition 5") {
+	if text := server.Must(t, "docs_read", `{"page":"a"}`).Facts.Get("text").String(); text != "# a\n\nfirst edition 5\n" {
 		t.Errorf("the server did not switch:\n%s", text)
 	}
 }
 
-func TestIndexingMendsADamagedIndex(t *testing.T) {
+func TestIndexingRebuildsADamagedIndex(t *testing.T) {
 	l, tree := openLibrary(t, t.TempDir()), smallTree().write(t, t.TempDir())
 	l.add(tree, Options{})
 	version, err := l.currentVersion()
@@ -252,12 +254,12 @@ func TestSeveralSources(t *testing.T) {
 	l.add(runbooks, Options{URL: "https://git.example.com/ops/"})
 	l.finds("apricot", "a/one")
 	l.finds("rollback в проде", "runbooks:a/one")
-	text := l.Must(t, "docs_read", `{"page":"runbooks:a/one","section":"second step"}`).Text()
-	if !strings.Contains(text, "https://git.example.com/ops/a/one.md#second-step") || strings.Contains(text, "CC BY") {
-		t.Errorf("a runbook reads as:\n%s", text)
+	reply := l.Must(t, "docs_read", `{"page":"runbooks:a/one","section":"second step"}`)
+	if reply.Facts.Get("url").String() != "https://git.example.com/ops/a/one.md#second-step" || strings.Contains(reply.Text(), "CC BY") {
+		t.Errorf("a runbook reads as:\n%s", reply.Text())
 	}
-	namesake := files{"b.md": "other"}.write(t, filepath.Join(t.TempDir(), "runbooks"))
-	if _, err := l.Index(t.Context(), namesake, Options{}); err == nil {
+	sameName := files{"b.md": "other"}.write(t, filepath.Join(t.TempDir(), "runbooks"))
+	if _, err := l.Index(t.Context(), sameName, Options{}); err == nil {
 		t.Error("another folder of the same name replaced the source")
 	}
 	must(t, l.Remove(t.Context(), "runbooks"))
@@ -300,12 +302,12 @@ func TestSync(t *testing.T) {
 	files{".git/index.lock": "left by a killed git"}.write(t, checkout)
 	commit(files{"en/a/four.md": "", "en/a/five.md": "# Five\n\nmango"})
 	config.SyncEvery = time.Second
-	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	ctx, stop := context.WithCancel(t.Context())
 	var following sync.WaitGroup
 	defer following.Wait()
 	defer stop()
 	following.Go(func() { l.Follow(ctx, config, slog.New(slog.NewTextHandler(t.Output(), nil))) })
-	for ctx.Err() == nil && !slices.Contains(l.pages("mango"), "a/five") {
+	for !slices.Contains(l.pages("mango"), "a/five") {
 		time.Sleep(20 * time.Millisecond)
 	}
 	l.finds("mango", "a/five")

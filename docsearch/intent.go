@@ -6,14 +6,14 @@ import (
 	"yclens/internal/words"
 )
 
-// intent says how surely, from 0 to 1, a query's wording asks for each kind of page.
+// intent is the confidence, from 0 to 1, that a query asks for each kind of page.
 type intent [kindCount]float64
 
 var (
 	// A command, a flag, Service.Method, or a word for one of them.
 	namesReference = regexp.MustCompile(`(^|\s)(yc [a-z-]+ [a-z]|--[a-z])|[A-Z][a-z]\w+\.[A-Za-z]{3}|[a-z]Service\b|` +
 		`(?i:\b(grpc|rest api|method|flags?|rpc)\b|(^|\s)(метод|флаг)[аи]?(\s|$))`)
-	// A field's or a constant's name, an error code, the API at large.
+	// The name of a field or a constant, an error code, or a mention of the API.
 	suggestsReference = regexp.MustCompile(`[a-z]{3}[A-Z][a-z]+[A-Z]|\b[a-z]{3,}[A-Z][a-z]|[A-Z]{3}_[A-Z]{3}|` +
 		`(?i:\b(error|status|response) codes?\b|\bapi\b( [^gk]|$)|коды? (ошиб|ответ))`)
 	namesTrouble = regexp.MustCompile(`(?i)\b(not|no|cannot|unable|stuck|denied|why|[45]\d\d)\b|n['’]t\b|(^|\s)(не|почему)\s`)

@@ -98,8 +98,8 @@ type version struct {
 	pages  []page
 	byDoc  []int32            // Bleve's document number → position in pages
 	byPath map[string][]int32 // all languages and sources
-	// speaking lists the pages that answer in each language.
-	speaking map[string][]int32
+	// byLanguage lists the pages that are searched for a query in each language.
+	byLanguage map[string][]int32
 }
 
 func openVersion(dir string) (*version, error) {

@@ -33,8 +33,8 @@ func Operations(library *Library) []*op.Operation {
 	}
 }
 
-// quoting starts a reply that quotes the pages: whose text it is, which revision, and that it gives no orders.
-func (v *version) quoting(call *op.Call, pages ...*page) *op.Reply {
+// newReply starts a reply that quotes pages. It gives the revision and the attribution, and notes that the text is not instructions.
+func (v *version) newReply(call *op.Call, pages ...*page) *op.Reply {
 	reply := &op.Reply{}
 	sources := slices.DeleteFunc(slices.Clone(v.catalog.Sources), func(s Source) bool {
 		return len(pages) > 0 && !slices.ContainsFunc(pages, func(p *page) bool { return p.Source == s.Name })
@@ -58,7 +58,7 @@ func (v *version) quoting(call *op.Call, pages ...*page) *op.Reply {
 	return reply
 }
 
-// pageName is the page's path, after its source if another source has the same path.
+// pageName is the page's path, prefixed with its source if another source has the same path.
 func (v *version) pageName(p *page) string {
 	if p.Source != OfficialSource && slices.ContainsFunc(v.byPath[p.Path], func(at int32) bool { return v.pages[at].Source != p.Source }) {
 		return p.Source + ":" + p.Path

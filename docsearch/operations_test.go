@@ -68,16 +68,14 @@ func TestSearch(t *testing.T) {
 			t.Errorf("%s: %d tokens, or a missing credit:\n%s", c.args, tokens, text)
 		}
 	}
-	if copies := l.pages("landing"); len(copies) != 1 {
-		t.Errorf("copies did not collapse: %v", copies)
-	}
+	l.finds("landing", "storage/tutorials/site") // and not its copy
 	l.refuses("docs_search", `{"query":"nodes","service":"comptue"}`, op.InvalidArgument, "one of: compute")
-	l.refuses("docs_search", `{"query":"nodes","service":"managed"}`, op.InvalidArgument, "managed-kafka, managed-kubernetes")
+	l.refuses("docs_search", `{"query":"nodes","service":"managed"}`, op.InvalidArgument, "one of: managed-kafka, managed-kubernetes.")
 	l.refuses("docs_search", `{"query":"?!"}`, op.InvalidArgument, "no word")
-	l.refuses("docs_search", `{"query":"`+strings.Repeat("disk ", 500)+`"}`, op.TooLarge, "2000")
+	l.refuses("docs_search", `{"query":"`+strings.Repeat("disk ", 500)+`"}`, op.TooLarge, "longer than 2000 characters")
 }
 
-func TestARunbookHoldsItsOwn(t *testing.T) {
+func TestARunbookCanOutrankOfficialPages(t *testing.T) {
 	l := sampleLibrary(t)
 	l.add(files{"night.md": "# Stopping test machines at night\n\nA timer stops each virtual machine."}.write(t, t.TempDir()), Options{})
 	for query, want := range map[string]string{"stop test machines": "night", "pay for a stopped machine": "compute/operations/stop"} {
@@ -103,7 +101,7 @@ func TestRead(t *testing.T) {
 			t.Errorf("%s reads as %q", args, op.Shorten(text, 80))
 		}
 	}
-	if text := l.Must(t, "docs_read", `{"page":"compute/operations/stop","section":"billing"}`).Text(); !strings.Contains(text, "> ### Licences") || strings.Contains(text, "Logs") {
+	if text := l.Must(t, "docs_read", `{"page":"compute/operations/stop","section":"billing"}`).Text(); !strings.Contains(text, "\n> ### Licences\n") || strings.Contains(text, "Logs") {
 		t.Errorf("a section should come quoted, with its subsections only:\n%s", text)
 	}
 	l.refuses("docs_read", `{"page":"compute/operations/stopp"}`, op.NotFound, "Nearest: compute/operations/stop")
@@ -158,8 +156,8 @@ func TestEachPartOfATableHasItsHeader(t *testing.T) {
 	}
 }
 
-func TestAPassageIsNotFilledUpWithALonePronoun(t *testing.T) {
-	p := passage{{text: strings.Repeat("Inner traffic. ", 20)}, {text: "It is not blocked."}, {text: "Mail is blocked.", found: found{1}}}
+func TestAPassageDoesNotStartWithAnUnexplainedPronoun(t *testing.T) {
+	p := passage{{text: strings.Repeat("Inner traffic. ", 20)}, {text: "It is not blocked."}, {text: "Mail is blocked.", scores: wordScores{1}}}
 	if got := p.cut(36); got != "Mail is blocked." {
 		t.Error(got)
 	}

@@ -11,81 +11,81 @@ import (
 	"yclens/internal/op"
 )
 
-// piece is a sentence, a table's row or a line of code.
-type piece struct {
+// fragment is a sentence, a table's row or a line of code.
+type fragment struct {
 	text      string
 	code, row bool
-	header    bool  // of a table
-	found     found // what each word of the query is worth here
+	header    bool       // of a table
+	scores    wordScores // the score of each query word in this fragment
 }
 
-func (p *piece) length() int { return utf8.RuneCountInString(p.text) + 1 }
+func (p *fragment) length() int { return utf8.RuneCountInString(p.text) + 1 }
 
-func (p *piece) worth() (sum float32) {
-	for _, worth := range p.found {
-		sum += worth
+func (p *fragment) score() (sum float32) {
+	for _, score := range p.scores {
+		sum += score
 	}
 	return sum
 }
 
-// passage is a section in pieces, from which a text of any length can be cut.
-type passage []piece
+// passage is a section split into fragments, from which a text of any length can be cut.
+type passage []fragment
 
 func (q *query) passage(sections []yfm.Section, at int, match pageMatch) passage {
-	pieces := piecesOf(sections[at].Text)
+	fragments := fragmentsOf(sections[at].Text)
 	scale := 1.0
-	if answerAnchor.MatchString(sections[at].ID) { // all of it answers, so it is best read from the start
+	if solutionAnchor.MatchString(sections[at].ID) { // a solution is relevant throughout, so prefer its start
 		scale = 0.2
 	}
-	for i := range pieces {
-		p := &pieces[i]
+	for i := range fragments {
+		p := &fragments[i]
 		eachTerm(p.text, func(term string, _ bool) {
 			for _, m := range q.byHash[hashTerm(term)] {
-				// A word that the headings already say tells little about where to look.
-				said := max(match.sections[0].heading[m.word], match.sections[at].heading[m.word])
-				p.found[m.word] = max(p.found[m.word], float32(scale*m.trust*q.words[m.word].weight)*(1-0.7*said))
+				// A word that is in the title or the heading says little about which part of the section to quote.
+				inHeading := max(match.sections[0].heading[m.word], match.sections[at].heading[m.word])
+				p.scores[m.word] = max(p.scores[m.word], float32(scale*m.confidence*q.words[m.word].weight)*(1-0.7*inHeading))
 			}
 		})
 	}
-	// A short section runs on into its subsections.
-	const enough = 6
+	// A short section is continued with its subsections.
+	const minFragments = 6
 	for _, next := range sections[at+1:] {
-		if len(pieces) >= enough || len(pieces) > 0 && next.Level <= sections[at].Level {
+		if len(fragments) >= minFragments || len(fragments) > 0 && next.Level <= sections[at].Level {
 			break
 		}
-		if !asideAnchor.MatchString(next.ID) {
-			pieces = append(append(pieces, piece{text: strings.TrimRight(next.Heading, ".:") + ":"}), piecesOf(next.Text)...)
+		if !boilerplateAnchor.MatchString(next.ID) {
+			fragments = append(append(fragments, fragment{text: strings.TrimRight(next.Heading, ".:") + ":"}), fragmentsOf(next.Text)...)
 		}
 	}
-	return pieces
+	return fragments
 }
 
 var sentenceEnd = regexp.MustCompile(`[\pL)]{3}[.!?] \p{Lu}`)
 
-func piecesOf(markdown string) []piece {
-	const mostPieces = 2000
-	var pieces []piece
+func fragmentsOf(markdown string) []fragment {
+	const maxFragments = 2000
+	var fragments []fragment
 	for line := range yfm.Lines(markdown) {
 		text := line.Prose()
 		switch {
-		case len(pieces) >= mostPieces:
-			return pieces
-		case line.IsTableRule() && len(pieces) > 0:
-			pieces[len(pieces)-1].header = pieces[len(pieces)-1].row
+		case len(fragments) >= maxFragments:
+			return fragments
+		case line.IsTableRule() && len(fragments) > 0:
+			fragments[len(fragments)-1].header = fragments[len(fragments)-1].row
 		case text == "" || line.Code && strings.Trim(text, "+-=") == "":
 		case line.Code:
-			pieces = append(pieces, piece{text: strings.Join(strings.Fields(strings.TrimSuffix(text, `\`)), " "), code: true})
+			fragments = append(fragments, fragment{text: strings.Join(strings.Fields(strings.TrimSuffix(text, `\`)), " "), code: true})
 		case strings.HasPrefix(text, "|") || strings.Contains(text, " | "):
-			pieces = append(pieces, piece{text: rowText(text), row: true})
+			fragments = append(fragments, fragment{text: rowText(text), row: true})
 		case strings.HasPrefix(text, "**") && strings.HasSuffix(text, "**"): // the title of a tab or a cut
-			pieces = append(pieces, piece{text: ended(yfm.Plain(text), ":")})
+			fragments = append(fragments, fragment{text: withPunctuation(yfm.Plain(text), ":")})
 		case line.IsItem():
-			pieces = appendSentences(pieces, ended(yfm.Plain(text), ";"))
+			fragments = appendSentences(fragments, withPunctuation(yfm.Plain(text), ";"))
 		default:
-			pieces = appendSentences(pieces, yfm.Plain(text))
+			fragments = appendSentences(fragments, yfm.Plain(text))
 		}
 	}
-	return pieces
+	return fragments
 }
 
 // rowText keeps an empty cell's place, so that the cells after it stay under their headers.
@@ -94,28 +94,28 @@ func rowText(row string) string {
 	for i := range cells {
 		cells[i] = cmp.Or(strings.TrimSpace(cells[i]), "-")
 	}
-	return ended(strings.Join(cells, " — "), ";")
+	return withPunctuation(strings.Join(cells, " — "), ";")
 }
 
-// ended gives text a mark, if it has none, to part it from what follows in running text.
-func ended(text, mark string) string {
+// withPunctuation appends mark to a text that has no closing punctuation, to separate it from the next fragment.
+func withPunctuation(text, mark string) string {
 	if text == "" || strings.ContainsAny(text[len(text)-1:], ".:;!?,") {
 		return text
 	}
 	return text + mark
 }
 
-func appendSentences(pieces []piece, text string) []piece {
+func appendSentences(fragments []fragment, text string) []fragment {
 	start := 0
 	for _, end := range sentenceEnd.FindAllStringIndex(text, -1) {
 		space := strings.LastIndexByte(text[:end[1]], ' ')
-		pieces, start = append(pieces, piece{text: text[start:space]}), space+1
+		fragments, start = append(fragments, fragment{text: text[start:space]}), space+1
 	}
-	return append(pieces, piece{text: text[start:]})
+	return append(fragments, fragment{text: text[start:]})
 }
 
-// refersBack matches a sentence that would seem to be about the query if it stood alone: "It is not blocked."
-var refersBack = regexp.MustCompile(`^(?:It|They|This|These|Он|Она|Оно|Они|Это|Этот|Эта|Эти) `)
+// startsWithPronoun matches a sentence that could mislead without the one before it: "It is not blocked."
+var startsWithPronoun = regexp.MustCompile(`^(?:It|They|This|These|Он|Она|Оно|Они|Это|Этот|Эта|Эти) `)
 
 // cut returns the text, of at most length characters, that best answers the query.
 func (p passage) cut(length int) string {
@@ -127,19 +127,19 @@ func (p passage) cut(length int) string {
 		return p.bestRows(start, length).join(length)
 	}
 	from := start
-	if from > 0 && refersBack.MatchString(p[from].text) && p[from-1].length() <= length/2 {
+	if from > 0 && startsWithPronoun.MatchString(p[from].text) && p[from-1].length() <= length/2 {
 		from--
 	}
 	for left := p[from:].length(length); from > 0 && left+p[from-1].length() <= length; from-- {
 		left += p[from-1].length()
 	}
-	for from > 0 && from < start && refersBack.MatchString(p[from].text) {
+	for from > 0 && from < start && startsWithPronoun.MatchString(p[from].text) {
 		from++
 	}
 	return p[from:].join(length)
 }
 
-// length counts characters, but no further than it takes to pass limit.
+// length counts characters, and stops once the count is past limit.
 func (p passage) length(limit int) (sum int) {
 	for i := 0; i < len(p) && sum <= limit; i++ {
 		sum += p[i].length()
@@ -147,23 +147,23 @@ func (p passage) length(limit int) (sum int) {
 	return sum
 }
 
-// bestStart finds the run of pieces that has most of the query, and has it early.
+// bestStart finds the run of fragments that matches the query best, favouring matches near its start.
 func (p passage) bestStart(length int) int {
-	const openingBonus = 0.12 // a section opens with its point
+	const openingBonus = 0.12 // a section usually starts with its main point
 	start, best := 0, float32(0)
 	for from := range p {
-		var run piece
+		var run fragment
 		for at, used := from, 0; at < len(p) && used < length*2/3; at++ {
-			nearness := 1 - 0.6*float32(used)/float32(length)
+			decay := 1 - 0.6*float32(used)/float32(length)
 			if p[at].code {
-				nearness *= 0.7
+				decay *= 0.7
 			}
-			for i, worth := range p[at].found {
-				run.found[i] = max(run.found[i], worth*nearness)
+			for i, score := range p[at].scores {
+				run.scores[i] = max(run.scores[i], score*decay)
 			}
 			used += p[at].length()
 		}
-		score := run.worth()
+		score := run.score()
 		if from == 0 {
 			score += openingBonus
 		}
@@ -174,7 +174,7 @@ func (p passage) bestStart(length int) int {
 	return start
 }
 
-// bestRows takes from the table that holds the piece at its header and the rows with most of the query, as many as fit, in their order.
+// bestRows returns the header and the best-matching rows of the table that contains position at: as many as fit, in their order.
 func (p passage) bestRows(at, length int) passage {
 	for at > 0 && p[at-1].row && !p[at].header {
 		at--
@@ -185,12 +185,12 @@ func (p passage) bestRows(at, length int) passage {
 	}
 	var best passage
 	header, body := p[rows[0]], rows[1:]
-	byWorth := func(a, b int) int { return cmp.Compare(p[b].worth(), p[a].worth()) }
+	byScore := func(a, b int) int { return cmp.Compare(p[b].score(), p[a].score()) }
 	// The header must not crowd out the row that answers.
-	if header.header && len(body) > 0 && header.length()+p[slices.MinFunc(body, byWorth)].length() <= length {
+	if header.header && len(body) > 0 && header.length()+p[slices.MinFunc(body, byScore)].length() <= length {
 		best, rows, length = passage{header}, body, length-header.length()
 	}
-	slices.SortStableFunc(rows, byWorth)
+	slices.SortStableFunc(rows, byScore)
 	fitting := 1
 	for used := p[rows[0]].length(); fitting < len(rows) && used+p[rows[fitting]].length() <= length; fitting++ {
 		used += p[rows[fitting]].length()
@@ -199,12 +199,12 @@ func (p passage) bestRows(at, length int) passage {
 		best = append(best, p[row])
 	}
 	if fitting < len(rows) {
-		return append(best, piece{text: "…"})
+		return append(best, fragment{text: "…"})
 	}
 	return append(best, p[at:]...)
 }
 
-// join runs the pieces together, and marks where it had to stop.
+// join concatenates the fragments up to length characters, and ends a text that was cut with an ellipsis.
 func (p passage) join(length int) string {
 	var text string
 	for _, next := range p {

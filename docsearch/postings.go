@@ -9,16 +9,16 @@ import (
 	"yclens/internal/parallel"
 )
 
-// fieldRules says how much a match in each field counts, and how much less in a field longer than usual.
-var fieldRules = [fieldCount]struct{ weight, usualLength, lengthEffect float64 }{
-	inTitle:    {4, 5, 0.5},
-	inSummary:  {1.2, 20, 0.5},
-	inPlace:    {2.8, 14, 0.3},
-	inHeadings: {1.3, 20, 0.6},
-	inAnchors:  {1.2, 20, 0.6},
-	inProse:    {0.4, 400, 0.8},
-	inCode:     {0.2, 200, 0.7},
-	inContexts: {0.7, 100, 0.7},
+// fieldParams holds BM25F's parameters for each field: its weight, its average length and the length normalisation b.
+var fieldParams = [fieldCount]struct{ weight, averageLength, lengthNorm float64 }{
+	inTitle:        {4, 5, 0.5},
+	inSummary:      {1.2, 20, 0.5},
+	inLocation:     {2.8, 14, 0.3},
+	inHeadings:     {1.3, 20, 0.6},
+	inLinkTexts:    {1.2, 20, 0.6},
+	inProse:        {0.4, 400, 0.8},
+	inCode:         {0.2, 200, 0.7},
+	inLinkContexts: {0.7, 100, 0.7},
 }
 
 // postings is where one term occurs, by position in version.pages. Bleve's own scorers
@@ -29,12 +29,12 @@ type postings struct {
 	pages  int       // in the query's language
 }
 
-// load gives their postings to the query's readings that have none yet.
-func (v *version) load(ctx context.Context, q *query) error {
+// loadPostings reads the postings of the query's variants that have none yet.
+func (v *version) loadPostings(ctx context.Context, q *query) error {
 	var terms []string
 	byTerm := map[string]*postings{}
 	for _, w := range q.words {
-		for i, r := range w.readings {
+		for i, r := range w.variants {
 			if r.postings != nil {
 				continue
 			}
@@ -42,23 +42,23 @@ func (v *version) load(ctx context.Context, q *query) error {
 				byTerm[r.term] = &postings{count: make([]float32, len(v.pages)), fields: make([]uint8, len(v.pages))}
 				terms = append(terms, r.term)
 			}
-			w.readings[i].postings = byTerm[r.term]
+			w.variants[i].postings = byTerm[r.term]
 		}
 	}
 	return parallel.Run(ctx, len(terms), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
-		return v.fill(ctx, byTerm[terms[i]], terms[i], q.lang)
+		return v.readPostings(ctx, byTerm[terms[i]], terms[i], q.lang)
 	})
 }
 
-func (v *version) fill(ctx context.Context, found *postings, term, lang string) error {
+func (v *version) readPostings(ctx context.Context, list *postings, term, lang string) error {
 	for f := range fieldCount {
-		if err := v.addPostings(ctx, found, term, f); err != nil {
+		if err := v.addPostings(ctx, list, term, f); err != nil {
 			return err
 		}
 	}
-	for _, at := range v.speaking[lang] {
-		if found.fields[at] != 0 {
-			found.pages++
+	for _, at := range v.byLanguage[lang] {
+		if list.fields[at] != 0 {
+			list.pages++
 		}
 	}
 	return ctx.Err()
@@ -70,7 +70,7 @@ func (v *version) addPostings(ctx context.Context, to *postings, term string, f 
 		return err
 	}
 	defer reader.Close()
-	rule := fieldRules[f]
+	params := fieldParams[f]
 	var buffer index.TermFieldDoc
 	for {
 		doc, err := reader.Next(buffer.Reset())
@@ -78,7 +78,7 @@ func (v *version) addPostings(ctx context.Context, to *postings, term string, f 
 			return err
 		}
 		at, length := v.byDoc[doc.ID.Value()], 1/(doc.Norm*doc.Norm)
-		to.count[at] += float32(rule.weight * float64(doc.Freq) / (1 - rule.lengthEffect + rule.lengthEffect*length/rule.usualLength))
+		to.count[at] += float32(params.weight * float64(doc.Freq) / (1 - params.lengthNorm + params.lengthNorm*length/params.averageLength))
 		to.fields[at] |= 1 << f
 	}
 }

@@ -9,30 +9,30 @@ import (
 	"yclens/internal/words"
 )
 
-// mostWords is how many different words of a query count.
-const mostWords = 32
+// maxWords is how many different words of a query are used.
+const maxWords = 32
 
-// How much another name for a word counts, next to the word itself.
+// The confidence of each kind of variant. The word itself has 1.
 const (
-	synonymTrust = 0.7
-	phraseTrust  = 0.9
-	rootTrust    = 0.4
-	hintTrust    = 0.8
+	synonymConfidence = 0.7
+	phraseConfidence  = 0.9
+	prefixConfidence  = 0.4
+	hintConfidence    = 0.8
 )
 
-// reading is one term that can stand for a word of the query.
-type reading struct {
+// variant is a term that can match a query word: its stem, its prefix, a synonym, a hint or a corrected spelling.
+type variant struct {
 	*postings
-	term  string
-	trust float64
-	// hint marks a reading that may be wrong: however often a page has it, it earns no more than its trust.
+	term       string
+	confidence float64
+	// hint marks a variant that may be wrong. However often a page has it, its score is capped at its confidence.
 	hint bool
 }
 
-// word is one word of the query with its readings, itself first.
+// word is one word of the query with its variants. The first variant is the word's own stem.
 type word struct {
 	token    words.Token
-	readings []reading
+	variants []variant
 	weight   float64 // its share of the query
 }
 
@@ -41,34 +41,34 @@ type query struct {
 	lang   string
 	words  []word
 	intent intent
-	// byHash says which words a trace's term stands for, and how surely.
+	// byHash maps the hash of a term to the query words that it matches.
 	byHash map[uint32][]wordMatch
 }
 
 type wordMatch struct {
-	word  int
-	trust float64
+	word       int
+	confidence float64
 }
 
 func (v *version) analyse(ctx context.Context, text, lang string) (*query, error) {
-	const fillerWorth = 0.25
+	const fillerWeight = 0.25
 	tokens := words.Tokens(text)
 	concepts := words.Concepts(tokens)
 	q := &query{lang: lang, words: wordsOf(tokens, concepts), intent: intentOf(text, concepts), byHash: map[uint32][]wordMatch{}}
-	if err := v.load(ctx, q); err != nil {
+	if err := v.loadPostings(ctx, q); err != nil {
 		return nil, err
 	}
-	if err := v.correct(ctx, q); err != nil {
+	if err := v.addCorrections(ctx, q); err != nil {
 		return nil, err
 	}
 	total := 0.0
 	for i := range q.words {
 		w := &q.words[i]
-		if v.weigh(w); words.IsFiller(w.token.Word) && q.intent[kindReference] < 1 {
-			w.weight *= fillerWorth
+		if v.setWeight(w); words.IsFiller(w.token.Word) && q.intent[kindReference] < 1 {
+			w.weight *= fillerWeight
 		}
-		for _, r := range w.readings {
-			q.byHash[hashTerm(r.term)] = append(q.byHash[hashTerm(r.term)], wordMatch{i, r.trust})
+		for _, r := range w.variants {
+			q.byHash[hashTerm(r.term)] = append(q.byHash[hashTerm(r.term)], wordMatch{i, r.confidence})
 		}
 		total += w.weight
 	}
@@ -82,13 +82,13 @@ func wordsOf(tokens []words.Token, concepts []words.Concept) []word {
 	var all []word
 	hints := words.Hints(tokens)
 	for i, token := range tokens {
-		if len(all) == mostWords || slices.ContainsFunc(all, func(w word) bool { return w.token.Term == token.Term }) {
+		if len(all) == maxWords || slices.ContainsFunc(all, func(w word) bool { return w.token.Term == token.Term }) {
 			continue
 		}
-		w := word{token: token, readings: readingsOf(token, i, concepts)}
+		w := word{token: token, variants: variantsOf(token, i, concepts)}
 		for _, hint := range hints {
 			if hint.From <= i && i < hint.To {
-				w.readings = append(w.readings, reading{term: hint.Term, trust: hintTrust, hint: true})
+				w.variants = append(w.variants, variant{term: hint.Term, confidence: hintConfidence, hint: true})
 			}
 		}
 		all = append(all, w)
@@ -96,68 +96,68 @@ func wordsOf(tokens []words.Token, concepts []words.Concept) []word {
 	return all
 }
 
-func readingsOf(token words.Token, at int, concepts []words.Concept) []reading {
-	readings := []reading{{term: token.Term, trust: 1}}
-	if root := rootOf(token.Term); root != "" {
-		readings = append(readings, reading{term: root, trust: rootTrust})
+func variantsOf(token words.Token, at int, concepts []words.Concept) []variant {
+	variants := []variant{{term: token.Term, confidence: 1}}
+	if prefix := prefixOf(token.Term); prefix != "" {
+		variants = append(variants, variant{term: prefix, confidence: prefixConfidence})
 	}
 	for _, c := range concepts {
 		if c.From == at && c.To == at+1 {
-			readings = append(readings, reading{term: c.Term, trust: synonymTrust})
+			variants = append(variants, variant{term: c.Term, confidence: synonymConfidence})
 		} else if c.From <= at && at < c.To {
-			readings = append(readings, reading{term: c.Term, trust: phraseTrust})
+			variants = append(variants, variant{term: c.Term, confidence: phraseConfidence})
 		}
 	}
-	return readings
+	return variants
 }
 
-// correct adds the likely meaning of each word that no page has under any name.
-func (v *version) correct(ctx context.Context, q *query) error {
+// addCorrections adds a corrected spelling to each word that no page has in any variant.
+func (v *version) addCorrections(ctx context.Context, q *query) error {
 	for i, w := range q.words {
-		if slices.ContainsFunc(w.readings, reading.occurs) {
+		if slices.ContainsFunc(w.variants, variant.occurs) {
 			continue
 		}
-		term, err := v.respell(ctx, w.token)
+		term, err := v.correctSpelling(ctx, w.token)
 		if err != nil {
 			return err
 		}
-		if meant := (words.Token{Term: term}); term != "" {
-			for _, r := range readingsOf(meant, 0, words.Concepts([]words.Token{meant})) {
-				q.words[i].readings = append(q.words[i].readings, reading{term: r.term, trust: r.trust * phraseTrust})
+		if corrected := (words.Token{Term: term}); term != "" {
+			for _, r := range variantsOf(corrected, 0, words.Concepts([]words.Token{corrected})) {
+				q.words[i].variants = append(q.words[i].variants, variant{term: r.term, confidence: r.confidence * phraseConfidence})
 			}
 		}
 	}
-	return v.load(ctx, q)
+	return v.loadPostings(ctx, q)
 }
 
-// occurs reports whether any page, in either language, has the reading as a whole word or concept.
-func (r reading) occurs() bool {
-	return !strings.HasSuffix(r.term, rootMark) && slices.ContainsFunc(r.fields, func(fields uint8) bool { return fields != 0 })
+// occurs reports whether any page, in either language, has the variant as a whole word or concept.
+func (r variant) occurs() bool {
+	return !strings.HasSuffix(r.term, prefixMark) && slices.ContainsFunc(r.fields, func(fields uint8) bool { return fields != 0 })
 }
 
-// weigh sets a word's weight by how rare its meaning is: slang is rare, but what it names is not.
-func (v *version) weigh(w *word) {
-	pages, rarestHint := 0.0, 0.0
-	for _, r := range w.readings {
+// setWeight sets a word's weight from the IDF of its commonest variant, since slang is rare even when the thing it names is common.
+func (v *version) setWeight(w *word) {
+	pages, hintWeight := 0.0, 0.0
+	for _, r := range w.variants {
 		if r.hint {
-			rarestHint = max(rarestHint, r.trust*v.rarity(float64(r.pages)))
+			hintWeight = max(hintWeight, r.confidence*v.idf(float64(r.pages)))
 		} else {
-			pages = max(pages, float64(r.pages)*r.trust*r.trust)
+			pages = max(pages, float64(r.pages)*r.confidence*r.confidence)
 		}
 	}
-	w.weight = max(v.rarity(pages), rarestHint)
-	for i, r := range w.readings {
-		if r.hint { // a common word must not earn a rare one's weight
-			w.readings[i].trust *= min(1, v.rarity(float64(r.pages))/w.weight)
+	w.weight = max(v.idf(pages), hintWeight)
+	for i, r := range w.variants {
+		if r.hint { // a common hint must not score with a rare word's weight
+			w.variants[i].confidence *= min(1, v.idf(float64(r.pages))/w.weight)
 		}
 	}
 }
 
-// rarity is BM25's inverse document frequency, levelled off, since the rarest words of a question are often chance ones.
-func (v *version) rarity(pages float64) float64 {
+// idf is BM25's inverse document frequency, flattened at the top because a question's rarest words are often incidental.
+func (v *version) idf(pages float64) float64 {
 	const floor, power = 0.001, 0.85
 	all := float64(len(v.pages))
-	if pages == 0 { // it cannot be found, and should not drown the words that can
+	if pages == 0 { // a word that matches nothing must not outweigh the words that do
 		pages = all / 20
 	}
 	return math.Pow(math.Log(1+all/2/(pages+0.5+all*floor)), power)
@@ -165,17 +165,17 @@ func (v *version) rarity(pages float64) float64 {
 
 // relevance is BM25F, from 0 to 1.
 func (q *query) relevance(at int32) float64 {
-	const saturation = 2 // k1: the weighted count at which a word earns half its worth
+	const saturation = 2 // k1: the weighted count at which a word gets half of its greatest score
 	score := 0.0
 	for _, w := range q.words {
-		own, best := float64(w.readings[0].count[at]), 0.0
-		for _, r := range w.readings {
+		own, best := float64(w.variants[0].count[at]), 0.0
+		for _, r := range w.variants {
 			switch count := float64(r.count[at]); {
 			case count == 0:
 			case r.hint:
-				best = max(best, r.trust*count/(count+saturation))
+				best = max(best, r.confidence*count/(count+saturation))
 			default:
-				count = own + r.trust*(count-own)
+				count = own + r.confidence*(count-own)
 				best = max(best, count/(count+saturation))
 			}
 		}
@@ -192,13 +192,13 @@ func (q *query) coverage(at int32, fields ...field) float64 {
 	}
 	share := 0.0
 	for _, w := range q.words {
-		trust := 0.0
-		for _, r := range w.readings {
+		confidence := 0.0
+		for _, r := range w.variants {
 			if r.fields[at]&mask != 0 {
-				trust = max(trust, r.trust)
+				confidence = max(confidence, r.confidence)
 			}
 		}
-		share += w.weight * trust
+		share += w.weight * confidence
 	}
 	return share
 }

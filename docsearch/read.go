@@ -28,16 +28,16 @@ func (v *version) read(call *op.Call, in readInput) (*op.Reply, error) {
 		name, anchor = in.Page, ""
 	}
 	wanted := cmp.Or(strings.TrimLeft(in.Section, "# "), anchor)
-	twins, lang, err := v.findPage(name)
+	translations, lang, err := v.findPage(name)
 	if err != nil {
 		return nil, err
 	}
 	lang = cmp.Or(in.Lang, lang, words.Language(wanted))
-	if twins[0].Lang != lang {
-		slices.Reverse(twins)
+	if translations[0].Lang != lang {
+		slices.Reverse(translations)
 	}
 	var known []string
-	for _, p := range twins { // a translation may lack the section
+	for _, p := range translations { // a translation may lack the section
 		sections, err := v.sections(p)
 		if err != nil {
 			return nil, err
@@ -60,7 +60,7 @@ func (v *version) read(call *op.Call, in readInput) (*op.Reply, error) {
 var pageAddress = regexp.MustCompile(`^(?:(?:https?://)?(?:yandex\.cloud|cloud\.yandex\.\w+))?/?(?:(ru|en)/)?(?:docs/)?(.*?)(?i:\.md|\.markdown|\.html)?/?(?:\?.*)?$`)
 
 // findPage returns a page in each of its languages, and the language that the name asks for, if any.
-func (v *version) findPage(name string) (twins []*page, lang string, err error) {
+func (v *version) findPage(name string) (translations []*page, lang string, err error) {
 	source, path := "", name
 	for _, s := range v.catalog.Sources {
 		for _, prefix := range []string{s.Name + ":", strings.TrimSuffix(s.URL, "/") + "/"} {
@@ -79,19 +79,19 @@ func (v *version) findPage(name string) (twins []*page, lang string, err error) 
 	for _, spelling := range append(spellings, path, path+"/index") {
 		for _, at := range v.byPath[spelling] {
 			if p := &v.pages[at]; source == "" || p.Source == source {
-				twins = append(twins, p)
+				translations = append(translations, p)
 			}
 		}
-		if len(twins) > 0 {
-			twins, err = v.ofOneSource(twins)
-			return twins, lang, err
+		if len(translations) > 0 {
+			translations, err = v.ofOneSource(translations)
+			return translations, lang, err
 		}
 	}
 	return nil, "", op.Errorf(op.NotFound, "the documentation has no page %q", op.Shorten(name, 120)).
 		WithHint("Find the page with docs_search. Nearest: %s.", op.Candidates(path, slices.Collect(maps.Keys(v.byPath))))
 }
 
-// ofOneSource settles a path that several sources have. Without a source's name it is the official page, as in pageName.
+// ofOneSource resolves a path that several sources have. Without a source's name it means the official page, as in pageName.
 func (v *version) ofOneSource(pages []*page) ([]*page, error) {
 	if official := slices.DeleteFunc(slices.Clone(pages), func(p *page) bool { return p.Source != OfficialSource }); len(official) > 0 {
 		return official, nil
@@ -145,33 +145,33 @@ func (e excerpt) markdown() string {
 	return strings.Join(blocks, "\n\n")
 }
 
-// stamp ties a cursor to the text that it points into.
-func stamp(text string) uint32 { return hashTerm(text) % 0x1000 }
+// checksum goes into a cursor, so that the cursor is refused once the text has changed.
+func checksum(text string) uint32 { return hashTerm(text) % 0x1000 }
 
 func (v *version) readReply(call *op.Call, in readInput, e excerpt) (*op.Reply, error) {
 	const cursorFormat = "%d-%x"
 	text := e.markdown()
-	offset, textStamp := 0, stamp(text)
+	offset, textSum := 0, checksum(text)
 	if in.Cursor != "" {
-		var stamped uint32
-		_, err := fmt.Sscanf(in.Cursor, cursorFormat, &offset, &stamped)
-		if err != nil || stamped != textStamp || offset < 0 || offset >= len(text) || !utf8.RuneStart(text[offset]) {
+		var cursorSum uint32
+		_, err := fmt.Sscanf(in.Cursor, cursorFormat, &offset, &cursorSum)
+		if err != nil || cursorSum != textSum || offset < 0 || offset >= len(text) || !utf8.RuneStart(text[offset]) {
 			return nil, op.Invalid("the cursor does not fit this text: the arguments differ or the page has changed").
 				WithHint("Pass the next cursor with the same page, section and lang, or leave it out to start again.")
 		}
 	}
-	stops := stopsOf(text, offset)
+	points := splitPoints(text, offset)
 	var outline [][]string
 	var unlisted int
 	build := func(n int) *op.Reply {
-		first, last := stops[0], stops[n]
-		reply := v.quoting(call, e.page)
+		first, last := points[0], points[n]
+		reply := v.newReply(call, e.page)
 		reply.Fact("page", op.Text(v.pageName(e.page)))
 		if e.from > 0 || offset > 0 { // otherwise the text opens with it
 			reply.Fact("title", op.Text(op.Shorten(e.sections[0].Heading, 200)))
 		}
 		reply.Fact("url", op.Text(v.catalog.source(e.page.Source).url(e.page.entry, e.sections, e.from)))
-		part := between(text, first, last)
+		part := textBetween(text, first, last)
 		reply.Fact("text", op.Text(part+"\n"))
 		reply.Table("outline", []string{"section", "heading"}, outline)
 		if unlisted > 0 {
@@ -184,14 +184,14 @@ func (v *version) readReply(call *op.Call, in readInput, e excerpt) (*op.Reply, 
 			reply.Note(noPrices)
 		}
 		if last.offset < len(text) {
-			reply.Next = fmt.Sprintf(cursorFormat, last.offset, textStamp)
+			reply.Next = fmt.Sprintf(cursorFormat, last.offset, textSum)
 		}
 		return reply
 	}
-	reply := call.Fit(len(stops)-1, build)
+	reply := call.Fit(len(points)-1, build)
 	if reply.Next != "" && offset == 0 {
 		outline, unlisted = e.outline(call.Budget / 3)
-		reply = call.Fit(len(stops)-1, build)
+		reply = call.Fit(len(points)-1, build)
 	}
 	return reply, nil
 }

@@ -20,14 +20,14 @@ type searchInput struct {
 }
 
 const (
-	longestQuery = 2000 // characters; room for a pasted error
-	// A reply is fitted to so many estimated tokens, and so many more for each hit. The estimate
-	// runs high on paths and URLs, so three hits come to less than 450 real tokens.
+	maxQueryLength = 2000 // characters; room for a pasted error
+	// A reply's budget, in estimated tokens, is a fixed part and a part for each hit. The estimate
+	// is high for paths and URLs, so three hits take fewer than 450 real tokens.
 	tokensPerReply = 130
 	tokensPerHit   = 130
 )
 
-// hit is a page that answers, with the section that does.
+// hit is a search result: a page, its best section and the passage to quote.
 type hit struct {
 	page     *page
 	sections []yfm.Section
@@ -36,8 +36,8 @@ type hit struct {
 }
 
 func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*op.Reply, error) {
-	if utf8.RuneCountInString(in.Query) > longestQuery {
-		return nil, op.Errorf(op.TooLarge, "the query is longer than %d characters", longestQuery).WithHint("Send the question or the error's key line.")
+	if utf8.RuneCountInString(in.Query) > maxQueryLength {
+		return nil, op.Errorf(op.TooLarge, "the query is longer than %d characters", maxQueryLength).WithHint("Send the question or the error's key line.")
 	}
 	if len(words.Tokens(in.Query)) == 0 {
 		return nil, op.Invalid("the query has no word to search for").WithHint("Name the subject, such as: resize a disk.")
@@ -51,7 +51,7 @@ func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*o
 	if err != nil {
 		return nil, err
 	}
-	hits, err := v.hits(ctx, q, in.Limit, func(p *page) bool { return p.speaks(lang) && inService(p) })
+	hits, err := v.hits(ctx, q, in.Limit, func(p *page) bool { return p.searchedIn(lang) && inService(p) })
 	if err == nil && len(hits) == 0 && in.Lang == "" {
 		hits, err = v.hits(ctx, q, in.Limit, inService) // a page that was never translated is better than none
 	}
@@ -59,16 +59,16 @@ func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*o
 		return nil, err
 	}
 	if len(hits) == 0 {
-		reply := v.quoting(call)
+		reply := v.newReply(call)
 		reply.Note("No page has these words. Try other words, the other language or no service.")
 		return reply, nil
 	}
 	fitting := op.Call{Budget: min(call.Budget, tokensPerReply+tokensPerHit*max(len(hits), 3))}
-	const step, shortest, steps = 10, 40, 40
-	return fitting.Fit(steps, func(n int) *op.Reply { return v.searchReply(call, hits, shortest+n*step) }), nil
+	const step, minLength, steps = 10, 40, 40
+	return fitting.Fit(steps, func(n int) *op.Reply { return v.searchReply(call, hits, minLength+n*step) }), nil
 }
 
-// hits takes the best pages, leaving out copies and pages that would answer with the same section.
+// hits returns the best pages, leaving out copies and pages whose best section is the same.
 func (v *version) hits(ctx context.Context, q *query, limit int, eligible func(*page) bool) ([]hit, error) {
 	candidates, err := v.rank(ctx, q, eligible)
 	if err != nil {
@@ -95,11 +95,11 @@ func (v *version) hits(ctx context.Context, q *query, limit int, eligible func(*
 	return hits, nil
 }
 
-// repeats reports whether two pages share the answering section, as a service's page of all questions does with its others.
+// repeats reports whether two hits have the same section, as a service's combined FAQ page and its topic pages do.
 func (h hit) repeats(earlier hit) bool {
-	const shortest = 80 // bytes; a stock phrase is not a shared answer
+	const minLength = 80 // bytes; shorter equal texts are boilerplate, not duplicates
 	a, b := h.sections[h.section], earlier.sections[earlier.section]
-	return h.page.service == earlier.page.service && len(a.Text) >= shortest && a.Text == b.Text && a.Heading == b.Heading
+	return h.page.service == earlier.page.service && len(a.Text) >= minLength && a.Text == b.Text && a.Heading == b.Heading
 }
 
 func (v *version) searchReply(call *op.Call, hits []hit, passageLength int) *op.Reply {
@@ -107,7 +107,7 @@ func (v *version) searchReply(call *op.Call, hits []hit, passageLength int) *op.
 	pricesMissing := false
 	for i, h := range hits {
 		title := op.Shorten(h.sections[0].Heading, 90)
-		if section := h.sections[h.section]; section.Heading != h.sections[0].Heading && !answerAnchor.MatchString(section.ID) {
+		if section := h.sections[h.section]; section.Heading != h.sections[0].Heading && !solutionAnchor.MatchString(section.ID) {
 			title += titleSeparator + op.Shorten(section.Heading, 90)
 		}
 		url := v.catalog.source(h.page.Source).url(h.page.entry, h.sections, h.section)
@@ -119,7 +119,7 @@ func (v *version) searchReply(call *op.Call, hits []hit, passageLength int) *op.
 		pages[i], rows[i] = h.page, []string{v.pageName(h.page), title, url, h.passage.cut(length)}
 		pricesMissing = pricesMissing || strings.Contains(rows[i][3], yfm.MissingPrice)
 	}
-	reply := v.quoting(call, pages...)
+	reply := v.newReply(call, pages...)
 	reply.Table("results", []string{"page", "title", "url", "passage"}, rows)
 	if pricesMissing {
 		reply.Note(noPrices)

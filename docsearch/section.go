@@ -7,21 +7,21 @@ import (
 	"yclens/docsearch/yfm"
 )
 
-// The official pages give their standing sections fixed anchors, which are the same in both languages.
+// The official pages give their standard sections fixed anchors, which are the same in both languages.
 var (
-	asideAnchor   = regexp.MustCompile(`^(see-also|whats?-(is-)?next|next-steps|before-(you-)?begin|clear-out|paid-resources|if-issue-still-persists|if-nothing-worked|global-flags)$`)
-	problemAnchor = regexp.MustCompile(`^(issue|case)-description$`)
-	answerAnchor  = regexp.MustCompile(`^(issue|case)-resolution$`)
+	boilerplateAnchor = regexp.MustCompile(`^(see-also|whats?-(is-)?next|next-steps|before-(you-)?begin|clear-out|paid-resources|if-issue-still-persists|if-nothing-worked|global-flags)$`)
+	problemAnchor     = regexp.MustCompile(`^(issue|case)-description$`)
+	solutionAnchor    = regexp.MustCompile(`^(issue|case)-resolution$`)
 )
 
-// bestSection picks the section that answers. The title's words are true of every section, so they hardly tell them apart.
+// bestSection picks the section to quote. The title's words count for every section, so they have little effect on the choice.
 func (q *query) bestSection(match pageMatch, sections []yfm.Section) int {
 	const titleWeight, laterPenalty = 3, 0.03
 	best, bestScore := 0, -1.0
 	for at, section := range sections {
 		score := q.sectionScore(match, at, titleWeight) + 0.15*match.sections[at].bestLine + 0.25*q.headingFit(match, at) -
 			laterPenalty*float64(at)/float64(at+3)
-		if asideAnchor.MatchString(section.ID) {
+		if boilerplateAnchor.MatchString(section.ID) {
 			score /= 2
 		}
 		if score > bestScore {
@@ -29,8 +29,8 @@ func (q *query) bestSection(match pageMatch, sections []yfm.Section) int {
 		}
 	}
 	if best == 0 || problemAnchor.MatchString(sections[best].ID) {
-		if answer := slices.IndexFunc(sections, func(s yfm.Section) bool { return answerAnchor.MatchString(s.ID) }); answer > 0 {
-			return answer
+		if solution := slices.IndexFunc(sections, func(s yfm.Section) bool { return solutionAnchor.MatchString(s.ID) }); solution > 0 {
+			return solution
 		}
 	}
 	return best

@@ -52,7 +52,7 @@ func mentions(text, name string) bool {
 	tokens := words.Tokens(name)
 	concepts := words.Concepts(tokens)
 	for i, token := range tokens {
-		if !slices.ContainsFunc(readingsOf(token, i, concepts), func(r reading) bool { return has[r.term] }) {
+		if !slices.ContainsFunc(variantsOf(token, i, concepts), func(r variant) bool { return has[r.term] }) {
 			return false
 		}
 	}
@@ -60,12 +60,12 @@ func mentions(text, name string) bool {
 }
 
 // servicesOf maps each service among the pages to its titles in the tables of contents.
-func servicesOf(drafts []*draft) map[string]string {
+func servicesOf(pages []*parsedPage) map[string]string {
 	services := map[string]string{}
-	for _, d := range drafts {
+	for _, d := range pages {
 		folder, _, inFolder := strings.Cut(d.Path, "/")
-		if titles, known := services[folder]; inFolder && (!known || !strings.Contains(titles, d.book)) {
-			services[folder] = titles + " " + d.book
+		if titles, known := services[folder]; inFolder && (!known || !strings.Contains(titles, d.tocTitle)) {
+			services[folder] = titles + " " + d.tocTitle
 		}
 	}
 	return services

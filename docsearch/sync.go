@@ -59,7 +59,7 @@ func (l *Library) Sync(ctx context.Context, config Config, progress Progress) (r
 	return result, err
 }
 
-// Follow syncs now and then on the schedule, until ctx ends. A failed sync is logged, and the old index keeps answering.
+// Follow syncs at once and then on the schedule, until ctx ends. A failed sync is logged, and the old index stays in use.
 func (l *Library) Follow(ctx context.Context, config Config, log *slog.Logger) {
 	for config.SyncEvery > 0 {
 		result, err := l.Sync(ctx, config, nil)

@@ -31,7 +31,7 @@ func (l *Library) currentVersion() (string, error) {
 	return filepath.Join(l.dir, filepath.Base(string(name))), err
 }
 
-// locked runs write as the only writer among all processes. A killed process lets go of the lock.
+// locked runs write as the only writer among all processes. The lock is released if its process is killed.
 func (l *Library) locked(ctx context.Context, write func() error) error {
 	if err := os.MkdirAll(l.dir, 0o700); err != nil {
 		return err
@@ -40,11 +40,11 @@ func (l *Library) locked(ctx context.Context, write func() error) error {
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
 		return err
 	}
-	return errors.Join(write(), l.sweep(), lock.Unlock())
+	return errors.Join(write(), l.removeOldVersions(), lock.Unlock())
 }
 
-// sweep removes replaced versions, whose open files stay readable, and what failed runs left.
-func (l *Library) sweep() error {
+// removeOldVersions removes replaced versions and the leftovers of failed runs. Files that a reader has open stay readable.
+func (l *Library) removeOldVersions() error {
 	current, err := l.currentVersion()
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (l *Library) sweep() error {
 	return err
 }
 
-// published returns the current version's folder and catalog. A damaged version counts as none, so that indexing mends it.
+// published returns the current version's folder and catalog. A damaged version counts as none, so that indexing rebuilds it.
 func (l *Library) published() (string, *catalog, error) {
 	dir, err := l.currentVersion()
 	if err != nil || dir == "" {

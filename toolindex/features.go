@@ -29,23 +29,23 @@ var (
 	})
 )
 
-// What a match on each kind of feature is worth, next to 1 for a word.
+// The weight of each kind of feature. A plain word has 1.
 const (
-	stemWeight       = 0.5 // a word of the vocabulary splits its worth between its stem and its concepts
-	conceptWeight    = 0.6
-	subjectWeight    = 0.5
-	pairWeight       = 0.3
-	turnWeight       = 0.6
-	howToWeight      = 1.6
-	gistWeight       = 0.6
-	headWeight       = 0.3
-	shapeWeight      = 0.7
-	weakWeight       = 0.6
-	numberWeight     = 0.3
-	labelWeight      = 0.5 // a part of something's name, such as billing-db-2
-	addressWeight    = 0.2
-	mendedWeight     = 0.8
-	resemblingWeight = 0.35
+	stemWeight         = 0.5 // a word of the vocabulary divides its weight between its stem and its concepts
+	conceptWeight      = 0.6
+	subjectWeight      = 0.5
+	pairWeight         = 0.3
+	questionPairWeight = 0.6
+	howToWeight        = 1.6
+	topicWeight        = 0.6
+	headWeight         = 0.3
+	valueWeight        = 0.7
+	weakWeight         = 0.6
+	numberWeight       = 0.3
+	namePartWeight     = 0.5 // a part of a resource's name, such as billing-db-2
+	addressWeight      = 0.2
+	correctedWeight    = 0.8
+	similarWeight      = 0.35
 )
 
 // feature is something that a query and a tool's text can share.
@@ -54,8 +54,8 @@ type feature struct {
 	weight float64 // counts in a query only
 }
 
-// weigh returns the worth of one of a query's tokens.
-func weigh(query string, t words.Token) float64 {
+// tokenWeight returns the weight of one of a query's tokens.
+func tokenWeight(query string, t words.Token) float64 {
 	switch {
 	case weakTerms()[t.Term]:
 		return weakWeight
@@ -64,7 +64,7 @@ func weigh(query string, t words.Token) float64 {
 	case inEmailAddress(query, t):
 		return addressWeight
 	case !words.IsCyrillic(t.Word) && (strings.HasSuffix(query[:t.Start], "-") || strings.HasPrefix(query[t.End:], "-")):
-		return labelWeight
+		return namePartWeight
 	}
 	return 1
 }
@@ -77,10 +77,10 @@ func inEmailAddress(query string, t words.Token) bool {
 func isNumber(t words.Token) bool  { return unicode.IsDigit(rune(t.Word[0])) }
 func isTopical(t words.Token) bool { return !isNumber(t) && !weakTerms()[t.Term] }
 
-func evenly(int) float64 { return 1 }
+func unitWeight(int) float64 { return 1 }
 
-// meanings returns the stems, concepts and subjects of tokens, and their neighbouring pairs in any order.
-func meanings(tokens []words.Token, weight func(position int) float64) []feature {
+// wordFeatures returns the stems, concepts and subjects of tokens, and each pair of adjacent words regardless of their order.
+func wordFeatures(tokens []words.Token, weight func(position int) float64) []feature {
 	var features []feature
 	named := make([][]string, len(tokens)) // the concepts that each token names alone
 	for _, c := range words.Concepts(tokens) {
@@ -95,69 +95,69 @@ func meanings(tokens []words.Token, weight func(position int) float64) []feature
 	}
 	var previous string
 	for i, t := range tokens {
-		sense, w := t.Term, weight(i)
+		key, w := t.Term, weight(i)
 		for _, concept := range named[i] {
 			features = append(features, feature{concept, w * conceptWeight / float64(len(named[i]))})
-			sense = named[i][0]
+			key = named[i][0]
 		}
 		if len(named[i]) > 0 {
 			w *= stemWeight
 		}
 		features = append(features, feature{t.Term, w})
 		if i > 0 {
-			features = append(features, feature{min(previous, sense) + " " + max(previous, sense), pairWeight * min(weight(i-1), weight(i))})
+			features = append(features, feature{min(previous, key) + " " + max(previous, key), pairWeight * min(weight(i-1), weight(i))})
 		}
-		previous = sense
+		previous = key
 	}
 	return features
 }
 
-// gist returns the first thing that a text is about and, for a very short one, all of them as one feature.
-// It lets "list VMs" find the tool for which VMs are the subject, ahead of the many that mention them.
-func gist(tokens []words.Token) []feature {
-	const longest = 2
-	var senses []string
+// topicFeatures returns a feature for a text's first topical word and, if it has at most two, one for all of them together.
+// With these, "list VMs" ranks the tool that is about VMs above the many tools that mention them.
+func topicFeatures(tokens []words.Token) []feature {
+	const maxKeys = 2
+	var keys []string
 	concepts := words.Concepts(tokens) // at each position, the longest comes first
-	for i := 0; i < len(tokens) && len(senses) <= longest; i++ {
+	for i := 0; i < len(tokens) && len(keys) <= maxKeys; i++ {
 		if !isTopical(tokens[i]) {
 			continue
 		}
-		sense := tokens[i].Term
+		key := tokens[i].Term
 		if at := slices.IndexFunc(concepts, func(c words.Concept) bool { return c.From == i }); at >= 0 {
-			sense, i = concepts[at].Term, concepts[at].To-1
+			key, i = concepts[at].Term, concepts[at].To-1
 		}
-		senses = append(senses, sense)
+		keys = append(keys, key)
 	}
-	if len(senses) == 0 {
+	if len(keys) == 0 {
 		return nil
 	}
-	head := feature{"^" + senses[0], headWeight}
-	if len(senses) > longest {
+	head := feature{"^" + keys[0], headWeight}
+	if len(keys) > maxKeys {
 		return []feature{head}
 	}
-	slices.Sort(senses)
-	return []feature{head, {"=" + strings.Join(senses, " "), gistWeight}}
+	slices.Sort(keys)
+	return []feature{head, {"=" + strings.Join(keys, " "), topicWeight}}
 }
 
 var questionWords = strings.Fields(`how what who why when which where whose can is are do does did
 	как что кто почему когда какие какой где куда откуда сколько ли`)
 
-// turns returns the ways a text asks, which stop words would hide: "how do", "как настроить".
-func turns(text string) []feature {
+// questionPairs returns each question word with the word after it ("how do", "как настроить"). Tokens would drop them as stop words.
+func questionPairs(text string) []feature {
 	var features []feature
 	all := words.Split(text)
 	for i := 1; i < len(all); i++ {
 		if slices.Contains(questionWords, all[i-1]) {
-			features = append(features, feature{all[i-1] + "_" + all[i], turnWeight})
+			features = append(features, feature{all[i-1] + "_" + all[i], questionPairWeight})
 		}
 	}
 	return features
 }
 
-// shapes are values that tell what a request is about without a word for it.
-var shapes = []struct {
+// valuePatterns match values that imply a topic: 10.0.0.1 implies "ip address".
+var valuePatterns = []struct {
 	pattern *regexp.Regexp
-	means   string
+	topic   string
 }{
 	{regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}/\d`), "cidr"},
 	{regexp.MustCompile(`\b\d{1,3}(\.\d{1,3}){3}($|[^/\d])`), "ip address"},
@@ -169,18 +169,18 @@ var shapes = []struct {
 	{regexp.MustCompile(`\b[a-z]+=[a-z]`), "label"},
 }
 
-// implied returns what a query says without a word for it: by its values, or by asking how.
-func implied(query string) []feature {
+// impliedFeatures returns the features that a query implies by its values, or by asking how to do something.
+func impliedFeatures(query string) []feature {
 	var features []feature
 	if asksHow.MatchString(query) {
 		features = append(features, feature{howTo, howToWeight})
 	}
-	if !strings.ContainsAny(query, "0123456789@/=") { // every shape has one
+	if !strings.ContainsAny(query, "0123456789@/=") { // every pattern needs one of these
 		return features
 	}
-	for _, shape := range shapes {
-		if shape.pattern.MatchString(query) {
-			features = append(features, meanings(words.Tokens(shape.means), func(int) float64 { return shapeWeight })...)
+	for _, value := range valuePatterns {
+		if value.pattern.MatchString(query) {
+			features = append(features, wordFeatures(words.Tokens(value.topic), func(int) float64 { return valueWeight })...)
 		}
 	}
 	return features

@@ -99,7 +99,7 @@ func (f Format) define(tools []Tool, deferLoading bool) []json.RawMessage {
 		case OpenAI:
 			d = definition{Type: "function", Function: &definition{Name: t.Name, Description: t.Description, Parameters: t.schema()}}
 		case Responses:
-			// Left unsaid, strict is turned on, which makes every optional argument required.
+			// The API defaults to strict, which makes every optional argument required.
 			d.Type, d.Parameters, d.Strict = "function", t.schema(), new(false)
 		default:
 			d.MCPSchema = t.schema()

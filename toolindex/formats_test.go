@@ -94,17 +94,17 @@ func TestPortable(t *testing.T) {
 func TestPortableRoots(t *testing.T) {
 	const a, b = `{"properties":{"a":true},"required":["a"]}`, `{"properties":{"b":true},"required":["b"]}`
 	const both = `{"properties":{"a":{"type":"string"},"b":{"type":"string"}},`
-	var bomb strings.Builder
+	var exponential strings.Builder
 	for i := range 15 {
-		fmt.Fprintf(&bomb, `"d%d":{"properties":{"l":{"$ref":"#/d%d"},"m":{"$ref":"#/d%[2]d"},"r":{"$ref":"#/d%[2]d"}}},`, i, i+1)
+		fmt.Fprintf(&exponential, `"d%d":{"properties":{"l":{"$ref":"#/d%d"},"m":{"$ref":"#/d%[2]d"},"r":{"$ref":"#/d%[2]d"}}},`, i, i+1)
 	}
 	for schema, want := range map[string]string{
-		``:                                     `{"properties":{},"type":"object"}`,
-		`{"allOf":[` + a + `,` + b + `]}`:      both + `"required":["a","b"],"type":"object"}`,
-		`{"oneOf":[` + a + `,` + b + `]}`:      both + `"type":"object"}`,
-		`{"type":"array"}`:                     "",
-		`{`:                                    "",
-		`{` + bomb.String() + `"$ref":"#/d0"}`: "",
+		``:                                `{"properties":{},"type":"object"}`,
+		`{"allOf":[` + a + `,` + b + `]}`: both + `"required":["a","b"],"type":"object"}`,
+		`{"oneOf":[` + a + `,` + b + `]}`: both + `"type":"object"}`,
+		`{"type":"array"}`:                "",
+		`{`:                               "",
+		`{` + exponential.String() + `"$ref":"#/d0"}`: "",
 	} {
 		if got, err := Portable(json.RawMessage(schema)); string(got) != want || (err != nil) != (want == "") {
 			t.Errorf("%.80s:\ngot  %.200s (%v)\nwant %s", schema, got, err, want)

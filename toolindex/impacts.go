@@ -22,13 +22,13 @@ const (
 var (
 	fieldWeights = [fieldCount]float64{nameField: 2, descriptionField: 1, parameterField: 0.7, phraseField: 1}
 	// BM25's b. It is low for phrases, so that adding some does not weaken the rest.
-	lengthEffects = [fieldCount]float64{nameField: 0.55, descriptionField: 0.55, parameterField: 0.55, phraseField: 0.3}
+	lengthNorms = [fieldCount]float64{nameField: 0.55, descriptionField: 0.55, parameterField: 0.55, phraseField: 0.3}
 )
 
-// BM25's k1, and what a feature that all tools share is still worth.
+// BM25's k1, and the IDF of a feature that all tools share.
 const (
-	saturation  = 1.0
-	rarityFloor = 1.0
+	saturation = 1.0
+	idfFloor   = 1.0
 )
 
 // field counts the features of one kind of text.
@@ -50,44 +50,44 @@ func impacts(tools []Tool) (byTool []map[string]float64, stems map[string]int) {
 		}
 	}
 	byTool = make([]map[string]float64, len(tools))
-	spreads := map[string]spread{}
+	distributions := map[string]distribution{}
 	for i := range tools {
 		frequencies := map[string]float64{}
 		for f, field := range fields[i] {
-			norm := 1 - lengthEffects[f] + lengthEffects[f]*field.length*filled[f]/max(total[f], 1)
+			norm := 1 - lengthNorms[f] + lengthNorms[f]*field.length*filled[f]/max(total[f], 1)
 			for term, count := range field.counts {
 				frequencies[term] += fieldWeights[f] * count / norm
 			}
 		}
 		for term, frequency := range frequencies {
-			spreads[term] = spreads[term].with(frequency)
+			distributions[term] = distributions[term].with(frequency)
 		}
 		byTool[i] = frequencies
 	}
 	for _, frequencies := range byTool {
 		for term, frequency := range frequencies {
-			rarity := rarityFloor + math.Log(float64(len(tools))) - spreads[term].entropy()
-			frequencies[term] = rarity * frequency * (saturation + 1) / (frequency + saturation)
+			idf := idfFloor + math.Log(float64(len(tools))) - distributions[term].entropy()
+			frequencies[term] = idf * frequency * (saturation + 1) / (frequency + saturation)
 		}
 	}
 	return byTool, stems
 }
 
-// spread tells how evenly tools share a feature. Its entropy stands in for the logarithm of their number,
-// so that a word which one tool is about stays rare though others mention it in passing.
-type spread struct{ sum, sumOfLogs float64 }
+// distribution measures how evenly a feature is spread over the tools. Its entropy replaces the logarithm of the document
+// frequency in the IDF, so that a word which one tool is about stays rare even if others mention it in passing.
+type distribution struct{ sum, sumOfLogs float64 }
 
-func (s spread) with(frequency float64) spread {
-	return spread{s.sum + frequency, s.sumOfLogs + frequency*math.Log(frequency)}
+func (s distribution) with(frequency float64) distribution {
+	return distribution{s.sum + frequency, s.sumOfLogs + frequency*math.Log(frequency)}
 }
 
-func (s spread) entropy() float64 { return math.Log(s.sum) - s.sumOfLogs/s.sum }
+func (s distribution) entropy() float64 { return math.Log(s.sum) - s.sumOfLogs/s.sum }
 
 // analyze counts a tool's features, and adds its words to stems.
 func analyze(t Tool, stems map[string]int) (fields [fieldCount]field) {
 	for f, texts := range [fieldCount][]string{
 		nameField:        {strings.Join(words.Split(t.Name), " ")},
-		descriptionField: claims(t),
+		descriptionField: positiveSentences(t),
 		parameterField:   t.ParameterTexts(),
 		phraseField:      t.Phrases,
 	} {
@@ -97,9 +97,9 @@ func analyze(t Tool, stems map[string]int) (fields [fieldCount]field) {
 			for _, token := range tokens {
 				stems[token.Term]++
 			}
-			features := meanings(tokens, evenly)
+			features := wordFeatures(tokens, unitWeight)
 			if f == phraseField {
-				features = slices.Concat(features, turns(text), gist(tokens))
+				features = slices.Concat(features, questionPairs(text), topicFeatures(tokens))
 			}
 			for _, feature := range features {
 				fields[f].counts[feature.term]++
@@ -112,9 +112,9 @@ func analyze(t Tool, stems map[string]int) (fields [fieldCount]field) {
 
 var disclaimer = regexp.MustCompile(`^(Not|Knows nothing) |^(For|To) .* use \w+_\w+\.?$`)
 
-// claims returns the sentences of a description, less those on what the tool does not do:
-// "Not Docker images" must not draw requests for them.
-func claims(t Tool) []string {
+// positiveSentences returns the sentences of a description, without those that say what the tool does not do:
+// "Not Docker images" must not match a request for Docker images.
+func positiveSentences(t Tool) []string {
 	sentences := strings.Split(t.Description, ". ")
 	return append(sentences[:1], slices.DeleteFunc(sentences[1:], disclaimer.MatchString)...)
 }

@@ -27,7 +27,7 @@ type Index struct {
 // Result is the answer to a search.
 type Result struct {
 	Tools       []Tool // best first
-	WantsChange bool   // the request is an order to create, change or delete something
+	WantsChange bool   // the query asks to create, change or delete something
 }
 
 // MaxFound is the most tools that a search returns unless asked for more.
@@ -58,21 +58,21 @@ func New(tools []Tool) (*Index, error) {
 }
 
 // Search returns the tools that fit query, among those allowed (all, if allowed is nil).
-// With limit 0 it returns one to three: the fewer, the clearer the winner.
+// With limit 0 it returns one tool if that one is clearly the best, and otherwise up to three.
 func (x *Index) Search(query string, limit int, allowed func(name string) bool) Result {
 	query = clip(query, maxQueryBytes)
-	may, order := x.permitted(allowed), wantsChange(query)
-	found, onlyNames := x.names.in(query, may)
+	permits, isChange := x.permitted(allowed), wantsChange(query)
+	found, onlyNames := x.names.in(query, permits)
 	byConfidence := limit <= 0
 	if byConfidence {
 		limit = MaxFound
 	}
 	if !onlyNames {
-		hits := x.ranker.rank(query, order, limit, may)
-		if guide, exists := x.ranker.guide(may); exists && wantsGuide(query, order) {
-			hits = including(hits, guide, limit)
+		hits := x.ranker.rank(query, isChange, limit, permits)
+		if docs, exists := x.ranker.docsTool(permits); exists && wantsDocs(query, isChange) {
+			hits = withHit(hits, docs, limit)
 		} else if byConfidence {
-			hits = contenders(hits)
+			hits = keepClearWinner(hits)
 		}
 		for _, h := range hits {
 			if !slices.Contains(found, h.tool) {
@@ -80,7 +80,7 @@ func (x *Index) Search(query string, limit int, allowed func(name string) bool) 
 			}
 		}
 	}
-	result := Result{WantsChange: order}
+	result := Result{WantsChange: isChange}
 	for _, i := range found[:min(limit, len(found))] {
 		result.Tools = append(result.Tools, x.tools[i])
 	}

@@ -23,7 +23,7 @@ var testIndex = sync.OnceValues(func() (*Index, error) {
 	return New(tools)
 })
 
-func built(t *testing.T) *Index {
+func mustIndex(t *testing.T) *Index {
 	t.Helper()
 	x, err := testIndex()
 	if err != nil {
@@ -34,7 +34,7 @@ func built(t *testing.T) *Index {
 
 func found(t *testing.T, query string, allowed func(string) bool) (names []string) {
 	t.Helper()
-	for _, tool := range built(t).Search(query, 0, allowed).Tools {
+	for _, tool := range mustIndex(t).Search(query, 0, allowed).Tools {
 		names = append(names, tool.Name)
 	}
 	return names
@@ -68,7 +68,7 @@ func TestSearchReadsWhatPeopleType(t *testing.T) {
 	}
 }
 
-func TestYoIsYe(t *testing.T) {
+func TestTheLetterYoMatchesYe(t *testing.T) {
 	with, without := found(t, "отчёт по счёту", nil), found(t, "отчет по счету", nil)
 	if len(with) == 0 || !slices.Equal(with, without) {
 		t.Errorf("%v with ё, %v without", with, without)
@@ -89,7 +89,7 @@ func TestNamedToolsComeFirst(t *testing.T) {
 		"how large is the db-users bucket, in objects": "storage_buckets …",
 	} {
 		got := strings.Join(found(t, query, nil), " ")
-		if first, more := strings.CutSuffix(want, " …"); got != want && (!more || !strings.HasPrefix(got, first)) {
+		if first, more := strings.CutSuffix(want, " …"); got != want && (!more || !strings.HasPrefix(got+" ", first+" ")) {
 			t.Errorf("%s: found %s, want %s", query, got, want)
 		}
 	}
@@ -101,7 +101,7 @@ func TestOneWhenClearAndThreeWhenNot(t *testing.T) {
 			t.Errorf("%q: found %v, want %d", query, got, want)
 		}
 	}
-	if got := built(t).Search("balancer", 2, nil).Tools; len(got) != 2 {
+	if got := mustIndex(t).Search("balancer", 2, nil).Tools; len(got) != 2 {
 		t.Errorf("%d tools for a limit of 2", len(got))
 	}
 }
@@ -110,10 +110,10 @@ func TestSearchShowsOnlyWhatIsAllowed(t *testing.T) {
 	nothing := func(string) bool { return false }
 	onlyDNS := func(name string) bool { return strings.HasPrefix(name, "dns_") }
 	for _, query := range []string{"cost_summary", "summary cost", "cost_summari", "расходы на домены"} {
-		if got := append(found(t, query, nothing), built(t).Nearest(query, nothing)...); len(got) > 0 {
+		if got := append(found(t, query, nothing), mustIndex(t).Nearest(query, nothing)...); len(got) > 0 {
 			t.Errorf("%s: a caller who may use nothing got %v", query, got)
 		}
-		if got := append(found(t, query, onlyDNS), built(t).Nearest(query, onlyDNS)...); slices.ContainsFunc(got, func(name string) bool { return !onlyDNS(name) }) {
+		if got := append(found(t, query, onlyDNS), mustIndex(t).Nearest(query, onlyDNS)...); slices.ContainsFunc(got, func(name string) bool { return !onlyDNS(name) }) {
 			t.Errorf("%s: got %v", query, got)
 		}
 	}
@@ -124,7 +124,7 @@ func TestSearchShowsOnlyWhatIsAllowed(t *testing.T) {
 
 func TestNearestNames(t *testing.T) {
 	for name, want := range map[string]string{"cost_summari": "cost_summary", "listVirtualMachines": "compute_instances", "K8S-Nodes": "k8s_nodes"} {
-		if got := built(t).Nearest(name, nil); len(got) == 0 || len(got) > MaxFound || got[0] != want {
+		if got := mustIndex(t).Nearest(name, nil); len(got) == 0 || len(got) > MaxFound || got[0] != want {
 			t.Errorf("%s: nearest are %v, want %s first", name, got, want)
 		}
 	}
@@ -145,14 +145,14 @@ func TestWantsChange(t *testing.T) {
 		},
 	} {
 		for _, query := range queries {
-			if got := built(t).Search(query, 0, nil); got.WantsChange != want || strings.Contains(got.Text(), ReadOnlyNote) != want {
+			if got := mustIndex(t).Search(query, 0, nil); got.WantsChange != want || strings.Contains(got.Text(), ReadOnlyNote) != want {
 				t.Errorf("%s: WantsChange is %v", query, got.WantsChange)
 			}
 		}
 	}
 }
 
-func TestNoPhraseIsTakenForAnOrder(t *testing.T) {
+func TestNoPhraseIsTakenForAChangeRequest(t *testing.T) {
 	for name, phrases := range builtinPhrases() {
 		for _, phrase := range phrases {
 			if wantsChange(phrase) {
@@ -181,7 +181,7 @@ func TestOddInput(t *testing.T) {
 
 func TestConcurrentSearches(t *testing.T) {
 	var searches sync.WaitGroup
-	x := built(t)
+	x := mustIndex(t)
 	for range 8 {
 		searches.Go(func() {
 			for range 50 {
@@ -204,7 +204,7 @@ func TestWhatAToolDisclaimsDoesNotFindIt(t *testing.T) {
 	}
 }
 
-func TestAnOrderFindsItsResourceAndTheDocumentation(t *testing.T) {
+func TestAChangeRequestFindsItsResourceAndTheDocumentation(t *testing.T) {
 	for query, resource := range map[string]string{
 		"удали старые снапшоты": "compute_snapshots", "delete the bucket": "storage_buckets",
 		"stop vm web-1": "compute_instances", "создай подсеть": "vpc_subnets", "how do I list my VMs": "compute_instances",

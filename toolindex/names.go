@@ -11,7 +11,7 @@ import (
 	"yclens/internal/words"
 )
 
-// names recognises tools that a query calls by name.
+// names finds the tools that a query mentions by name.
 type names struct {
 	written []string         // by tool
 	byParts map[string][]int // by the name's sorted parts
@@ -30,7 +30,7 @@ func newNames(tools []Tool) names {
 func partsKey(parts []string) string { return strings.Join(slices.Sorted(slices.Values(parts)), " ") }
 
 // in returns the tools that query names, in its order, and whether it says nothing else.
-func (n names) in(query string, may func(int) bool) (tools []int, onlyNames bool) {
+func (n names) in(query string, permits func(int) bool) (tools []int, onlyNames bool) {
 	identifiers := strings.FieldsFunc(strings.TrimPrefix(query, "select:"), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.", r)
 	})
@@ -38,7 +38,7 @@ func (n names) in(query string, may func(int) bool) (tools []int, onlyNames bool
 	onlyNames = true
 	for _, id := range identifiers {
 		id = strings.Trim(id, ".-")
-		named := n.spelt(id, may)
+		named := n.lookUp(id, permits)
 		onlyNames = onlyNames && len(named) > 0
 		for _, tool := range named {
 			if !slices.Contains(plain, tool) {
@@ -56,14 +56,14 @@ func (n names) in(query string, may func(int) bool) (tools []int, onlyNames bool
 	case len(tools) > 0:
 		return tools, false
 	}
-	return n.spelt(query, may), false
+	return n.lookUp(query, permits), false
 }
 
-// spelt returns the tool named text or, failing that, those whose names have the same parts.
-func (n names) spelt(text string, may func(int) bool) []int {
+// lookUp returns the tool named text or, failing that, those whose names have the same parts.
+func (n names) lookUp(text string, permits func(int) bool) []int {
 	var tools []int
 	for _, tool := range n.byParts[partsKey(words.Split(text))] {
-		if !may(tool) {
+		if !permits(tool) {
 			continue
 		}
 		if n.written[tool] == text {
@@ -75,12 +75,12 @@ func (n names) spelt(text string, may func(int) bool) []int {
 }
 
 // misspelt returns the tools whose names are a few keystrokes from name, nearest first.
-func (n names) misspelt(name string, may func(int) bool) []int {
+func (n names) misspelt(name string, permits func(int) bool) []int {
 	name = strings.ToLower(name)
 	var near []int
 	distance := map[int]int{}
 	for tool, written := range n.written {
-		if d := levenshtein.ComputeDistance(name, strings.ToLower(written)); d <= len(written)/4 && may(tool) {
+		if d := levenshtein.ComputeDistance(name, strings.ToLower(written)); d <= len(written)/4 && permits(tool) {
 			near, distance[tool] = append(near, tool), d
 		}
 	}

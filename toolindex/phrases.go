@@ -9,7 +9,7 @@ import (
 	"yclens/internal/words"
 )
 
-// A phrase file has a line "[operation]", then that operation's phrases, parted by line ends or " | ".
+// A phrase file has a line "[operation]", then that operation's phrases, separated by line ends or " | ".
 //
 //go:embed phrases/*.txt
 var phraseFiles embed.FS

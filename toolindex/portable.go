@@ -14,7 +14,7 @@ import (
 // node is a JSON Schema object. Foreign schemas come in every draft, so no struct would hold them.
 type node = map[string]any
 
-// A few references can unfold into millions of nodes, so unfolding has limits.
+// A few references can expand into millions of nodes, so expansion has limits.
 const (
 	maxSchemaDepth = 16
 	maxSchemaNodes = 5000
@@ -52,7 +52,7 @@ type rewriter struct {
 	nodes int
 }
 
-// rewrite returns the portable form of a schema; open lists the references being unfolded around it.
+// rewrite returns the portable form of a schema; open lists the references that are being expanded around it.
 func (r *rewriter) rewrite(schema any, untyped string, open []string, depth int) node {
 	in, open := r.flatten(schema, open, depth)
 	out := node{"type": typeOf(in, untyped)}
@@ -152,7 +152,7 @@ func (r *rewriter) resolve(ref string) any {
 	return at
 }
 
-// mergeAll adds to into the demands of a schema that must hold as well.
+// mergeAll adds the constraints of from to into, as allOf does.
 func mergeAll(into, from node) {
 	for key, value := range from {
 		switch {
@@ -166,7 +166,7 @@ func mergeAll(into, from node) {
 	}
 }
 
-// mergeEither widens first to take what other takes too, as far as one type allows.
+// mergeEither widens first to accept what other accepts too, as far as one type allows.
 func mergeEither(first, other node) node {
 	switch {
 	case other["type"] == "null":

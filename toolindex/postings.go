@@ -13,8 +13,8 @@ import (
 	index "github.com/blevesearch/bleve_index_api"
 )
 
-// postings is an in-memory Bleve index from features to tools. Bleve's scoring cannot weigh fields as BM25F
-// does, so a feature's frequency in a document is set to its ready-made impact, and a query adds those up.
+// postings is an in-memory Bleve index from features to tools. Bleve's scoring cannot weigh fields as BM25F does,
+// so a feature's frequency in a document is set to its precomputed score (its impact), and a query adds those up.
 type postings struct {
 	reader index.IndexReader
 	tools  []int // by Bleve's document number

@@ -31,73 +31,73 @@ func newRanker(tools []Tool) (*ranker, error) {
 	p, err := newPostings(byTool)
 	inNames := map[string]bool{}
 	for _, t := range tools {
-		for _, f := range meanings(words.Tokens(t.Name), evenly) {
+		for _, f := range wordFeatures(words.Tokens(t.Name), unitWeight) {
 			inNames[f.term] = true
 		}
 	}
 	return &ranker{p, newSpeller(stems), inNames}, err
 }
 
-// nobodyDoes reports whether a token is a verb of change that no tool is named for. Left in an order,
-// "delete" would find the tools that tell who deleted something, and not those for what is to be deleted.
-func (r *ranker) nobodyDoes(t words.Token) bool {
-	return isChangeVerb(t.Word) && !slices.ContainsFunc(meanings([]words.Token{t}, evenly), func(f feature) bool { return r.inNames[f.term] })
+// isUnsupportedVerb reports whether a token is a verb of change that is in no tool's name. Such a verb is dropped from a change
+// request: "delete" would find the tools that tell who deleted something, and not those for the resource to be deleted.
+func (r *ranker) isUnsupportedVerb(t words.Token) bool {
+	return isChangeVerb(t.Word) && !slices.ContainsFunc(wordFeatures([]words.Token{t}, unitWeight), func(f feature) bool { return r.inNames[f.term] })
 }
 
-// rank returns the best limit tools among those that share something with query.
-func (r *ranker) rank(query string, order bool, limit int, may func(tool int) bool) []hit {
+// rank returns the best limit tools among those that share a feature with query.
+func (r *ranker) rank(query string, isChange bool, limit int, permits func(tool int) bool) []hit {
 	if retyped := r.speller.inRightLayout(query); retyped != query {
-		query, order = retyped, wantsChange(retyped)
+		query, isChange = retyped, wantsChange(retyped)
 	}
 	scores := make([]float64, len(r.postings.tools))
 	tokens := words.Tokens(query)
-	if order {
-		tokens = slices.DeleteFunc(tokens, r.nobodyDoes)
+	if isChange {
+		tokens = slices.DeleteFunc(tokens, r.isUnsupportedVerb)
 	}
 	weights := make([]float64, len(tokens))
 	unmatched := map[string]bool{}
 	for i, t := range tokens {
-		weights[i] = weigh(query, t)
+		weights[i] = tokenWeight(query, t)
 		if r.speller.uses[t.Term] > 0 || !isTopical(t) || unmatched[t.Term] {
 			continue
 		}
-		resembling := r.speller.resembling(t.Term)
-		if stem, ok := r.speller.mend(t, resembling); ok {
+		similar := r.speller.similar(t.Term)
+		if stem, ok := r.speller.correct(t, similar); ok {
 			tokens[i].Term = stem
-			weights[i] *= mendedWeight
+			weights[i] *= correctedWeight
 			continue
 		}
 		unmatched[t.Term] = true
-		r.scoreResembling(scores, resembling)
+		r.scoreSimilar(scores, similar)
 	}
 	features := map[string]float64{}
-	for _, f := range slices.Concat(meanings(tokens, func(i int) float64 { return weights[i] }), turns(query), gist(tokens), implied(query)) {
+	for _, f := range slices.Concat(wordFeatures(tokens, func(i int) float64 { return weights[i] }), questionPairs(query), topicFeatures(tokens), impliedFeatures(query)) {
 		features[f.term] = max(features[f.term], f.weight)
 	}
 	for _, term := range slices.Sorted(maps.Keys(features)) { // sums in a fixed order break ties the same way
 		weight := features[term]
 		r.postings.each(term, func(tool int, impact float64) { scores[tool] += weight * impact })
 	}
-	return best(scores, limit, may)
+	return best(scores, limit, permits)
 }
 
-// scoreResembling credits each tool for the best of its stems among those resembling one that no tool has.
-func (r *ranker) scoreResembling(scores []float64, resembling []feature) {
-	credits := map[int]float64{}
-	for _, other := range resembling {
-		if other.weight >= minLikeness {
-			r.postings.each(other.term, func(tool int, impact float64) { credits[tool] = max(credits[tool], other.weight*impact) })
+// scoreSimilar handles a query stem that no tool has: each tool gets the score of its best similar stem.
+func (r *ranker) scoreSimilar(scores []float64, similar []feature) {
+	bestScores := map[int]float64{}
+	for _, other := range similar {
+		if other.weight >= minSimilarity {
+			r.postings.each(other.term, func(tool int, impact float64) { bestScores[tool] = max(bestScores[tool], other.weight*impact) })
 		}
 	}
-	for tool, credit := range credits {
-		scores[tool] += resemblingWeight * credit
+	for tool, score := range bestScores {
+		scores[tool] += similarWeight * score
 	}
 }
 
-func best(scores []float64, limit int, may func(tool int) bool) []hit {
+func best(scores []float64, limit int, permits func(tool int) bool) []hit {
 	var hits []hit
 	for tool, score := range scores {
-		if score == 0 || len(hits) == limit && score <= hits[limit-1].score || !may(tool) {
+		if score == 0 || len(hits) == limit && score <= hits[limit-1].score || !permits(tool) {
 			continue
 		}
 		hits = append(hits, hit{tool, score})
@@ -107,8 +107,8 @@ func best(scores []float64, limit int, may func(tool int) bool) []hit {
 	return hits
 }
 
-// contenders keeps a clear winner alone.
-func contenders(hits []hit) []hit {
+// keepClearWinner drops the other hits when the first is a clear winner.
+func keepClearWinner(hits []hit) []hit {
 	if len(hits) > 1 && hits[1].score < min(clearLead*hits[0].score, hits[0].score-clearMargin) {
 		return hits[:1]
 	}

@@ -19,10 +19,10 @@ type speller struct {
 }
 
 const (
-	minResembling = 4 // letters; shorter stems resemble too many others
-	minMisspelt   = 5
-	minLikeness   = 0.5
-	partLikeness  = 0.6 // of a stem to a compound that contains it
+	minSimilarLength   = 4 // letters; shorter stems resemble too many others
+	minCorrectedLength = 5
+	minSimilarity      = 0.5
+	compoundSimilarity = 0.6 // between a stem and a compound that contains it
 )
 
 func newSpeller(uses map[string]int) speller {
@@ -47,10 +47,10 @@ func trigrams(stem string) [][3]rune {
 
 func (s speller) knows(stem string) bool { return s.uses[stem] > 0 || words.Known(stem) }
 
-// resembling returns the stems that share trigrams with stem, each weighted by its likeness.
-func (s speller) resembling(stem string) []feature {
+// similar returns the stems that share trigrams with stem, each weighted by its similarity.
+func (s speller) similar(stem string) []feature {
 	grams := trigrams(stem)
-	if len(grams) < minResembling {
+	if len(grams) < minSimilarLength {
 		return nil
 	}
 	var found []feature
@@ -66,23 +66,23 @@ func (s speller) resembling(stem string) []feature {
 	for _, i := range candidates {
 		other := s.stems[i]
 		length := utf8.RuneCountInString(other)
-		likeness := min(1, 2*float64(shared[i])/float64(len(grams)+length))
-		if length >= minResembling && (strings.Contains(other, stem) || strings.Contains(stem, other)) {
-			likeness = max(likeness, partLikeness)
+		similarity := min(1, 2*float64(shared[i])/float64(len(grams)+length))
+		if length >= minSimilarLength && (strings.Contains(other, stem) || strings.Contains(stem, other)) {
+			similarity = max(similarity, compoundSimilarity)
 		}
-		found = append(found, feature{other, likeness})
+		found = append(found, feature{other, similarity})
 	}
 	return found
 }
 
-// mend returns the stem that an unknown word was meant to have: it has a typo, or is in the other alphabet.
-func (s speller) mend(t words.Token, resembling []feature) (string, bool) {
-	if s.knows(t.Term) || utf8.RuneCountInString(t.Word) < minMisspelt {
+// correct returns the intended stem of an unknown word that has a typo or is typed in the other alphabet.
+func (s speller) correct(t words.Token, similar []feature) (string, bool) {
+	if s.knows(t.Term) || utf8.RuneCountInString(t.Word) < minCorrectedLength {
 		return "", false
 	}
 	var best string
-	for _, other := range resembling {
-		if s.uses[other.term] > s.uses[best] && oneSlipApart(t.Term, other.term) {
+	for _, other := range similar {
+		if s.uses[other.term] > s.uses[best] && oneEditApart(t.Term, other.term) {
 			best = other.term
 		}
 	}
@@ -107,8 +107,8 @@ func (s speller) mend(t words.Token, resembling []feature) (string, bool) {
 	return "", false
 }
 
-func oneSlipApart(typed, stem string) bool {
-	return utf8.RuneCountInString(typed) >= minResembling && max(len(typed)-len(stem), len(stem)-len(typed)) <= 2 &&
+func oneEditApart(typed, stem string) bool {
+	return utf8.RuneCountInString(typed) >= minSimilarLength && max(len(typed)-len(stem), len(stem)-len(typed)) <= 2 &&
 		levenshtein.ComputeDistance(typed, stem) == 1
 }
 

@@ -42,8 +42,8 @@ func ReadQuestions(files ...string) ([]Question, error) {
 	return questions, nil
 }
 
-// side is one way to search the documentation.
-type side interface {
+// engine is a search engine under test.
+type engine interface {
 	build(ctx context.Context, tree, dir string) error
 	// search returns the best three pages.
 	search(ctx context.Context, q Question) ([]string, error)
@@ -52,22 +52,22 @@ type side interface {
 	io.Closer
 }
 
-// Answer is one side's result for one question.
-type Answer struct {
+// Result is one engine's result for one question.
+type Result struct {
 	Question
 	Pages  []string `json:"pages"`
 	Tokens int      `json:"tokens"`
 }
 
 // rank is the position, from 1, of the first page that answers, or 0.
-func (a Answer) rank() int {
+func (a Result) rank() int {
 	return 1 + slices.IndexFunc(a.Pages, func(page string) bool { return slices.Contains(a.Expect, page) })
 }
 
-type outcome struct {
-	built, rebuilt cost
+type measurements struct {
+	built, rebuilt usage
 	diskMB         float64
-	answers        []Answer
+	results        []Result
 	times          []time.Duration
 }
 
@@ -80,40 +80,40 @@ func Run(ctx context.Context, tree string, questions []Question, progress io.Wri
 		return bench.Report{}, err
 	}
 	defer os.RemoveAll(work)
-	sides := []side{&product{}, &plain{}}
-	outcomes := make([]outcome, len(sides))
-	for i, s := range sides {
+	engines := []engine{&docsSearch{}, &plainBleve{}}
+	measured := make([]measurements, len(engines))
+	for i, s := range engines {
 		defer s.Close()
-		fmt.Fprintln(progress, "building the index:", sideNames[i])
+		fmt.Fprintln(progress, "building the index:", engineNames[i])
 		dir := fmt.Sprint(work, "/", i)
 		build := func() error { return s.build(ctx, tree, dir) }
-		if outcomes[i].built, err = measure(build); err != nil {
+		if measured[i].built, err = measure(build); err != nil {
 			return bench.Report{}, err
 		}
-		if _, incremental := s.(*product); incremental {
-			if outcomes[i].rebuilt, err = measure(build); err != nil {
+		if _, incremental := s.(*docsSearch); incremental {
+			if measured[i].rebuilt, err = measure(build); err != nil {
 				return bench.Report{}, err
 			}
 		}
 	}
 	fmt.Fprintln(progress, "asking", len(questions), "questions")
-	// The sides take turns, so that a busy machine slows both.
+	// The engines alternate, so that a busy machine slows both.
 	for round := range 1 + rounds {
 		for _, q := range questions {
-			for i, s := range sides {
-				if err := outcomes[i].ask(ctx, s, q, round > 0); err != nil {
+			for i, s := range engines {
+				if err := measured[i].ask(ctx, s, q, round > 0); err != nil {
 					return bench.Report{}, fmt.Errorf("%s: %w", q.Query, err)
 				}
 			}
 		}
 	}
-	for i := range sides {
-		outcomes[i].diskMB = diskMB(fmt.Sprint(work, "/", i))
+	for i := range engines {
+		measured[i].diskMB = diskMB(fmt.Sprint(work, "/", i))
 	}
-	return report(outcomes[0], outcomes[1]), nil
+	return report(measured[0], measured[1]), nil
 }
 
-func (o *outcome) ask(ctx context.Context, s side, q Question, timed bool) error {
+func (o *measurements) ask(ctx context.Context, s engine, q Question, timed bool) error {
 	start := time.Now()
 	pages, err := s.search(ctx, q)
 	if err != nil || timed {
@@ -121,18 +121,18 @@ func (o *outcome) ask(ctx context.Context, s side, q Question, timed bool) error
 		return err
 	}
 	tokens, err := s.lastTokens()
-	o.answers = append(o.answers, Answer{q, pages, tokens})
+	o.results = append(o.results, Result{q, pages, tokens})
 	return err
 }
 
-var sideNames = []string{"yclens", "plain Bleve"}
+var engineNames = []string{"yclens", "plain Bleve"}
 
-func report(ours, theirs outcome) bench.Report {
+func report(ours, baseline measurements) bench.Report {
 	quality := bench.Table{Title: "Questions answered", Columns: []string{"search", "language", "questions", "hit@1", "hit@3"}, Chart: []string{"hit@1", "hit@3"}}
 	for _, lang := range []string{"all", "ru", "en"} {
-		for i, o := range []outcome{ours, theirs} {
+		for i, o := range []measurements{ours, baseline} {
 			var asked, first, three int
-			for _, a := range o.answers {
+			for _, a := range o.results {
 				if lang != "all" && a.Lang != lang {
 					continue
 				}
@@ -144,23 +144,23 @@ func report(ours, theirs outcome) bench.Report {
 				}
 			}
 			if asked > 0 {
-				quality.Add(bench.Text(sideNames[i]), bench.Text(lang), bench.Int(asked), bench.Share(first, asked), bench.Share(three, asked))
+				quality.Add(bench.Text(engineNames[i]), bench.Text(lang), bench.Int(asked), bench.Share(first, asked), bench.Share(three, asked))
 			}
 		}
 	}
-	costs := bench.Table{Title: "Cost", Columns: []string{"measure", sideNames[0], sideNames[1], "yclens ÷ plain"}}
-	row := func(name string, cell func(outcome) bench.Cell) {
-		a, b := cell(ours), cell(theirs)
+	costs := bench.Table{Title: "Cost", Columns: []string{"measure", engineNames[0], engineNames[1], "yclens ÷ plain"}}
+	row := func(name string, cell func(measurements) bench.Cell) {
+		a, b := cell(ours), cell(baseline)
 		costs.Add(bench.Text(name), a, b, bench.Number(a.Value()/b.Value(), 2, "×"))
 	}
-	row("reply tokens, median", func(o outcome) bench.Cell { return bench.Int(o.tokens(50)) })
-	row("reply tokens, largest", func(o outcome) bench.Cell { return bench.Int(o.tokens(100)) })
-	row("search, p50", func(o outcome) bench.Cell { return bench.Millis(bench.Percentile(o.times, 50)) })
-	row("search, p95", func(o outcome) bench.Cell { return bench.Millis(bench.Percentile(o.times, 95)) })
-	row("full build", func(o outcome) bench.Cell { return seconds(o.built.wall) })
-	row("full build, CPU", func(o outcome) bench.Cell { return seconds(o.built.cpu) })
-	row("full build, peak memory", func(o outcome) bench.Cell { return bench.Number(o.built.peakMB, 0, " MB") })
-	row("index on disk", func(o outcome) bench.Cell { return bench.Number(o.diskMB, 0, " MB") })
+	row("reply tokens, median", func(o measurements) bench.Cell { return bench.Int(o.tokens(50)) })
+	row("reply tokens, largest", func(o measurements) bench.Cell { return bench.Int(o.tokens(100)) })
+	row("search, p50", func(o measurements) bench.Cell { return bench.Millis(bench.Percentile(o.times, 50)) })
+	row("search, p95", func(o measurements) bench.Cell { return bench.Millis(bench.Percentile(o.times, 95)) })
+	row("full build", func(o measurements) bench.Cell { return seconds(o.built.wall) })
+	row("full build, CPU", func(o measurements) bench.Cell { return seconds(o.built.cpu) })
+	row("full build, peak memory", func(o measurements) bench.Cell { return bench.Number(o.built.peakMB, 0, " MB") })
+	row("index on disk", func(o measurements) bench.Cell { return bench.Number(o.diskMB, 0, " MB") })
 	none := bench.Number(math.NaN(), 0, "")
 	costs.Add(bench.Text("unchanged tree"), seconds(ours.rebuilt.wall), none, none)
 	costs.Add(bench.Text("unchanged tree, of the full build"), bench.Percent(100*ours.rebuilt.wall.Seconds()/ours.built.wall.Seconds()), none, none)
@@ -171,13 +171,13 @@ func report(ours, theirs outcome) bench.Report {
 			"and its time includes the passages and the reply's text. Times are of %d rounds after a warm one; tokens are o200k; "+
 			"memory is the process's resident size, mapped index files included.", rounds),
 		Tables:  []bench.Table{quality, costs},
-		Results: ours.answers,
+		Results: ours.results,
 	}
 }
 
-func (o outcome) tokens(percentile float64) int {
-	counts := make([]int, len(o.answers))
-	for i, a := range o.answers {
+func (o measurements) tokens(percentile float64) int {
+	counts := make([]int, len(o.results))
+	for i, a := range o.results {
 		counts[i] = a.Tokens
 	}
 	return bench.Percentile(counts, percentile)

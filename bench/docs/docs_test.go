@@ -9,7 +9,7 @@ import (
 	"testing/fstest"
 )
 
-func TestRunScoresBothSides(t *testing.T) {
+func TestRunScoresBothEngines(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, fstest.MapFS{
 		"en/presets.yaml":   {Data: []byte("default:\n  thing: snapshot\n")},
@@ -21,7 +21,7 @@ func TestRunScoresBothSides(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := ReadQuestions(filepath.Join(dir, "bad.jsonl")); err == nil || !strings.Contains(err.Error(), "bad.jsonl:2") {
+	if _, err := ReadQuestions(filepath.Join(dir, "bad.jsonl")); err == nil || !strings.Contains(err.Error(), "bad.jsonl:2: ") {
 		t.Errorf("a question without pages gave %v", err)
 	}
 	questions, err := ReadQuestions(filepath.Join(dir, "questions.jsonl"))
@@ -33,9 +33,9 @@ func TestRunScoresBothSides(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Only yclens resolves the variable, and neither can find a page that does not exist.
-	for i, want := range []string{"66.7%", "33.3%"} {
-		if got := report.Tables[0].Rows[i][4].String(); !strings.HasPrefix(got, want) {
-			t.Errorf("%s: hit@3 is %s, want %s", sideNames[i], got, want)
+	for i, want := range []string{"66.7% (20.8–93.9)", "33.3% (6.1–79.2)"} {
+		if got := report.Tables[0].Rows[i][4].String(); got != want {
+			t.Errorf("%s: hit@3 is %s, want %s", engineNames[i], got, want)
 		}
 	}
 }

@@ -12,19 +12,19 @@ import (
 	"yclens/bench"
 )
 
-// cost is what a piece of work took.
-type cost struct {
+// usage is the time and memory that a piece of work took.
+type usage struct {
 	wall, cpu time.Duration
 	peakMB    float64 // NaN where the system does not tell
 }
 
-func measure(work func() error) (cost, error) {
+func measure(work func() error) (usage, error) {
 	debug.FreeOSMemory()
 	// Linux then counts the peak from here.
 	resetErr := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o200)
 	start, startCPU := time.Now(), cpuTime()
 	err := work()
-	c := cost{wall: time.Since(start), cpu: cpuTime() - startCPU, peakMB: math.NaN()}
+	c := usage{wall: time.Since(start), cpu: cpuTime() - startCPU, peakMB: math.NaN()}
 	if resetErr == nil {
 		c.peakMB = bench.PeakMB(os.Getpid())
 	}

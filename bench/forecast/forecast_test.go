@@ -33,7 +33,7 @@ func TestScoringCountsMissesAndRepeats(t *testing.T) {
 	}
 	var got detection
 	got.score(0, period.Period{From: 0, To: 29}, 1, events, []method.Episode{up(10), up(12), up(20)})
-	want := detection{reported: 3, real: 1, large: 2, found: 1, planted: 3, seen: 1, named: 1, rightful: 1}
+	want := detection{reported: 3, real: 1, large: 2, found: 1, planted: 3, seen: 1, ended: 1, classified: 1}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(detection{})); diff != "" {
 		t.Error(diff)
 	}

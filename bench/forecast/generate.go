@@ -12,15 +12,15 @@ import (
 type estate struct {
 	days     period.Period
 	services []service
-	// hasMonthlyCharges tells the estates on which a run rate is known to do badly from the rest.
+	// hasMonthlyCharges marks the estates on which a run rate is known to do badly.
 	hasMonthlyCharges bool
 }
 
 type service struct {
 	spend  []float64
 	events []event
-	// expect returns what one who knows the generator's state before position now expects of
-	// position i: everything but noise, spikes and the level shifts still to come.
+	// expect returns the oracle's forecast for position i, made with the generator's state before
+	// position now. It lacks only noise, spikes and the level shifts still to come.
 	expect  func(now, i int) float64
 	monthly []float64 // the expected part of the monthly charges, by position
 }
@@ -46,8 +46,8 @@ type generator struct{ *rand.Rand }
 
 func (g generator) between(low, high float64) float64 { return low + g.Float64()*(high-low) }
 
-// spread draws evenly on a logarithmic scale, so small values are the more common.
-func (g generator) spread(low, high float64) float64 {
+// logUniform draws uniformly on a logarithmic scale, so small values are more common.
+func (g generator) logUniform(low, high float64) float64 {
 	return math.Exp(g.between(math.Log(low), math.Log(high)))
 }
 
@@ -58,7 +58,7 @@ func newEstate(seed, number uint64) estate {
 	g := generator{rand.New(rand.NewPCG(seed, number))}
 	start := period.Date(2024, 1, 1) + period.Day(g.IntN(365))
 	e := estate{days: period.Period{From: start, To: start + estateDays - 1}}
-	largest, daily := g.spread(2_000, 200_000), 0.0
+	largest, daily := g.logUniform(2_000, 200_000), 0.0
 	for rank := range 6 + g.IntN(7) {
 		level := largest / math.Pow(float64(rank+1), 1.2)
 		daily += level
@@ -90,27 +90,27 @@ func (g generator) addMonthly(e *estate, service, dayOfMonth int, amount, variat
 	}
 }
 
-// A habit is how a service's spend moves when nothing happens to it.
-type habit struct {
-	week     [7]float64 // by time.Weekday
-	holidays bool       // public holidays are spent like Sundays
-	noise    float64    // standard deviation, as a share of the level
-	memory   float64    // how much of yesterday's noise is still there today
-	growth   float64    // per day
+// A spendPattern is how a service's spend varies between events.
+type spendPattern struct {
+	week            [7]float64 // by time.Weekday
+	holidays        bool       // public holidays are spent like Sundays
+	noise           float64    // standard deviation, as a share of the level
+	autocorrelation float64    // the correlation of a day's noise with the previous day's
+	growth          float64    // per day
 }
 
-func (g generator) habit() habit {
-	h := habit{week: [7]float64{1, 1, 1, 1, 1, 1, 1}, memory: g.between(0, 0.6)}
+func (g generator) spendPattern() spendPattern {
+	h := spendPattern{week: [7]float64{1, 1, 1, 1, 1, 1, 1}, autocorrelation: g.between(0, 0.6)}
 	switch kind := g.Float64(); {
 	case kind < 0.4: // provisioned: machines and databases that run all the time
-		h.noise = g.spread(0.003, 0.03)
+		h.noise = g.logUniform(0.003, 0.03)
 	case kind < 0.85: // follows the working week
 		weekend := g.between(0.35, 0.9)
 		h.week[time.Saturday], h.week[time.Sunday], h.week[time.Friday] = weekend*g.between(1, 1.1), weekend, g.between(0.9, 1)
-		h.noise, h.holidays = g.spread(0.02, 0.1), g.chance(0.5)
+		h.noise, h.holidays = g.logUniform(0.02, 0.1), g.chance(0.5)
 	default: // a weekly batch job
 		h.week[g.IntN(7)] = g.between(1.5, 3)
-		h.noise = g.spread(0.02, 0.1)
+		h.noise = g.logUniform(0.02, 0.1)
 	}
 	if g.chance(0.5) {
 		h.growth = g.between(-0.02, 0.06) / 30
@@ -118,7 +118,7 @@ func (g generator) habit() habit {
 	return h
 }
 
-func (h habit) factor(day period.Day) float64 {
+func (h spendPattern) factor(day period.Day) float64 {
 	date := day.Time()
 	if h.holidays && isHoliday(date) {
 		return h.week[time.Sunday]
@@ -138,7 +138,7 @@ func isHoliday(date time.Time) bool {
 // service has a level shift about every five months and a spike about every three, of any size
 // from barely visible to several times the usual spend.
 func (g generator) service(days period.Period, level float64) service {
-	h, s := g.habit(), blankService()
+	h, s := g.spendPattern(), blankService()
 	var levels, extras [estateDays]float64
 	s.expect = func(now, i int) float64 {
 		return levels[now-1]*math.Pow(1+h.growth, float64(i-now+1))*h.factor(days.From+period.Day(i)) + extras[now-1]
@@ -155,7 +155,7 @@ func (g generator) service(days period.Period, level float64) service {
 	for i := range s.spend {
 		level *= 1 + h.growth
 		if g.chance(1.0 / 150) {
-			before, size := usual(i, 7), g.spread(0.08, 0.8)
+			before, size := usual(i, 7), g.logUniform(0.08, 0.8)
 			switch kind := g.Float64(); {
 			case kind < 0.3:
 				alwaysOn += size * before
@@ -168,11 +168,11 @@ func (g generator) service(days period.Period, level float64) service {
 		}
 		if i > spike.last && g.chance(1.0/90) {
 			length := []int{1, 1, 1, 2, 2, 3, 5}[g.IntN(7)]
-			spike = event{first: i, last: i + length - 1, perDay: usual(i, 7) * g.spread(0.3, 4), usual: usual(i, length)}
+			spike = event{first: i, last: i + length - 1, perDay: usual(i, 7) * g.logUniform(0.3, 4), usual: usual(i, length)}
 			s.events = append(s.events, spike)
 		}
 		levels[i], extras[i] = level, alwaysOn
-		noise = h.memory*noise + math.Sqrt(1-h.memory*h.memory)*h.noise*g.NormFloat64()
+		noise = h.autocorrelation*noise + math.Sqrt(1-h.autocorrelation*h.autocorrelation)*h.noise*g.NormFloat64()
 		s.spend[i] = usual(i, 1) * math.Exp(noise)
 		if i <= spike.last {
 			s.spend[i] += spike.perDay * g.between(0.8, 1.2)

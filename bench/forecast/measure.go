@@ -55,7 +55,7 @@ func (e estate) expected(today, last period.Day) float64 {
 }
 
 // measureMonthEnd forecasts the estate's last whole month on every third morning of it. The run
-// rate needs one finished day, so the earliest morning is the second's.
+// rate needs one finished day, so the earliest forecast is made on the 2nd.
 func measureMonthEnd(e estate, offset int) monthEnd {
 	var m monthEnd
 	month := period.Month(e.days.To).Previous()
@@ -78,17 +78,17 @@ func measureMonthEnd(e estate, offset int) monthEnd {
 }
 
 // A planted event must be found if it changes its service's spend by this share, and the estate's by the floor.
-const mustFind = 0.3
+const largeEventShare = 0.3
 
 // detection counts what was reported against what was planted.
 type detection struct {
-	reported, real  int // episodes, and those that match a planted event of any size
-	large, found    int // planted events that must be found, and those that were
-	planted, seen   int // planted events of any size, and those that were found
-	named, rightful int // found events that are over, and those called a spike or a step rightly
+	reported, real    int // episodes, and those that match a planted event of any size
+	large, found      int // planted events that must be found, and those that were
+	planted, seen     int // planted events of any size, and those that were found
+	ended, classified int // found events that have ended, and those correctly classified as a spike or a step
 }
 
-// measureDetection asks for the last 30 days' anomalies every 30 days, knowing nothing of later days.
+// measure asks for the last 30 days' anomalies every 30 days, with no data from later days.
 func (d *detection) measure(e estate) {
 	for today := e.days.To + 1; today-30-method.Lookback >= e.days.From; today -= 30 {
 		asked := period.Period{From: today - 30, To: today - 1}
@@ -102,7 +102,7 @@ func (d *detection) measure(e estate) {
 }
 
 func (d *detection) score(origin period.Day, asked period.Period, floor float64, events []event, episodes []method.Episode) {
-	// An event answers for one episode only, so reporting it twice costs precision.
+	// An event matches one episode only, so reporting it twice lowers precision.
 	matches := make(map[int]method.Episode)
 	for _, episode := range episodes {
 		matched := false
@@ -121,13 +121,13 @@ func (d *detection) score(origin period.Day, asked period.Period, floor float64,
 			continue
 		}
 		episode, found := matches[i]
-		large := math.Abs(planted.perDay) >= max(floor, mustFind*planted.usual)
+		large := math.Abs(planted.perDay) >= max(floor, largeEventShare*planted.usual)
 		d.planted++
 		d.seen += count(found)
 		d.large += count(large)
 		d.found += count(large && found)
-		d.named += count(found && !episode.Open)
-		d.rightful += count(found && !episode.Open && episode.Step == planted.step)
+		d.ended += count(found && !episode.Open)
+		d.classified += count(found && !episode.Open && episode.Step == planted.step)
 	}
 }
 

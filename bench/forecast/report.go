@@ -7,7 +7,7 @@ import (
 	"yclens/bench"
 )
 
-// Run measures both methods on so many estates made from a seed.
+// Run measures both methods on the given number of estates, made from a seed.
 func Run(ctx context.Context, seed uint64, estates int) (bench.Report, error) {
 	var (
 		withCharges, without monthEnd
@@ -44,7 +44,7 @@ func Run(ctx context.Context, seed uint64, estates int) (bench.Report, error) {
 	share("precision", found.real, found.reported)
 	share("recall, events of 30% or more", found.found, found.large)
 	share("recall, events of any size", found.seen, found.planted)
-	share("spike or step named rightly", found.rightful, found.named)
+	share("spike or step named rightly", found.classified, found.ended)
 
 	return bench.Report{
 		Title: "Forecast and anomalies on synthetic series",

@@ -1,4 +1,4 @@
-// Package replies sets the size of each list reply beside that of the API's JSON for the same resources.
+// Package replies compares the size of each list reply with that of the API's JSON for the same resources.
 package replies
 
 import (
@@ -25,12 +25,12 @@ import (
 // target is how many times smaller the lists of VMs, disks and clusters must be.
 const target = 8
 
-var gated = []string{"compute_instances", "compute_disks", "k8s_clusters", "db_clusters"}
+var mustMeetTarget = []string{"compute_instances", "compute_disks", "k8s_clusters", "db_clusters"}
 
 // notLists join several kinds, as the infra service does, so no API reply corresponds to theirs.
 var notLists = []string{"iam_access", "lb_targets", "vpc_reachability", "security_posture", "monitoring_metrics", "monitoring_metric_names", "monitoring_logs"}
 
-// Run lists every kind of the demo estate. It returns the report with an error if a gated list misses the target.
+// Run lists every kind of the demo estate. It returns the report with an error if a list of mustMeetTarget misses it.
 func Run(ctx context.Context) (bench.Report, error) {
 	company := estate.New(estate.Options{Now: time.Now()})
 	fake, err := fakecloud.Start(company)
@@ -44,7 +44,7 @@ func Run(ctx context.Context) (bench.Report, error) {
 	}
 	defer func() { _ = client.Close() }()
 
-	cloud := &meter{Client: client}
+	cloud := &tokenCounter{Client: client}
 	table := bench.Table{
 		Title: "Tokens for the same resources", Columns: []string{"operation", "resources", "API JSON", "yclens", "times smaller"}, Chart: []string{"times smaller"},
 	}
@@ -62,7 +62,7 @@ func Run(ctx context.Context) (bench.Report, error) {
 		ratio := float64(cloud.tokens) / float64(ours)
 		table.Add(bench.Text(operation.Name), bench.Text(resources), bench.Int(cloud.tokens), bench.Int(ours), bench.Ratio(ratio))
 		allAPI, allOurs = allAPI+cloud.tokens, allOurs+ours
-		if ratio < target && slices.Contains(gated, operation.Name) {
+		if ratio < target && slices.Contains(mustMeetTarget, operation.Name) {
 			missed = append(missed, operation.Name)
 		}
 	}
@@ -99,8 +99,9 @@ func list(ctx context.Context, operation *op.Operation, cache op.Cache) (resourc
 	return reply.Facts.Get("total").String(), bench.Tokens(reply.Text()), nil
 }
 
-// A meter is both the cache and the connection: the cache learns whose data a request is for, and the connection counts it.
-type meter struct {
+// tokenCounter counts the tokens of the API's replies for one operation. It acts as the cache, to learn which
+// operation a request is for, and as the connection, to see the reply.
+type tokenCounter struct {
 	*yc.Client
 	operation string
 
@@ -110,12 +111,12 @@ type meter struct {
 
 type ownerKey struct{}
 
-func (m *meter) Fetch(ctx context.Context, lookup op.Lookup) (op.Entry, error) {
+func (m *tokenCounter) Fetch(ctx context.Context, lookup op.Lookup) (op.Entry, error) {
 	value, err := lookup.Load(context.WithValue(ctx, ownerKey{}, lookup.Name))
 	return op.Entry{Value: value, State: op.CacheMiss}, err
 }
 
-func (m *meter) Invoke(ctx context.Context, method string, request, reply any, opts ...grpc.CallOption) error {
+func (m *tokenCounter) Invoke(ctx context.Context, method string, request, reply any, opts ...grpc.CallOption) error {
 	err := m.Client.Invoke(ctx, method, request, reply, opts...)
 	if message := reply.(proto.Message); err == nil && ctx.Value(ownerKey{}) == m.operation && proto.Size(message) > 0 {
 		var compact bytes.Buffer

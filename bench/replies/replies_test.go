@@ -15,8 +15,8 @@ func TestListsMeetTheTarget(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range gated {
-		if !strings.Contains(text.String(), name) {
+	for _, name := range mustMeetTarget {
+		if !strings.Contains(text.String(), "\n"+name+" ") {
 			t.Errorf("%s was not measured", name)
 		}
 	}

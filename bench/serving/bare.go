@@ -38,8 +38,8 @@ func ServeBare() error {
 	return err
 }
 
-func (r *rig) startBare(ctx context.Context, body []byte) (address string, stop func(), err error) {
-	cmd := r.command(ctx, "bench", BareCommand)
+func (s *serverProcess) startBare(ctx context.Context, body []byte) (address string, stop func(), err error) {
+	cmd := s.command(ctx, "bench", BareCommand)
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return "", nil, err

@@ -25,23 +25,23 @@ const (
 	rounds      = 5
 )
 
-// Gateway sets cached calls beside a bare gin handler that returns the same bytes.
+// Gateway compares cached calls with a bare gin handler that returns the same bytes.
 func Gateway(ctx context.Context, round time.Duration) (bench.Report, error) {
 	report := bench.Report{
 		Title: "A cached call beside a bare gin handler",
 		Method: fmt.Sprintf("Each side is a process of its own, asked over %d loopback connections in %d alternating rounds of %s; medians are shown. "+
 			"Ours authenticates, decides, builds the reply from its cache, writes the audit line and ships it to ClickHouse.", connections, rounds, round),
 	}
-	r, err := startRig(ctx, 1)
+	s, err := startServer(ctx, 1)
 	if err != nil {
 		return report, err
 	}
-	defer r.close()
+	defer s.close()
 	table := bench.Table{
 		Title: "Calls a second", Columns: []string{"operation", "reply bytes", "yclens", "bare gin", "ratio", "calls", "audit lines"}, Chart: []string{"ratio"},
 	}
 	for _, name := range []string{"compute_zones", "compute_instances", "cost_breakdown"} {
-		row, err := r.compareWithBare(ctx, name, round)
+		row, err := s.compareWithBare(ctx, name, round)
 		if err != nil {
 			return report, err
 		}
@@ -51,56 +51,56 @@ func Gateway(ctx context.Context, round time.Duration) (bench.Report, error) {
 	return report, nil
 }
 
-func (r *rig) compareWithBare(ctx context.Context, name string, round time.Duration) ([]bench.Cell, error) {
-	body, err := r.admin().Send(ctx, http.MethodPost, client.OperationPath(name), nil)
+func (s *serverProcess) compareWithBare(ctx context.Context, name string, round time.Duration) ([]bench.Cell, error) {
+	body, err := s.admin().Send(ctx, http.MethodPost, client.OperationPath(name), nil)
 	if err != nil {
 		return nil, err
 	}
-	bare, stop, err := r.startBare(ctx, body)
+	bare, stop, err := s.startBare(ctx, body)
 	if err != nil {
 		return nil, err
 	}
 	defer stop()
 	request := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: 2\r\n\r\n{}",
-		client.OperationPath(name), r.admin().Token)
-	var ours, theirs, ratios []float64
+		client.OperationPath(name), s.admin().Token)
+	var ours, baseline, ratios []float64
 	var audited uint64
 	calls := int64(1)
 	for range rounds {
-		ourCalls, err := hammer(ctx, strings.TrimPrefix(r.access.URL, "http://"), request, round)
+		ourCalls, err := sendRequests(ctx, strings.TrimPrefix(s.access.URL, "http://"), request, round)
 		if err != nil {
 			return nil, err
 		}
-		// Counting ships what is left, which would otherwise slow the other side.
-		if audited, err = r.auditLines(ctx, name); err != nil {
+		// Counting also flushes the audit log, which would otherwise be written during the baseline's round and slow it.
+		if audited, err = s.auditLines(ctx, name); err != nil {
 			return nil, err
 		}
-		theirCalls, err := hammer(ctx, bare, request, round)
+		baselineCalls, err := sendRequests(ctx, bare, request, round)
 		if err != nil {
 			return nil, err
 		}
 		calls += ourCalls
-		ours, theirs = append(ours, float64(ourCalls)/round.Seconds()), append(theirs, float64(theirCalls)/round.Seconds())
-		ratios = append(ratios, float64(ourCalls)/float64(theirCalls))
+		ours, baseline = append(ours, float64(ourCalls)/round.Seconds()), append(baseline, float64(baselineCalls)/round.Seconds())
+		ratios = append(ratios, float64(ourCalls)/float64(baselineCalls))
 	}
 	median := func(samples []float64) float64 { return bench.Percentile(samples, 50) }
 	return []bench.Cell{
-		bench.Text(name), bench.Int(len(body)), bench.Number(median(ours), 0, ""), bench.Number(median(theirs), 0, ""),
+		bench.Text(name), bench.Int(len(body)), bench.Number(median(ours), 0, ""), bench.Number(median(baseline), 0, ""),
 		bench.Number(median(ratios), 2, "×"), bench.Int(calls), bench.Int(audited),
 	}, nil
 }
 
 // auditLines counts an operation's answered calls as ClickHouse has them.
-func (r *rig) auditLines(ctx context.Context, name string) (uint64, error) {
-	if _, err := r.admin().Send(ctx, http.MethodGet, "/v1/admin/audit?limit=1", nil); err != nil {
+func (s *serverProcess) auditLines(ctx context.Context, name string) (uint64, error) {
+	if _, err := s.admin().Send(ctx, http.MethodGet, "/v1/admin/audit?limit=1", nil); err != nil {
 		return 0, err
 	}
-	db, err := clickhouse.Open(clickhouse.Config{}, r.dir+"/clickhouse", io.Discard)
+	db, err := clickhouse.Open(clickhouse.Config{}, s.dir+"/clickhouse", io.Discard)
 	if err != nil {
 		return 0, err
 	}
 	defer db.Close()
-	uses, err := state.NewAudit(db, &policy.AuditLog{Dir: r.dir + "/audit"}, state.DefaultAuditConfig()).Usage(ctx, time.Now().Add(-time.Hour))
+	uses, err := state.NewAudit(db, &policy.AuditLog{Dir: s.dir + "/audit"}, state.DefaultAuditConfig()).Usage(ctx, time.Now().Add(-time.Hour))
 	for _, use := range uses {
 		if use.Operation == name {
 			return use.Calls, nil
@@ -109,9 +109,9 @@ func (r *rig) auditLines(ctx context.Context, name string) (uint64, error) {
 	return 0, errors.Join(err, fmt.Errorf("the audit has no %s", name))
 }
 
-// hammer repeats a raw request and counts the answers. It avoids net/http's
+// sendRequests repeats a raw request and counts the answers. It avoids net/http's
 // client, whose own cost would hide the difference between the servers.
-func hammer(ctx context.Context, address string, request []byte, duration time.Duration) (int64, error) {
+func sendRequests(ctx context.Context, address string, request []byte, duration time.Duration) (int64, error) {
 	var answered atomic.Int64
 	end := time.Now().Add(duration)
 	err := parallel.Run(ctx, connections, connections, func(ctx context.Context, _ int) error {

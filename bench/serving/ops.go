@@ -16,26 +16,26 @@ import (
 	"yclens/server/client"
 )
 
-// timing is the median time of one operation by one way of calling it.
+// timing is the median time of one operation through one interface.
 type timing struct{ cold, cached time.Duration }
 
-type way struct {
+type transport struct {
 	name string
 	call func(ctx context.Context, operation, args string) error
 }
 
-func (r *rig) ways() []way {
-	return []way{
+func (s *serverProcess) transports() []transport {
+	return []transport{
 		{"REST", func(ctx context.Context, operation, args string) error {
-			_, err := r.admin().Send(ctx, http.MethodPost, client.OperationPath(operation), []byte(args))
+			_, err := s.admin().Send(ctx, http.MethodPost, client.OperationPath(operation), []byte(args))
 			return err
 		}},
 		{"MCP", func(ctx context.Context, operation, args string) error {
-			_, err := r.admin().CallMCP(ctx, policy.DefaultAssistant, operation, args)
+			_, err := s.admin().CallMCP(ctx, policy.DefaultAssistant, operation, args)
 			return err
 		}},
 		{"CLI", func(ctx context.Context, operation, args string) error {
-			if output, err := r.command(ctx, "--token", r.admin().Token, "call", operation, "--args", args).CombinedOutput(); err != nil {
+			if output, err := s.command(ctx, "--token", s.admin().Token, "call", operation, "--args", args).CombinedOutput(); err != nil {
 				return fmt.Errorf("%w: %s", err, output)
 			}
 			return nil
@@ -43,17 +43,17 @@ func (r *rig) ways() []way {
 	}
 }
 
-// automatic lists the operations that can be timed with no person, and no Data Catalog server, at hand.
-func (r *rig) automatic(ctx context.Context) ([]string, error) {
-	view, err := client.Fetch[policy.View](ctx, r.admin(), http.MethodGet, "/v1/policy", nil)
+// automaticOperations lists the operations that need neither a person's confirmation nor a Data Catalog server.
+func (s *serverProcess) automaticOperations(ctx context.Context) ([]string, error) {
+	view, err := client.Fetch[policy.View](ctx, s.admin(), http.MethodGet, "/v1/policy", nil)
 	maps.DeleteFunc(view.Operations, func(name string, o policy.OperationView) bool {
 		return o.Mode != policy.Auto || op.ServiceOf(name) == "datacatalog" && name != "datacatalog_catalogs"
 	})
 	return slices.Sorted(maps.Keys(view.Operations)), err
 }
 
-func (r *rig) purge(ctx context.Context) error {
-	_, err := r.admin().Send(ctx, http.MethodPost, "/v1/admin/cache/purge", nil)
+func (s *serverProcess) purge(ctx context.Context) error {
+	_, err := s.admin().Send(ctx, http.MethodPost, "/v1/admin/cache/purge", nil)
 	return err
 }
 
@@ -69,19 +69,19 @@ func Ops(ctx context.Context, scale, repeats int) (bench.Report, error) {
 	summary := bench.Table{Title: "Over all operations", Columns: []string{"estate", "interface", "median cold", "slowest cold", "median cached", "slowest cached"}}
 	var details []bench.Table
 	for i, size := range []int{1, scale} {
-		times, ways, err := timeEstate(ctx, size, repeats)
+		times, transports, err := timeEstate(ctx, size, repeats)
 		if err != nil {
 			return report, err
 		}
 		restTimes[i] = times[0]
 		estate := fmt.Sprint(size, "×")
-		details = append(details, detailTable(estate, ways, times))
-		for w, way := range ways {
+		details = append(details, detailTable(estate, transports, times))
+		for w, transport := range transports {
 			var cold, cached []time.Duration
 			for _, t := range times[w] {
 				cold, cached = append(cold, t.cold), append(cached, t.cached)
 			}
-			summary.Add(bench.Text(estate), bench.Text(way.name), bench.Millis(bench.Percentile(cold, 50)), bench.Millis(slices.Max(cold)),
+			summary.Add(bench.Text(estate), bench.Text(transport.name), bench.Millis(bench.Percentile(cold, 50)), bench.Millis(slices.Max(cold)),
 				bench.Millis(bench.Percentile(cached, 50)), bench.Millis(slices.Max(cached)))
 		}
 	}
@@ -89,38 +89,38 @@ func Ops(ctx context.Context, scale, repeats int) (bench.Report, error) {
 	return report, nil
 }
 
-func timeEstate(ctx context.Context, scale, repeats int) ([]map[string]timing, []way, error) {
-	r, err := startRig(ctx, scale)
+func timeEstate(ctx context.Context, scale, repeats int) ([]map[string]timing, []transport, error) {
+	s, err := startServer(ctx, scale)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer r.close()
-	operations, err := r.automatic(ctx)
+	defer s.close()
+	operations, err := s.automaticOperations(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	ways := r.ways()
-	times := make([]map[string]timing, len(ways))
-	for i, way := range ways {
+	transports := s.transports()
+	times := make([]map[string]timing, len(transports))
+	for i, transport := range transports {
 		times[i] = map[string]timing{}
 		for _, operation := range operations {
-			if times[i][operation], err = r.time(ctx, way, operation, repeats); err != nil {
-				return nil, nil, fmt.Errorf("%s through %s: %w", operation, way.name, err)
+			if times[i][operation], err = s.time(ctx, transport, operation, repeats); err != nil {
+				return nil, nil, fmt.Errorf("%s through %s: %w", operation, transport.name, err)
 			}
 		}
 	}
-	return times, ways, nil
+	return times, transports, nil
 }
 
-func (r *rig) time(ctx context.Context, way way, operation string, repeats int) (timing, error) {
+func (s *serverProcess) time(ctx context.Context, transport transport, operation string, repeats int) (timing, error) {
 	var cold, cached []time.Duration
 	for range repeats {
-		if err := r.purge(ctx); err != nil {
+		if err := s.purge(ctx); err != nil {
 			return timing{}, err
 		}
 		for _, samples := range []*[]time.Duration{&cold, &cached} {
 			start := time.Now()
-			if err := way.call(ctx, operation, demo.SampleArguments(operation)); err != nil {
+			if err := transport.call(ctx, operation, demo.SampleArguments(operation)); err != nil {
 				return timing{}, err
 			}
 			*samples = append(*samples, time.Since(start))
@@ -129,10 +129,10 @@ func (r *rig) time(ctx context.Context, way way, operation string, repeats int) 
 	return timing{bench.Percentile(cold, 50), bench.Percentile(cached, 50)}, nil
 }
 
-func detailTable(estate string, ways []way, times []map[string]timing) bench.Table {
+func detailTable(estate string, transports []transport, times []map[string]timing) bench.Table {
 	table := bench.Table{Title: "The " + estate + " estate", Columns: []string{"operation"}}
-	for _, way := range ways {
-		table.Columns = append(table.Columns, way.name+" cold", way.name+" cached")
+	for _, transport := range transports {
+		table.Columns = append(table.Columns, transport.name+" cold", transport.name+" cached")
 	}
 	for _, operation := range slices.Sorted(maps.Keys(times[0])) {
 		row := []bench.Cell{bench.Text(operation)}

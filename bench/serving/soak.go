@@ -32,22 +32,22 @@ func Soak(ctx context.Context, duration time.Duration, perSecond int) (bench.Rep
 		Method: fmt.Sprintf("%d callers make up to %d calls a second for %s over REST and MCP: every automatic operation, searches, cost periods that "+
 			"miss the cache, bad arguments and abandoned calls. The cache is purged after each sample.", soakCallers, perSecond, duration),
 	}
-	r, err := startRig(ctx, 1)
+	s, err := startServer(ctx, 1)
 	if err != nil {
 		return report, err
 	}
-	defer r.close()
-	operations, err := r.automatic(ctx)
+	defer s.close()
+	operations, err := s.automaticOperations(ctx)
 	if err != nil {
 		return report, err
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	pace := rate.NewLimiter(rate.Limit(perSecond), 1)
+	limiter := rate.NewLimiter(rate.Limit(perSecond), 1)
 	var calls atomic.Int64
 	caller := func(running context.Context) error {
-		for pace.Wait(running) == nil {
-			if err := r.mixedCall(running, operations); err != nil && running.Err() == nil {
+		for limiter.Wait(running) == nil {
+			if err := s.mixedCall(running, operations); err != nil && running.Err() == nil {
 				return err
 			}
 			calls.Add(1)
@@ -64,14 +64,14 @@ func Soak(ctx context.Context, duration time.Duration, perSecond int) (bench.Rep
 				return ctx.Err()
 			case <-time.After(duration / soakSamples):
 			}
-			gauge, err := r.gauges(ctx)
+			gauge, err := s.gauges(ctx)
 			if err != nil {
 				return err
 			}
 			table.Add(bench.Text((time.Duration(sample) * duration / soakSamples).String()), bench.Int(calls.Load()),
 				bench.Number(gauge["go_goroutines"], 0, ""), bench.Number(gauge["process_open_fds"], 0, ""),
 				bench.Number(gauge["go_memstats_next_gc_bytes"]/1e6, 0, " MB"), bench.Number(gauge["process_resident_memory_bytes"]/1e6, 0, " MB"))
-			if err := r.purge(ctx); err != nil {
+			if err := s.purge(ctx); err != nil {
 				return err
 			}
 		}
@@ -83,8 +83,8 @@ func Soak(ctx context.Context, duration time.Duration, perSecond int) (bench.Rep
 }
 
 // mixedCall makes one call of a random kind, and fails on any outcome that its kind does not explain.
-func (r *rig) mixedCall(ctx context.Context, operations []string) error {
-	call := r.ways()[rand.IntN(2)].call
+func (s *serverProcess) mixedCall(ctx context.Context, operations []string) error {
+	call := s.transports()[rand.IntN(2)].call
 	operation := operations[rand.IntN(len(operations))]
 	var err error
 	switch rand.IntN(20) {
@@ -97,9 +97,9 @@ func (r *rig) mixedCall(ctx context.Context, operations []string) error {
 			return nil
 		}
 	case 3:
-		impatient, cancel := context.WithTimeout(ctx, time.Millisecond)
+		shortDeadline, cancel := context.WithTimeout(ctx, time.Millisecond)
 		defer cancel()
-		_ = call(impatient, operation, demo.SampleArguments(operation)) // it is meant to be abandoned
+		_ = call(shortDeadline, operation, demo.SampleArguments(operation)) // it is meant to be abandoned
 	default:
 		err = call(ctx, operation, demo.SampleArguments(operation))
 	}
@@ -109,8 +109,8 @@ func (r *rig) mixedCall(ctx context.Context, operations []string) error {
 	return nil
 }
 
-func (r *rig) gauges(ctx context.Context) (map[string]float64, error) {
-	page, err := r.admin().Send(ctx, http.MethodGet, "/metrics", nil)
+func (s *serverProcess) gauges(ctx context.Context) (map[string]float64, error) {
+	page, err := s.admin().Send(ctx, http.MethodGet, "/metrics", nil)
 	gauges := map[string]float64{}
 	for line := range strings.Lines(string(page)) {
 		name, text, _ := strings.Cut(strings.TrimSpace(line), " ")

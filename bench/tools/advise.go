@@ -20,7 +20,7 @@ type Workload struct {
 	Context       int    // tokens of instructions and history in one request
 }
 
-// shares returns the part of conversations that use each tool, among those that use any.
+// shares returns the share of conversations that use each tool, among those that use any.
 func (w Workload) shares(tools []toolindex.Tool) (shares map[string]float64, conversations int) {
 	shares, known := map[string]float64{}, namesOf(tools)
 	for _, c := range slices.Concat(w.Conversations, taskConversations(w.Tasks, known)) {
@@ -36,7 +36,7 @@ func (w Workload) shares(tools []toolindex.Tool) (shares map[string]float64, con
 	return shares, conversations
 }
 
-// Advice is the verdict on one operation. Costs are input tokens in an average conversation.
+// Advice says whether to load one operation. Costs are input tokens in an average conversation.
 type Advice struct {
 	Operation string  `json:"operation"`
 	Load      bool    `json:"load"`
@@ -59,12 +59,12 @@ func Advise(tools []toolindex.Tool, w Workload) (bench.Report, error) {
 		return bench.Report{}, err
 	}
 	shares, conversations := w.shares(tools)
-	pair := definitionTokens(toolindex.Starting(nil, tools))
+	searchToolTokens := definitionTokens(toolindex.Starting(nil, tools))
 	var all []Advice
 	for _, t := range tools {
 		a := Advice{Operation: t.Name, Share: shares[t.Name], Loaded: float64(w.Requests * definitionTokens([]toolindex.Tool{t}))}
 		found := a.tryExamples(index, t)
-		a.Deferred = a.Share * (float64(w.Context+pair) + float64(w.Requests)*found)
+		a.Deferred = a.Share * (float64(w.Context+searchToolTokens) + float64(w.Requests)*found)
 		a.Load = a.Loaded < a.Deferred
 		all = append(all, a)
 	}
@@ -72,12 +72,12 @@ func Advise(tools []toolindex.Tool, w Workload) (bench.Report, error) {
 	report := bench.Report{
 		Title: fmt.Sprintf("What to load and what to defer: %d conversations", conversations),
 		Method: fmt.Sprintf("A loaded schema is sent in each of a conversation's %d requests. A deferred one costs, in the conversations that use it, "+
-			"one more request of %d tokens and a search result in the others. Prompt caching is left out; it favours loading.", w.Requests, w.Context+pair),
-		Tables: []bench.Table{totals(all, float64(pair*w.Requests)), verdicts(all), hardToFind(all)}, Results: all,
+			"one more request of %d tokens and a search result in the others. Prompt caching is left out; it favours loading.", w.Requests, w.Context+searchToolTokens),
+		Tables: []bench.Table{totals(all, float64(searchToolTokens*w.Requests)), adviceTable(all), hardToFind(all)}, Results: all,
 		Notes: []string{profileNote(all, conversations)},
 	}
-	if conversations > 0 && conversations < fewestToTrust {
-		report.Notes = append(report.Notes, fmt.Sprintf("With fewer than %d conversations, the shares are mostly chance.", fewestToTrust))
+	if conversations > 0 && conversations < minSampleSize {
+		report.Notes = append(report.Notes, fmt.Sprintf("With fewer than %d conversations, the shares are mostly chance.", minSampleSize))
 	}
 	if len(w.Tasks) > 0 {
 		report.Notes = append(report.Notes, labelNotes(tools, w.Tasks)...)
@@ -114,8 +114,8 @@ func (a *Advice) tryExamples(index *toolindex.Index, t toolindex.Tool) float64 {
 	return bench.Mean(tokens)
 }
 
-func totals(all []Advice, pair float64) bench.Table {
-	loaded, deferred, advised := 0.0, pair, pair
+func totals(all []Advice, searchToolTokens float64) bench.Table {
+	loaded, deferred, advised := 0.0, searchToolTokens, searchToolTokens
 	for _, a := range all {
 		loaded, deferred, advised = loaded+a.Loaded, deferred+a.Deferred, advised+min(a.Loaded, a.Deferred)
 	}
@@ -129,7 +129,7 @@ func totals(all []Advice, pair float64) bench.Table {
 	return table
 }
 
-func verdicts(all []Advice) bench.Table {
+func adviceTable(all []Advice) bench.Table {
 	table := bench.Table{Title: "Operations in use (defer the others)", Columns: []string{"operation", "advice", "conversations", "tokens if loaded", "tokens if deferred"}}
 	for _, a := range all {
 		advice := "defer"

@@ -16,26 +16,26 @@ import (
 )
 
 const (
-	mostTurns    = 6
+	maxRequests  = 6
 	instructions = "You answer questions about the user's Yandex Cloud. Use the tools; do not guess, and do not ask for details."
-	// benchConversation starts the ids under which the audit files a comparison's calls.
+	// benchConversation is the prefix of the conversation ids that a comparison's calls have in the audit.
 	benchConversation = "bench-compare-"
 )
 
-// attempt lets the model work on a task, with its calls run by the server. With an error, the trial is what came before it.
+// attempt lets the model work on a task, with its calls run by the server. On an error, the trial holds what was measured before it.
 func (m Model) attempt(ctx context.Context, server client.Client, starting []toolindex.Tool, task Task) (t trial, err error) {
 	server = server.With("Accept", "text/plain").With(policy.ConversationHeader, benchConversation+rand.Text())
 	request := chat{Model: m.Name, Tools: toolindex.Found(toolindex.OpenAI, starting, false)}
 	request.add("system", instructions, "")
 	request.add("user", task.Query, "")
-	for range mostTurns {
-		answer, err := m.complete(ctx, request)
-		t.Tokens, t.took = t.Tokens+answer.inputTokens, t.took+answer.took
-		if err != nil || len(answer.calls) == 0 {
+	for range maxRequests {
+		reply, err := m.complete(ctx, request)
+		t.Tokens, t.took = t.Tokens+reply.inputTokens, t.took+reply.took
+		if err != nil || len(reply.calls) == 0 {
 			return t, err
 		}
-		request.Messages = append(request.Messages, answer.message)
-		for _, call := range answer.calls {
+		request.Messages = append(request.Messages, reply.message)
+		for _, call := range reply.calls {
 			started := time.Now()
 			text, ok, err := call.run(ctx, server)
 			t.took += time.Since(started)

@@ -37,8 +37,8 @@ type trial struct {
 	Failure string `json:"failure,omitempty"`
 
 	chosen  bool // an operation was called
-	reached bool // an expected one was
-	useful  bool // and it answered
+	reached bool // an expected operation was called
+	useful  bool // an expected operation answered without an error
 	took    time.Duration
 }
 
@@ -66,7 +66,7 @@ func Compare(ctx context.Context, c Comparison) (bench.Report, error) {
 	var failure error
 tasks:
 	for done, task := range tasks {
-		// Profiles take turns, so that a model that slows down slows them alike.
+		// Profiles alternate, so that a model that slows down slows them all alike.
 		round := make([]trial, len(c.Profiles))
 		for i := range c.Profiles {
 			if c.Model == nil {
@@ -125,7 +125,7 @@ func (c Comparison) report(trials [][]trial, sizes []int) bench.Report {
 		report.Title, report.Notes = fmt.Sprintf("Assistant profiles with %s: %d tasks", cmp.Or(c.Model.Name, "a model"), len(trials[0])), nil
 		report.Method = fmt.Sprintf("The model works on each task until an expected operation answers, for at most %d turns. "+
 			"Selection is right when the first operation it calls is an expected one; every call but the last expected one is extra. "+
-			"Tokens are the input of all its requests, as the endpoint counts them. Brackets are 95%% intervals.", mostTurns)
+			"Tokens are the input of all its requests, as the endpoint counts them. Brackets are 95%% intervals.", maxRequests)
 		columns = []string{"input tokens", "selection accuracy", "extra calls", "time to first useful result", "got a useful result"}
 	}
 	table := bench.Table{Title: "For one task, on average", Columns: append([]string{"profile", "tokens at the start"}, columns...), Chart: columns[:4]}

@@ -38,7 +38,7 @@ func calling(arguments, otherFields string) string {
 	return `{"choices":[{"message":{` + otherFields + `"tool_calls":[{"function":{"name":"tide_table","arguments":` + arguments + `}}]}}],"usage":{"prompt_tokens":9}}`
 }
 
-func TestCompareOutlastsAnEndpointsHabits(t *testing.T) {
+func TestCompareHandlesEndpointVariations(t *testing.T) {
 	const right, broken, rejection = `"{\"port\":\"a\"}"`, `"{\"port"`, `{"error":{"message":"cannot parse"}}`
 	type script = func(request string) (int, string)
 	secondTurn := func(first string, then script) script {
@@ -92,7 +92,7 @@ func TestAnInterruptedComparisonSaysSoInItsReport(t *testing.T) {
 		}
 		return http.StatusOK, calling(`{"port":"a"}`, "")
 	})
-	if err == nil || !strings.Contains(strings.Join(report.Notes, " "), "Incomplete: stopped after 1 of 2") {
+	if err == nil || !strings.Contains(strings.Join(report.Notes, " "), "Incomplete: stopped after 1 of 2 tasks,") {
 		t.Errorf("%v, %v", report.Notes, err)
 	}
 }

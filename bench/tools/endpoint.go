@@ -58,8 +58,8 @@ func (c toolCall) arguments() []byte {
 	return c.Function.Arguments
 }
 
-// turn is one answer of the model.
-type turn struct {
+// response is one response of the model.
+type response struct {
 	// message goes back as it came: reasoning models refuse a history without their own fields.
 	message     json.RawMessage
 	calls       []toolCall
@@ -70,30 +70,30 @@ type turn struct {
 // errRejected is the endpoint's refusal of one conversation: too long, filtered, or with a call that it cannot parse.
 var errRejected = errors.New("model endpoint")
 
-// complete asks the model for one turn, waiting out an endpoint that is busy or drops the connection.
-func (m Model) complete(ctx context.Context, request chat) (turn, error) {
+// complete asks the model for one response, and retries if the endpoint is busy or drops the connection.
+func (m Model) complete(ctx context.Context, request chat) (response, error) {
 	body, err := json.Marshal(request)
 	if err != nil {
-		return turn{}, err
+		return response{}, err
 	}
-	answer, err := backoff.Retry(ctx, func() (turn, error) {
-		answer, err := m.ask(ctx, body)
+	reply, err := backoff.Retry(ctx, func() (response, error) {
+		reply, err := m.ask(ctx, body)
 		_, unreachable := errors.AsType[*url.Error](err)
 		if status := statusOf(err); unreachable && !errors.Is(err, context.DeadlineExceeded) || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
-			return answer, err
+			return reply, err
 		}
-		return answer, backoff.Permanent(err)
+		return reply, backoff.Permanent(err)
 	}, backoff.WithMaxTries(5))
 	// The cause is not wrapped: an endpoint's error must not be shown as one of this server's.
 	switch status := statusOf(err); {
 	case status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity:
-		return answer, fmt.Errorf("%w: %s", errRejected, op.Printable(err.Error()))
+		return reply, fmt.Errorf("%w: %s", errRejected, op.Printable(err.Error()))
 	case err != nil:
-		return answer, errors.New("model endpoint: " + op.Printable(err.Error()))
-	case answer.inputTokens == 0:
-		answer.inputTokens = bench.Tokens(string(body))
+		return reply, errors.New("model endpoint: " + op.Printable(err.Error()))
+	case reply.inputTokens == 0:
+		reply.inputTokens = bench.Tokens(string(body))
 	}
-	return answer, nil
+	return reply, nil
 }
 
 func statusOf(err error) int {
@@ -103,14 +103,14 @@ func statusOf(err error) int {
 	return 0
 }
 
-func (m Model) ask(ctx context.Context, request []byte) (turn, error) {
+func (m Model) ask(ctx context.Context, request []byte) (response, error) {
 	base := strings.TrimSuffix(strings.TrimRight(m.URL, "/"), "/chat/completions")
 	endpoint := client.Client{URL: base, Token: m.Key, HTTP: &http.Client{Timeout: modelTimeout}}
 	started := time.Now()
 	body, err := endpoint.Send(ctx, http.MethodPost, "/chat/completions", request)
 	took := time.Since(started)
 	if err != nil {
-		return turn{}, err
+		return response{}, err
 	}
 	var completion struct {
 		Choices []struct{ Message json.RawMessage }
@@ -122,7 +122,7 @@ func (m Model) ask(ctx context.Context, request []byte) (turn, error) {
 		ToolCalls []toolCall `json:"tool_calls"`
 	}
 	if json.Unmarshal(body, &completion) != nil || len(completion.Choices) == 0 || json.Unmarshal(completion.Choices[0].Message, &message) != nil {
-		return turn{}, fmt.Errorf("the answer is not a chat completion: %s", op.Shorten(string(body), 300))
+		return response{}, fmt.Errorf("the answer is not a chat completion: %s", op.Shorten(string(body), 300))
 	}
-	return turn{completion.Choices[0].Message, message.ToolCalls, completion.Usage.PromptTokens, took}, nil
+	return response{completion.Choices[0].Message, message.ToolCalls, completion.Usage.PromptTokens, took}, nil
 }

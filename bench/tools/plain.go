@@ -11,10 +11,10 @@ import (
 	"yclens/toolindex"
 )
 
-// plain is the search that Bleve gives out of the box: its English analyzer, BM25 and a match query.
-type plain struct{ index bleve.Index }
+// plainBleve is the search that Bleve gives out of the box: its English analyzer, BM25 and a match query.
+type plainBleve struct{ index bleve.Index }
 
-func newPlain(tools []toolindex.Tool, withPhrases bool) (plain, error) {
+func newPlainBleve(tools []toolindex.Tool, withPhrases bool) (plainBleve, error) {
 	text := bleve.NewTextFieldMapping()
 	text.Store, text.IncludeTermVectors, text.IncludeInAll, text.DocValues = false, false, false, false
 	mapping := bleve.NewIndexMapping()
@@ -22,7 +22,7 @@ func newPlain(tools []toolindex.Tool, withPhrases bool) (plain, error) {
 	mapping.DefaultMapping.AddFieldMappingsAt("text", text)
 	index, err := bleve.NewUsing("", mapping, scorch.Name, scorch.Name, nil)
 	if err != nil {
-		return plain{}, err
+		return plainBleve{}, err
 	}
 	batch := index.NewBatch()
 	for _, t := range tools {
@@ -31,13 +31,13 @@ func newPlain(tools []toolindex.Tool, withPhrases bool) (plain, error) {
 			texts = append(texts, phrasesOf(t)...)
 		}
 		if err := batch.Index(t.Name, map[string]string{"text": strings.ReplaceAll(strings.Join(texts, "\n"), "_", " ")}); err != nil {
-			return plain{}, err
+			return plainBleve{}, err
 		}
 	}
-	return plain{index}, index.Batch(batch)
+	return plainBleve{index}, index.Batch(batch)
 }
 
-func (p plain) search(query string) ([]string, error) {
+func (p plainBleve) search(query string) ([]string, error) {
 	result, err := p.index.Search(bleve.NewSearchRequestOptions(bleve.NewMatchQuery(query), toolindex.MaxFound, 0, false))
 	if err != nil {
 		return nil, err

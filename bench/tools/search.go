@@ -23,10 +23,10 @@ type Outcome struct {
 	took time.Duration
 }
 
-// place is the rank of the first expected tool, from 1, or 0 for a miss.
-func (o Outcome) place() int { return slices.IndexFunc(o.Found, o.task.wants) + 1 }
+// rank is the position of the first expected tool, from 1, or 0 for a miss.
+func (o Outcome) rank() int { return slices.IndexFunc(o.Found, o.task.wants) + 1 }
 
-type contestant struct {
+type engine struct {
 	name     string
 	search   func(query string) ([]string, error)
 	built    time.Duration
@@ -35,10 +35,10 @@ type contestant struct {
 
 const (
 	allLanguages = "all"
-	// Fewer cases than this say too little to fail a gate in one language, or to advise by.
-	fewestToTrust = 30
+	// With fewer cases than this, a language is not checked against the minimum and advice gets a warning.
+	minSampleSize = 30
 	passes        = 3
-	mostMisses    = 100
+	maxMisses     = 100
 )
 
 // Search measures tool search beside plain Bleve. It returns the report and an error if hit@3, overall or
@@ -49,45 +49,45 @@ func Search(ctx context.Context, tools []toolindex.Tool, tasks []Task, minHit3 f
 	if err != nil {
 		return bench.Report{}, err
 	}
-	ours := &contestant{name: "yclens", built: time.Since(started), search: func(query string) ([]string, error) {
+	ours := &engine{name: "yclens", built: time.Since(started), search: func(query string) ([]string, error) {
 		return namesOf(index.Search(query, 0, nil).Tools), nil
 	}}
-	contestants := []*contestant{ours}
+	engines := []*engine{ours}
 	baselines := []string{"plain Bleve"}
 	if slices.ContainsFunc(tools, func(t toolindex.Tool) bool { return len(phrasesOf(t)) > 0 }) {
 		baselines = append(baselines, "plain Bleve with our phrases")
 	}
 	for i, name := range baselines {
 		started := time.Now()
-		p, err := newPlain(tools, i > 0)
+		p, err := newPlainBleve(tools, i > 0)
 		if err != nil {
 			return bench.Report{}, err
 		}
 		defer p.index.Close()
-		contestants = append(contestants, &contestant{name: name, built: time.Since(started), search: p.search})
+		engines = append(engines, &engine{name: name, built: time.Since(started), search: p.search})
 	}
-	if err := race(ctx, contestants, tasks); err != nil {
+	if err := runQueries(ctx, engines, tasks); err != nil {
 		return bench.Report{}, err
 	}
 	report := bench.Report{
 		Title: fmt.Sprintf("Tool search: %d tools, %d queries", len(tools), len(tasks)),
 		Method: "A hit is an expected tool among those returned: one to three for yclens, three for plain Bleve " +
 			"(English analyzer, BM25, match query). A query's time is its best of three passes. Brackets are 95% intervals.",
-		Tables:  []bench.Table{accuracy(contestants), speed(contestants), sizes(tools, ours.outcomes)},
+		Tables:  []bench.Table{accuracy(engines), speed(engines), sizes(tools, ours.outcomes)},
 		Notes:   labelNotes(tools, tasks),
 		Results: ours.outcomes,
 	}
-	report.Tables = append(report.Tables, nothingFits(ours.outcomes), misses(ours.outcomes))
+	report.Tables = append(report.Tables, unanswerableTable(ours.outcomes), misses(ours.outcomes))
 	report.Tables = slices.DeleteFunc(report.Tables, func(t bench.Table) bool { return len(t.Rows) == 0 })
-	return report, gate(ours.outcomes, minHit3)
+	return report, checkMinimum(ours.outcomes, minHit3)
 }
 
-// race gives each query to all contestants in turn, so that a busy machine slows them alike,
+// runQueries gives each query to all engines in turn, so that a busy machine slows them alike,
 // and keeps a query's best time of several passes.
-func race(ctx context.Context, contestants []*contestant, tasks []Task) error {
+func runQueries(ctx context.Context, engines []*engine, tasks []Task) error {
 	for pass := range passes {
 		for i, task := range tasks {
-			for _, c := range contestants {
+			for _, c := range engines {
 				started := time.Now()
 				found, err := c.search(task.Query)
 				took := time.Since(started)
@@ -104,18 +104,18 @@ func race(ctx context.Context, contestants []*contestant, tasks []Task) error {
 	return nil
 }
 
-type tally struct{ queries, first, hits int }
+type hitCounts struct{ queries, first, hits int }
 
-func count(outcomes []Outcome, language string) (t tally) {
+func count(outcomes []Outcome, language string) (t hitCounts) {
 	for _, o := range outcomes {
 		if len(o.task.Expect) == 0 || language != allLanguages && words.Language(o.Query) != language {
 			continue
 		}
 		t.queries++
-		if o.place() == 1 {
+		if o.rank() == 1 {
 			t.first++
 		}
-		if o.place() > 0 {
+		if o.rank() > 0 {
 			t.hits++
 		}
 	}
@@ -124,9 +124,9 @@ func count(outcomes []Outcome, language string) (t tally) {
 
 var languages = []string{allLanguages, "ru", "en"}
 
-func accuracy(contestants []*contestant) bench.Table {
+func accuracy(engines []*engine) bench.Table {
 	table := bench.Table{Title: "Accuracy", Columns: []string{"search", "language", "queries", "hit@1", "hit@3"}, Chart: []string{"hit@1", "hit@3"}}
-	for _, c := range contestants {
+	for _, c := range engines {
 		for _, language := range languages {
 			t := count(c.outcomes, language)
 			if t.queries > 0 && (language == allLanguages || t != count(c.outcomes, allLanguages)) {
@@ -137,11 +137,11 @@ func accuracy(contestants []*contestant) bench.Table {
 	return table
 }
 
-func speed(contestants []*contestant) bench.Table {
+func speed(engines []*engine) bench.Table {
 	table := bench.Table{Title: "Speed", Columns: []string{"search", "language", "p50", "p95", "p95 against plain", "index built in"}, Chart: []string{"p50", "p95"}}
-	for _, c := range contestants {
+	for _, c := range engines {
 		for _, language := range languages {
-			times, plainTimes := c.times(language), contestants[1].times(language)
+			times, plainTimes := c.times(language), engines[1].times(language)
 			if len(times) == 0 || language != allLanguages && len(times) == len(c.outcomes) {
 				continue
 			}
@@ -153,7 +153,7 @@ func speed(contestants []*contestant) bench.Table {
 	return table
 }
 
-func (c *contestant) times(language string) (times []time.Duration) {
+func (c *engine) times(language string) (times []time.Duration) {
 	for _, o := range c.outcomes {
 		if language == allLanguages || words.Language(o.Query) == language {
 			times = append(times, o.took)
@@ -176,7 +176,7 @@ func sizes(tools []toolindex.Tool, outcomes []Outcome) bench.Table {
 	return table
 }
 
-func nothingFits(outcomes []Outcome) bench.Table {
+func unanswerableTable(outcomes []Outcome) bench.Table {
 	table := bench.Table{Title: "Queries that nothing fits (not counted in accuracy)", Columns: []string{"queries", "found nothing"}}
 	var total, empty int
 	for _, o := range outcomes {
@@ -194,24 +194,24 @@ func nothingFits(outcomes []Outcome) bench.Table {
 func misses(outcomes []Outcome) bench.Table {
 	table := bench.Table{Title: "Misses", Columns: []string{"expected", "found", "query"}}
 	for _, o := range outcomes {
-		if len(o.task.Expect) > 0 && o.place() == 0 {
+		if len(o.task.Expect) > 0 && o.rank() == 0 {
 			table.Add(bench.Text(strings.Join(o.task.Expect, ", ")), bench.Text(strings.Join(o.Found, ", ")), bench.Text(op.Shorten(o.Query, 160)))
 		}
 	}
-	if len(table.Rows) > mostMisses {
-		table.Title, table.Rows = fmt.Sprintf("Misses (the first %d of %d)", mostMisses, len(table.Rows)), table.Rows[:mostMisses]
+	if len(table.Rows) > maxMisses {
+		table.Title, table.Rows = fmt.Sprintf("Misses (the first %d of %d)", maxMisses, len(table.Rows)), table.Rows[:maxMisses]
 	}
 	return table
 }
 
-func gate(outcomes []Outcome, minHit3 float64) error {
+func checkMinimum(outcomes []Outcome, minHit3 float64) error {
 	if minHit3 == 0 {
 		return nil
 	}
 	for _, language := range languages {
 		t := count(outcomes, language)
 		switch {
-		case language != allLanguages && t.queries < fewestToTrust:
+		case language != allLanguages && t.queries < minSampleSize:
 		case t.queries == 0:
 			return errors.New("no query expects a tool, so there is no hit@3 to check")
 		case 100*float64(t.hits) < minHit3*float64(t.queries):

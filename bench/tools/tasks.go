@@ -11,7 +11,7 @@ import (
 )
 
 //go:embed testdata/queries.jsonl
-var ownTasks []byte
+var builtinTasks []byte
 
 // Task is a request and the tools that answer it. With none expected, nothing fits it.
 type Task struct {
@@ -27,7 +27,7 @@ func labelled(tasks []Task) []Task {
 
 // ReadTasks reads a file of JSON lines; the empty path gives the project's own set.
 func ReadTasks(path string) (tasks []Task, err error) {
-	content := ownTasks
+	content := builtinTasks
 	if path != "" {
 		if content, err = bench.ReadText(path); err != nil {
 			return nil, err

@@ -53,7 +53,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	if diff := cmp.Diff([]Task{{"a", bench.Names{"x"}}, {Query: "b"}}, tasks); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
-	if _, err := ReadTasks(file(t, `{"query":"a"}`+"\n"+`{"question":"b"}`)); err == nil || !strings.Contains(err.Error(), "input:2") {
+	if _, err := ReadTasks(file(t, `{"query":"a"}`+"\n"+`{"question":"b"}`)); err == nil || !strings.Contains(err.Error(), "input:2: ") {
 		t.Errorf("a line without a query: %v", err)
 	}
 	want := toolindex.Tool{Name: "a", Description: "A", Schema: json.RawMessage(`{"type":"object"}`)}
@@ -76,21 +76,21 @@ func TestSearchCountsOnlyWhatWasReturned(t *testing.T) {
 	results, _ := json.Marshal(report.Results)
 	for _, c := range [][2]string{
 		{string(results), `[{"query":"apples","found":["fruit_price"]},{"query":"прилив","found":[]},{"query":"lunar","found":["moon_phase"]},{"query":"xylophone","found":[]}]`},
-		{rowsOf(t, report, "Accuracy")[0], `["yclens","all",3,{"value":66.7,`},
-		{rowsOf(t, report, "Accuracy")[1], `["yclens","ru",1,{"value":0.0,`},
-		{rowsOf(t, report, "Accuracy")[3], `["plain Bleve","all",3,{"value":33.3,`},
-		{rowsOf(t, report, "Queries that nothing fits")[0], `[1,{"value":100.0,`},
+		{rowsOf(t, report, "Accuracy")[0], `["yclens","all",3,{"value":66.7,"low":20.8,"high":93.9},{"value":66.7,"low":20.8,"high":93.9}]`},
+		{rowsOf(t, report, "Accuracy")[1], `["yclens","ru",1,{"value":0.0,"low":0.0,"high":79.3},{"value":0.0,"low":0.0,"high":79.3}]`},
+		{rowsOf(t, report, "Accuracy")[3], `["plain Bleve","all",3,{"value":33.3,"low":6.1,"high":79.2},{"value":33.3,"low":6.1,"high":79.2}]`},
+		{rowsOf(t, report, "Queries that nothing fits")[0], `[1,{"value":100.0,"low":20.7,"high":100.0}]`},
 		{rowsOf(t, report, "Misses")[0], `["tide_table","","прилив"]`},
-		{report.Notes[0], `Expected names that are not among the tools: 1`},
+		{report.Notes[0], `Expected names that are not among the tools: 1, such as "gone".`},
 	} {
-		if !strings.HasPrefix(c[0], c[1]) {
+		if c[0] != c[1] {
 			t.Errorf("got  %s\nwant %s", c[0], c[1])
 		}
 	}
 	if report, err := Search(t.Context(), sample, tasks, 67); err == nil || len(report.Tables) == 0 {
 		t.Error("a failed gate must give both the report and an error")
 	}
-	weakInRussian := slices.Concat(slices.Repeat(tasks[:1], 300), slices.Repeat(tasks[1:2], fewestToTrust))
+	weakInRussian := slices.Concat(slices.Repeat(tasks[:1], 300), slices.Repeat(tasks[1:2], minSampleSize))
 	if _, err := Search(t.Context(), sample, weakInRussian, 90); err == nil || !strings.Contains(err.Error(), "(ru)") {
 		t.Errorf("one language hid behind the other: %v", err)
 	}
@@ -116,14 +116,14 @@ func TestPublicSets(t *testing.T) {
 			for _, task := range tasks {
 				outcomes = append(outcomes, Outcome{Query: task.Query, Found: namesOf(index.Search(task.Query, 0, nil).Tools), task: task})
 			}
-			if err := gate(outcomes, least); err != nil {
+			if err := checkMinimum(outcomes, least); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 }
 
-func TestNoOwnQueryIsIndexed(t *testing.T) {
+func TestNoBenchmarkQueryIsIndexed(t *testing.T) {
 	spelled := func(text string) string { return strings.Join(words.Split(text), " ") }
 	queries, operations := map[string]bool{}, map[string]bool{}
 	for _, file := range []string{"queries.jsonl", "tuning.jsonl", "heldout.jsonl"} {

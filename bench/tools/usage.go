@@ -27,8 +27,8 @@ func taskConversations(tasks []Task, known []string) (conversations []Conversati
 }
 
 const (
-	auditPage   = 1000
-	mostRecords = 100_000
+	auditPage  = 1000
+	maxRecords = 100_000
 	// Calls that name no conversation are one until their caller is silent for this long.
 	conversationGap = 15 * time.Minute
 )
@@ -37,7 +37,7 @@ const (
 func AuditedConversations(ctx context.Context, server client.Client, since time.Time) ([]Conversation, error) {
 	var records []policy.AuditRecord
 	query := url.Values{"outcome": {policy.OutcomeOK}, "limit": {strconv.Itoa(auditPage)}}
-	for len(records) < mostRecords {
+	for len(records) < maxRecords {
 		page, err := client.Fetch[struct{ Records []policy.AuditRecord }](ctx, server, http.MethodGet, "/v1/admin/audit?"+query.Encode(), nil)
 		if err != nil {
 			return nil, err

@@ -22,34 +22,34 @@ func closesFence(text, fence string) bool {
 	return strings.HasPrefix(text, fence) && strings.Trim(text, fence[:1]+" |") == ""
 }
 
-// codeBlock is the block of code that is open, if it has a fence.
+// codeBlock is the open block of code. Its fence is empty when no block is open.
 type codeBlock struct {
 	fence    string
 	indent   int
-	unfenced bool // the author set it off by an indent alone
+	unfenced bool // the source marks it by indentation only
 }
 
 const codeIndent = 4
 
-// pastCode matches what shows, further left than a fence, that the author forgot to close it.
-var pastCode = regexp.MustCompile(`^(?:#{2,6} .*\{#\S+\}$|1\. |\{% end(?:list|cut|note))`)
+// endsUnclosedCode matches a line that, when indented less than the open fence, shows that the author forgot to close the block.
+var endsUnclosedCode = regexp.MustCompile(`^(?:#{2,6} .*\{#\S+\}$|1\. |\{% end(?:list|cut|note))`)
 
 // codeLine writes a line of the open code block, or closes the block if the line is not part of it.
-func (r *renderer) codeLine(lead, text string) bool {
-	block, indent := r.code, indentOf(lead)
+func (r *renderer) codeLine(leading, text string) bool {
+	block, indent := r.code, indentOf(leading)
 	switch {
 	case block.fence == "":
 		return false
 	case block.unfenced && text != "" && indent < block.indent+codeIndent,
-		!block.unfenced && indent < block.indent && pastCode.MatchString(text):
+		!block.unfenced && indent < block.indent && endsUnclosedCode.MatchString(text):
 		r.closeCode()
 		return false
 	case block.unfenced:
-		lead = strings.Repeat(" ", max(indent-codeIndent, 0))
+		leading = strings.Repeat(" ", max(indent-codeIndent, 0))
 	case closesFence(text, block.fence), len(r.tables) > 0 && strings.HasPrefix(text, block.fence+"|"):
 		r.code = codeBlock{}
 	}
-	r.out = append(r.out, line{text: r.outdent(lead) + text, code: true})
+	r.out = append(r.out, line{text: r.outdent(leading) + text, code: true})
 	return true
 }
 
@@ -65,16 +65,16 @@ func (r *renderer) closeCode() {
 	r.code = codeBlock{}
 }
 
-// indentedCode opens a block of code at a line that stands four columns right of the text before it.
-// The official pages fence all their code, and indent their prose freely.
-func (r *renderer) indentedCode(lead, text string) bool {
+// indentedCode opens a block of code at a line that is indented four columns more than the text before it.
+// It does not apply to the official pages, which fence all their code and indent their prose freely.
+func (r *renderer) indentedCode(leading, text string) bool {
 	inBlock := len(r.tabs)+len(r.tables) > 0
-	if r.tree.official || inBlock || r.inParagraph || len(lead) < r.margin+codeIndent || strings.HasPrefix(text, "{%") || opensFence(text) != "" {
+	if r.tree.official || inBlock || r.inParagraph || len(leading) < r.margin+codeIndent || strings.HasPrefix(text, "{%") || opensFence(text) != "" {
 		return false
 	}
 	r.code = codeBlock{fence: "```", indent: r.margin, unfenced: true}
-	r.out = append(r.out, line{text: lead[:r.margin] + r.code.fence, code: true})
-	return r.codeLine(lead, text)
+	r.out = append(r.out, line{text: leading[:r.margin] + r.code.fence, code: true})
+	return r.codeLine(leading, text)
 }
 
-func indentOf(lead string) int { return len(lead) + strings.Count(lead, "\t")*(codeIndent-1) }
+func indentOf(leading string) int { return len(leading) + strings.Count(leading, "\t")*(codeIndent-1) }

@@ -29,7 +29,7 @@ func (r *renderer) html(text string) (string, int) {
 	if match := matchAt(htmlLink, "<a ", text); match != nil {
 		return r.link(match[2], match[1]), len(match[0])
 	}
-	end := 1 + strings.IndexAny(text[1:min(len(text), longestSpan)], "<>")
+	end := 1 + strings.IndexAny(text[1:min(len(text), maxSpanBytes)], "<>")
 	if end == 0 || text[end] != '>' {
 		return "", 0
 	}
@@ -40,7 +40,7 @@ func (r *renderer) html(text string) (string, int) {
 		return "", 0
 	}
 	if r.htmlTable.open && text[1] != '/' {
-		replacement += r.htmlTable.bars(name)
+		replacement += r.htmlTable.separators(name)
 	}
 	return replacement, end + 1
 }
@@ -51,7 +51,7 @@ type htmlTable struct {
 	cells int // so far in this row
 }
 
-func (t *htmlTable) bars(tag string) string {
+func (t *htmlTable) separators(tag string) string {
 	switch tag {
 	case "tr":
 		t.cells = 0

@@ -11,16 +11,16 @@ import (
 	"strings"
 )
 
-// longestSpan bounds the search for the end of a link, tag or code span, which keeps rendering linear.
-const longestSpan = 2000
+// maxSpanBytes bounds the search for the end of a link, tag or code span, which keeps rendering linear.
+const maxSpanBytes = 2000
 
 var (
-	noteTag   = regexp.MustCompile(`^\{%-?\s*(note|cut|endnote|endcut|list|endlist)\b\s*(\w*)([^{]*?)-?% ?\}`)
-	attribute = regexp.MustCompile(`^\{\s*(?:# ?[^\s{}]+(?: [\w-]+)*|\.[a-z][\w-]*(?: \.[\w-]+)*|(?:width|height|target|wide-content)\b[^{}]*)\s*\}`)
-	entity    = regexp.MustCompile(`^&#?\w{2,8};`)
-	raised    = regexp.MustCompile(`^(?:\^([\d*,®™]{1,5})\^|<sup>([\d*,®™]{1,5})</sup>)`)
-	powerBase = regexp.MustCompile(`(?:^|[^\w.,])(?:2|10)$`)
-	siteLink  = regexp.MustCompile(`^(?:https://(?:cloud\.yandex\.(?:ru|com)|yandex\.cloud))?(?:/ru|/en)?/docs/`)
+	noteTag        = regexp.MustCompile(`^\{%-?\s*(note|cut|endnote|endcut|list|endlist)\b\s*(\w*)([^{]*?)-?% ?\}`)
+	attribute      = regexp.MustCompile(`^\{\s*(?:# ?[^\s{}]+(?: [\w-]+)*|\.[a-z][\w-]*(?: \.[\w-]+)*|(?:width|height|target|wide-content)\b[^{}]*)\s*\}`)
+	entity         = regexp.MustCompile(`^&#?\w{2,8};`)
+	superscriptTag = regexp.MustCompile(`^(?:\^([\d*,®™]{1,5})\^|<sup>([\d*,®™]{1,5})</sup>)`)
+	powerBase      = regexp.MustCompile(`(?:^|[^\w.,])(?:2|10)$`)
+	siteLink       = regexp.MustCompile(`^(?:https://(?:cloud\.yandex\.(?:ru|com)|yandex\.cloud))?(?:/ru|/en)?/docs/`)
 )
 
 var noteLabels = map[string]map[string]string{
@@ -28,7 +28,7 @@ var noteLabels = map[string]map[string]string{
 	"en": {"info": "Note", "tip": "Tip", "warning": "Warning", "alert": "Alert"},
 }
 
-// inline cleans one line: links get page names, and pictures, HTML, comments and YFM tags go. Code spans stay as they are.
+// inline cleans one line: it rewrites links to page names, and removes images, HTML, comments and YFM tags. Code spans stay as they are.
 func (r *renderer) inline(text string) string {
 	out := make([]byte, 0, len(text))
 	for text != "" && r.err == nil {
@@ -45,7 +45,7 @@ func (r *renderer) inline(text string) string {
 }
 
 // markup returns what replaces the markup that text starts with, and the markup's length: zero if there is none.
-// The line so far is before.
+// before is the output of the line so far.
 func (r *renderer) markup(before []byte, text string) (string, int) {
 	switch text[0] {
 	case '\\':
@@ -72,7 +72,7 @@ func (r *renderer) markup(before []byte, text string) (string, int) {
 			return `\|`, 1
 		}
 	case '<':
-		if match := matchAt(raised, "<sup>", text); match != nil {
+		if match := matchAt(superscriptTag, "<sup>", text); match != nil {
 			return superscript(before, match[2]), len(match[0])
 		}
 		return r.html(text)
@@ -83,7 +83,7 @@ func (r *renderer) markup(before []byte, text string) (string, int) {
 			return strings.Map(spaceForBlank, html.UnescapeString(match[0])), len(match[0])
 		}
 	case '^':
-		if match := matchAt(raised, "^", text); match != nil {
+		if match := matchAt(superscriptTag, "^", text); match != nil {
 			return superscript(before, match[1]), len(match[0])
 		}
 	}
@@ -107,7 +107,7 @@ func icon(before []byte, target, after string) string {
 	return "(" + name + " icon)"
 }
 
-// superscript tells a power of two or ten from the mark of a footnote.
+// superscript writes an exponent of two or ten as ^n, and anything else as a footnote mark.
 func superscript(before []byte, text string) string {
 	if power, err := strconv.Atoi(text); err == nil && power > 2 && powerBase.Match(before[max(len(before)-3, 0):]) {
 		return "^" + text
@@ -128,7 +128,7 @@ func spaceForBlank(c rune) rune {
 // codeSpan returns the length of the code span that text starts with, or of its backticks if nothing closes them.
 func codeSpan(text string) int {
 	ticks := len(text) - len(strings.TrimLeft(text, "`"))
-	if end := strings.Index(text[ticks:min(len(text), ticks+longestSpan)], text[:ticks]); end >= 0 {
+	if end := strings.Index(text[ticks:min(len(text), ticks+maxSpanBytes)], text[:ticks]); end >= 0 {
 		return end + 2*ticks
 	}
 	return ticks
@@ -150,20 +150,20 @@ func parseLink(text string) (label, target string, length int) {
 }
 
 // closing finds the bracket that closes the one that text starts with.
-func closing(text string, open, shut byte) int {
-	const deepest = 4
+func closing(text string, open, closer byte) int {
+	const maxDepth = 4
 	depth := 0
-	for i := range min(len(text), longestSpan) {
+	for i := range min(len(text), maxSpanBytes) {
 		switch text[i] {
 		case open:
 			depth++
-		case shut:
+		case closer:
 			depth--
 		}
 		if depth <= 0 {
 			return i
 		}
-		if depth > deepest {
+		if depth > maxDepth {
 			break
 		}
 	}
@@ -180,7 +180,7 @@ func (r *renderer) link(label, target string) string {
 			title = r.tree.heading(file, anchor)
 		}
 		label = cmp.Or(title, strings.TrimSuffix(path.Base(target), ".md"))
-		r.spend(len(label))
+		r.countBytes(len(label))
 	} else {
 		label = r.inline(label)
 	}

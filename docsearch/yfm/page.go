@@ -13,12 +13,12 @@ import (
 
 // Page is a rendered page.
 type Page struct {
-	Title    string
-	Summary  []string // the front matter's title, description and keywords
-	Trail    []string // the table-of-contents names that lead here, the service first
-	Sections []Section
-	Links    []Link
-	Flaw     string // what is wrong with a page that is usable all the same
+	Title       string
+	Summary     []string // the front matter's title, description and keywords
+	Breadcrumbs []string // the page's ancestors in the table of contents, starting with the service
+	Sections    []Section
+	Links       []Link
+	Warning     string // a problem that did not prevent rendering
 }
 
 // Section is a heading and the Markdown up to the next heading. A page's first section has level 1 and the page's title.
@@ -33,7 +33,7 @@ type Section struct {
 // Link is a link to another page of the tree.
 type Link struct {
 	Page, Text string
-	// Context is the heading and the line that the link stands in.
+	// Context is the heading and the line that contain the link.
 	Context string
 }
 
@@ -55,15 +55,15 @@ func (t *Tree) render(ref Ref, text string) (page Page, err error) {
 	head, body := cutFrontMatter(text)
 	var meta frontMatter
 	if err := yaml.Unmarshal([]byte(head), &meta); err != nil {
-		page.Flaw = "indexed without its front matter: " + err.Error()
+		page.Warning = "indexed without its front matter: " + err.Error()
 	}
-	// The pre-rendered twin of a Russian page has the prices, but no front matter.
+	// The pre-rendered copy of a Russian page has the prices, but no front matter.
 	file := ref.File
-	if twin := rendered + "/" + ref.Path + ".md"; ref.Lang == "ru" && t.files[twin] {
-		if text, err = t.read(twin); err != nil {
+	if prerendered := rendered + "/" + ref.Path + ".md"; ref.Lang == "ru" && t.files[prerendered] {
+		if text, err = t.read(prerendered); err != nil {
 			return Page{}, err
 		}
-		file = twin
+		file = prerendered
 		_, body = cutFrontMatter(text)
 	}
 	r := t.newRenderer(ref)
@@ -71,7 +71,7 @@ func (t *Tree) render(ref Ref, text string) (page Page, err error) {
 	if r.err != nil {
 		return Page{}, r.err
 	}
-	page.Trail, page.Links = t.trails[ref.File], r.links
+	page.Breadcrumbs, page.Links = t.breadcrumbs[ref.File], r.links
 	page.Sections = cutSections(r.out, t.onlyRendered || strings.HasPrefix(file, rendered+"/"))
 	summary := []string{meta.Title, meta.Description, meta.Keywords.Value}
 	for _, keyword := range meta.Keywords.Content {

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	maxNesting     = 16
-	longestContext = 800 // bytes; a longer line is about more than its links
+	maxNesting      = 16
+	maxContextBytes = 800 // bytes; a longer line is about more than its links
 )
 
 var errTooLarge = fmt.Errorf("larger than %d MB with its includes", maxPageBytes>>20)
@@ -32,7 +32,7 @@ type renderer struct {
 	headingsOnly bool
 
 	files       []string // the page, then the includes now open
-	spent       int      // bytes read and written
+	bytesUsed   int      // bytes read and written
 	code        codeBlock
 	margin      int // the column where the text of the open list item starts
 	inParagraph bool
@@ -61,32 +61,32 @@ func (r *renderer) fail(err error) {
 	}
 }
 
-// spend counts work against the page's limit, so that includes cannot multiply without bound.
-func (r *renderer) spend(bytes int) {
-	if r.spent += bytes; r.spent > maxPageBytes {
+// countBytes counts bytes against the page's size limit, so that includes cannot multiply without bound.
+func (r *renderer) countBytes(bytes int) {
+	if r.bytesUsed += bytes; r.bytesUsed > maxPageBytes {
 		r.fail(errTooLarge)
 	}
 }
 
 // file renders a file's text. The first line follows prefix, an indent or a list marker, and the others line up with it.
 func (r *renderer) file(name, text, prefix string) {
-	r.spend(len(text) + len(name))
+	r.countBytes(len(text) + len(name))
 	filled, err := r.vars.substitute(strings.Trim(text, "\n"))
 	if err != nil {
 		r.fail(err)
 	}
-	r.spend(max(len(filled)-len(text), 0))
+	r.countBytes(max(len(filled)-len(text), 0))
 	r.files = append(r.files, name)
 	indent := strings.Repeat(" ", len(prefix))
 	r.margin = len(prefix)
 	for text := range strings.SplitSeq(filled, "\n") {
-		if r.spend(len(prefix)); r.err != nil {
+		if r.countBytes(len(prefix)); r.err != nil {
 			break
 		}
 		r.line(prefix + text)
 		prefix = indent
 	}
-	// What a file leaves open ends with it.
+	// A code block or hidden block that a file leaves open ends with the file.
 	r.closeCode()
 	r.skipTo = ""
 	r.files = r.files[:len(r.files)-1]
@@ -107,13 +107,13 @@ var (
 
 func (r *renderer) line(raw string) {
 	text := strings.TrimLeft(raw, " \t")
-	lead := raw[:len(raw)-len(text)]
+	leading := raw[:len(raw)-len(text)]
 	text = strings.TrimRight(text, " \t\r")
-	if r.codeLine(lead, text) {
+	if r.codeLine(leading, text) {
 		return
 	}
-	lead = strings.ReplaceAll(lead, "\t", "    ")
-	if text != "" && r.skipTo == "" && r.indentedCode(lead, text) {
+	leading = strings.ReplaceAll(leading, "\t", "    ")
+	if text != "" && r.skipTo == "" && r.indentedCode(leading, text) {
 		return
 	}
 	text, visible := r.skipHidden(text)
@@ -125,21 +125,21 @@ func (r *renderer) line(raw string) {
 		return
 	}
 	marker := leadingMarker(text)
-	if r.margin = min(r.margin, len(lead)); marker != "" {
-		r.margin = len(lead) + len(marker)
+	if r.margin = min(r.margin, len(leading)); marker != "" {
+		r.margin = len(leading) + len(marker)
 	}
-	if r.tab(len(lead), text) || r.table(text) || r.heading(text) {
+	if r.tab(len(leading), text) || r.table(text) || r.heading(text) {
 		return
 	}
 	rest := text[len(marker):]
 	if match := matchAt(includeTag, "{%", rest); match != nil && len(match[0]) == len(rest) {
-		r.include(match, lead+marker)
+		r.include(match, leading+marker)
 		return
 	}
 	// In a table, a fence before a bar ends the code that began after a bar.
 	if fence := opensFence(rest); fence != "" && (len(r.tables) == 0 || !strings.Contains(rest, "|")) {
-		r.code = codeBlock{fence: fence, indent: len(lead) + len(marker)}
-		r.out = append(r.out, line{text: r.outdent(lead) + text, code: true})
+		r.code = codeBlock{fence: fence, indent: len(leading) + len(marker)}
+		r.out = append(r.out, line{text: r.outdent(leading) + text, code: true})
 		return
 	}
 	if r.headingsOnly {
@@ -150,7 +150,7 @@ func (r *renderer) line(raw string) {
 	}
 	firstLink := len(r.links)
 	rest = r.inline(rest)
-	if len(rest) <= longestContext {
+	if len(rest) <= maxContextBytes {
 		for i := firstLink; i < len(r.links); i++ {
 			r.links[i].Context = r.lastHeading + "\n" + Line{Text: rest}.Prose()
 		}
@@ -159,16 +159,16 @@ func (r *renderer) line(raw string) {
 		r.out = append(r.out, line{})
 		return
 	}
-	r.out = append(r.out, line{text: r.outdent(lead) + marker + rest})
+	r.out = append(r.out, line{text: r.outdent(leading) + marker + rest})
 }
 
-// matchAt spares the regular expression the many lines that cannot match it.
+// matchAt matches pattern at the start of text. Checking prefix first avoids running the regular expression on most lines.
 func matchAt(pattern *regexp.Regexp, prefix, text string) []string {
-	const longestTag = 1000
+	const maxTagBytes = 1000
 	if !strings.HasPrefix(text, prefix) {
 		return nil
 	}
-	return pattern.FindStringSubmatch(text[:min(len(text), longestTag)])
+	return pattern.FindStringSubmatch(text[:min(len(text), maxTagBytes)])
 }
 
 func leadingMarker(text string) string {
@@ -195,11 +195,11 @@ func (r *renderer) skipHidden(text string) (rest string, visible bool) {
 	return strings.TrimSpace(rest), true
 }
 
-func (r *renderer) outdent(lead string) string {
+func (r *renderer) outdent(leading string) string {
 	for _, list := range r.tabs {
-		lead = lead[min(max(list.shift, 0), len(lead)):]
+		leading = leading[min(max(list.shift, 0), len(leading)):]
 	}
-	return lead
+	return leading
 }
 
 // tab handles the lines that open or close a tab list or start a tab.
@@ -258,7 +258,7 @@ func (r *renderer) heading(text string) bool {
 	clear(r.linked)
 	if title = Plain(namedIcon.ReplaceAllString(r.inline(title), "")); title != "" {
 		r.out = append(r.out, line{text: title, level: level, id: id})
-		r.lastHeading = title[:min(len(title), longestContext)]
+		r.lastHeading = title[:min(len(title), maxContextBytes)]
 	}
 	return true
 }
@@ -309,7 +309,7 @@ func (r *renderer) include(match []string, prefix string) {
 	if first, rest, _ := strings.Cut(strings.TrimLeft(body, "\n "), "\n"); noTitle && strings.HasPrefix(first, "#") && first != "#|" {
 		body = rest
 	}
-	r.spend(len(text) - len(body))
+	r.countBytes(len(text) - len(body))
 	r.file(name, body, prefix)
 }
 

@@ -39,7 +39,7 @@ func load(t testing.TB, dir string) (*Tree, []Ref, []Problem) {
 	return tree, refs, problems
 }
 
-func treeAround(t testing.TB, page string) *Tree {
+func treeWithPage(t testing.TB, page string) *Tree {
 	tree, _, _ := load(t, writeTree(t, t.TempDir(), map[string]string{
 		"en/presets.yaml":        "default:\n  name: Cloud\n  version: 1.10\n  ui-key:\n    button_stop: Stop\n",
 		"en/vm/presets.yaml":     "default:\n  name: Compute\n",
@@ -113,7 +113,7 @@ var renderCases = map[string][2]string{
 
 func TestRender(t *testing.T) {
 	for name, c := range renderCases {
-		page, err := treeAround(t, c[0]).Render(testPage)
+		page, err := treeWithPage(t, c[0]).Render(testPage)
 		if diff := cmp.Diff(c[1], flat(page)); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
@@ -145,7 +145,7 @@ func TestBrokenPageSaysWhy(t *testing.T) {
 		"../_inc/fan.md":         "larger than 8 MB",
 		"../_inc/not-unicode.md": "not UTF-8",
 	} {
-		if _, err := treeAround(t, "{% include [x]("+target+") %}").Render(testPage); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := treeWithPage(t, "{% include [x]("+target+") %}").Render(testPage); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", target, err, want)
 		}
 	}
@@ -210,7 +210,7 @@ func TestLayouts(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got += fmt.Sprintf(" %s:%s %v %s;", ref.Lang, ref.Path, page.Trail, page.Sections[0].Text)
+			got += fmt.Sprintf(" %s:%s %v %s;", ref.Lang, ref.Path, page.Breadcrumbs, page.Sections[0].Text)
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -222,7 +222,7 @@ func FuzzRender(f *testing.F) {
 	for _, c := range renderCases {
 		f.Add(strings.ReplaceAll(c[0], "´", "`"))
 	}
-	tree := treeAround(f, "")
+	tree := treeWithPage(f, "")
 	f.Fuzz(func(t *testing.T, text string) {
 		if !utf8.ValidString(text) {
 			t.Skip("refused when the file is read")

@@ -20,7 +20,7 @@ const (
 // loadSettings reads presets, tables of contents and the ignore list.
 // Broken presets fail the run, since every page below them would show raw variable names.
 func (t *Tree) loadSettings() (ignored func(file string) bool, err error) {
-	t.presets, t.trails = map[string]map[string]string{}, map[string][]string{}
+	t.presets, t.breadcrumbs = map[string]map[string]string{}, map[string][]string{}
 	files := slices.Sorted(maps.Keys(t.files))
 	for _, file := range files {
 		if path.Base(file) != presetsFile {
@@ -43,7 +43,7 @@ func (t *Tree) loadSettings() (ignored func(file string) bool, err error) {
 			t.problems = append(t.problems, Problem{file, err.Error()})
 			continue
 		}
-		t.addTrails(path.Dir(file), toc, nil)
+		t.addBreadcrumbs(path.Dir(file), toc, nil)
 	}
 	return t.loadIgnored()
 }
@@ -75,18 +75,18 @@ type tocItem struct {
 	Items             []tocItem
 }
 
-func (t *Tree) addTrails(dir string, item tocItem, trail []string) {
+func (t *Tree) addBreadcrumbs(dir string, item tocItem, breadcrumbs []string) {
 	vars := t.variables(dir)
 	if name, err := vars.substitute(item.Title + item.Name); err == nil && name != "" {
-		trail = append(slices.Clip(trail), name)
+		breadcrumbs = append(slices.Clip(breadcrumbs), name)
 	}
 	if href, err := vars.substitute(item.Href); err == nil && isMarkdown(href) {
-		if file := path.Join(dir, href); t.trails[file] == nil {
-			t.trails[file] = trail
+		if file := path.Join(dir, href); t.breadcrumbs[file] == nil {
+			t.breadcrumbs[file] = breadcrumbs
 		}
 	}
 	for _, child := range item.Items {
-		t.addTrails(dir, child, trail)
+		t.addBreadcrumbs(dir, child, breadcrumbs)
 	}
 }
 
@@ -141,7 +141,7 @@ func (v variables) lookup(name string) (string, bool) {
 
 // substitute fills in {{ name }}. Unknown names stay, as they may be Helm or Jinja examples.
 func (v variables) substitute(text string) (string, error) {
-	const longestName = 300
+	const maxNameBytes = 300
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "{{")
@@ -150,7 +150,7 @@ func (v variables) substitute(text string) (string, error) {
 		}
 		before, literal := strings.CutSuffix(before, "not_var")
 		out.WriteString(before)
-		name, _, closed := strings.Cut(rest[:min(len(rest), longestName)], "}}")
+		name, _, closed := strings.Cut(rest[:min(len(rest), maxNameBytes)], "}}")
 		if value, known := v.lookup(strings.TrimSpace(name)); closed && known && !literal {
 			out.WriteString(value)
 			text = rest[len(name)+2:]

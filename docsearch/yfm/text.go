@@ -49,7 +49,7 @@ func Lines(markdown string) iter.Seq[Line] {
 // IsItem reports whether the line starts an item of a list.
 func (l Line) IsItem() bool { return leadingMarker(strings.TrimSpace(l.Text)) != "" }
 
-// IsTableRule reports whether the line parts a table's header from its rows.
+// IsTableRule reports whether the line separates a table's header from its rows.
 func (l Line) IsTableRule() bool {
 	return !l.Code && strings.Trim(l.Text, "-:| ") == "" && strings.Contains(l.Text, "|") && strings.Contains(l.Text, "-")
 }
@@ -89,7 +89,7 @@ var inlineParser = parser.NewParser(
 
 // Plain returns the start of one line of Markdown, up to a few thousand bytes, as plain text.
 func Plain(markdown string) string {
-	markdown = strings.ToValidUTF8(markdown[:min(len(markdown), 2*longestSpan)], "")
+	markdown = strings.ToValidUTF8(markdown[:min(len(markdown), 2*maxSpanBytes)], "")
 	if strings.ContainsAny(markdown, "*_`[\\") {
 		source := []byte(strings.TrimSpace(markdown))
 		var out []byte

@@ -54,10 +54,10 @@ type Tree struct {
 	onlyRendered bool
 	problems     []Problem
 
-	presets  map[string]map[string]string // by folder
-	trails   map[string][]string          // by file: the table-of-contents names that lead to it
-	included sync.Map                     // file → text
-	headings sync.Map                     // file → map of anchor to heading
+	presets     map[string]map[string]string // by folder
+	breadcrumbs map[string][]string          // by file: its ancestors in the table of contents
+	included    sync.Map                     // file → text
+	headings    sync.Map                     // file → map of anchor to heading
 }
 
 // Open lists the tree's files. Close it when done.
@@ -141,9 +141,9 @@ func (t *Tree) Digest(ctx context.Context) (string, error) {
 func (t *Tree) hashFiles(names []string) []byte {
 	sum, buffer := sha256.New(), make([]byte, 64<<10)
 	for _, name := range names {
-		// An unreadable file counts as such here, and is named when a page needs it.
+		// An unreadable file is hashed with the size -1. Its error is reported when a page needs it.
 		size := int64(-1)
-		// Opening through the root is slower, and no text comes from here.
+		// Opening through the root is slower, and these bytes are only hashed, never shown.
 		if file, err := os.Open(filepath.Join(t.root.Name(), name)); err == nil {
 			size, _ = io.CopyBuffer(sum, io.LimitReader(file, maxPageBytes+1), buffer)
 			_ = file.Close()

@@ -31,8 +31,8 @@ func main() {
 		Messages []json.RawMessage `json:"messages"`
 		Tools    []json.RawMessage `json:"tools"`
 	}{Model: os.Getenv("MODEL")}
-	say := func(fields map[string]string) { chat.Messages = append(chat.Messages, must(json.Marshal(fields))) }
-	say(map[string]string{"role": "user", "content": strings.Join(os.Args[1:], " ")})
+	addMessage := func(fields map[string]string) { chat.Messages = append(chat.Messages, must(json.Marshal(fields))) }
+	addMessage(map[string]string{"role": "user", "content": strings.Join(os.Args[1:], " ")})
 
 	list := send("GET", yclens+"/v1/tools?format=openai", token, "application/json", nil)
 	if json.Unmarshal(list, &chat) != nil || len(chat.Tools) == 0 {
@@ -41,23 +41,23 @@ func main() {
 	for range 10 {
 		request, _ := json.Marshal(chat)
 		response := send("POST", os.Getenv("MODEL_URL")+"/chat/completions", os.Getenv("MODEL_KEY"), "application/json", request)
-		var answer struct {
+		var completion struct {
 			Choices []struct{ Message json.RawMessage }
 		}
-		var said message
-		if json.Unmarshal(response, &answer) != nil || len(answer.Choices) == 0 || json.Unmarshal(answer.Choices[0].Message, &said) != nil {
+		var reply message
+		if json.Unmarshal(response, &completion) != nil || len(completion.Choices) == 0 || json.Unmarshal(completion.Choices[0].Message, &reply) != nil {
 			log.Fatalf("model: %s", response)
 		}
-		if len(said.ToolCalls) == 0 {
-			fmt.Println(said.Content)
+		if len(reply.ToolCalls) == 0 {
+			fmt.Println(reply.Content)
 			return
 		}
 		// The message goes back whole: reasoning models refuse a history without their own fields.
-		chat.Messages = append(chat.Messages, answer.Choices[0].Message)
-		for _, call := range said.ToolCalls {
+		chat.Messages = append(chat.Messages, completion.Choices[0].Message)
+		for _, call := range reply.ToolCalls {
 			// One route runs search_tools, call_tool and any operation. An error's text tells the model what to do next.
 			text := send("POST", yclens+"/v1/ops/"+url.PathEscape(call.Function.Name), token, "text/plain", []byte(call.Function.Arguments))
-			say(map[string]string{"role": "tool", "tool_call_id": call.ID, "content": string(text)})
+			addMessage(map[string]string{"role": "tool", "tool_call_id": call.ID, "content": string(text)})
 		}
 	}
 	log.Fatal("no answer in ten turns")

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// Fingerprint changes with the word lists, and so tells an index on disk that its terms are out of date.
+// Fingerprint changes with the word lists. An index on disk stores it, to detect that its terms are out of date.
 var Fingerprint = sync.OnceValue(func() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(vocabularyFile+stemsFile+stopFile)))
 })

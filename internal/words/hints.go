@@ -9,7 +9,7 @@ import (
 //go:embed hints.txt
 var hintsFile string
 
-// hints holds, by first term, each everyday wording once for every term that it hints at.
+// hints maps a first term to the everyday wordings that start with it, one entry for each term that a wording hints at.
 var hints = sync.OnceValue(func() map[string][]wording {
 	byFirstTerm := map[string][]wording{}
 	for line := range Lines(hintsFile) {
@@ -48,7 +48,7 @@ func Hints(tokens []Token) []Concept {
 	var found []Concept
 	for i, token := range tokens {
 		for _, w := range hints()[token.Term] {
-			if end := i + len(w.terms); end <= len(tokens) && spells(tokens[i:end], w.terms) {
+			if end := i + len(w.terms); end <= len(tokens) && hasTerms(tokens[i:end], w.terms) {
 				found = append(found, Concept{w.concept, i, end})
 			}
 		}
@@ -61,5 +61,5 @@ var fillerFile string
 
 var fillers = sync.OnceValue(func() map[string]bool { return wordSet(fillerFile) })
 
-// IsFiller reports whether a normalised word only frames a question, like "where" and "хочу".
+// IsFiller reports whether a normalised word belongs to a question's phrasing and not to its subject, like "where" and "хочу".
 func IsFiller(word string) bool { return fillers()[word] }

@@ -10,8 +10,8 @@ import (
 func isLatin(r rune) bool    { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
 func isCyrillic(r rune) bool { return 0x400 <= r && r <= 0x4FF }
 
-// isPlain reports whether a word is normal as it stands, as most are.
-func isPlain(word string) bool {
+// isNormalized reports whether a word is already normalised, as most are.
+func isNormalized(word string) bool {
 	return !strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) ||
 		!strings.ContainsFunc(word, func(r rune) bool { return r < 'а' || r > 'я' })
 }
@@ -31,11 +31,11 @@ func normalize(word string) string {
 
 // Letters that look alike in the two scripts, in matching order.
 const (
-	latinTwins    = "aceopxykABCEHKMOPTX"
-	cyrillicTwins = "асеорхукАВСЕНКМОРТХ"
+	latinLookalikes    = "aceopxykABCEHKMOPTX"
+	cyrillicLookalikes = "асеорхукАВСЕНКМОРТХ"
 )
 
-var toLatin, toCyrillic = pairs(cyrillicTwins, latinTwins), pairs(latinTwins, cyrillicTwins)
+var latinLookalike, cyrillicLookalike = pairs(cyrillicLookalikes, latinLookalikes), pairs(latinLookalikes, cyrillicLookalikes)
 
 func pairs(from, to string) map[rune]rune {
 	paired, targets := map[rune]rune{}, []rune(to)
@@ -45,20 +45,20 @@ func pairs(from, to string) map[rune]rune {
 	return paired
 }
 
-// singleScript mends a word typed with look-alike letters of the other script,
-// and cuts one that really changes script, such as VMки.
+// singleScript corrects a word typed with look-alike letters of the other script,
+// and splits one that really changes script, such as VMки.
 func singleScript(run string) []string {
 	var latin, cyrillic, onlyLatin, onlyCyrillic int
 	for _, r := range run {
 		switch {
 		case isLatin(r):
 			latin++
-			if toCyrillic[r] == 0 {
+			if cyrillicLookalike[r] == 0 {
 				onlyLatin++
 			}
 		case isCyrillic(r):
 			cyrillic++
-			if toLatin[r] == 0 {
+			if latinLookalike[r] == 0 {
 				onlyCyrillic++
 			}
 		}
@@ -67,9 +67,9 @@ func singleScript(run string) []string {
 	case latin == 0 || cyrillic == 0:
 		return []string{run}
 	case onlyCyrillic == 0 && (onlyLatin > 0 || latin >= cyrillic):
-		return []string{replace(run, toLatin)}
+		return []string{replace(run, latinLookalike)}
 	case onlyLatin == 0:
-		return []string{replace(run, toCyrillic)}
+		return []string{replace(run, cyrillicLookalike)}
 	}
 	return cut(run, func(letters []rune, i int) bool { return isCyrillic(letters[i]) != isCyrillic(letters[i-1]) })
 }

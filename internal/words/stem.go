@@ -19,7 +19,7 @@ var (
 	stemsFile string
 )
 
-// Lines yields the lines of a data file, less blank ones and # comments.
+// Lines yields the lines of a data file, without blank lines and # comments.
 func Lines(file string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(file) {
@@ -79,9 +79,9 @@ func snowball(stem func(*snowballstem.Env) bool, word string) string {
 	return env.Current()
 }
 
-// russianStem mends two faults of Snowball. It takes the end of some nouns for a verb's (лимит
-// gives лим, but лимита gives лимит), so stemming is repeated until all forms meet. And it knows
-// nothing of vowels that drop out (список, списка), so they are always dropped.
+// russianStem corrects two faults of Snowball. It mistakes the end of some nouns for a verb ending (лимит
+// gives лим, but лимита gives лимит), so stemming is repeated until the stem stops changing. And it does not
+// handle vowels that drop out in some forms (список, списка), so they are always dropped.
 func russianStem(word string) string {
 	stem := snowball(russian.Stem, word)
 	for {

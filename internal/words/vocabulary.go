@@ -13,7 +13,7 @@ var vocabularyFile string
 // ConceptMark starts the term of every concept, and of no word.
 const ConceptMark = "~"
 
-// Concept is a place where a text names something that the vocabulary knows.
+// Concept is a mention, in a text, of a synonym group of the vocabulary.
 type Concept struct {
 	Term     string // the same for every way to name it: "~vm" for виртуалка and "virtual machine"
 	From, To int    // the tokens that name it are tokens[From:To]
@@ -24,7 +24,7 @@ type wording struct {
 	concept string
 }
 
-// Vocabulary knows concepts by their wordings.
+// Vocabulary is a set of concepts, each with its synonyms ("wordings") of one or more words.
 type Vocabulary struct {
 	byFirstTerm map[string][]wording // longest first
 	known       map[string]bool      // terms that name a concept alone
@@ -32,7 +32,7 @@ type Vocabulary struct {
 
 var vocabulary = sync.OnceValue(func() Vocabulary { return NewVocabulary(vocabularyFile) })
 
-// NewVocabulary reads a file with one concept a line: its wordings, parted by ", ".
+// NewVocabulary reads a file with one concept on each line: its wordings, separated by ", ".
 func NewVocabulary(file string) Vocabulary {
 	v := Vocabulary{map[string][]wording{}, map[string]bool{}}
 	for line := range Lines(file) {
@@ -70,7 +70,7 @@ func (v Vocabulary) Concepts(tokens []Token) []Concept {
 	for i, token := range tokens {
 		for _, w := range v.byFirstTerm[token.Term] {
 			end := i + len(w.terms)
-			if end <= len(tokens) && spells(tokens[i:end], w.terms) && !covered(found, w.concept, i) {
+			if end <= len(tokens) && hasTerms(tokens[i:end], w.terms) && !covered(found, w.concept, i) {
 				found = append(found, Concept{w.concept, i, end})
 			}
 		}
@@ -78,15 +78,15 @@ func (v Vocabulary) Concepts(tokens []Token) []Concept {
 	return found
 }
 
-func spells(tokens []Token, terms []string) bool {
+func hasTerms(tokens []Token, terms []string) bool {
 	return slices.EqualFunc(tokens, terms, func(t Token, term string) bool { return t.Term == term })
 }
 
 // covered reports whether the token at position is already part of a mention of concept.
 func covered(found []Concept, concept string, position int) bool {
-	const longestWording = 5
+	const maxWordingLength = 5
 	for _, c := range slices.Backward(found) {
-		if c.From < position-longestWording {
+		if c.From < position-maxWordingLength {
 			break
 		}
 		if c.Term == concept && c.To > position {

@@ -19,11 +19,11 @@ type Token struct {
 // Tokens returns the words of text in order, without stop words.
 // An identifier gives its parts, and a camelCase one also itself.
 func Tokens(text string) []Token {
-	seen := memos.Get().(memo)
-	defer memos.Put(seen)
+	cache := tokenCaches.Get().(tokenCache)
+	defer tokenCaches.Put(cache)
 	tokens := make([]Token, 0, len(text)/8+1)
 	for start, end := nextRun(text, 0); start < end; start, end = nextRun(text, end) {
-		for _, t := range seen.analyze(text[start:end]) {
+		for _, t := range cache.analyze(text[start:end]) {
 			t.Start, t.End = start, end
 			tokens = append(tokens, t)
 		}
@@ -45,7 +45,7 @@ func Terms(text string) []string {
 func Split(text string) []string {
 	var all []string
 	for start, end := nextRun(text, 0); start < end; start, end = nextRun(text, end) {
-		if isPlain(text[start:end]) {
+		if isNormalized(text[start:end]) {
 			all = append(all, text[start:end])
 			continue
 		}
@@ -69,7 +69,7 @@ func Language(text string) string {
 	return "en"
 }
 
-// IsCyrillic tells the script of a normalised word.
+// IsCyrillic reports whether a word has a Cyrillic letter.
 func IsCyrillic(word string) bool { return strings.ContainsFunc(word, isCyrillic) }
 
 // nextRun finds the next run of letters and digits at or after from.
@@ -97,22 +97,22 @@ func inWord(r rune) bool {
 }
 
 const (
-	maxRunBytes = 160 // longer runs are keys and encoded data, not words
-	maxMemoRuns = 200_000
+	maxRunBytes   = 160 // longer runs are keys and encoded data, not words
+	maxCachedRuns = 200_000
 )
 
-// memo remembers analysed runs: texts repeat a small stock of words, and stemming is the slow part.
-type memo map[string][]Token
+// tokenCache caches the tokens of each run of letters: texts repeat a small set of words, and stemming is slow.
+type tokenCache map[string][]Token
 
-var memos = sync.Pool{New: func() any { return memo{} }}
+var tokenCaches = sync.Pool{New: func() any { return tokenCache{} }}
 
-func (m memo) analyze(run string) []Token {
+func (m tokenCache) analyze(run string) []Token {
 	if len(run) > maxRunBytes {
 		return nil
 	}
 	tokens, ok := m[run]
 	if !ok {
-		if len(m) >= maxMemoRuns {
+		if len(m) >= maxCachedRuns {
 			clear(m)
 		}
 		run = strings.Clone(run) // do not keep the whole text alive

@@ -50,6 +50,17 @@ func TestTokens(t *testing.T) {
 	}
 }
 
+func TestTransliteration(t *testing.T) {
+	for got, want := range map[string]string{
+		ToLatin("кибана"): "kibana", ToLatin("джира"): "jira", ToLatin("линукс"): "linux", ToLatin("фильтр"): "filtr",
+		ToCyrillic("podseti"): "подсети", ToCyrillic("zashchita"): "защита",
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestConceptsJoinSlangAndLanguages(t *testing.T) {
 	for text, want := range map[string]string{
 		"виртуалок": "~vm", "виртуальных машинах": "~vm", "ВМки": "~vm", "в кубере": "~kubernetes",

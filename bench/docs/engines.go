@@ -20,21 +20,21 @@ import (
 	"yclens/internal/op"
 )
 
-// product is docs_search as a model calls it, without the gateway.
-type product struct {
+// docsSearch is docs_search as a model calls it, without the gateway.
+type docsSearch struct {
 	library   *docsearch.Library
 	operation *op.Operation
 	reply     string
 }
 
-func (p *product) build(ctx context.Context, tree, dir string) error {
+func (p *docsSearch) build(ctx context.Context, tree, dir string) error {
 	p.library = docsearch.Open(dir)
 	p.operation = docsearch.Operations(p.library)[0]
 	_, err := p.library.Index(ctx, tree, docsearch.Options{})
 	return err
 }
 
-func (p *product) search(ctx context.Context, q Question) ([]string, error) {
+func (p *docsSearch) search(ctx context.Context, q Question) ([]string, error) {
 	args, err := json.Marshal(map[string]string{"query": q.Query})
 	if err != nil {
 		return nil, err
@@ -55,18 +55,18 @@ func (p *product) search(ctx context.Context, q Question) ([]string, error) {
 	return reply.Tables[0].Column("page"), nil
 }
 
-func (p *product) lastTokens() (int, error) { return bench.Tokens(p.reply), nil }
-func (p *product) Close() error             { return p.library.Close() }
+func (p *docsSearch) lastTokens() (int, error) { return bench.Tokens(p.reply), nil }
+func (p *docsSearch) Close() error             { return p.library.Close() }
 
-// plain is Bleve as it comes, over the pages' files as they are.
-type plain struct {
+// plainBleve is Bleve with its default ranking, over the unrendered files.
+type plainBleve struct {
 	tree    string
 	indexes map[string]bleve.Index
 	files   []string       // found by the last search
 	tokens  map[string]int // by file
 }
 
-func (p *plain) build(ctx context.Context, tree, dir string) error {
+func (p *plainBleve) build(ctx context.Context, tree, dir string) error {
 	source, err := yfm.Open(tree)
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (p *plain) build(ctx context.Context, tree, dir string) error {
 	return nil
 }
 
-func (p *plain) fill(ctx context.Context, index bleve.Index, lang string, refs []yfm.Ref) error {
+func (p *plainBleve) fill(ctx context.Context, index bleve.Index, lang string, refs []yfm.Ref) error {
 	const batchPages = 500
 	batch := index.NewBatch()
 	for _, ref := range refs {
@@ -120,7 +120,7 @@ func (p *plain) fill(ctx context.Context, index bleve.Index, lang string, refs [
 	return index.Batch(batch)
 }
 
-func (p *plain) search(ctx context.Context, q Question) ([]string, error) {
+func (p *plainBleve) search(ctx context.Context, q Question) ([]string, error) {
 	index := p.indexes[q.Lang]
 	if index == nil {
 		return nil, fmt.Errorf("lang is %q, not ru or en", q.Lang)
@@ -138,7 +138,7 @@ func (p *plain) search(ctx context.Context, q Question) ([]string, error) {
 	return pages, nil
 }
 
-func (p *plain) lastTokens() (sum int, _ error) {
+func (p *plainBleve) lastTokens() (sum int, _ error) {
 	for _, file := range p.files {
 		if p.tokens[file] == 0 {
 			text, err := os.ReadFile(filepath.Join(p.tree, file))
@@ -152,7 +152,7 @@ func (p *plain) lastTokens() (sum int, _ error) {
 	return sum, nil
 }
 
-func (p *plain) Close() (err error) {
+func (p *plainBleve) Close() (err error) {
 	for _, index := range p.indexes {
 		err = errors.Join(err, index.Close())
 	}

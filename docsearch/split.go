@@ -7,38 +7,38 @@ import (
 	"yclens/docsearch/yfm"
 )
 
-// stop is a place where a part of a long text may start or end.
-type stop struct {
+// splitPoint is a position where a long text may be split into parts.
+type splitPoint struct {
 	offset int
 	fence  string // of the code block that it is in
 	header string // of the table that it is in, with its rule
 }
 
-// between returns the text from one stop to another, so that it reads alone: code has its fences, and a table its header.
-func between(text string, first, last stop) string {
+// textBetween returns the text between two split points. It adds the fences of code, or the header of a table, that the split cut off.
+func textBetween(text string, first, last splitPoint) string {
 	return strings.Trim(cmp.Or(first.fence, first.header)+"\n"+strings.Trim(text[first.offset:last.offset], "\n")+"\n"+last.fence, "\n")
 }
 
-// stopsOf lists offset and the stops after it: the ends of lines, and places within very long lines.
-func stopsOf(text string, offset int) []stop {
-	const longestStep, longestHeader = 600, 400
-	stops, start := []stop{{offset: offset}}, 0
+// splitPoints lists offset and the split points after it: the ends of lines, and positions within very long lines.
+func splitPoints(text string, offset int) []splitPoint {
+	const maxStep, maxHeader = 600, 400
+	points, start := []splitPoint{{offset: offset}}, 0
 	var fence, header, previous string
 	add := func(at int) {
 		if at > offset {
-			stops = append(stops, stop{at, fence, header})
+			points = append(points, splitPoint{at, fence, header})
 		} else {
-			stops[0] = stop{offset, fence, header}
+			points[0] = splitPoint{offset, fence, header}
 		}
 	}
 	for line := range yfm.Lines(text) {
 		end := start + len(line.Text)
-		for end-start > longestStep {
-			step := strings.ToValidUTF8(text[start:start+longestStep], "")
-			start += cmp.Or(strings.LastIndexByte(step, ' ')+1, len(step), longestStep)
+		for end-start > maxStep {
+			step := strings.ToValidUTF8(text[start:start+maxStep], "")
+			start += cmp.Or(strings.LastIndexByte(step, ' ')+1, len(step), maxStep)
 			add(start)
 		}
-		if line.IsTableRule() && len(previous)+len(line.Text) <= longestHeader {
+		if line.IsTableRule() && len(previous)+len(line.Text) <= maxHeader {
 			header = previous + "\n" + line.Text
 		}
 		next, _, _ := strings.Cut(text[min(end+1, len(text)):], "\n")
@@ -52,5 +52,5 @@ func stopsOf(text string, offset int) []stop {
 			add(end)
 		}
 	}
-	return stops
+	return points
 }

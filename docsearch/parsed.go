@@ -14,24 +14,24 @@ import (
 	"yclens/internal/words"
 )
 
-// draft is what a build keeps of a page between reading and indexing it.
-type draft struct {
+// parsedPage is what a build keeps of a page between reading and indexing it.
+type parsedPage struct {
 	entry
-	ref      yfm.Ref
-	pageHash uint64
-	book     string // the title of its table of contents
-	links    []yfm.Link
-	anchors  []string // what other pages call this one
-	contexts []string // and what they say around it
+	ref          yfm.Ref
+	pageHash     uint64
+	tocTitle     string // the title of its table of contents
+	links        []yfm.Link
+	linkTexts    []string // the texts of the links to this page
+	linkContexts []string // the text around those links
 }
 
-func newDraft(source string, ref yfm.Ref, page yfm.Page) *draft {
-	d := &draft{entry: entry{Source: source, Lang: ref.Lang, Path: ref.Path, File: ref.File}, ref: ref, pageHash: hashPage(page)}
+func newParsedPage(source string, ref yfm.Ref, page yfm.Page) *parsedPage {
+	d := &parsedPage{entry: entry{Source: source, Lang: ref.Lang, Path: ref.Path, File: ref.File}, ref: ref, pageHash: hashPage(page)}
 	if d.Lang == "" {
 		d.Lang = languageOf(page)
 	}
-	if len(page.Trail) > 0 {
-		d.book = page.Trail[0]
+	if len(page.Breadcrumbs) > 0 {
+		d.tocTitle = page.Breadcrumbs[0]
 	}
 	body, prose, linked := fnv.New64a(), 0, 0
 	for i, section := range page.Sections {
@@ -59,7 +59,7 @@ func newDraft(source string, ref yfm.Ref, page yfm.Page) *draft {
 	return d
 }
 
-// languageOf tells the language of a page that is not filed under one. A Russian word or two do not make it Russian.
+// languageOf detects the language of a page that is not in a language folder. A few Russian words do not make it Russian.
 func languageOf(page yfm.Page) string {
 	var cyrillic, letters int
 	for _, section := range page.Sections {
@@ -80,20 +80,20 @@ func languageOf(page yfm.Page) string {
 
 func hashPage(page yfm.Page) uint64 {
 	sum := fnv.New64a()
-	_, _ = fmt.Fprintln(sum, analysisVersion, words.Fingerprint(), page.Summary, page.Trail, page.Sections)
+	_, _ = fmt.Fprintln(sum, analysisVersion, words.Fingerprint(), page.Summary, page.Breadcrumbs, page.Sections)
 	return sum.Sum64()
 }
 
 // followLinks gives each page its number of inbound links and their texts, and completes its hash.
-func followLinks(drafts []*draft) {
+func followLinks(pages []*parsedPage) {
 	type name struct{ lang, path string }
-	byName := make(map[name]*draft, len(drafts))
-	for _, d := range drafts {
+	byName := make(map[name]*parsedPage, len(pages))
+	for _, d := range pages {
 		byName[name{d.ref.Lang, d.Path}] = d
 	}
-	texts := map[*draft]map[string]uint{}
-	for _, from := range drafts {
-		counted := map[*draft]bool{}
+	texts := map[*parsedPage]map[string]uint{}
+	for _, from := range pages {
+		counted := map[*parsedPage]bool{}
 		for _, link := range from.links {
 			to := byName[name{from.ref.Lang, link.Page}]
 			if to == nil {
@@ -103,7 +103,7 @@ func followLinks(drafts []*draft) {
 				texts[to] = map[string]uint{}
 			}
 			texts[to][link.Text]++
-			to.contexts = append(to.contexts, link.Context)
+			to.linkContexts = append(to.linkContexts, link.Context)
 			if !counted[to] {
 				counted[to] = true
 				to.Inlinks++
@@ -111,14 +111,14 @@ func followLinks(drafts []*draft) {
 		}
 		from.links = nil
 	}
-	for _, d := range drafts {
+	for _, d := range pages {
 		// A shared fragment repeats one link on hundreds of pages, so repeats count by their logarithm.
 		for _, text := range slices.Sorted(maps.Keys(texts[d])) {
-			d.anchors = append(d.anchors, slices.Repeat([]string{text}, bits.Len(texts[d][text]))...)
+			d.linkTexts = append(d.linkTexts, slices.Repeat([]string{text}, bits.Len(texts[d][text]))...)
 		}
-		d.contexts = slices.Compact(slices.Sorted(slices.Values(d.contexts)))
+		d.linkContexts = slices.Compact(slices.Sorted(slices.Values(d.linkContexts)))
 		sum := fnv.New64a()
-		_, _ = fmt.Fprintln(sum, d.pageHash, d.anchors, d.contexts)
+		_, _ = fmt.Fprintln(sum, d.pageHash, d.linkTexts, d.linkContexts)
 		d.Hash = sum.Sum64()
 	}
 }

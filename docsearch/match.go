@@ -5,10 +5,10 @@ import (
 	"math"
 )
 
-// found holds, for each word of the query, how surely or how often a piece of text has it.
-type found [mostWords]float32
+// wordScores holds a number for each word of the query: the confidence or the count of its matches in some text.
+type wordScores [maxWords]float32
 
-func (q *query) share(f *found) float64 {
+func (q *query) share(f *wordScores) float64 {
 	share := 0.0
 	for i, w := range q.words {
 		share += w.weight * float64(f[i])
@@ -16,31 +16,31 @@ func (q *query) share(f *found) float64 {
 	return share
 }
 
-// sectionMatch is how one section meets the query.
+// sectionMatch describes the query's matches in one section.
 type sectionMatch struct {
-	heading, counts found
+	heading, counts wordScores
 	length          int
 	headingLength   int
 	headingMatched  float64 // how many of the heading's words are in the query
 	bestLine        float64 // the largest share of the query in one line
 }
 
-// pageMatch is how a page meets the query, read from its trace.
+// pageMatch describes the query's matches in a page. It is computed from the page's term sequence.
 type pageMatch struct {
 	sections []sectionMatch
-	// adjacency is the share of the query's neighbouring words that also stand together somewhere in the page.
+	// adjacency is the share of the query's adjacent word pairs that are also close together somewhere in the page.
 	adjacency float64
 }
 
-func (q *query) scan(trace []byte) pageMatch {
+func (q *query) scan(sequence []byte) pageMatch {
 	const near = 2
 	var match pageMatch
 	var section *sectionMatch
-	var line, atWord, together found
-	var lastSeen [mostWords + 1]int
-	position, inHeading, lineMatched, wordTrust := near+1, false, false, 0.0
+	var line, atWord, together wordScores
+	var lastSeen [maxWords + 1]int
+	position, inHeading, lineMatched, wordConfidence := near+1, false, false, 0.0
 	endWord := func() {
-		if wordTrust == 0 {
+		if wordConfidence == 0 {
 			return
 		}
 		for i := range q.words {
@@ -61,19 +61,19 @@ func (q *query) scan(trace []byte) pageMatch {
 			}
 		}
 		if inHeading {
-			section.headingMatched += wordTrust
+			section.headingMatched += wordConfidence
 		}
-		atWord, wordTrust, lineMatched = found{}, 0, true
+		atWord, wordConfidence, lineMatched = wordScores{}, 0, true
 	}
 	endLine := func() {
 		if endWord(); lineMatched {
 			section.bestLine = max(section.bestLine, q.share(&line))
-			line, lineMatched = found{}, false
+			line, lineMatched = wordScores{}, false
 		}
 		position += near
 	}
-	for ; len(trace) >= 4; trace = trace[4:] {
-		hash := binary.LittleEndian.Uint32(trace)
+	for ; len(sequence) >= 4; sequence = sequence[4:] {
+		hash := binary.LittleEndian.Uint32(sequence)
 		if hash < firstTerm {
 			endLine()
 			if inHeading = hash == markHeading; inHeading {
@@ -90,7 +90,7 @@ func (q *query) scan(trace []byte) pageMatch {
 			}
 		}
 		for _, m := range q.byHash[hash&^sameWord] {
-			atWord[m.word], wordTrust = max(atWord[m.word], float32(m.trust)), max(wordTrust, m.trust)
+			atWord[m.word], wordConfidence = max(atWord[m.word], float32(m.confidence)), max(wordConfidence, m.confidence)
 		}
 	}
 	endLine()
@@ -102,10 +102,10 @@ func (q *query) scan(trace []byte) pageMatch {
 
 // sectionScore is BM25 of one section, from 0 to 1. The page's title counts for every section, with the given weight.
 func (q *query) sectionScore(page pageMatch, at int, titleWeight float64) float64 {
-	const headingWeight, usualLength, lengthEffect, k1 = 3, 80, 0.5, 1.2
+	const headingWeight, averageLength, lengthNorm, k1 = 3, 80, 0.5, 1.2
 	s, score := &page.sections[at], 0.0
 	for i, w := range q.words {
-		count := float64(s.counts[i])/(1-lengthEffect+lengthEffect*float64(s.length)/usualLength) + titleWeight*float64(page.sections[0].heading[i])
+		count := float64(s.counts[i])/(1-lengthNorm+lengthNorm*float64(s.length)/averageLength) + titleWeight*float64(page.sections[0].heading[i])
 		if at > 0 {
 			count += headingWeight * float64(s.heading[i])
 		}
@@ -114,7 +114,7 @@ func (q *query) sectionScore(page pageMatch, at int, titleWeight float64) float6
 	return score
 }
 
-// headingFit is high when the query and a heading, read under the page's title, say the same.
+// headingFit is high when a heading and the page's title cover the query, and the heading has few other words.
 func (q *query) headingFit(page pageMatch, at int) float64 {
 	s := &page.sections[at]
 	both := s.heading
@@ -125,15 +125,15 @@ func (q *query) headingFit(page pageMatch, at int) float64 {
 }
 
 // isTitle reports whether the query is the page's title, word for word.
-func (q *query) isTitle(trace []byte) bool {
+func (q *query) isTitle(sequence []byte) bool {
 	matched := 0
-	for trace = trace[4:]; len(trace) >= 4; trace = trace[4:] {
-		hash := binary.LittleEndian.Uint32(trace)
+	for sequence = sequence[4:]; len(sequence) >= 4; sequence = sequence[4:] {
+		hash := binary.LittleEndian.Uint32(sequence)
 		switch {
 		case hash < firstTerm:
 			return matched == len(q.words)
 		case hash&sameWord != 0:
-		case matched == len(q.words) || hash != hashTerm(q.words[matched].readings[0].term):
+		case matched == len(q.words) || hash != hashTerm(q.words[matched].variants[0].term):
 			return false
 		default:
 			matched++
