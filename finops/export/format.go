@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"yclens/finops/period"
-
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"yclens/finops/period"
 )
 
 // Format is the kind of export that a file is.
@@ -89,7 +91,7 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
-// Options settle what a file leaves ambiguous. None is needed for a file as it was exported.
+// Options decide what a file leaves ambiguous. None is needed for a file as it was exported.
 type Options struct {
 	Encoding  string    `yaml:"encoding"`   // such as windows-1251; by default UTF-8, or what a byte order mark says
 	Decimal   string    `yaml:"decimal"`    // point or comma
@@ -110,6 +112,13 @@ func (o Options) Validate() error {
 		return fmt.Errorf("unknown date order %q: use dmy or mdy", o.DateOrder)
 	}
 	return nil
+}
+
+func (o Options) encoding() encoding.Encoding {
+	if named, err := htmlindex.Get(o.Encoding); err == nil && named != unicode.UTF8 { // that decoder would hide bad bytes
+		return named
+	}
+	return encoding.Nop
 }
 
 // ErrNotExport marks a file with no billing header, such as a manifest beside the exports.

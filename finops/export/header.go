@@ -51,8 +51,8 @@ func (c *columns) all() []string {
 
 var withoutWordBreaks = strings.NewReplacer("_", "", " ", "", "-", "", "\ufeff", "")
 
-// fold makes "Billing Account ID" and billing_account_id the same name.
-func fold(name string) string {
+// columnKey makes "Billing Account ID" and billing_account_id the same name.
+func columnKey(name string) string {
 	return withoutWordBreaks.Replace(strings.ToLower(strings.TrimSpace(name)))
 }
 
@@ -60,14 +60,14 @@ func fold(name string) string {
 func recognise(header []string) *columns {
 	present := map[string]bool{}
 	for _, name := range header {
-		present[fold(name)] = true
+		present[columnKey(name)] = true
 	}
 	var best *columns
 	most := 2 // a stray table may well have a date and a cost
 	for _, format := range []*columns{&yandexColumns, &focusColumns} {
 		known := 0
 		for _, name := range format.all() {
-			if present[fold(name)] {
+			if present[columnKey(name)] {
 				known++
 			}
 		}
@@ -102,16 +102,16 @@ func newLayout(c *columns, header []string) (*layout, error) {
 	l := &layout{format: c.format, header: header}
 	known := map[string]int{}
 	for _, name := range c.all() {
-		known[fold(name)] = absent
+		known[columnKey(name)] = absent
 	}
 	for i, name := range header {
-		at, isKnown := known[fold(name)]
+		at, isKnown := known[columnKey(name)]
 		key, isLabel := labelKey(name)
 		switch {
 		case isKnown && at != absent, isLabel && slices.ContainsFunc(l.labels, func(c labelColumn) bool { return c.key == key }):
 			return nil, fmt.Errorf("the header has the column %s twice", quote(name))
 		case isKnown:
-			known[fold(name)] = i
+			known[columnKey(name)] = i
 		case isLabel:
 			l.labels = append(l.labels, labelColumn{key, i})
 		}
@@ -119,7 +119,7 @@ func newLayout(c *columns, header []string) (*layout, error) {
 	slices.SortFunc(l.labels, func(a, b labelColumn) int { return strings.Compare(a.key, b.key) })
 
 	known[""] = absent
-	find := func(name string) int { return known[fold(name)] }
+	find := func(name string) int { return known[columnKey(name)] }
 	if missing := slices.DeleteFunc(slices.Clone(c.required), func(name string) bool { return find(name) != absent }); len(missing) > 0 {
 		return nil, fmt.Errorf("the header lacks a required column: %s", strings.Join(missing, ", "))
 	}
@@ -137,7 +137,7 @@ func newLayout(c *columns, header []string) (*layout, error) {
 // labelKey returns the key of a column such as label.user_labels.team. Yandex Cloud's keys are lower case and may hold dots.
 func labelKey(column string) (string, bool) {
 	parts := strings.SplitN(strings.ToLower(strings.TrimSpace(column)), ".", 3)
-	if len(parts) < 3 || fold(parts[0]) != "label" || fold(parts[1]) != "userlabels" || parts[2] == "" {
+	if len(parts) < 3 || columnKey(parts[0]) != "label" || columnKey(parts[1]) != "userlabels" || parts[2] == "" {
 		return "", false
 	}
 	return parts[2], true

@@ -11,31 +11,31 @@ import (
 
 // numbers reads the numbers of one file, and learns from them which decimal mark it uses.
 type numbers struct {
-	mark    byte // '.' or ','; an assumption until sure
-	sure    bool
-	grouped bool   // the other mark is known to separate thousands
-	doubt   string // a value such as 1,234 that was read on the assumption
+	mark      byte // '.' or ','; an assumption until confirmed
+	confirmed bool
+	grouped   bool   // the other mark is known to separate thousands
+	ambiguous string // a value such as 1,234 that was read on the assumption
 }
 
 var (
 	errNotNumber = errors.New("is not a number")
 	errTooLarge  = fmt.Errorf("has more than %d digits before the decimal mark", MaxWholeDigits)
 
-	numberShape   = regexp.MustCompile(`^([+-]?)([0-9., ]*[0-9][.,]?)([eE][+-]?[0-9]{1,3})?$`)
-	eitherWay     = regexp.MustCompile(`^[1-9][0-9]{0,2}[.,][0-9]{3}$`)
-	thousands     = regexp.MustCompile(`^[1-9][0-9]{0,2}([., ][0-9]{3})+$`)
-	typographical = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ", "−", "-")
+	numberShape    = regexp.MustCompile(`^([+-]?)([0-9., ]*[0-9][.,]?)([eE][+-]?[0-9]{1,3})?$`)
+	ambiguousShape = regexp.MustCompile(`^[1-9][0-9]{0,2}[.,][0-9]{3}$`)
+	thousands      = regexp.MustCompile(`^[1-9][0-9]{0,2}([., ][0-9]{3})+$`)
+	typographical  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ", "−", "-")
 )
 
-func errEitherWay(value string) error {
+func errAmbiguousMark(value string) error {
 	return fmt.Errorf("is ambiguous: the mark in %s could be decimal or separate thousands; pass --decimal point or --decimal comma", value)
 }
 
 func (n *numbers) parse(s string) (Fixed, error) {
-	if f, ok := parsePlain(s, n.mark); ok && (n.sure || strings.IndexByte(s, n.mark) < 0) {
+	if f, ok := parsePlain(s, n.mark); ok && (n.confirmed || strings.IndexByte(s, n.mark) < 0) {
 		return f, nil
 	}
-	plain, err := n.respell(s)
+	plain, err := n.normalize(s)
 	if err != nil {
 		return Fixed{}, err
 	}
@@ -50,8 +50,8 @@ func (n *numbers) parse(s string) (Fixed, error) {
 	return f, nil
 }
 
-// respell turns a number as a spreadsheet shows it, such as (1 234,50), into -1234.50.
-func (n *numbers) respell(s string) (string, error) {
+// normalize turns a number as a spreadsheet shows it, such as (1 234,50), into -1234.50.
+func (n *numbers) normalize(s string) (string, error) {
 	const longest = 100
 	if len(s) > longest {
 		return "", errNotNumber
@@ -96,27 +96,27 @@ func (n *numbers) findMark(digits string, hasExponent bool) (int, error) {
 			return 0, errNotNumber
 		}
 		return -1, n.learn(otherMark(last))
-	case hasExponent || !eitherWay.MatchString(digits):
+	case hasExponent || !ambiguousShape.MatchString(digits):
 		return at, n.learn(last)
-	case n.sure && last == n.mark:
+	case n.confirmed && last == n.mark:
 		return at, nil
-	case n.sure && n.grouped:
+	case n.confirmed && n.grouped:
 		return -1, nil
-	case n.sure || n.doubt != "" && last != n.mark:
-		return 0, errEitherWay(digits)
+	case n.confirmed || n.ambiguous != "" && last != n.mark:
+		return 0, errAmbiguousMark(digits)
 	}
-	n.mark, n.doubt = last, digits
+	n.mark, n.ambiguous = last, digits
 	return at, nil
 }
 
 func (n *numbers) learn(mark byte) error {
 	switch {
-	case mark != n.mark && n.sure:
+	case mark != n.mark && n.confirmed:
 		return fmt.Errorf("has %q as its decimal mark, but the file uses %q", mark, n.mark)
-	case mark != n.mark && n.doubt != "":
-		return errEitherWay("the earlier " + n.doubt)
+	case mark != n.mark && n.ambiguous != "":
+		return errAmbiguousMark("the earlier " + n.ambiguous)
 	}
-	n.mark, n.sure, n.doubt = mark, true, ""
+	n.mark, n.confirmed, n.ambiguous = mark, true, ""
 	return nil
 }
 

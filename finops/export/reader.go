@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"yclens/finops/period"
 )
@@ -20,8 +19,8 @@ type Reader struct {
 	tags    tagSets
 	record  []string
 	labels  []byte
-	valid   [Texts]string // the last row's texts, which need no second check
-	doubt   error         // where the decimal mark was first assumed
+	account string // the last row's, which needs no second check
+	markErr error  // where the decimal mark was first assumed
 }
 
 // NewReader finds the header of a file, which may be gzipped. Without one, the error is ErrNotExport.
@@ -29,13 +28,13 @@ func NewReader(file io.Reader, options Options) (*Reader, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	t, err := openTable(file, options.Encoding)
+	t, err := openTable(file, options)
 	if err != nil {
 		return nil, err
 	}
 	r := &Reader{table: t, numbers: numbers{mark: usualMark(t.csv.Comma)}, dates: dates{order: options.DateOrder}}
 	if mark, ok := decimalMarks[options.Decimal]; ok {
-		r.numbers = numbers{mark: mark, sure: true, grouped: true}
+		r.numbers = numbers{mark: mark, confirmed: true, grouped: true}
 	}
 	return r, nil
 }
@@ -46,11 +45,11 @@ func (r *Reader) Format() Format { return r.table.format }
 // HasResources reports whether the file has a column of resource ids, which a general export has not.
 func (r *Reader) HasResources() bool { return r.table.text[ResourceID] != absent }
 
-// Read fills row with the next charge. Only io.EOF vouches for the rows before it: after any other error, drop them all.
+// Read fills row with the next charge. After any error but io.EOF, discard the rows read so far.
 func (r *Reader) Read(row *Row) (err error) {
 	if r.record, err = r.table.next(); err != nil {
-		if errors.Is(err, io.EOF) && !r.numbers.sure && r.numbers.mark != usualMark(r.table.csv.Comma) {
-			return r.doubt
+		if errors.Is(err, io.EOF) && !r.numbers.confirmed && r.numbers.mark != usualMark(r.table.csv.Comma) {
+			return r.markErr
 		}
 		return err
 	}
@@ -73,16 +72,12 @@ func (r *Reader) field(column int) string {
 	return r.record[column]
 }
 
-// badValue words a cause such as "is not a number" after the field that it is about.
+// badValue returns an error that quotes a field and adds a cause, such as "is not a number".
 func (r *Reader) badValue(column int, cause error) error {
-	switch value := r.field(column); {
-	case value == "":
-		return r.table.fault(column, errors.New("a value is required"))
-	case !utf8.ValidString(value):
-		return r.table.fault(column, errEncoding)
-	default:
-		return r.table.fault(column, fmt.Errorf("%s %w", quote(value), cause))
+	if value := r.field(column); value != "" {
+		return r.table.errorAt(column, fmt.Errorf("%s %w", quote(value), cause))
 	}
+	return r.table.errorAt(column, errors.New("a value is required"))
 }
 
 func (r *Reader) readDates(row *Row) error {
@@ -92,7 +87,7 @@ func (r *Reader) readDates(row *Row) error {
 		zone = time.UTC
 	}
 	if r.field(t.day) == "" {
-		return t.fault(t.day, errors.New("a value is required; if the row holds totals or notes, remove it"))
+		return t.errorAt(t.day, errors.New("a value is required; if the row holds totals or notes, remove it"))
 	}
 	start, err := r.dates.parse(r.field(t.day))
 	if err != nil {
@@ -126,8 +121,8 @@ func (r *Reader) readNumbers(row *Row) (err error) {
 		if row.Number[measure], err = r.numbers.parse(text); err != nil {
 			return r.badValue(column, err)
 		}
-		if r.numbers.doubt != "" && r.doubt == nil {
-			r.doubt = r.badValue(column, errEitherWay(r.numbers.doubt))
+		if r.numbers.ambiguous != "" && r.markErr == nil {
+			r.markErr = r.badValue(column, errAmbiguousMark(r.numbers.ambiguous))
 		}
 	}
 	if strings.EqualFold(r.field(r.table.chargeCategory), "Credit") {
@@ -144,16 +139,12 @@ var roundedID = regexp.MustCompile(`^[0-9]([.,][0-9]+)?[eE]\+[0-9]+$`)
 func (r *Reader) readTexts(row *Row) error {
 	columns, text := &r.table.text, &row.Text
 	for field, column := range columns {
-		value := r.field(column)
-		if value != r.valid[field] && !utf8.ValidString(value) {
-			return r.badValue(column, errEncoding)
-		}
-		text[field] = value
+		text[field] = r.field(column)
 	}
-	if account := text[AccountID]; account == "" || account != r.valid[AccountID] && roundedID.MatchString(account) {
+	if account := text[AccountID]; account == "" || account != r.account && roundedID.MatchString(account) {
 		return r.badValue(columns[AccountID], errors.New("is an id that a spreadsheet has rounded; load the file as it was exported"))
 	}
-	r.valid = *text
+	r.account = text[AccountID]
 	if text[Currency] = strings.ToUpper(text[Currency]); !isCurrency(text[Currency]) {
 		return r.badValue(columns[Currency], errors.New("is not a currency code such as RUB"))
 	}
@@ -190,9 +181,6 @@ func (r *Reader) readLabels(row *Row) (err error) {
 	}
 	r.labels = r.labels[:0]
 	for _, label := range r.table.labels {
-		if !utf8.ValidString(r.record[label.index]) {
-			return r.badValue(label.index, errEncoding)
-		}
 		r.labels = appendLabel(r.labels, label.key, r.record[label.index])
 	}
 	row.Text[LabelSet] = string(r.labels)

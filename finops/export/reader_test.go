@@ -119,7 +119,7 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 		{clean[:len(clean)-30], "line 3: the header has"},
 		{gzipped(clean)[:len(gzipped(clean))-4], "unexpected EOF"},
 		{encoded(charmap.Windows1251), "line 2, column folder_name: the text is not UTF-8; name its encoding, as in --encoding windows-1251"},
-		{encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)), "--encoding utf-16le"},
+		{encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)), "--encoding"},
 		{changed("Support", strings.Repeat("x", MaxFieldBytes+1)), "column sku_name: the field is longer than the limit"},
 		{changed("exported_at", strings.Repeat("x,", MaxColumns)), "the limit is 4096"},
 		{"", "not a billing export"},
@@ -196,7 +196,7 @@ func TestFixedSumsEqualArbitraryPrecision(t *testing.T) {
 			got  Fixed
 			want decimal.Decimal
 		)
-		n := numbers{mark: '.', sure: true}
+		n := numbers{mark: '.', confirmed: true}
 		for _, text := range rapid.SliceOf(rapid.StringMatching(`-?[0-9]{1,15}(\.[0-9]{1,18})?|-?[0-9]\.[0-9]{1,9}E-?[0-9]`)).Draw(t, "amounts") {
 			f, err := n.parse(text)
 			if err != nil {

@@ -10,11 +10,8 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"yclens/internal/text"
 )
 
 const bufferBytes = 64 << 10
@@ -28,16 +25,16 @@ var (
 type table struct {
 	*layout
 	csv        *csv.Reader
-	input      *rationed
+	input      *rowLimiter
 	titleLines int
 }
 
-func openTable(file io.Reader, encoding string) (*table, error) {
-	text, err := decode(file, encoding)
+func openTable(file io.Reader, options Options) (*table, error) {
+	file, err := decompress(file)
 	if err != nil {
 		return nil, err
 	}
-	t := &table{input: &rationed{Reader: text, left: MaxRowBytes + bufferBytes}}
+	t := &table{input: &rowLimiter{Reader: text.NewReader(file, options.encoding()), left: MaxRowBytes + bufferBytes}}
 	lines := bufio.NewReaderSize(t.input, bufferBytes)
 	if head, _ := lines.Peek(bufferBytes); bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
 		lines = bufio.NewReaderSize(returnsAsNewlines{lines}, bufferBytes)
@@ -57,26 +54,19 @@ func openTable(file io.Reader, encoding string) (*table, error) {
 			return t, nil
 		}
 	}
-	return nil, fmt.Errorf("%w: no Yandex Cloud or FOCUS header in its first %d lines; only CSV is read", ErrNotExport, MaxTitleLines)
+	return nil, fmt.Errorf("%w: no Yandex Cloud or FOCUS header in its first %d lines (text that is not UTF-8 needs --encoding)", ErrNotExport, MaxTitleLines)
 }
 
-func decode(file io.Reader, encoding string) (io.Reader, error) {
+func decompress(file io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(file, bufferBytes)
-	file = buffered
 	magic, err := buffered.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if string(magic) == "\x1f\x8b" {
-		if file, err = gzip.NewReader(buffered); err != nil {
-			return nil, err
-		}
+		return gzip.NewReader(buffered)
 	}
-	var decoder transform.Transformer = transform.Nop
-	if named, err := htmlindex.Get(encoding); err == nil && named != unicode.UTF8 {
-		decoder = named.NewDecoder()
-	}
-	return transform.NewReader(file, unicode.BOMOverride(decoder)), nil
+	return buffered, nil
 }
 
 // tryHeader sets the layout if line is a header, and returns its separator.
@@ -85,18 +75,11 @@ func (t *table) tryHeader(line string) (rune, error) {
 		if !strings.ContainsRune(line, separator) {
 			continue
 		}
-		header, err := newCSV(strings.NewReader(strings.ReplaceAll(line, "\x00", "")), separator).Read()
-		format := recognise(header)
-		switch {
-		case err != nil || format == nil:
-			continue
-		case strings.Contains(line, "\x00"):
-			return 0, errors.New("the text looks like UTF-16 with no byte order mark; pass --encoding utf-16le or --encoding utf-16be")
-		case !utf8.ValidString(line):
-			return 0, errEncoding
+		header, err := newCSV(strings.NewReader(line), separator).Read()
+		if format := recognise(header); err == nil && format != nil {
+			t.layout, err = newLayout(format, header)
+			return separator, err
 		}
-		t.layout, err = newLayout(format, header)
-		return separator, err
 	}
 	return 0, nil
 }
@@ -114,7 +97,7 @@ func (t *table) next() ([]string, error) {
 		t.input.left = MaxRowBytes + bufferBytes
 		record, err := t.csv.Read()
 		if err != nil {
-			return nil, t.readFault(record, err)
+			return nil, t.readError(record, err)
 		}
 		empty := true
 		for i, field := range record {
@@ -129,14 +112,14 @@ func (t *table) next() ([]string, error) {
 				field, record[i] = "", ""
 			}
 			if len(field) > MaxFieldBytes {
-				return nil, t.fault(i, fmt.Errorf("the field is longer than the limit of %d bytes", MaxFieldBytes))
+				return nil, t.errorAt(i, fmt.Errorf("the field is longer than the limit of %d bytes", MaxFieldBytes))
 			}
 			empty = empty && field == ""
 		}
 		switch {
 		case empty:
 		case len(record) != len(t.header):
-			return nil, t.fault(absent, fmt.Errorf("the header has %d fields, but the row has %d", len(t.header), len(record)))
+			return nil, t.errorAt(absent, fmt.Errorf("the header has %d fields, but the row has %d", len(t.header), len(record)))
 		case !t.repeatsHeader(record):
 			return record, nil
 		}
@@ -148,10 +131,10 @@ func isGraphicASCII(c byte) bool { return ' ' < c && c <= '~' }
 // repeatsHeader spots the header again, as in files joined end to end.
 func (t *table) repeatsHeader(record []string) bool {
 	return strings.HasSuffix(record[t.day], strings.TrimSpace(t.header[t.day])) &&
-		slices.EqualFunc(record, t.header, func(a, b string) bool { return fold(a) == fold(b) })
+		slices.EqualFunc(record, t.header, func(a, b string) bool { return columnKey(a) == columnKey(b) })
 }
 
-func (t *table) readFault(partial []string, err error) error {
+func (t *table) readError(partial []string, err error) error {
 	var syntax *csv.ParseError
 	switch {
 	case err == io.EOF: //nolint:errorlint // only the bare value is a clean end
@@ -162,13 +145,13 @@ func (t *table) readFault(partial []string, err error) error {
 		}
 		return &Error{Line: t.titleLines + 1 + syntax.StartLine, Column: t.columnName(len(partial)), Cause: syntax.Err}
 	case len(partial) > 0:
-		return t.fault(absent, err)
+		return t.errorAt(len(partial)-1, err)
 	}
 	return err
 }
 
-// fault places an error in the record just read.
-func (t *table) fault(column int, cause error) error {
+// errorAt places an error in the record just read.
+func (t *table) errorAt(column int, cause error) error {
 	line, _ := t.csv.FieldPos(0)
 	return &Error{Line: t.titleLines + 1 + line, Column: t.columnName(column), Cause: cause}
 }
@@ -183,14 +166,14 @@ func (t *table) columnName(column int) string {
 // quote shows a file's text in a message: short, and with no control characters.
 func quote(s string) string { return fmt.Sprintf("%.60q", s) }
 
-// rationed fails once its ration is read, so that one endless row cannot fill the memory. Its errors are final.
-type rationed struct {
+// rowLimiter fails after left bytes, so that one endless row cannot fill the memory. After an error it returns only that error.
+type rowLimiter struct {
 	io.Reader
 	left int
 	err  error
 }
 
-func (r *rationed) Read(p []byte) (int, error) {
+func (r *rowLimiter) Read(p []byte) (int, error) {
 	if r.err == nil && r.left <= 0 {
 		r.err = errLongRow
 	}
@@ -200,6 +183,8 @@ func (r *rationed) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("the file is cut short: %w", err)
+	} else if errors.Is(err, text.ErrNotUTF8) {
+		err = errEncoding
 	}
 	if r.left -= n; err != io.EOF { //nolint:errorlint // only the bare value is a clean end
 		r.err = err

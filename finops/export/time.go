@@ -13,17 +13,17 @@ import (
 // dates reads the dates of one file, and learns from them whether 01/02/2026 starts with the day or the month.
 type dates struct {
 	order DateOrder
-	seen  map[string]moment
+	seen  map[string]timestamp
 }
 
-// moment is a parsed date or time. One written without a zone is held as UTC.
-type moment struct {
+// timestamp is a parsed date or time. One written without a zone is held as UTC.
+type timestamp struct {
 	time.Time
 	zoned bool
 }
 
 // dayIn returns the day in a zone, or as written if the text named no zone.
-func (m moment) dayIn(zone *time.Location) period.Day {
+func (m timestamp) dayIn(zone *time.Location) period.Day {
 	if m.zoned {
 		return period.DayOf(m.In(zone))
 	}
@@ -48,15 +48,15 @@ var (
 	zoneLayouts  = []string{"Z07:00", "Z0700", "Z07", "UTC"}
 )
 
-func (d *dates) parse(s string) (moment, error) {
+func (d *dates) parse(s string) (timestamp, error) {
 	const remembered, longest = 1 << 14, 64
 	if m, ok := d.seen[s]; ok {
 		return m, nil
 	}
 	if len(s) > longest {
-		return moment{}, errNotDate
+		return timestamp{}, errNotDate
 	}
-	m, err := d.parseAnew(s)
+	m, err := d.parseUncached(s)
 	if err != nil {
 		return m, err
 	}
@@ -64,43 +64,43 @@ func (d *dates) parse(s string) (moment, error) {
 		return m, errNotDate
 	}
 	if d.seen == nil || len(d.seen) == remembered {
-		d.seen = map[string]moment{}
+		d.seen = map[string]timestamp{}
 	}
 	d.seen[strings.Clone(s)] = m
 	return m, nil
 }
 
-func (d *dates) parseAnew(s string) (moment, error) {
+func (d *dates) parseUncached(s string) (timestamp, error) {
 	if t, err := time.Parse(time.RFC3339, s); err == nil {
-		return moment{t, true}, nil
+		return timestamp{t, true}, nil
 	}
 	if parts := unixTime.FindStringSubmatch(s); parts != nil {
 		seconds, err := strconv.ParseInt(parts[1], 10, 64)
-		return moment{time.Unix(seconds, 0), true}, err
+		return timestamp{time.Unix(seconds, 0), true}, err
 	}
 	if dayNumber.MatchString(s) {
-		return moment{}, errDayNumber
+		return timestamp{}, errDayNumber
 	}
 	parts := dateAndClock.FindStringSubmatch(strings.ToUpper(s))
 	if parts == nil {
-		return moment{}, errNotDate
+		return timestamp{}, errNotDate
 	}
 	date, err := d.asDotted(parts[1])
 	if err != nil {
-		return moment{}, err
+		return timestamp{}, err
 	}
 	day, dayOK := parseFirst(dateLayouts, date)
 	clock, clockOK := parseFirst(clockLayouts, parts[2])
 	zone, zoneOK := parseFirst(zoneLayouts, parts[3])
 	if !dayOK || !clockOK || !zoneOK {
-		return moment{}, errNotDate
+		return timestamp{}, errNotDate
 	}
 	_, offset := zone.Zone()
 	t := time.Date(day.Year(), day.Month(), day.Day(), clock.Hour(), clock.Minute(), clock.Second()-offset, clock.Nanosecond(), time.UTC)
-	return moment{t, parts[3] != ""}, nil
+	return timestamp{t, parts[3] != ""}, nil
 }
 
-// asDotted respells 14/09/2026 and 9/14/2026 as 14.09.2026, and leaves other dates alone.
+// asDotted rewrites 14/09/2026 and 9/14/2026 as 14.09.2026, and leaves other dates alone.
 func (d *dates) asDotted(date string) (string, error) {
 	parts := yearLast.FindStringSubmatch(date)
 	if parts == nil {

@@ -49,7 +49,7 @@ func openBucket(c Config, silence time.Duration) (*bucket, error) {
 		if err != nil {
 			return nil, err
 		}
-		return impatient{conn, silence}, nil
+		return idleTimeoutConn{conn, silence}, nil
 	}
 	client, err := minio.New(endpoint.Host, &minio.Options{
 		Creds: credentials.NewStaticV4(c.AccessKeyID, c.SecretKey, ""), Secure: endpoint.Scheme == "https",
@@ -82,13 +82,13 @@ func (b *bucket) list(ctx context.Context) ([]object, error) {
 	return objects, ctx.Err() // a cancelled listing just ends
 }
 
-// impatient gives up on a silent peer. A deadline for the whole download would cut off a large file.
-type impatient struct {
+// idleTimeoutConn fails a read when the peer sends nothing for too long. A deadline for the whole download would cut off a large file.
+type idleTimeoutConn struct {
 	net.Conn
 	silence time.Duration
 }
 
-func (c impatient) Read(p []byte) (int, error) {
+func (c idleTimeoutConn) Read(p []byte) (int, error) {
 	if err := c.SetReadDeadline(time.Now().Add(c.silence)); err != nil {
 		return 0, err
 	}
