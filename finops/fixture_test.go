@@ -3,16 +3,15 @@ package finops
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/csv"
 	"encoding/json"
-	"io"
 	"math/big"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"yclens/finops/export"
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/clickhouse"
@@ -139,10 +138,8 @@ func (d desk) load(name string, charges ...[]charge) {
 
 func (d desk) loadText(name, text string) {
 	d.t.Helper()
-	file := store.File{Name: name, Modified: d.now, Open: func(context.Context) (io.ReadCloser, error) {
-		return io.NopCloser(strings.NewReader(text)), nil
-	}}
-	if _, err := d.store.Import(d.t.Context(), []store.File{file}, store.ImportOptions{}); err != nil {
+	file := export.TextFile(name, d.now, text)
+	if _, err := d.store.Import(d.t.Context(), []export.File{file}, store.ImportOptions{}); err != nil {
 		d.t.Fatal(err)
 	}
 }

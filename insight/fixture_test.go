@@ -11,6 +11,7 @@ import (
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
 	"yclens/finops"
+	"yclens/finops/export"
 	"yclens/finops/store"
 	"yclens/infra"
 	"yclens/infra/monitoring"
@@ -36,11 +37,11 @@ func billedCompany(t *testing.T) company {
 	if err := charges.New(c.estate).Export(dir); err != nil {
 		t.Fatal(err)
 	}
-	files, err := store.FilesAt(dir)
+	files, err := export.FilesAt(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	slices.SortFunc(files, func(a, b store.File) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(files, func(a, b export.File) int { return strings.Compare(a.Name, b.Name) })
 	report, err := c.store.Import(t.Context(), files[len(files)-64:], store.ImportOptions{})
 	if err != nil || report.Err() != nil {
 		t.Fatal(err, report.Err())

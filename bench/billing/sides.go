@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"yclens/finops/export"
 	"yclens/finops/store"
 	"yclens/internal/clickhouse"
 )
@@ -63,7 +64,7 @@ func (o ourSide) prepare(ctx context.Context) error {
 }
 
 func (o ourSide) load(ctx context.Context, path string) error {
-	files, err := store.FilesAt(path)
+	files, err := export.FilesAt(path)
 	if err == nil {
 		_, err = o.store.Import(ctx, files, store.ImportOptions{})
 	}

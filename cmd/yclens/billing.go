@@ -37,7 +37,7 @@ func importCommand(flags *globalFlags) *cobra.Command {
 		Example: "  yclens billing import 20260901-20260930.csv\n  yclens billing import --parts focus-00001.csv.gz focus-00002.csv.gz",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: flags.withApp(func(ctx context.Context, a *app, paths []string) error {
-			files, err := store.FilesAt(paths...)
+			files, err := export.FilesAt(paths...)
 			if err != nil {
 				return err
 			}

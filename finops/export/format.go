@@ -4,7 +4,6 @@ package export
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"golang.org/x/text/encoding"
@@ -25,7 +24,7 @@ const (
 
 // Limits. A file beyond one is refused where it passes it.
 const (
-	MaxFieldBytes  = 64 << 10
+	MaxFieldBytes  = 64 << 10 // longer tags are left out, and unknown columns are not limited
 	MaxRowBytes    = 1 << 20
 	MaxColumns     = 4096
 	MaxTitleLines  = 50 // lines above the header
@@ -51,6 +50,12 @@ const (
 	ResourceName
 	Unit
 	Currency
+	ChargeCategory  // in lower case: usage, purchase, tax, credit or adjustment
+	PricingCategory // in lower case: standard, dynamic, committed or other
+	CommitmentID
+	CommitmentName
+	CommitmentStatus // in lower case: used or unused
+	CommitmentUnit
 	LabelSet // see DecodeLabels
 	Texts    // how many there are
 )
@@ -67,6 +72,10 @@ const (
 	CUDCredit
 	MiscCredit
 	Quantity
+	Amortization // EffectiveCost minus the net amount; zero if the row has no EffectiveCost
+	ListCost
+	ContractedCost
+	CommitmentQuantity
 	Measures // how many there are
 )
 
@@ -74,6 +83,7 @@ const (
 type Row struct {
 	Day           period.Day
 	BillingPeriod period.Day // FOCUS only: its first day
+	Start, End    time.Time  // FOCUS only: the charge period. End is exclusive, and zero if absent or unreadable
 	ExportedAt    time.Time  // zero if the file does not say
 	Text          [Texts]string
 	Number        [Measures]Fixed
@@ -139,9 +149,3 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
-
-// HasExportName reports whether a file found in a folder or a bucket is named as exports are.
-func HasExportName(name string) bool {
-	name = strings.TrimSuffix(strings.ToLower(name), ".gz")
-	return !strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".csv") || strings.HasSuffix(name, ".tsv"))
-}

@@ -8,11 +8,18 @@ import (
 
 // columns names where a format keeps each part of a row; "" where it has none.
 type columns struct {
-	format                                         Format
-	text                                           [Texts]string
-	number                                         [Measures]string
-	day, billingPeriod, exportedAt, chargeCategory string
-	required                                       []string
+	format                              Format
+	text                                [Texts]string
+	number                              [Measures]string
+	fallbacks                           []fallback[string]
+	day, end, billingPeriod, exportedAt string
+	required                            []string
+}
+
+// fallback is a column, by name or by position, that supplies a text if the usual column is absent or empty.
+type fallback[Column string | int] struct {
+	text   Text
+	column Column
 }
 
 var yandexColumns = columns{
@@ -27,7 +34,8 @@ var yandexColumns = columns{
 		Cost: "cost", Credit: "credit", GrantCredit: "monetary_grant_credit", VolumeCredit: "volume_incentive_credit",
 		CUDCredit: "cud_credit", MiscCredit: "misc_credit", Quantity: "pricing_quantity",
 	},
-	day: "date", exportedAt: "exported_at",
+	fallbacks: []fallback[string]{{FolderID, "label.system_labels.folder_id"}},
+	day:       "date", exportedAt: "exported_at",
 	required: []string{"billing_account_id", "date", "currency", "cost", "credit"},
 }
 
@@ -38,14 +46,25 @@ var focusColumns = columns{
 		FolderID: "SubAccountId", FolderName: "SubAccountName", ServiceName: "ServiceName",
 		SKUID: "SkuId", SKUName: "ChargeDescription", ResourceID: "ResourceId", ResourceName: "ResourceName",
 		Unit: "PricingUnit", Currency: "BillingCurrency", LabelSet: "Tags",
+		ChargeCategory: "ChargeCategory", PricingCategory: "PricingCategory",
+		CommitmentID: "CommitmentDiscountId", CommitmentName: "CommitmentDiscountName",
+		CommitmentStatus: "CommitmentDiscountStatus", CommitmentUnit: "CommitmentDiscountUnit",
 	},
-	number: [Measures]string{Cost: "BilledCost", Quantity: "PricingQuantity"},
-	day:    "ChargePeriodStart", billingPeriod: "BillingPeriodStart", chargeCategory: "ChargeCategory",
+	number: [Measures]string{
+		Cost: "BilledCost", Quantity: "PricingQuantity", Amortization: "EffectiveCost",
+		ListCost: "ListCost", ContractedCost: "ContractedCost", CommitmentQuantity: "CommitmentDiscountQuantity",
+	},
+	// ProviderName was Provider before 1.0, as Oracle still has it, and is ServiceProviderName from 1.3.
+	fallbacks: []fallback[string]{{CloudName, "ServiceProviderName"}, {CloudName, "Provider"}},
+	day:       "ChargePeriodStart", billingPeriod: "BillingPeriodStart", end: "ChargePeriodEnd",
 	required: []string{"BillingAccountId", "ChargePeriodStart", "BillingPeriodStart", "BillingCurrency", "BilledCost"},
 }
 
 func (c *columns) all() []string {
-	names := slices.Concat(c.text[:], c.number[:], []string{c.day, c.billingPeriod, c.exportedAt, c.chargeCategory})
+	names := slices.Concat(c.text[:], c.number[:], []string{c.day, c.billingPeriod, c.exportedAt, c.end})
+	for _, f := range c.fallbacks {
+		names = append(names, f.column)
+	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
@@ -82,12 +101,13 @@ const absent = -1
 
 // layout is where one file keeps each part of a row.
 type layout struct {
-	format                                         Format
-	header                                         []string
-	text                                           [Texts]int
-	number                                         [Measures]int
-	day, billingPeriod, exportedAt, chargeCategory int
-	labels                                         []labelColumn // by key
+	format                              Format
+	header                              []string
+	text                                [Texts]int
+	number                              [Measures]int
+	fallbacks                           []fallback[int]
+	day, end, billingPeriod, exportedAt int
+	labelColumns                        []labelColumn // by key
 }
 
 type labelColumn struct {
@@ -108,15 +128,15 @@ func newLayout(c *columns, header []string) (*layout, error) {
 		at, isKnown := known[columnKey(name)]
 		key, isLabel := labelKey(name)
 		switch {
-		case isKnown && at != absent, isLabel && slices.ContainsFunc(l.labels, func(c labelColumn) bool { return c.key == key }):
+		case isKnown && at != absent:
 			return nil, fmt.Errorf("the header has the column %s twice", quote(name))
 		case isKnown:
 			known[columnKey(name)] = i
 		case isLabel:
-			l.labels = append(l.labels, labelColumn{key, i})
+			l.labelColumns = append(l.labelColumns, labelColumn{key, i})
 		}
 	}
-	slices.SortFunc(l.labels, func(a, b labelColumn) int { return strings.Compare(a.key, b.key) })
+	slices.SortFunc(l.labelColumns, func(a, b labelColumn) int { return strings.Compare(a.key, b.key) })
 
 	known[""] = absent
 	find := func(name string) int { return known[columnKey(name)] }
@@ -130,8 +150,20 @@ func newLayout(c *columns, header []string) (*layout, error) {
 		l.number[measure] = find(name)
 	}
 	l.day, l.billingPeriod = find(c.day), find(c.billingPeriod)
-	l.exportedAt, l.chargeCategory = find(c.exportedAt), find(c.chargeCategory)
+	l.exportedAt, l.end = find(c.exportedAt), find(c.end)
+	for _, f := range c.fallbacks {
+		if column := find(f.column); column != absent {
+			l.fallbacks = append(l.fallbacks, fallback[int]{f.text, column})
+		}
+	}
 	return l, nil
+}
+
+func (l *layout) columnName(column int) string {
+	if column == absent || column >= len(l.header) {
+		return ""
+	}
+	return strings.Trim(quote(strings.TrimSpace(l.header[column])), `"`)
 }
 
 // labelKey returns the key of a column such as label.user_labels.team. Yandex Cloud's keys are lower case and may hold dots.

@@ -1,9 +1,7 @@
 package export
 
 import (
-	"encoding/json"
-	"errors"
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -26,50 +24,25 @@ func DecodeLabels(set string) map[string]string {
 	return labels
 }
 
-func appendLabel(set []byte, key, value string) []byte {
-	if value == "" {
-		return set
+type label struct{ key, value string }
+
+// appendLabelSet appends the set of the labels, which it reorders. Keys are trimmed and put in lower case.
+// Of keys that are then equal, the one with the smallest value that is not empty is kept.
+func appendLabelSet(set []byte, labels []label) []byte {
+	for i, l := range labels {
+		labels[i] = label{strings.ToLower(trim(l.key)), trim(l.value)}
 	}
-	if len(set) == 0 {
+	slices.SortFunc(labels, func(a, b label) int { return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.value, b.value)) })
+	last := ""
+	for _, l := range labels {
+		if l.key != last && l.value != "" {
+			set = append(append(set, LabelStart...), l.key...)
+			set = append(append(set, LabelValue...), l.value...)
+			last = l.key
+		}
+	}
+	if last != "" {
 		set = append(set, LabelStart...)
 	}
-	set = append(append(set, key...), LabelValue...)
-	return append(append(set, value...), LabelStart...)
-}
-
-// tagSets turns FOCUS's JSON tags into label sets, remembering recent ones.
-type tagSets struct {
-	seen  map[string]string
-	bytes int
-}
-
-func (t *tagSets) parse(tags string) (string, error) {
-	const rememberedBytes = 8 << 20
-	if set, ok := t.seen[tags]; ok || tags == "" {
-		return set, nil
-	}
-	var raw map[string]json.RawMessage
-	if json.Unmarshal([]byte(tags), &raw) != nil {
-		return "", errors.New("is not a JSON object")
-	}
-	labels := map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(raw)) {
-		var value string
-		if json.Unmarshal(raw[key], &value) != nil {
-			value = string(raw[key]) // true, or a number
-		}
-		// Nobody can type a key's stray spaces into a filter. If both spellings are there, the clean one wins.
-		if clean := strings.TrimSpace(key); clean != "" && (clean == key || labels[clean] == "") {
-			labels[clean] = strings.TrimSpace(value)
-		}
-	}
-	var set []byte
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		set = appendLabel(set, key, labels[key])
-	}
-	if t.bytes += len(tags); t.seen == nil || t.bytes > rememberedBytes {
-		t.seen, t.bytes = map[string]string{}, 0
-	}
-	t.seen[strings.Clone(tags)] = string(set)
-	return string(set), nil
+	return set
 }

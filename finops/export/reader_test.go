@@ -3,6 +3,7 @@ package export
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -29,8 +30,17 @@ const cleanRows = `2026-09-14 f1 "Прод" "Ice Lake, 100% vCPU" RUB 1234.5 -0.
 2026-09-03  "" "Support" RUB 0.000012 0 map[] 2026-09-15T01:02:00Z
 `
 
+type stream struct {
+	io.ReadCloser
+	io.ReaderAt
+}
+
+func streamed(r io.Reader) File {
+	return File{Name: "a.csv", Open: func(context.Context) (Content, error) { return stream{ReadCloser: io.NopCloser(r)}, nil }}
+}
+
 func readAll(file io.Reader, options Options) ([]Row, error) {
-	reader, err := NewReader(file, options)
+	reader, err := Open(context.Background(), streamed(file), options, nil)
 	var rows []Row
 	for err == nil {
 		var row Row
@@ -120,7 +130,7 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 		{gzipped(clean)[:len(gzipped(clean))-4], "unexpected EOF"},
 		{encoded(charmap.Windows1251), "line 2, column folder_name: the text is not UTF-8; name its encoding, as in --encoding windows-1251"},
 		{encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)), "--encoding"},
-		{changed("Support", strings.Repeat("x", MaxFieldBytes+1)), "column sku_name: the field is longer than the limit"},
+		{changed("Support", strings.Repeat("x", MaxFieldBytes+1)), "is longer than the limit of 65536"},
 		{changed("exported_at", strings.Repeat("x,", MaxColumns)), "the limit is 4096"},
 		{"", "not a billing export"},
 		{`{"files": ["a.csv", "b.csv"]}`, "not a billing export"},

@@ -91,33 +91,15 @@ func newCSV(r io.Reader, separator rune) *csv.Reader {
 	return reader
 }
 
-// next returns the next record that holds a charge, with its fields trimmed and NULL made empty.
+// next returns the next record that holds a charge.
 func (t *table) next() ([]string, error) {
 	for {
 		t.input.left = MaxRowBytes + bufferBytes
 		record, err := t.csv.Read()
-		if err != nil {
-			return nil, t.readError(record, err)
-		}
-		empty := true
-		for i, field := range record {
-			if field == "" {
-				continue
-			}
-			if !isGraphicASCII(field[0]) || !isGraphicASCII(field[len(field)-1]) {
-				field = strings.TrimSpace(field)
-				record[i] = field
-			}
-			if field == "NULL" || field == `\N` {
-				field, record[i] = "", ""
-			}
-			if len(field) > MaxFieldBytes {
-				return nil, t.errorAt(i, fmt.Errorf("the field is longer than the limit of %d bytes", MaxFieldBytes))
-			}
-			empty = empty && field == ""
-		}
 		switch {
-		case empty:
+		case err != nil:
+			return nil, t.readError(record, err)
+		case !slices.ContainsFunc(record, func(field string) bool { return cleanValue(field) != "" }):
 		case len(record) != len(t.header):
 			return nil, t.errorAt(absent, fmt.Errorf("the header has %d fields, but the row has %d", len(t.header), len(record)))
 		case !t.repeatsHeader(record):
@@ -126,11 +108,9 @@ func (t *table) next() ([]string, error) {
 	}
 }
 
-func isGraphicASCII(c byte) bool { return ' ' < c && c <= '~' }
-
 // repeatsHeader spots the header again, as in files joined end to end.
 func (t *table) repeatsHeader(record []string) bool {
-	return strings.HasSuffix(record[t.day], strings.TrimSpace(t.header[t.day])) &&
+	return strings.HasSuffix(strings.TrimSpace(record[t.day]), strings.TrimSpace(t.header[t.day])) &&
 		slices.EqualFunc(record, t.header, func(a, b string) bool { return columnKey(a) == columnKey(b) })
 }
 
@@ -154,13 +134,6 @@ func (t *table) readError(partial []string, err error) error {
 func (t *table) errorAt(column int, cause error) error {
 	line, _ := t.csv.FieldPos(0)
 	return &Error{Line: t.titleLines + 1 + line, Column: t.columnName(column), Cause: cause}
-}
-
-func (t *table) columnName(column int) string {
-	if column == absent || column >= len(t.header) {
-		return ""
-	}
-	return strings.Trim(quote(strings.TrimSpace(t.header[column])), `"`)
 }
 
 // quote shows a file's text in a message: short, and with no control characters.

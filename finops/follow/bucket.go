@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/url"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"yclens/finops/store"
+	"yclens/finops/export"
 	"yclens/internal/secret"
 )
 
@@ -71,11 +70,10 @@ func (b *bucket) list(ctx context.Context) ([]object, error) {
 		if strings.HasSuffix(info.Key, "/") {
 			continue
 		}
-		objects = append(objects, object{stamp: cmp.Or(info.ETag, info.LastModified.String()), File: store.File{
+		objects = append(objects, object{stamp: cmp.Or(info.ETag, info.LastModified.String()), File: export.File{
 			Name: bucketScheme + b.name + "/" + info.Key, Size: info.Size, Modified: info.LastModified, Found: true,
-			Open: func(ctx context.Context) (io.ReadCloser, error) {
-				body, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, info.Key, minio.GetObjectOptions{})
-				return body, err
+			Open: func(ctx context.Context) (export.Content, error) {
+				return &objectContent{ctx: ctx, bucket: b, listed: info}, nil
 			},
 		}})
 	}

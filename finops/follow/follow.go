@@ -17,7 +17,7 @@ import (
 
 // object is a file of the export, with a stamp that changes when it does.
 type object struct {
-	store.File
+	export.File
 	stamp string
 }
 
@@ -51,7 +51,7 @@ func New(config Config, into *store.Store) (*Follower, error) {
 }
 
 func (f *Follower) listFolder(context.Context) ([]object, error) {
-	files, err := store.FilesAt(f.config.Source)
+	files, err := export.FilesAt(f.config.Source)
 	objects := make([]object, len(files))
 	for i, file := range files {
 		objects[i] = object{file, fmt.Sprint(file.Size, file.Modified.UnixNano())}
@@ -127,7 +127,7 @@ func (f *Follower) loadChanged(ctx context.Context, objects []object, progress f
 		return nil, err
 	}
 	var (
-		changed []store.File
+		changed []export.File
 		size    int64
 	)
 	stamps := map[string]string{}

@@ -60,7 +60,7 @@ type drafts struct {
 }
 
 // begin takes up the next file. A general and a per-resource export hold the same charges, so they are never added up.
-func (ds *drafts) begin(file File, hasResources bool) error {
+func (ds *drafts) begin(file export.File, hasResources bool) error {
 	if ds.lastPart != "" && hasResources != ds.hasResources {
 		return fmt.Errorf("only one of it and %s has a column of resource ids, so the two are not parts of one export", ds.lastPart)
 	}

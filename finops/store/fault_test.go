@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"yclens/finops/export"
 	"yclens/internal/clickhouse"
 	"yclens/internal/testenv"
 )
@@ -23,9 +24,9 @@ const (
 )
 
 // bigFile costs one a row. It calls midway, once, when a block has been handed over and the file has not ended.
-func bigFile(midway func()) File {
+func bigFile(midway func()) export.File {
 	var once sync.Once
-	return File{Name: "20260901.csv", Modified: epoch.Add(time.Hour), Open: func(context.Context) (io.ReadCloser, error) {
+	return export.File{Name: "20260901.csv", Modified: epoch.Add(time.Hour), Open: func(context.Context) (export.Content, error) {
 		r, w := io.Pipe()
 		go func() {
 			fmt.Fprintln(w, "billing_account_id,date,currency,cost,credit,resource_id")
@@ -37,7 +38,10 @@ func bigFile(midway func()) File {
 			}
 			_ = w.Close()
 		}()
-		return r, nil
+		return struct {
+			io.ReadCloser
+			io.ReaderAt
+		}{ReadCloser: r}, nil
 	}}
 }
 
@@ -88,7 +92,7 @@ func TestKilledImporterLeavesNothingVisible(t *testing.T) {
 func TestReadersSeeNoMixOfTwoImporters(t *testing.T) {
 	config := testenv.HTTP(t)
 	reader := New(testenv.Open(t, config))
-	version := func(n int) File {
+	version := func(n int) export.File {
 		cost := fmt.Sprint(n)
 		return exportFile("a.csv", n, charge{day: 1, folder: "a", cost: cost}, charge{day: 1, folder: "b", cost: cost}, charge{day: 2, folder: "c", cost: cost})
 	}
@@ -99,7 +103,7 @@ func TestReadersSeeNoMixOfTwoImporters(t *testing.T) {
 		go func() {
 			var err error
 			for i := 0; i < len(versions) && err == nil; i++ {
-				_, err = s.Import(t.Context(), []File{version(versions[i])}, ImportOptions{})
+				_, err = s.Import(t.Context(), []export.File{version(versions[i])}, ImportOptions{})
 			}
 			finished <- err
 		}()
@@ -157,7 +161,7 @@ func TestLoadIsPublishedOnlyOnceItsRowsAreSeen(t *testing.T) {
 	snap(t, s)
 	check(t, s.db.Exec(t.Context(), "RENAME TABLE billing_rows TO model"))
 	check(t, s.db.Exec(t.Context(), "CREATE TABLE billing_rows AS model ENGINE = Null"))
-	_, err := s.Import(t.Context(), []File{exportFile("a.csv", 0, estate...)}, ImportOptions{})
+	_, err := s.Import(t.Context(), []export.File{exportFile("a.csv", 0, estate...)}, ImportOptions{})
 	wantError(t, err, "5 rows were written, but ClickHouse shows 0")
 	wantSum(t, s, by(), "")
 }

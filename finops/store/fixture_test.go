@@ -2,13 +2,12 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 	"time"
 
+	"yclens/finops/export"
 	"yclens/finops/period"
 	"yclens/internal/testenv"
 )
@@ -28,7 +27,7 @@ type charge struct {
 }
 
 // exportFile is a file exported so many hours after the epoch.
-func exportFile(name string, hour int, charges ...charge) File {
+func exportFile(name string, hour int, charges ...charge) export.File {
 	text := header
 	for _, c := range charges {
 		fields := []string{
@@ -44,11 +43,7 @@ func exportFile(name string, hour int, charges ...charge) File {
 	return textFile(name, text)
 }
 
-func textFile(name, text string) File {
-	return File{Name: name, Modified: epoch, Open: func(context.Context) (io.ReadCloser, error) {
-		return io.NopCloser(strings.NewReader(text)), nil
-	}}
-}
+func textFile(name, text string) export.File { return export.TextFile(name, epoch, text) }
 
 // newStore returns a store that no other reads, so its imports need not wait for leases.
 func newStore(t *testing.T) *Store {
@@ -73,7 +68,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 	}
 }
 
-func load(t *testing.T, s *Store, files ...File) *Report {
+func load(t *testing.T, s *Store, files ...export.File) *Report {
 	t.Helper()
 	report, err := s.Import(t.Context(), files, ImportOptions{})
 	check(t, err)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +30,7 @@ type ImportOptions struct {
 // Import loads files, each whole or not at all, and publishes them at one moment. A bad file does not stop the others.
 //
 // With a nil report, the import as a whole failed. With a report, the error is the report's Err.
-func (s *Store) Import(ctx context.Context, files []File, options ImportOptions) (*Report, error) {
+func (s *Store) Import(ctx context.Context, files []export.File, options ImportOptions) (*Report, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
@@ -75,7 +74,7 @@ type candidate struct {
 	loads []*Load
 }
 
-func (r *importRun) do(ctx context.Context, files []File) (*Report, error) {
+func (r *importRun) do(ctx context.Context, files []export.File) (*Report, error) {
 	firstID := r.lastID + 1
 	var kept []*Load
 	candidates, err := r.write(ctx, files)
@@ -107,7 +106,7 @@ func (r *importRun) do(ctx context.Context, files []File) (*Report, error) {
 }
 
 // write reads the files and stores their rows, unpublished.
-func (r *importRun) write(ctx context.Context, files []File) ([]*candidate, error) {
+func (r *importRun) write(ctx context.Context, files []export.File) ([]*candidate, error) {
 	r.block, r.filled, r.spare = newBlock(nil), make(chan *block), make(chan []entry, 2)
 	r.spare <- nil
 	group, ctx := errgroup.WithContext(ctx)
@@ -154,7 +153,7 @@ func (r *importRun) flush(ctx context.Context) error {
 const partSeparator = " + "
 
 // readExport reads the files of one export. It returns a candidate for them, after one for each stray file.
-func (r *importRun) readExport(ctx context.Context, parts []File) (candidates []*candidate) {
+func (r *importRun) readExport(ctx context.Context, parts []export.File) (candidates []*candidate) {
 	ds := &drafts{byUnit: map[unit]*draft{}}
 	var names []string
 	contents := map[uint64]string{}
@@ -184,22 +183,15 @@ func (r *importRun) readExport(ctx context.Context, parts []File) (candidates []
 	return append(candidates, c)
 }
 
-func (r *importRun) readFile(ctx context.Context, file File, ds *drafts) error {
+func (r *importRun) readFile(ctx context.Context, file export.File, ds *drafts) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if file.Found && !export.HasExportName(path.Base(file.Name)) {
-		return fmt.Errorf("%w: not named .csv or .tsv, with or without .gz", export.ErrNotExport)
-	}
-	content, err := file.Open(ctx)
+	reader, err := export.Open(ctx, file, r.options.Options, r.progress)
 	if err != nil {
 		return err
 	}
-	defer content.Close()
-	reader, err := export.NewReader(counted{content, r.progress}, r.options.Options)
-	if err != nil {
-		return err
-	}
+	defer reader.Close()
 	if err := ds.begin(file, reader.HasResources()); err != nil {
 		return err
 	}

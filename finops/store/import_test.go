@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"yclens/finops/export"
 	"yclens/internal/clickhouse"
 	"yclens/internal/testenv"
 )
@@ -73,23 +74,23 @@ func TestFOCUSFileKeepsTheEarlierMonthsRows(t *testing.T) {
 func TestDroppingFoldersNeedsAFlag(t *testing.T) {
 	s := newStore(t)
 	a, b := exportFile("a.csv", 1, charge{folder: "a", cost: "1"}), exportFile("b.csv", 2, charge{folder: "b", cost: "2"})
-	_, err := s.Import(t.Context(), []File{b, a}, ImportOptions{})
+	_, err := s.Import(t.Context(), []export.File{b, a}, ImportOptions{})
 	wantError(t, err, "b.csv: it would drop", `"a"`, "a.csv", "--parts", "--replace")
 	wantSum(t, s, by(Folder), "a=1")
 
-	_, err = s.Import(t.Context(), []File{exportFile("other/a.csv", 2, charge{folder: "b", cost: "2"})}, ImportOptions{})
+	_, err = s.Import(t.Context(), []export.File{exportFile("other/a.csv", 2, charge{folder: "b", cost: "2"})}, ImportOptions{})
 	wantError(t, err, "it would drop")
-	_, err = s.Import(t.Context(), []File{a, b, exportFile("copy.csv", 1, charge{folder: "a", cost: "1"})}, ImportOptions{Parts: true})
+	_, err = s.Import(t.Context(), []export.File{a, b, exportFile("copy.csv", 1, charge{folder: "a", cost: "1"})}, ImportOptions{Parts: true})
 	wantError(t, err, "copy.csv: it has the same rows as a.csv")
 
-	_, err = s.Import(t.Context(), []File{a, b}, ImportOptions{Parts: true})
+	_, err = s.Import(t.Context(), []export.File{a, b}, ImportOptions{Parts: true})
 	check(t, err)
 	wantSum(t, s, by(Folder), "b=2 a=1")
 
 	for _, step := range []struct {
-		files []File
+		files []export.File
 		want  string
-	}{{[]File{a}, "a=1"}, {[]File{b, a}, "b=2"}, {[]File{a, b}, "b=2"}} {
+	}{{[]export.File{a}, "a=1"}, {[]export.File{b, a}, "b=2"}, {[]export.File{a, b}, "b=2"}} {
 		_, err = s.Import(t.Context(), step.files, ImportOptions{Replace: true})
 		check(t, err)
 		wantSum(t, s, by(Folder), step.want)
@@ -109,7 +110,7 @@ func TestBadAndStrayFilesLeaveTheRestAlone(t *testing.T) {
 	} {
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	files, err := FilesAt(dir, filepath.Join(dir, "good.csv"))
+	files, err := export.FilesAt(dir, filepath.Join(dir, "good.csv"))
 	check(t, err)
 	report, err := s.Import(t.Context(), files, ImportOptions{})
 	wantError(t, err, `bad.csv: line 3, column cost: "ten" is not a number`, "cannot be summed exactly")
@@ -159,10 +160,10 @@ func TestRewritesDoNotPileUp(t *testing.T) {
 // Each case is an account of its own, so that a few imports try many sets of files in many orders.
 func TestOrderOfImportDoesNotMatter(t *testing.T) {
 	const cases, filesPerCase = 150, 4
-	anExport := rapid.Custom(func(t *rapid.T) func(account string) File {
+	anExport := rapid.Custom(func(t *rapid.T) func(account string) export.File {
 		hour, detailed := rapid.IntRange(0, 2).Draw(t, "hour"), rapid.Bool().Draw(t, "detailed")
 		rows := rapid.SliceOfN(rapid.IntRange(0, 3), 1, 2).Draw(t, "rows")
-		return func(account string) File {
+		return func(account string) export.File {
 			var charges []charge
 			for _, row := range rows {
 				charges = append(charges, charge{account: account, day: 1 + row/2, cost: fmt.Sprint(1 + row%2)})
@@ -173,8 +174,8 @@ func TestOrderOfImportDoesNotMatter(t *testing.T) {
 			return exportFile(fmt.Sprint(account, hour, detailed, rows), hour, charges...)
 		}
 	})
-	var together []File
-	var steps [2][filesPerCase][]File
+	var together []export.File
+	var steps [2][filesPerCase][]export.File
 	for seed := range cases {
 		exports := rapid.SliceOfN(anExport, filesPerCase, filesPerCase).Example(seed)
 		for step, other := range rapid.Permutation([]int{0, 1, 2, 3}).Example(seed) {
@@ -202,7 +203,7 @@ func TestOrderOfImportDoesNotMatter(t *testing.T) {
 func TestFilesOfOneMomentWithOtherTotalsAreNoted(t *testing.T) {
 	t.Parallel()
 	s := newStore(t)
-	part := func(name, cost string) File {
+	part := func(name, cost string) export.File {
 		return exportFile(name, 0, charge{folder: "prod", resource: "vm", cost: cost})
 	}
 	if report := fmt.Sprint(load(t, s, part("1.csv", "1"), part("copy.csv", "1"))); strings.Contains(report, "--parts") {
@@ -218,7 +219,7 @@ func TestPartsAndRewritesThatWouldMiscount(t *testing.T) {
 	const head, row = "billing_account_id,date,currency,credit,cost,exported_at", "\nacc,2026-09-01,RUB,0,"
 	a, b := textFile("a.csv", head+row+"1,2026-09-02T01:00:00Z"), textFile("b.csv", head+row+"2,2026-09-02T01:00:00Z")
 	detailed := textFile("detailed.csv", head+",resource_id"+row+"1,2026-09-02T01:00:00Z,vm")
-	_, err := s.Import(t.Context(), []File{a, detailed}, ImportOptions{Parts: true})
+	_, err := s.Import(t.Context(), []export.File{a, detailed}, ImportOptions{Parts: true})
 	wantError(t, err, "detailed.csv: only one of it and a.csv has a column of resource ids")
 
 	load(t, s, a)
@@ -227,7 +228,7 @@ func TestPartsAndRewritesThatWouldMiscount(t *testing.T) {
 	if report := fmt.Sprint(load(t, s, shrunk)); !strings.Contains(report, "import it with --replace") {
 		t.Errorf("no note in %s", report)
 	}
-	report, err := s.Import(t.Context(), []File{a, b}, ImportOptions{Parts: true})
+	report, err := s.Import(t.Context(), []export.File{a, b}, ImportOptions{Parts: true})
 	check(t, err)
 	if notes := report.Files[0].Notes; len(notes) > 0 {
 		t.Errorf("parts that replace one of themselves got the notes %q", notes)

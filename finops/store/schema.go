@@ -106,9 +106,9 @@ func placeAnd(more ...export.Text) []export.Text {
 }
 
 var (
-	rowsTable = table{"billing_rows", placeAnd(export.SKUID, export.Unit, export.ResourceID, export.ResourceName, export.LabelSet), export.Measures}
+	rowsTable = table{"billing_rows", placeAnd(export.SKUID, export.Unit, export.ResourceID, export.ResourceName, export.LabelSet), export.Quantity + 1}
 	skusTable = table{"billing_skus", placeAnd(export.SKUID, export.Unit,
-		export.AccountName, export.CloudName, export.FolderName, export.ServiceName, export.SKUName), export.Measures}
+		export.AccountName, export.CloudName, export.FolderName, export.ServiceName, export.SKUName), export.Quantity + 1}
 	labelsTable      = table{"billing_labels", placeAnd(labelKey, labelValue), export.Quantity}
 	labelTotalsTable = table{"billing_label_totals", []export.Text{export.Currency, export.AccountID, labelKey, labelValue}, export.Quantity}
 	servicesTable    = table{"billing_services", placeAnd(), export.Quantity}

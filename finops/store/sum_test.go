@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"yclens/finops/export"
 	"yclens/finops/period"
 	"yclens/internal/clickhouse"
 	"yclens/internal/testenv"
@@ -123,7 +124,7 @@ b,2026-09-02,USD,disk,1,mbyte,1,0
 }
 
 func TestPublicFOCUSSample(t *testing.T) {
-	files, err := FilesAt(testenv.SharedPath(t, "data/billing/focus_sample.csv"))
+	files, err := export.FilesAt(testenv.SharedPath(t, "data/billing/focus_sample.csv"))
 	check(t, err)
 	s := newStore(t)
 	load(t, s, files...)
