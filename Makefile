@@ -5,10 +5,14 @@ RELEASE = yclens-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 # Every check builds with these flags, so that the dependencies are compiled once. Debug data would only slow that.
 CHECK := GOFLAGS='-race -gcflags=all=-dwarf=false'
 
-.PHONY: build test faults lint generate dist dist-test
+.PHONY: build quick test faults lint generate dist dist-test
 
 build:
 	go build -o bin/yclens ./cmd/yclens
+
+# The tests that start no engine, Redis, browser or server process.
+quick:
+	go test -short -vet=off ./...
 
 # `make lint` runs go vet.
 test:

@@ -18,15 +18,15 @@ import (
 
 // Cache implements op.Cache.
 type Cache struct {
-	config  Config
-	redis   *Redis
-	memory  *otter.Cache[entryKey, *entry]
-	flights singleflight.Group
-	series  sync.Map // operation name → *series
-	since   time.Time
+	config Config
+	redis  *Redis
+	memory *otter.Cache[entryKey, *entry]
+	loads  singleflight.Group
+	series sync.Map // operation name → *series
+	since  time.Time
 
-	life context.Context
-	end  context.CancelFunc
+	open  context.Context // ends with Close
+	close context.CancelFunc
 
 	mu    sync.Mutex
 	rules Rules
@@ -35,23 +35,23 @@ type Cache struct {
 type entryKey struct{ name, key string }
 
 type entry struct {
-	value    any
-	loadedAt time.Time
-	epoch    uint64
-	size     int // of its JSON
-	keepTill time.Time
+	value     any
+	loadedAt  time.Time
+	epoch     uint64
+	size      int // of its JSON
+	keepUntil time.Time
 }
 
 // New returns a cache in front of shared, which may be nil.
 func New(config Config, shared *Redis) *Cache {
-	life, end := context.WithCancel(context.Background())
+	open, closeCache := context.WithCancel(context.Background())
 	return &Cache{
-		config: config, redis: shared, since: time.Now(), life: life, end: end,
+		config: config, redis: shared, since: time.Now(), open: open, close: closeCache,
 		memory: otter.Must(&otter.Options[entryKey, *entry]{
 			MaximumWeight: uint64(config.MemoryMB) << 20,
 			Weigher:       weigh,
 			ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[entryKey, *entry]) time.Duration {
-				return max(time.Until(e.Value.keepTill), time.Millisecond)
+				return max(time.Until(e.Value.keepUntil), time.Millisecond)
 			}),
 		}),
 	}
@@ -65,49 +65,49 @@ func weigh(key entryKey, e *entry) uint32 {
 
 // Close cancels the loads in progress.
 func (c *Cache) Close() {
-	c.end()
+	c.close()
 	c.memory.StopAllGoroutines()
 }
 
 // Fetch returns a value that is within its lifetime, loading it once for all
-// who ask meanwhile. If the source is down it returns a recent expired copy.
+// concurrent callers. If the source is down it returns a recent expired copy.
 func (c *Cache) Fetch(ctx context.Context, lookup op.Lookup) (op.Entry, error) {
 	s := c.seriesOf(lookup.Name)
 	rule := s.rule.Load()
-	if held := c.held(entryKey{lookup.Name, lookup.Key}, rule.epoch, rule.lifetime); held != nil {
+	if e := c.inMemory(entryKey{lookup.Name, lookup.Key}, rule.epoch, rule.lifetime); e != nil {
 		s.memoryHits.Add(1)
-		return held.as(op.CacheHit), nil
+		return e.as(op.CacheHit), nil
 	}
 	for {
-		own := &flight{cache: c, lookup: lookup, rule: *rule, tally: &s.tally}
-		landing := c.flights.DoChan(op.Key(lookup.Name, lookup.Key, strconv.FormatUint(rule.epoch, 36)), func() (any, error) {
-			return own, own.fly(ctx)
+		own := &loader{cache: c, lookup: lookup, rule: *rule, counters: &s.counters}
+		done := c.loads.DoChan(op.Key(lookup.Name, lookup.Key, strconv.FormatUint(rule.epoch, 36)), func() (any, error) {
+			return own, own.run(ctx)
 		})
 		var result singleflight.Result
 		select {
 		case <-ctx.Done():
 			return op.Entry{}, ctx.Err()
-		case result = <-landing:
+		case result = <-done:
 		}
-		flown := result.Val.(*flight)
+		ran := result.Val.(*loader)
 		switch {
-		case result.Err != nil && flown != own && flown.timedOut:
-			continue // it ran on another caller's deadline, and this one has time left
+		case result.Err != nil && ran != own && ran.timedOut:
+			continue // the load ran out of another caller's time, and this caller has time left
 		case result.Err != nil:
 			s.errors.Add(1)
 			return op.Entry{}, result.Err
-		case flown.state == op.CacheStale:
+		case ran.state == op.CacheStale:
 			s.stale.Add(1)
-		case flown != own:
+		case ran != own:
 			s.joined.Add(1)
-			return flown.entry.as(op.CacheHit), nil
+			return ran.entry.as(op.CacheHit), nil
 		}
-		return flown.entry.as(flown.state), nil
+		return ran.entry.as(ran.state), nil
 	}
 }
 
-// held returns the entry in memory if it is younger than maxAge and not purged.
-func (c *Cache) held(key entryKey, epoch uint64, maxAge time.Duration) *entry {
+// inMemory returns the entry in memory if it is younger than maxAge and not purged.
+func (c *Cache) inMemory(key entryKey, epoch uint64, maxAge time.Duration) *entry {
 	e, ok := c.memory.GetIfPresent(key)
 	if !ok || e.epoch != epoch || time.Since(e.loadedAt) >= maxAge {
 		return nil

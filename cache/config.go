@@ -10,7 +10,7 @@ import (
 type Config struct {
 	// Lifetimes are by operation, by service or Default. Zero turns caching off.
 	Lifetimes map[string]time.Duration `yaml:"lifetimes"`
-	// StaleFor is how long after its expiry a copy may stand in for a source that is down.
+	// StaleFor is how long after its expiry a copy may be served while its source is down.
 	StaleFor time.Duration `yaml:"stale_for"`
 	// MemoryMB bounds the entries that one process holds.
 	MemoryMB int `yaml:"memory_mb"`
@@ -26,8 +26,8 @@ func (c Config) Validate() error {
 			return fmt.Errorf("lifetimes: %s: %w", name, err)
 		}
 	}
-	if c.StaleFor < 0 || c.StaleFor > longestLifetime {
-		return fmt.Errorf("stale_for must be from 0s to %s", longestLifetime)
+	if c.StaleFor < 0 || c.StaleFor > maxLifetime {
+		return fmt.Errorf("stale_for must be from 0s to %s", maxLifetime)
 	}
 	if c.MemoryMB < 1 {
 		return errors.New("memory_mb must be at least 1")
@@ -35,12 +35,12 @@ func (c Config) Validate() error {
 	return nil
 }
 
-const longestLifetime = 7 * 24 * time.Hour
+const maxLifetime = 7 * 24 * time.Hour
 
 // CheckLifetime refuses a lifetime that is negative or longer than a week.
 func CheckLifetime(lifetime time.Duration) error {
-	if lifetime < 0 || lifetime > longestLifetime {
-		return fmt.Errorf("a lifetime must be from 0s to %s", longestLifetime)
+	if lifetime < 0 || lifetime > maxLifetime {
+		return fmt.Errorf("a lifetime must be from 0s to %s", maxLifetime)
 	}
 	return nil
 }

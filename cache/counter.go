@@ -11,7 +11,7 @@ import (
 // maxCounts bounds memory, since callers choose some of the keys.
 const maxCounts = 100_000
 
-// A total that Redis has lost is first restored from the one that the caller last saw.
+// If Redis has lost a total, the script first restores the last one that this process saw.
 var addScript = redis.NewScript(`
 if tonumber(ARGV[4]) > 0 then redis.call('SET', KEYS[1], ARGV[3], 'NX', 'PX', ARGV[4]) end
 local total = redis.call('INCRBY', KEYS[1], ARGV[1])
@@ -39,13 +39,13 @@ func NewCounter(shared *Redis) *Counter {
 // the last total seen. So the error is only ever that of a malformed reply.
 func (c *Counter) Add(ctx context.Context, key string, n int64, ttl time.Duration) (int64, error) {
 	if !c.redis.up() {
-		return c.addAlone(key, n, ttl), nil
+		return c.addLocally(key, n, ttl), nil
 	}
 	now := time.Now()
 	seen, _ := c.counts.GetIfPresent(key)
 	result, err := c.redis.run(ctx, addScript, []string{"count:" + key}, n, max(ttl.Milliseconds(), 1), seen.total, seen.ends.Sub(now).Milliseconds())
 	if err != nil {
-		return c.addAlone(key, n, ttl), nil
+		return c.addLocally(key, n, ttl), nil
 	}
 	reply, err := result.Int64Slice()
 	if err != nil {
@@ -55,7 +55,7 @@ func (c *Counter) Add(ctx context.Context, key string, n int64, ttl time.Duratio
 	return reply[0], nil
 }
 
-func (c *Counter) addAlone(key string, n int64, ttl time.Duration) int64 {
+func (c *Counter) addLocally(key string, n int64, ttl time.Duration) int64 {
 	now := time.Now()
 	own, _ := c.counts.Compute(key, func(known count, _ bool) (count, otter.ComputeOp) {
 		if !now.Before(known.ends) {

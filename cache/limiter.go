@@ -12,7 +12,7 @@ import (
 
 // Both scripts go by Redis's own clock, so the replicas' clocks do not matter.
 var (
-	// The key holds the time of the next free turn, in microseconds.
+	// The key holds the earliest time of the next request, in microseconds.
 	reserveScript = redis.NewScript(`
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
@@ -24,7 +24,7 @@ end
 return wait`)
 
 	// The key holds each replica with the second when it was last seen.
-	attendScript = redis.NewScript(`
+	heartbeatScript = redis.NewScript(`
 local now = redis.call('TIME')[1]
 redis.call('ZADD', KEYS[1], now, ARGV[1])
 redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now - ARGV[2])
@@ -32,14 +32,14 @@ redis.call('EXPIRE', KEYS[1], ARGV[2])
 return redis.call('ZCARD', KEYS[1])`)
 )
 
-// A replica reports every attendEvery, and counts until it leaves or has been silent for absentAfter.
-const attendEvery, absentAfter = time.Second, 10 * time.Second
+// A replica is counted until it stops or has sent no heartbeat for heartbeatTimeout.
+const heartbeatInterval, heartbeatTimeout = time.Second, 10 * time.Second
 
-// Limiter spaces requests across replicas, and counts them so that they can split a limit while Redis is down.
+// Limiter spaces requests across replicas, and counts the replicas so that they can split a limit while Redis is down.
 type Limiter struct {
-	redis     *Redis
-	stop      context.CancelFunc
-	attending sync.WaitGroup
+	redis      *Redis
+	stop       context.CancelFunc
+	heartbeats sync.WaitGroup
 
 	// others is how many other replicas there were when Redis last answered.
 	others atomic.Int64
@@ -49,22 +49,22 @@ type Limiter struct {
 func NewLimiter(shared *Redis) *Limiter {
 	ctx, stop := context.WithCancel(context.Background())
 	l := &Limiter{redis: shared, stop: stop}
-	l.attending.Go(func() { l.attend(ctx) })
+	l.heartbeats.Go(func() { l.sendHeartbeats(ctx) })
 	return l
 }
 
 // Close stops counting this process.
 func (l *Limiter) Close() error {
 	l.stop()
-	l.attending.Wait()
+	l.heartbeats.Wait()
 	return nil
 }
 
-// attend uses the bare client, so that a command that needs no Redis does not warn of its absence.
-func (l *Limiter) attend(ctx context.Context) {
+// sendHeartbeats uses the bare client, so that a command that needs no Redis does not warn of its absence.
+func (l *Limiter) sendHeartbeats(ctx context.Context) {
 	client, key, id := l.redis.Client(), l.redis.Key("rate:replicas"), rand.Text()
-	for tick := time.Tick(attendEvery); ; {
-		count, err := attendScript.Run(context.WithoutCancel(ctx), client, []string{key}, id, absentAfter.Seconds()).Int64()
+	for tick := time.Tick(heartbeatInterval); ; {
+		count, err := heartbeatScript.Run(context.WithoutCancel(ctx), client, []string{key}, id, heartbeatTimeout.Seconds()).Int64()
 		if err == nil {
 			l.others.Store(count - 1)
 		}
@@ -82,7 +82,7 @@ func (l *Limiter) attend(ctx context.Context) {
 // Replicas is how many processes shared the limits when Redis last answered.
 func (l *Limiter) Replicas() int { return int(l.others.Load()) + 1 }
 
-// Shares is into how many equal parts a replica must split a limit to keep to its own: one while Redis books the turns.
+// Shares is the number that this process must divide a rate by: 1 while Redis spaces the requests, and otherwise Replicas.
 func (l *Limiter) Shares() int {
 	if l.redis.up() {
 		return 1
@@ -90,8 +90,8 @@ func (l *Limiter) Shares() int {
 	return l.Replicas()
 }
 
-// Reserve books the next turn of the named limit, whose turns lie interval apart, and returns how long to wait for it.
-// If that is longer than maxWait, it books nothing and still returns the wait. Without Redis there is no wait.
+// Reserve reserves one request under the named limit of one request per interval, and returns how long to wait before sending it.
+// If that is longer than maxWait, it reserves nothing and still returns the wait. Without Redis there is no wait.
 func (l *Limiter) Reserve(ctx context.Context, name string, interval, maxWait time.Duration) time.Duration {
 	result, err := l.redis.run(ctx, reserveScript, []string{"rate:" + name}, interval.Microseconds(), maxWait.Microseconds())
 	if err != nil {

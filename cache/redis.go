@@ -56,7 +56,7 @@ func (c RedisConfig) Validate() error {
 	return err
 }
 
-// Redis is a connection that steps aside when the server fails: after one
+// Redis is a connection with a circuit breaker: after one
 // failed command, the next ones fail at once until a probe succeeds.
 // A nil *Redis is one that is always down.
 type Redis struct {

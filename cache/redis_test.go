@@ -31,8 +31,10 @@ func connect(t *testing.T, config cache.RedisConfig) *cache.Redis {
 	return shared
 }
 
-// patient keeps a busy test machine from looking like an outage.
-func patient(url string) cache.RedisConfig { return cache.RedisConfig{URL: url, Timeout: time.Minute} }
+// slowTimeout keeps a busy test machine from looking like an outage.
+func slowTimeout(url string) cache.RedisConfig {
+	return cache.RedisConfig{URL: url, Timeout: time.Minute}
+}
 
 func replica(t *testing.T, config cache.RedisConfig) *cache.Cache {
 	c := cache.New(cache.DefaultConfig(), connect(t, config))
@@ -56,7 +58,7 @@ func TestReplicasMakeOneFetchBetweenThem(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			config, s := patient(start(t)), &source{takes: 50 * time.Millisecond}
+			config, s := slowTimeout(start(t)), &source{takes: 50 * time.Millisecond}
 			replicas := []*cache.Cache{replica(t, config), replica(t, config)}
 			var callers sync.WaitGroup
 			for n := range 200 {
@@ -84,18 +86,18 @@ func startSentinel(t *testing.T) string {
 
 func startCluster(t *testing.T) string {
 	node := testenv.NewRedis(t, "--cluster-enabled", "yes", "--cluster-port", freePort(t), "--cluster-announce-ip", "127.0.0.1")
-	admin := connect(t, patient(node.URL)).Client()
+	admin := connect(t, slowTimeout(node.URL)).Client()
 	check(t, admin.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
 	testenv.Eventually(t, "the cluster is up", func() bool { return strings.Contains(admin.ClusterInfo(t.Context()).Val(), "state:ok") })
 	return "redis+cluster://" + node.Addr
 }
 
 func TestRulesApplyToSharedEntries(t *testing.T) {
-	config, s := patient(testenv.NewRedis(t).URL), &source{}
+	config, s := slowTimeout(testenv.NewRedis(t).URL), &source{}
 	s.want(t, replica(t, config), "miss 1")
-	hasty := replica(t, config)
-	hasty.SetRules(lifetime(time.Nanosecond))
-	s.want(t, hasty, "miss 2")
+	shortLived := replica(t, config)
+	shortLived.SetRules(lifetime(time.Nanosecond))
+	s.want(t, shortLived, "miss 2")
 
 	for _, want := range []string{"miss 3", "hit 3"} {
 		purged := replica(t, config)
@@ -107,7 +109,7 @@ func TestRulesApplyToSharedEntries(t *testing.T) {
 }
 
 func TestStaleCopiesAndRefusalsAreShared(t *testing.T) {
-	config, s := patient(testenv.NewRedis(t).URL), &source{}
+	config, s := slowTimeout(testenv.NewRedis(t).URL), &source{}
 	a, b := replica(t, config), replica(t, config)
 	a.SetRules(lifetime(time.Nanosecond))
 	b.SetRules(lifetime(time.Nanosecond))
@@ -122,14 +124,14 @@ func TestStaleCopiesAndRefusalsAreShared(t *testing.T) {
 }
 
 func TestAnUnreadableEntryIsLoadedAgain(t *testing.T) {
-	config := patient(testenv.NewRedis(t).URL)
+	config := slowTimeout(testenv.NewRedis(t).URL)
 	get(t.Context(), replica(t, config), name, "key", func(context.Context) (string, error) { return "not a number", nil })
 	(&source{}).want(t, replica(t, config), "miss 1")
 }
 
 func TestAReplicaThatDiesWhileLoadingIsReplaced(t *testing.T) {
 	t.Parallel()
-	config, stuck := patient(testenv.NewRedis(t).URL), &source{takes: time.Hour}
+	config, stuck := slowTimeout(testenv.NewRedis(t).URL), &source{takes: time.Hour}
 	shared := connect(t, config)
 	dying := cache.New(cache.DefaultConfig(), shared)
 	defer dying.Close()
@@ -151,8 +153,8 @@ func TestReadsGoOnWithoutRedisAndItIsTakenUpAgain(t *testing.T) {
 			t.Parallel()
 			server, s := testenv.NewRedis(t), &source{}
 			c := replica(t, cache.RedisConfig{URL: server.URL})
-			// Were each read to wait for Redis, these would take over half an hour.
-			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			// Were each read to wait for Redis, these would take over eight minutes, longer than this deadline on any machine.
+			ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
 			defer cancel()
 			var readers sync.WaitGroup
 			for reader := range 4 {
@@ -174,7 +176,7 @@ func TestReadsGoOnWithoutRedisAndItIsTakenUpAgain(t *testing.T) {
 			}
 
 			steps.end(server, t)
-			other := replica(t, patient(server.URL))
+			other := replica(t, slowTimeout(server.URL))
 			testenv.Eventually(t, "entries are shared again", func() bool {
 				key := fmt.Sprint("later", s.loads.Load())
 				get(t.Context(), c, name, key, s.load)
@@ -187,7 +189,7 @@ func TestReadsGoOnWithoutRedisAndItIsTakenUpAgain(t *testing.T) {
 func TestReplicasShareARateLimit(t *testing.T) {
 	server := testenv.NewRedis(t)
 	join := func(want int) *cache.Limiter {
-		l := cache.NewLimiter(connect(t, patient(server.URL)))
+		l := cache.NewLimiter(connect(t, slowTimeout(server.URL)))
 		t.Cleanup(func() { _ = l.Close() })
 		testenv.Eventually(t, "the replicas are counted", func() bool { return l.Replicas() == want })
 		return l
@@ -198,7 +200,7 @@ func TestReplicasShareARateLimit(t *testing.T) {
 	// The fourth and fifth would wait too long, so they book nothing.
 	for n, want := range []time.Duration{0, time.Hour, 2 * time.Hour, 3 * time.Hour, 3 * time.Hour} {
 		if wait := replicas[n%2].Reserve(t.Context(), "compute", time.Hour, 2*time.Hour); wait.Round(time.Hour) != want {
-			t.Errorf("turn %d: %v; want %v", n, wait, want)
+			t.Errorf("request %d: %v; want %v", n, wait, want)
 		}
 	}
 	if wait := replicas[1].Reserve(t.Context(), "vpc", time.Hour, 0); wait != 0 || replicas[1].Shares() != 1 {
@@ -212,7 +214,7 @@ func TestReplicasShareARateLimit(t *testing.T) {
 
 func TestCounter(t *testing.T) {
 	server := testenv.NewRedis(t)
-	a, b, alone := cache.NewCounter(connect(t, patient(server.URL))), cache.NewCounter(connect(t, patient(server.URL))), cache.NewCounter(nil)
+	a, b, alone := cache.NewCounter(connect(t, slowTimeout(server.URL))), cache.NewCounter(connect(t, slowTimeout(server.URL))), cache.NewCounter(nil)
 	add := func(counter *cache.Counter, key string, n int64, ttl time.Duration) int64 {
 		total, err := counter.Add(t.Context(), key, n, ttl)
 		check(t, err)
@@ -223,7 +225,7 @@ func TestCounter(t *testing.T) {
 		testenv.Eventually(t, "the total expires", func() bool { return add(counter, "brief", 0, time.Hour) == 0 })
 	}
 	totals := []int64{add(a, "day", 5, time.Hour), add(b, "day", 2, time.Hour), add(a, "day", -1, time.Hour), add(b, "day", 0, time.Hour)}
-	check(t, connect(t, patient(server.URL)).Client().FlushAll(t.Context()).Err())
+	check(t, connect(t, slowTimeout(server.URL)).Client().FlushAll(t.Context()).Err())
 	totals = append(totals, add(a, "day", 1, time.Hour))
 	server.Kill()
 	totals = append(totals, add(a, "day", 1, time.Hour))

@@ -60,7 +60,7 @@ var builtInLifetimes = map[string]time.Duration{
 // series is what the cache knows about one operation's entries.
 type series struct {
 	rule atomic.Pointer[rule]
-	tally
+	counters
 }
 
 type rule struct {

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-type tally struct {
+type counters struct {
 	memoryHits, redisHits, joined, loads, stale, errors atomic.Int64
 }
 
@@ -52,15 +52,15 @@ func (c *Cache) Stats() Stats {
 	byName := map[string]*Usage{}
 	for name, s := range c.series.Range {
 		usage := &Usage{}
-		usage.count(&s.(*series).tally)
-		stats.Total.count(&s.(*series).tally)
+		usage.addCounters(&s.(*series).counters)
+		stats.Total.addCounters(&s.(*series).counters)
 		byName[name.(string)] = usage
 	}
 	for key, held := range c.memory.All() {
 		if usage := byName[key.name]; usage != nil {
 			lifetime := c.seriesOf(key.name).rule.Load().lifetime
-			usage.hold(key, held, lifetime)
-			stats.Total.hold(key, held, lifetime)
+			usage.addEntry(key, held, lifetime)
+			stats.Total.addEntry(key, held, lifetime)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
@@ -70,17 +70,17 @@ func (c *Cache) Stats() Stats {
 	return stats
 }
 
-func (u *Usage) count(t *tally) {
-	u.RedisHits += t.redisHits.Load()
-	u.Hits += t.memoryHits.Load() + t.redisHits.Load() + t.joined.Load()
-	u.Misses += t.loads.Load()
-	u.Stale += t.stale.Load()
-	u.Errors += t.errors.Load()
+func (u *Usage) addCounters(c *counters) {
+	u.RedisHits += c.redisHits.Load()
+	u.Hits += c.memoryHits.Load() + c.redisHits.Load() + c.joined.Load()
+	u.Misses += c.loads.Load()
+	u.Stale += c.stale.Load()
+	u.Errors += c.errors.Load()
 	u.UpstreamSaved = u.Hits
 	u.HitRate = float64(u.Hits) / float64(max(u.Hits+u.Misses, 1))
 }
 
-func (u *Usage) hold(key entryKey, e *entry, lifetime time.Duration) {
+func (u *Usage) addEntry(key entryKey, e *entry, lifetime time.Duration) {
 	u.Bytes += int64(weigh(key, e))
 	age := time.Since(e.loadedAt)
 	if age >= lifetime {

@@ -41,11 +41,11 @@ const OutcomeOK = "ok"
 // AuditFileSuffix ends the name of each file of an AuditLog.
 const AuditFileSuffix = ".jsonl"
 
-const largestAuditFile = 16 << 20
+const maxAuditFileBytes = 16 << 20
 
-// AuditLog appends JSON lines to files of this process's own. It holds an
+// AuditLog appends JSON lines to files that only this process writes. It holds an
 // exclusive flock on the file it writes, so a file that can be locked is
-// finished. After a crash or a full disk, a file's last line may be torn.
+// finished. After a crash or a full disk, a file's last line may be incomplete.
 type AuditLog struct {
 	Dir string
 
@@ -70,8 +70,8 @@ func (l *AuditLog) Append(record *AuditRecord) error {
 	}
 	written, err := l.file.Write(line)
 	l.size += written
-	// Nothing may follow a torn line.
-	if err != nil && written > 0 || l.size > largestAuditFile {
+	// After a partial write, the next record must start a new file.
+	if err != nil && written > 0 || l.size > maxAuditFileBytes {
 		err = errors.Join(err, l.finishFile())
 	}
 	return err
@@ -93,7 +93,7 @@ func (l *AuditLog) finishFile() error {
 	return file.Close()
 }
 
-// createLocked gives a file its name only once it is locked, so nobody takes it for finished.
+// createLocked gives a file its name only once it is locked, so that no other process mistakes it for a finished one.
 func createLocked(dir string) (*os.File, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ type Counter interface {
 	Add(ctx context.Context, key string, n int64, ttl time.Duration) (total int64, err error)
 }
 
-// Budgets stops needless calls. It saves work and guards no data, so a call
+// Budgets limits call rates and repeated calls. It protects no data, so a call
 // goes ahead when its counters cannot be reached.
 type Budgets struct{ Counter Counter }
 
@@ -39,7 +39,7 @@ func (b Budgets) Admit(ctx context.Context, caller *Caller) error {
 	return nil
 }
 
-// Charge counts a call against its conversation. Give settle the call's outcome.
+// Charge counts a call against its conversation. Pass the call's error to settle, which refunds calls that should not count.
 func (b Budgets) Charge(ctx context.Context, caller *Caller, operation string, args []byte) (settle func(outcome error), err error) {
 	if caller.Conversation == "" {
 		return func(error) {}, nil

@@ -33,7 +33,7 @@ type Caller struct {
 	Policy       *Policy
 
 	tokenID string
-	// roles holds the token's role and, if the platform named one, the user's. All must agree.
+	// roles holds the token's role and, if the platform named one, the user's. A right needs all of them.
 	roles []Role
 }
 
@@ -106,9 +106,9 @@ func commonFolders(token, user []string) ([]string, error) {
 }
 
 // headerValue returns "" for what a chat platform sends when it has no value:
-// nothing, its own placeholder, or JavaScript's words for nothing.
+// an empty header, an unexpanded placeholder, "undefined" or "null".
 func headerValue(header http.Header, name string) string {
-	const longest = 256
+	const maxLength = 256
 	values := header.Values(name)
 	if len(values) != 1 {
 		return ""
@@ -124,13 +124,13 @@ func headerValue(header http.Header, name string) string {
 	}
 	value = strings.TrimSpace(value)
 	placeholder := strings.Contains(value, "{{") || strings.Contains(value, "${") || value == "undefined" || value == "null"
-	if placeholder || len(value) > longest || !utf8.ValidString(value) || op.Printable(value) != value {
+	if placeholder || len(value) > maxLength || !utf8.ValidString(value) || op.Printable(value) != value {
 		return ""
 	}
 	return value
 }
 
-// ID tells one caller from another, for approvals and budgets.
+// ID identifies the token and the user together, for approvals and budgets.
 func (c *Caller) ID() string { return c.TokenID() + ":" + c.User }
 
 // TokenID tells apart tokens that share a name, such as the generated ones of two replicas.

@@ -7,11 +7,11 @@ import "time"
 // Config is the policy section of the config file. Wherever it lists
 // operations, a service's name stands for all of them, and "*" for everything.
 type Config struct {
-	// Published, if given, is all that the server offers.
+	// Published, if given, lists the only operations that the server offers.
 	Published   []string `yaml:"published"`
 	Unpublished []string `yaml:"unpublished"`
 	Deny        []string `yaml:"deny"`
-	// Confirm adds to what needs confirmation. Nothing takes away from it.
+	// Confirm adds to what needs confirmation. No setting removes a confirmation.
 	Confirm         []string             `yaml:"confirm"`
 	ConfirmationTTL time.Duration        `yaml:"confirmation_ttl"`
 	Roles           map[string]Role      `yaml:"roles"`
@@ -47,13 +47,13 @@ type Identity struct {
 }
 
 // Assistant says which operations an assistant starts with; it finds the rest
-// by search. It has no say in what is allowed.
+// by search. It does not affect permissions.
 type Assistant struct {
 	Load  []string `yaml:"load"`
 	Defer []string `yaml:"defer"`
 }
 
-// Limits bound needless calls.
+// Limits bound the number of calls and the size of replies.
 type Limits struct {
 	CallsPerMinute int `yaml:"calls_per_minute" json:"calls_per_minute"`
 	// ConversationCalls is how many calls one conversation may make in an hour.

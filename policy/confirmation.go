@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	longestConfirmation = 24 * time.Hour
-	// A person cannot weigh more than this from one caller, and the ledger stays small.
-	mostWaiting = 20
+	maxConfirmationTTL = 24 * time.Hour
+	// maxPending limits one caller's unanswered confirmations, so that an approver is not flooded and the ledger stays small.
+	maxPending = 20
 )
 
-// Status is where a confirmation stands.
+// Status is the state of a confirmation.
 type Status string
 
 const (
@@ -46,8 +46,8 @@ type Confirmations struct {
 	URL func(id string) string
 }
 
-// Redeem uses up the approval of this very call and returns who gave it.
-// Without one it asks for it, and returns the error that says so.
+// Redeem consumes the approval of this exact call and returns the approver's name.
+// If there is none, it requests one and returns a confirmation_required error.
 func (c *Confirmations) Redeem(ctx context.Context, caller *Caller, o *op.Operation, args json.RawMessage, reason string) (approver string, err error) {
 	if caller.Unattended {
 		return "", Refusal(o.Name, unattendedReason)
@@ -61,7 +61,7 @@ func (c *Confirmations) Redeem(ctx context.Context, caller *Caller, o *op.Operat
 		}
 		at := slices.IndexFunc(approvals, func(a Approval) bool { return a.key == key })
 		if at < 0 {
-			if err := refuseFlood(caller, approvals); err != nil {
+			if err := checkPendingLimit(caller, approvals); err != nil {
 				return "", err
 			}
 			if _, err := c.save(ctx, c.newApproval(key, caller, o, args, reason)); err != nil {
@@ -72,7 +72,7 @@ func (c *Confirmations) Redeem(ctx context.Context, caller *Caller, o *op.Operat
 		found := approvals[at]
 		switch found.Status {
 		case Pending:
-			return "", found.required()
+			return "", found.requiredError()
 		case Declined:
 			return "", Refusal(o.Name, "a person declined this call").WithHint("Do not repeat it; tell the user that it was declined.")
 		}
@@ -99,21 +99,21 @@ func (c *Confirmations) newApproval(key string, caller *Caller, o *op.Operation,
 	}
 }
 
-func refuseFlood(caller *Caller, approvals []Approval) error {
+func checkPendingLimit(caller *Caller, approvals []Approval) error {
 	waiting := 0
 	for _, a := range approvals {
 		if a.madeBy(caller) && a.Status == Pending {
 			waiting++
 		}
 	}
-	if waiting >= mostWaiting {
+	if waiting >= maxPending {
 		return op.Errorf(op.RateLimited, "%d of this caller's calls already wait for confirmation", waiting).
 			WithHint("Wait until a person has answered those.")
 	}
 	return nil
 }
 
-func (a Approval) required() error {
+func (a Approval) requiredError() error {
 	err := op.Errorf(op.ConfirmationRequired, "%s needs a person's confirmation: %s", a.Operation, a.Reason).
 		WithHint("Show the user the approval URL; once it is approved, repeat this exact call.")
 	err.Confirmation = &a.Confirmation
@@ -184,7 +184,7 @@ func find(approvals []Approval, id string) (Approval, error) {
 func (c *Confirmations) current(ctx context.Context) ([]Approval, error) {
 	entries, err := c.Ledger.All(ctx)
 	if err != nil {
-		return nil, ledgerDown(err)
+		return nil, ledgerUnavailable(err)
 	}
 	approvals := []Approval{}
 	for key, stored := range entries {
@@ -209,11 +209,11 @@ func (c *Confirmations) save(ctx context.Context, a Approval) (bool, error) {
 func (c *Confirmations) swap(ctx context.Context, key, old, next string) (bool, error) {
 	swapped, err := c.Ledger.Swap(ctx, key, old, next)
 	if err != nil {
-		return false, ledgerDown(err)
+		return false, ledgerUnavailable(err)
 	}
 	return swapped, nil
 }
 
-func ledgerDown(cause error) error {
+func ledgerUnavailable(cause error) error {
 	return op.Errorf(op.Unavailable, "confirmations are unavailable, so nothing that needs one can run").WithCause(cause)
 }

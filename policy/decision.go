@@ -23,7 +23,7 @@ type Decision struct {
 }
 
 // Decide applies the checks that need no arguments. Denials come first, so a
-// confirmation can never stand in for a missing right.
+// confirmation can never replace a missing right.
 func (c *Caller) Decide(o *op.Operation) Decision {
 	config := &c.Policy.config
 	switch {
@@ -65,7 +65,7 @@ func Refusal(operation, reason string) *op.Error {
 	return op.Errorf(op.Denied, "%s is refused: %s", operation, reason)
 }
 
-// ReadOnlyReason is why nothing that changes the cloud or runs code exists.
+// ReadOnlyReason is the refusal for a request to change the cloud or to run code.
 const ReadOnlyReason = "this service is read-only; it never changes the cloud or runs code"
 
 var changingVerbs = []string{
@@ -75,8 +75,8 @@ var changingVerbs = []string{
 }
 
 // NamesAChange reports whether the name of an operation that does not exist
-// asks for a change, so that the refusal can say why it never will. It guards
-// nothing: the cloud client's allow-list does.
+// asks for a change, so that the refusal can explain. It only improves the
+// message: the cloud client's allow-list is what prevents changes.
 func NamesAChange(name string) bool {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(changingVerbs, word) })

@@ -13,7 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Ledger is a small map that every process sees alike.
+// Ledger stores the confirmations: a small map that all processes share.
 type Ledger interface {
 	All(ctx context.Context) (map[string]string, error)
 	// Swap sets a key to next if it still holds old. "" stands for absent.
@@ -45,7 +45,7 @@ func (l RedisLedger) All(ctx context.Context) (map[string]string, error) {
 func (l RedisLedger) Swap(ctx context.Context, key, old, next string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, ledgerTimeout)
 	defer cancel()
-	return swapScript.Run(ctx, l.Client, []string{l.Key}, key, old, next, int(longestConfirmation.Seconds())).Bool()
+	return swapScript.Run(ctx, l.Client, []string{l.Key}, key, old, next, int(maxConfirmationTTL.Seconds())).Bool()
 }
 
 // FileLedger is the path of a file shared by the processes of one data directory.

@@ -89,15 +89,15 @@ func (p *Policy) addRole(name string, role Role) error {
 }
 
 func (c Config) checkLimits() error {
-	const smallestReply = 400
+	const minReplyTokens = 400
 	l := c.Limits
 	switch {
 	case min(l.CallsPerMinute, l.ConversationCalls, l.Repeats) < 1:
 		return errors.New("limits: every limit must be at least 1")
-	case l.ReplyTokens < smallestReply:
-		return fmt.Errorf("limits.reply_tokens must be at least %d", smallestReply)
-	case c.ConfirmationTTL < time.Second || c.ConfirmationTTL > longestConfirmation:
-		return fmt.Errorf("confirmation_ttl must be between 1s and %s", longestConfirmation)
+	case l.ReplyTokens < minReplyTokens:
+		return fmt.Errorf("limits.reply_tokens must be at least %d", minReplyTokens)
+	case c.ConfirmationTTL < time.Second || c.ConfirmationTTL > maxConfirmationTTL:
+		return fmt.Errorf("confirmation_ttl must be between 1s and %s", maxConfirmationTTL)
 	}
 	return nil
 }

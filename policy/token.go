@@ -15,7 +15,7 @@ import (
 	"yclens/internal/secret"
 )
 
-// Grant is what a token stands for.
+// Grant is a token's name, role and flags.
 type Grant struct {
 	Name string `yaml:"name" json:"name"`
 	Role string `yaml:"role" json:"role"`
@@ -45,7 +45,7 @@ func HashSecret(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-const shortestSecret = 16
+const minSecretLength = 16
 
 func (t TokenConfig) secret() (string, error) {
 	if (t.SecretFile == "") == (t.SecretEnv == "") {
@@ -55,8 +55,8 @@ func (t TokenConfig) secret() (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case len(text) < shortestSecret:
-		return "", fmt.Errorf("the secret in %s is shorter than %d characters", t.SecretFile+t.SecretEnv, shortestSecret)
+	case len(text) < minSecretLength:
+		return "", fmt.Errorf("the secret in %s is shorter than %d characters", t.SecretFile+t.SecretEnv, minSecretLength)
 	case op.Printable(text) != text:
 		return "", fmt.Errorf("%s must hold the secret alone, on one line", t.SecretFile+t.SecretEnv)
 	}

@@ -18,10 +18,10 @@ import (
 	"yclens/internal/op"
 )
 
-// retryLimit is how long Retry waits out an outage: enough for a restart.
+// retryLimit is how long Retry waits for an outage to end: enough for a restart.
 const retryLimit = 30 * time.Second
 
-// outageCodes are the server's errors that say nothing against the statement.
+// outageCodes are the server's errors that mean it is unavailable, not that the statement is wrong.
 var outageCodes = []proto.Error{
 	proto.ErrAttemptToReadAfterEOF,
 	proto.ErrAllConnectionTriesFailed,
@@ -72,13 +72,13 @@ func classify(err error) error {
 		if status.StatusCode < http.StatusInternalServerError {
 			return err
 		}
-	case !errors.As(err, new(net.Error)) && !errors.Is(err, ch.ErrAcquireConnTimeout) && !brokeOff(err):
+	case !errors.As(err, new(net.Error)) && !errors.Is(err, ch.ErrAcquireConnTimeout) && !isBrokenConnection(err):
 		return err
 	}
 	return outage{err}
 }
 
-func brokeOff(err error) bool {
+func isBrokenConnection(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
@@ -91,7 +91,7 @@ func hasCode(err error, code proto.Error) bool {
 // read gives a statement that changes nothing a second try on a new connection.
 func (db *DB) read(ctx context.Context, statement func() error) error {
 	err := classify(statement())
-	if IsOutage(err) && ctx.Err() == nil && (brokeOff(err) || db.Embedded()) {
+	if IsOutage(err) && ctx.Err() == nil && (isBrokenConnection(err) || db.Embedded()) {
 		err = classify(statement())
 	}
 	return err

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// User is the account that the engine admits, with its password.
+// User is the account that the engine accepts, with its password.
 const User = "yclens"
 
 // The boot statement logs in as "default" with no password. That account may

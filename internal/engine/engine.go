@@ -1,12 +1,12 @@
 // Package engine runs ClickHouse with nothing to install: chDB's library,
 // loaded by a child copy of this program and reached over loopback HTTP.
 //
-// All processes that use one directory share one engine. Files there settle
-// who does what:
+// All processes that use one directory share one engine. They coordinate through
+// these files in it:
 //
-//	owner.lock     held by the process whose child the engine is
+//	owner.lock     held by the owner: the process that started the engine
 //	endpoint.json  the address and password; absent while the engine starts or stops
-//	busy.lock      shared by every statement, so that a leaving owner can wait for them
+//	busy.lock      shared by every statement, so that an owner that is closing can wait for them
 //	data.lock      held by the engine itself, so that its successor can wait for it
 package engine
 
@@ -28,8 +28,8 @@ import (
 )
 
 const (
-	// drainLimit is how long a leaving owner waits for statements in progress.
-	drainLimit = 20 * time.Second
+	// drainTimeout is how long an owner that is closing waits for statements in progress.
+	drainTimeout = 20 * time.Second
 	// restartDelay keeps an engine that cannot run from being started in a tight loop.
 	restartDelay = time.Second
 )
@@ -54,18 +54,18 @@ type Endpoint struct {
 type Shared struct {
 	dir      string
 	progress io.Writer
-	life     context.Context
-	end      context.CancelFunc
+	open     context.Context // ends with Close
+	close    context.CancelFunc
 	owning   sync.WaitGroup
 
-	mu   sync.Mutex
-	term *term // the latest time that this process became the owner
+	mu     sync.Mutex
+	latest *ownership // nil until this process first becomes the owner
 }
 
-// term is one period of ownership. It ends with Close or with a failed start.
-type term struct {
-	over chan struct{}
-	err  error
+// ownership is one period in which this process runs the engine. It ends with Close or with a failed start.
+type ownership struct {
+	ended chan struct{}
+	err   error
 }
 
 // Open returns a handle on the engine in dir. A first download reports to progress.
@@ -73,15 +73,15 @@ func Open(dir string, progress io.Writer) (*Shared, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	life, end := context.WithCancel(context.Background())
-	return &Shared{dir: dir, progress: progress, life: life, end: end}, nil
+	open, closeHandle := context.WithCancel(context.Background())
+	return &Shared{dir: dir, progress: progress, open: open, close: closeHandle}, nil
 }
 
 // Acquire returns the running engine, starting it if nobody has. Its owner will
 // not stop it until release is called.
 func (s *Shared) Acquire(ctx context.Context) (endpoint Endpoint, release func(), err error) {
 	for {
-		owned, err := s.claim()
+		owned, err := s.tryToOwn()
 		if err != nil {
 			return Endpoint{}, nil, err
 		}
@@ -89,12 +89,12 @@ func (s *Shared) Acquire(ctx context.Context) (endpoint Endpoint, release func()
 		if release != nil || err != nil {
 			return endpoint, release, err
 		}
-		var over chan struct{}
+		var ended chan struct{}
 		if owned != nil {
-			over = owned.over
+			ended = owned.ended
 		}
 		select {
-		case <-over:
+		case <-ended:
 			return Endpoint{}, nil, owned.err
 		case <-ctx.Done():
 			return Endpoint{}, nil, ctx.Err()
@@ -103,31 +103,31 @@ func (s *Shared) Acquire(ctx context.Context) (endpoint Endpoint, release func()
 	}
 }
 
-// claim makes this process the owner if there is none. It returns nil if another process is.
-func (s *Shared) claim() (*term, error) {
+// tryToOwn makes this process the owner if there is none. It returns nil if another process is.
+func (s *Shared) tryToOwn() (*ownership, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.life.Err() != nil {
+	if s.open.Err() != nil {
 		return nil, errClosed
 	}
-	if s.term != nil {
+	if s.latest != nil {
 		select {
-		case <-s.term.over:
+		case <-s.latest.ended:
 		default:
-			return s.term, nil
+			return s.latest, nil
 		}
 	}
 	lock := s.lock("owner.lock")
 	if ok, err := lock.TryLock(); !ok {
 		return nil, err
 	}
-	s.withdraw() // left by an owner that was killed
-	owned := &term{over: make(chan struct{})}
-	s.term = owned
+	s.removeEndpoint() // an owner that was killed may have left the file
+	owned := &ownership{ended: make(chan struct{})}
+	s.latest = owned
 	s.owning.Go(func() {
-		defer close(owned.over)
+		defer close(owned.ended)
 		defer lock.Close()
-		owned.err = s.own()
+		owned.err = s.supervise()
 	})
 	return owned, nil
 }
@@ -153,9 +153,9 @@ func (s *Shared) join() (endpoint Endpoint, release func(), err error) {
 	return Endpoint{}, nil, err
 }
 
-// own keeps an engine running until Close, or until one fails to start.
-func (s *Shared) own() error {
-	library, err := FindLibrary(s.life, s.progress)
+// supervise keeps an engine running until Close, or until one fails to start.
+func (s *Shared) supervise() error {
+	library, err := FindLibrary(s.open, s.progress)
 	if err != nil {
 		return err
 	}
@@ -166,15 +166,15 @@ func (s *Shared) own() error {
 		}
 		earliestRestart := time.After(restartDelay)
 		select {
-		case <-s.life.Done():
-			s.handOver(process)
+		case <-s.open.Done():
+			s.drainAndStop(process)
 			return errClosed
 		case <-process.done:
-			s.withdraw()
+			s.removeEndpoint()
 			slog.Warn("the embedded ClickHouse died; restarting it", "status", process.cmd.ProcessState.String())
 		}
 		select {
-		case <-s.life.Done():
+		case <-s.open.Done():
 			return errClosed
 		case <-earliestRestart:
 		}
@@ -191,7 +191,7 @@ func (s *Shared) start(library string) (*Process, error) {
 		if spec.HTTPPort, err = FreePort(); err != nil {
 			return nil, err
 		}
-		if process, err = Start(s.life, spec); err == nil || s.life.Err() != nil {
+		if process, err = Start(s.open, spec); err == nil || s.open.Err() != nil {
 			break
 		}
 	}
@@ -209,10 +209,10 @@ func (s *Shared) start(library string) (*Process, error) {
 	return process, nil
 }
 
-// handOver makes new statements wait for the next owner, lets those in progress finish, and stops the engine.
-func (s *Shared) handOver(process *Process) {
-	s.withdraw()
-	ctx, cancel := context.WithTimeout(context.Background(), drainLimit)
+// drainAndStop makes new statements wait for the next owner, lets those in progress finish, and stops the engine.
+func (s *Shared) drainAndStop(process *Process) {
+	s.removeEndpoint()
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	busy := s.lock("busy.lock")
 	_, _ = busy.TryLockContext(ctx, pollInterval)
@@ -224,11 +224,11 @@ func (s *Shared) handOver(process *Process) {
 // statement of any other process starts a new one.
 func (s *Shared) Close() {
 	s.mu.Lock()
-	s.end()
+	s.close()
 	s.mu.Unlock()
 	s.owning.Wait()
 }
 
-func (s *Shared) withdraw()                     { _ = os.Remove(s.endpointPath()) }
+func (s *Shared) removeEndpoint()               { _ = os.Remove(s.endpointPath()) }
 func (s *Shared) endpointPath() string          { return filepath.Join(s.dir, "endpoint.json") }
 func (s *Shared) lock(name string) *flock.Flock { return flock.New(filepath.Join(s.dir, name)) }

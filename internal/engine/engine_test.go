@@ -56,6 +56,7 @@ func check(t *testing.T, err error) {
 }
 
 func open(t *testing.T, dir string) *clickhouse.DB {
+	testenv.SkipIfShort(t)
 	db, err := clickhouse.Open(clickhouse.Config{}, dir, os.Stderr)
 	check(t, err)
 	t.Cleanup(func() { _ = db.Close() })
@@ -64,6 +65,7 @@ func open(t *testing.T, dir string) *clickhouse.DB {
 }
 
 func startOwner(t *testing.T, dir string) (owner *exec.Cmd, input io.Closer) {
+	testenv.SkipIfShort(t)
 	owner = exec.CommandContext(t.Context(), os.Args[0])
 	owner.Env = append(os.Environ(), ownerEnv+"="+dir, "GORACE=atexit_sleep_ms=0")
 	input, err := owner.StdinPipe()
@@ -200,6 +202,7 @@ func TestALeavingOwnerFailsNoStatement(t *testing.T) {
 }
 
 func TestAFailedStartSaysWhyAndIsTriedAgain(t *testing.T) {
+	testenv.SkipIfShort(t)
 	library, err := engine.FindLibrary(t.Context(), os.Stderr)
 	check(t, err)
 	db := testenv.Open(t, clickhouse.Config{})

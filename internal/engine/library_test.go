@@ -25,7 +25,7 @@ func standInNPM(t *testing.T) npmPackage {
 		entries.AddFS(fstest.MapFS{"package/index.js": {}, "package/" + libraryName: {Data: []byte("engine")}}),
 		entries.Close(), zipped.Close(),
 		os.WriteFile(filepath.Join(dir, "lib.tgz"), archive.Bytes(), 0o600),
-		os.WriteFile(filepath.Join(dir, "npm"), []byte("#!/bin/sh\n/bin/sleep 0.7\n/bin/cp \"$PATH/lib.tgz\" .\n"), 0o700),
+		os.WriteFile(filepath.Join(dir, "npm"), []byte("#!/bin/sh\nuntil [ -e \"$PATH/go-on\" ]; do /bin/sleep 0.01; done\n/bin/cp \"$PATH/lib.tgz\" .\n"), 0o700),
 	)
 	if err != nil {
 		t.Fatal(err)
@@ -35,13 +35,29 @@ func standInNPM(t *testing.T) npmPackage {
 	return npmPackage{"lib@1", "sha512-" + base64.StdEncoding.EncodeToString(sum[:])}
 }
 
+// display lets the stand-in npm finish once the download's progress has been shown.
+type display struct{ strings.Builder }
+
+func (d *display) Write(text []byte) (int, error) {
+	if bytes.Contains(text, []byte("downloading")) {
+		_ = os.WriteFile(filepath.Join(os.Getenv("PATH"), "go-on"), nil, 0o600) // npm waits until it is there
+	}
+	return d.Builder.Write(text)
+}
+
+// WriteString keeps io.WriteString from going round Write.
+func (d *display) WriteString(text string) (int, error) { return d.Write([]byte(text)) }
+
 func TestFetchKeepsOnlyAnIntactLibrary(t *testing.T) {
 	pkg, path := standInNPM(t), filepath.Join(t.TempDir(), libraryName)
 	tampered := npmPackage{pkg.spec, "sha512-other"}
-	if err := tampered.fetch(t.Context(), path, io.Discard); err == nil || !strings.Contains(err.Error(), "integrity") || isFile(path) {
+	if err := tampered.fetch(t.Context(), path, &display{}); err == nil || !strings.Contains(err.Error(), "integrity") || isFile(path) {
 		t.Fatalf("a package with another checksum: %v", err)
 	}
-	var progress strings.Builder
+	var progress display
+	if err := os.Remove(filepath.Join(os.Getenv("PATH"), "go-on")); err != nil {
+		t.Fatal(err)
+	}
 	if err := pkg.fetch(t.Context(), path, &progress); err != nil {
 		t.Fatal(err)
 	}

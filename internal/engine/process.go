@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// pollInterval paces the waits for a lock or a listener, which a short command pays for.
+// pollInterval is how often a lock or a listener is tried. It is short, because every command that starts the engine waits for it.
 const pollInterval = 3 * time.Millisecond
 
 // Spec describes one engine process.
@@ -34,9 +34,9 @@ type Spec struct {
 
 // Process is a running engine that this process started.
 type Process struct {
-	cmd      *exec.Cmd
-	lifeline *os.File // the child's standard input: it lives while this is open
-	done     chan struct{}
+	cmd   *exec.Cmd
+	stdin *os.File // the child's standard input: the child exits when this is closed
+	done  chan struct{}
 }
 
 // Start runs an engine and returns once it answers queries. It first waits for
@@ -59,7 +59,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	for !answers(ctx, spec) {
 		select {
 		case <-p.done:
-			return nil, fmt.Errorf("the embedded ClickHouse did not start (%s): %s", p.cmd.ProcessState, lastWords(logPath))
+			return nil, fmt.Errorf("the embedded ClickHouse did not start (%s): %s", p.cmd.ProcessState, logTail(logPath))
 		case <-ctx.Done():
 			p.Kill()
 			return nil, ctx.Err()
@@ -103,27 +103,27 @@ func spawn(spec Spec, dataLock *os.File, logPath string) (*Process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	lifeline, held, err := os.Pipe()
+	childEnd, parentEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer lifeline.Close()
+	defer childEnd.Close()
 
 	cmd := exec.Command(self, args...)
 	cmd.Dir = spec.Dir
 	// The engine needs none of the secrets in this process's environment.
 	cmd.Env = []string{childEnv + "=" + spec.Library}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = lifeline, log, log
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = childEnd, log, log
 	cmd.ExtraFiles = []*os.File{dataLock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is the parent's to handle
 	if err := cmd.Start(); err != nil {
-		_ = held.Close()
+		_ = parentEnd.Close()
 		return nil, err
 	}
-	p := &Process{cmd: cmd, lifeline: held, done: make(chan struct{})}
+	p := &Process{cmd: cmd, stdin: parentEnd, done: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()
-		_ = held.Close()
+		_ = parentEnd.Close()
 		close(p.done)
 	}()
 	return p, nil
@@ -146,14 +146,14 @@ func answers(ctx context.Context, spec Spec) bool {
 	return res.StatusCode == http.StatusOK
 }
 
-func lastWords(logPath string) []byte {
+func logTail(logPath string) []byte {
 	text, _ := os.ReadFile(logPath)
 	return bytes.TrimSpace(text[max(0, len(text)-1000):])
 }
 
-// Stop ends the engine in good order and waits for it.
+// Stop shuts the engine down cleanly and waits for it.
 func (p *Process) Stop() {
-	_ = p.lifeline.Close()
+	_ = p.stdin.Close()
 	<-p.done
 }
 

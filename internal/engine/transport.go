@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// refusalLimit is how long a request waits for the owner to notice a dead engine.
-const refusalLimit = 5 * time.Second
+// reconnectTimeout is how long a request waits for the owner to notice a dead engine.
+const reconnectTimeout = 5 * time.Second
 
 // Transport sends each request to whichever engine is running, with its
 // password, so that a connection pool outlives restarts and changes of owner.
@@ -29,7 +29,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	for began := time.Now(); ; {
 		res, err := t.send(req)
 		// A refused connection carried nothing, so even a write can be sent again.
-		if errors.Is(err, syscall.ECONNREFUSED) && time.Since(began) < refusalLimit && pause(req.Context()) == nil {
+		if errors.Is(err, syscall.ECONNREFUSED) && time.Since(began) < reconnectTimeout && pause(req.Context()) == nil {
 			continue
 		}
 		if err != nil && req.Body != nil {
@@ -55,7 +55,7 @@ func (t *transport) send(original *http.Request) (*http.Response, error) {
 		release()
 		return nil, err
 	}
-	res.Body = &heldBody{ReadCloser: res.Body, release: sync.OnceFunc(func() {
+	res.Body = &releasingBody{ReadCloser: res.Body, release: sync.OnceFunc(func() {
 		release()
 		if original.Body != nil {
 			_ = original.Body.Close()
@@ -64,13 +64,13 @@ func (t *transport) send(original *http.Request) (*http.Response, error) {
 	return res, nil
 }
 
-// heldBody keeps the engine from being stopped until the reply has been read.
-type heldBody struct {
+// releasingBody keeps the engine from being stopped until the reply has been read.
+type releasingBody struct {
 	io.ReadCloser
 	release func()
 }
 
-func (b *heldBody) Close() error {
+func (b *releasingBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
 }

@@ -47,7 +47,7 @@ type Entry struct {
 // everything that load depends on, load must not use the call, T must survive
 // JSON, and nobody may modify the result.
 func Cached[T any](ctx context.Context, call *Call, name, key string, load func(context.Context) (T, error)) (T, error) {
-	if call.Cache == nil || call.private.Load() {
+	if call.Cache == nil || call.uncached.Load() {
 		return load(ctx)
 	}
 	entry, err := call.Cache.Fetch(ctx, Lookup{
@@ -59,7 +59,7 @@ func Cached[T any](ctx context.Context, call *Call, name, key string, load func(
 		var none T
 		return none, err
 	}
-	call.sawEntry(entry)
+	call.recordEntry(entry)
 	return entry.Value.(T), nil
 }
 

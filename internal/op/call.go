@@ -13,8 +13,8 @@ import (
 // DefaultBudget is the size that a reply's text must fit, in tokens.
 const DefaultBudget = 1500
 
-// Call is what an operation knows about its caller, and where it notes what
-// its answer rests on. Its methods are safe for concurrent use.
+// Call is what an operation knows about its caller, and where it records the
+// sources of its answer. Its methods are safe for concurrent use.
 type Call struct {
 	ID string
 	// Now is the moment that cost operations answer as of; a backtest sets it in the past.
@@ -27,12 +27,12 @@ type Call struct {
 	// May reports whether the caller could run another operation without
 	// confirmation. Ask it before showing data that belongs to that operation.
 	May func(operation string) bool
-	// Confirm returns nil if a person approved this very call. Otherwise it asks
+	// Confirm returns nil if a person approved this exact call. Otherwise it asks
 	// for approval and returns the error that the operation must return.
 	Confirm func(ctx context.Context, reason string) error
 
-	private atomic.Bool
-	fitted  atomic.Pointer[outline]
+	uncached atomic.Bool
+	fitted   atomic.Pointer[replyShape]
 
 	mu      sync.Mutex
 	sources []string
@@ -41,14 +41,14 @@ type Call struct {
 	staleAt time.Time
 }
 
-// StopCaching keeps what the call loads from now on to itself, as a confirmed call must.
-// Its reply is then no cache hit, whatever it had looked up before.
+// StopCaching makes the call bypass the cache from now on, as a confirmed call must.
+// Its reply then counts as a cache miss, whatever it had looked up before.
 func (c *Call) StopCaching() {
-	c.private.Store(true)
-	c.sawEntry(Entry{State: CacheMiss})
+	c.uncached.Store(true)
+	c.recordEntry(Entry{State: CacheMiss})
 }
 
-// Saw notes a source of the answer and how old its data is. The reply's as_of
+// Saw records a source of the answer and how old its data is. The reply's as_of
 // is the oldest time seen here or in the cache. A zero time names the source only.
 func (c *Call) Saw(source string, asOf time.Time) {
 	c.mu.Lock()
@@ -59,7 +59,7 @@ func (c *Call) Saw(source string, asOf time.Time) {
 	c.asOf = oldest(c.asOf, asOf)
 }
 
-func (c *Call) sawEntry(entry Entry) {
+func (c *Call) recordEntry(entry Entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.asOf = oldest(c.asOf, entry.LoadedAt)
@@ -85,8 +85,8 @@ func (c *Call) Finish(operation string, reply *Reply) *Reply {
 	defer c.mu.Unlock()
 	done := reply.Clone()
 	done.Op = operation
-	if fitted := c.fitted.Load(); fitted == nil || *fitted != reply.outline() {
-		done.trim(c.room())
+	if fitted := c.fitted.Load(); fitted == nil || *fitted != reply.shape() {
+		done.trim(c.contentBudget())
 	}
 	done.Meta = Meta{
 		CallID: c.ID, Source: strings.Join(c.sources, ", "), Cache: CacheMiss,

@@ -69,6 +69,20 @@ func (f Facts) with(key string, value Value) Facts {
 	return append(f, Fact{key, value})
 }
 
+// MarshalJSON implements json.Marshaler.
+func (f Facts) MarshalJSON() ([]byte, error) {
+	members := make([][]byte, len(f))
+	for i, fact := range f {
+		key, _ := json.Marshal(fact.Key) // a string always encodes
+		value, err := json.Marshal(fact.Value)
+		if err != nil {
+			return nil, err
+		}
+		members[i] = slices.Concat(key, []byte(":"), value)
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
+}
+
 // UnmarshalJSON implements json.Unmarshaler.
 func (f *Facts) UnmarshalJSON(object []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(object))

@@ -11,32 +11,32 @@ import (
 // reservedTokens is room for what is added after an operation: origin and notes.
 const reservedTokens = 90
 
-func (c *Call) room() int { return c.Budget - reservedTokens }
+func (c *Call) contentBudget() int { return c.Budget - reservedTokens }
 
 // Fits reports whether a reply is within the call's budget.
 func (c *Call) Fits(reply *Reply) bool {
-	fits := reply.fits(c.room())
+	fits := reply.fits(c.contentBudget())
 	if fits {
-		c.fitted.Store(new(reply.outline()))
+		c.fitted.Store(new(reply.shape()))
 	}
 	return fits
 }
 
-// outline tells whether a reply has been added to since it was measured, which is the dearest step of a cached call.
-type outline struct {
+// replyShape shows whether a reply has grown since it was measured, so that Finish need not measure it again.
+type replyShape struct {
 	reply                           *Reply
 	facts, estimates, tables, notes int
 }
 
-func (r *Reply) outline() outline {
-	return outline{r, len(r.Facts), len(r.Estimates), len(r.Tables), len(r.Notes)}
+func (r *Reply) shape() replyShape {
+	return replyShape{r, len(r.Facts), len(r.Estimates), len(r.Tables), len(r.Notes)}
 }
 
-var drafts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+var textBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (r *Reply) fits(room int) bool {
-	text := drafts.Get().(*bytes.Buffer)
-	defer drafts.Put(text)
+	text := textBuffers.Get().(*bytes.Buffer)
+	defer textBuffers.Put(text)
 	text.Reset()
 	r.writeContent(text)
 	return text.Len() <= room || EstimateTokens(text.String()) <= room
@@ -87,23 +87,23 @@ func (r *Reply) trim(room int) {
 	if r.fits(room) {
 		return
 	}
-	const shortestValue = 120
+	const minValueLength = 120
 	whole := *r
 	rows := 0
 	for _, table := range whole.Tables {
 		rows = max(rows, len(table.Rows))
 	}
 	rows = min(rows, room)
-	for length := room * 4; length > shortestValue; length = length * 3 / 4 {
+	for length := room * 4; length > minValueLength; length = length * 3 / 4 {
 		if *r = whole.cut(rows, length); r.fits(room) {
 			return
 		}
 	}
 	fitting := sort.Search(rows, func(i int) bool {
-		cut := whole.cut(i+1, shortestValue)
+		cut := whole.cut(i+1, minValueLength)
 		return !cut.fits(room)
 	})
-	*r = whole.cut(fitting, shortestValue)
+	*r = whole.cut(fitting, minValueLength)
 }
 
 // cut returns a copy with at most rows rows in a table and length characters in a value.

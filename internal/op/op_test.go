@@ -147,7 +147,7 @@ func TestDataCannotForgeALineOrACell(t *testing.T) {
 	})
 }
 
-func TestAReplySurvivesJSONInBothEncodings(t *testing.T) {
+func TestAReplySurvivesJSON(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringN(1, 20, -1).Draw(t, "text")
 		want := &op.Reply{Op: "test", Meta: op.Meta{CallID: "1", AsOf: time.Unix(1e9, 0).UTC(), Cache: op.CacheHit}}
@@ -161,17 +161,15 @@ func TestAReplySurvivesJSONInBothEncodings(t *testing.T) {
 			want.Table(text, []string{"a", "b"}, [][]string{{text, ""}, {"1", "2"}})
 			want.Note("%s", text)
 		}
-		reflected, err := json.Marshal(want)
+		encoded, err := json.Marshal(want)
 		if err != nil {
 			t.Fatal(err)
 		}
 		var got *op.Reply
-		var byTags, byHand any
-		appended := want.AppendJSON(nil)
-		if err := errors.Join(json.Unmarshal(appended, &got), json.Unmarshal(appended, &byHand), json.Unmarshal(reflected, &byTags)); err != nil {
+		if err := json.Unmarshal(encoded, &got); err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(want, got) + cmp.Diff(byTags, byHand); diff != "" {
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}
 	})

@@ -51,7 +51,7 @@ func (p Param) Help() string {
 	if p.Default != "" && !strings.Contains(p.Description, "default") {
 		parts = append(parts, "default "+p.Default)
 	}
-	if p.max != largestNumber {
+	if p.max != maxNumber {
 		parts = append(parts, fmt.Sprint("at most ", p.max))
 	}
 	return strings.Join(parts, "; ")
@@ -65,7 +65,7 @@ var schemaTypes = map[reflect.Kind]string{
 	reflect.String: "string", reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean",
 }
 
-const largestNumber = 1e15
+const maxNumber = 1e15
 
 func paramsOf(input reflect.Type) []Param {
 	var params []Param
@@ -87,7 +87,7 @@ func paramOf(field reflect.StructField) (Param, error) {
 	p := Param{
 		Name: name, Type: schemaTypes[field.Type.Kind()], Description: field.Tag.Get("desc"),
 		Default: field.Tag.Get("default"), Required: field.Tag.Get("required") == "true",
-		list: field.Type == reflect.TypeFor[List](), max: largestNumber, field: field.Index,
+		list: field.Type == reflect.TypeFor[List](), max: maxNumber, field: field.Index,
 	}
 	if p.list {
 		p.Type = "string"

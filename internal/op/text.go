@@ -119,8 +119,8 @@ func quoteCell(cell string, startsLine bool) string {
 	if isPlain(cell) {
 		return cell
 	}
-	posesAsLine := startsLine && (cell[0] == '[' || cell[0] == '>' || strings.Contains(cell, ": ") || strings.HasSuffix(cell, ":"))
-	if !posesAsLine && cell[0] != '"' && strings.IndexByte(cell, '|') < 0 && isPrintable(cell) {
+	looksLikeLine := startsLine && (cell[0] == '[' || cell[0] == '>' || strings.Contains(cell, ": ") || strings.HasSuffix(cell, ":"))
+	if !looksLikeLine && cell[0] != '"' && strings.IndexByte(cell, '|') < 0 && isPrintable(cell) {
 		return cell
 	}
 	return strings.ReplaceAll(strconv.QuoteToGraphic(cell), "|", `\|`)

@@ -13,7 +13,7 @@ import (
 // DefaultWidth suits parts that mostly wait for another server.
 const DefaultWidth = 8
 
-// headStart is how long the caller works alone. Parts that only read memory end within it, and so start no goroutine.
+// headStart is how long the calling goroutine works before others are started. Parts that only read memory end within it, and so start no goroutine.
 const headStart = 250 * time.Microsecond
 
 // Run calls do for 0 to n-1, at most width at a time, and waits for them all.

@@ -10,8 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"yclens/internal/text"
 )
 
 // Read returns a file's text without the space around it, or the byte order mark that Windows saves.
@@ -20,11 +19,14 @@ func Read(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(content))
-	if text = strings.TrimSpace(text); text == "" {
+	secret, err := text.Decode(content)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	if secret = strings.TrimSpace(secret); secret == "" {
 		return "", fmt.Errorf("%s is empty", path)
 	}
-	return text, err
+	return secret, nil
 }
 
 var variableName = regexp.MustCompile(`^[A-Z]+(_[A-Z0-9]+)*$`)
@@ -34,8 +36,8 @@ func FromFileOrEnv(path, variable string) (string, error) {
 	if path != "" {
 		return Read(path)
 	}
-	if text := strings.TrimSpace(os.Getenv(variable)); text != "" {
-		return text, nil
+	if secret := strings.TrimSpace(os.Getenv(variable)); secret != "" {
+		return secret, nil
 	}
 	if !variableName.MatchString(variable) { // it may be the secret itself, pasted in place of a name
 		return "", errors.New("the setting must name an environment variable that holds the secret; that one is not set")

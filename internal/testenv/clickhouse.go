@@ -42,6 +42,7 @@ func Sharded(t testing.TB) clickhouse.Config {
 // embedded engine of the test's own. Migrate creates the database.
 func Open(t testing.TB, config clickhouse.Config) *clickhouse.DB {
 	t.Helper()
+	SkipIfShort(t)
 	db := must(clickhouse.Open(config, t.TempDir(), os.Stderr))(t)
 	t.Cleanup(func() { _ = db.Close() })
 	return db
@@ -80,6 +81,7 @@ func NewCluster(t testing.TB, shards int) *Cluster {
 
 func startCluster(t testing.TB, dir string, shards int) *Cluster {
 	t.Helper()
+	SkipIfShort(t)
 	library := must(engine.FindLibrary(context.Background(), os.Stderr))(t)
 	c := &Cluster{processes: make([]*engine.Process, shards)}
 	password, members := rand.Text(), ""
@@ -128,7 +130,7 @@ func (c *Cluster) Kill(shard int) { c.processes[shard].Kill() }
 // Restart starts a killed shard again, with its data and ports.
 func (c *Cluster) Restart(t testing.TB, shard int) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitLimit)
 	defer cancel()
 	c.processes[shard] = must(engine.Start(ctx, c.specs[shard]))(t)
 }
@@ -140,6 +142,7 @@ var shared struct {
 
 func sharedCluster(t testing.TB, shards int) *Cluster {
 	t.Helper()
+	SkipIfShort(t)
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.bySize == nil {

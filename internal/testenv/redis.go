@@ -23,6 +23,7 @@ type Redis struct {
 // NewRedis starts a server that ends with the test. The arguments come first on its command line.
 func NewRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
+	SkipIfShort(t)
 	port := must(engine.FreePort())(t)
 	r := &Redis{
 		Addr: engine.Loopback(port),

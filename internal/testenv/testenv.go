@@ -9,8 +9,16 @@ import (
 	"time"
 )
 
-// patience is generous, because test machines are often overloaded.
-const patience = 60 * time.Second
+// waitLimit is generous, because test machines are often overloaded.
+const waitLimit = 60 * time.Second
+
+// SkipIfShort skips a test that starts an engine, Redis, a browser or yclens itself, under `go test -short`.
+func SkipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("starts another process")
+	}
+}
 
 // SharedPath returns a path under the folder "shared" beside the repository,
 // which holds sample data, and skips the test if it is not there.
@@ -27,7 +35,7 @@ func SharedPath(t testing.TB, elem ...string) string {
 // Eventually waits until done reports true, and fails the test if it never does.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !done(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}

@@ -37,10 +37,10 @@ type Client struct {
 	identity    string
 	overall     *limit
 	limits      map[*service]*limit
-	leaving     sync.Mutex // guards each limit's left
+	sendMu      sync.Mutex // guards each limit's lastSent
 	http        *http.Client
 
-	flights singleflight.Group
+	calls   singleflight.Group
 	session atomic.Pointer[session]
 	token   atomic.Pointer[iamToken]
 }
@@ -144,12 +144,12 @@ func (c *Client) call(ctx context.Context, method string, send sender) error {
 }
 
 func (c *Client) attempt(ctx context.Context, s *service, send sender) error {
-	// The token comes first: requests that held their turns while it was fetched would all leave at once.
+	// The token comes first: requests that passed the rate limits while it was being fetched would all be sent at once.
 	token, err := c.currentToken(ctx)
 	if err != nil {
 		return err
 	}
-	if err := c.takeTurn(ctx, s); err != nil {
+	if err := c.waitForRate(ctx, s); err != nil {
 		return err
 	}
 	err = send(ctx, token)

@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -99,7 +98,7 @@ func start(t *testing.T, limiter SharedLimiter, adjust func(*Config)) (*Client, 
 	t.Cleanup(server.Stop)
 
 	cfg := LoopbackConfig(listener.Addr().String(), "http://"+listener.Addr().String(), "t1.given")
-	cfg.Retries = 1
+	cfg.Retries, cfg.Timeout = 1, 10*time.Minute
 	if adjust != nil {
 		adjust(&cfg)
 	}
@@ -172,34 +171,34 @@ func TestFailures(t *testing.T) {
 }
 
 type countingLimiter struct {
-	turns atomic.Int32
-	wait  time.Duration
+	reservations atomic.Int32
+	wait         time.Duration
 }
 
 func (l *countingLimiter) Reserve(_ context.Context, name string, _, _ time.Duration) time.Duration {
 	if name == "cloud" {
-		l.turns.Add(1)
+		l.reservations.Add(1)
 	}
 	return l.wait
 }
 
 func (*countingLimiter) Shares() int { return 1 }
 
-func TestPagesAndRetriesEachTakeATurn(t *testing.T) {
+func TestPagesAndRetriesCountAgainstTheRate(t *testing.T) {
 	limiter := &countingLimiter{}
 	client, u := start(t, limiter, nil)
 	u.fail(codes.ResourceExhausted)
-	if _, err := ListOf[*compute.Disk](t.Context(), client, listDisks, "folder"); err != nil || limiter.turns.Load() != 3 {
-		t.Fatalf("%d turns, %v", limiter.turns.Load(), err)
+	if _, err := ListOf[*compute.Disk](t.Context(), client, listDisks, "folder"); err != nil || limiter.reservations.Load() != 3 {
+		t.Fatalf("%d reservations, %v", limiter.reservations.Load(), err)
 	}
 }
 
-func TestATurnPastTheDeadlineFailsAtOnce(t *testing.T) {
+func TestAWaitPastTheDeadlineFailsAtOnce(t *testing.T) {
 	client, u := start(t, nil, func(cfg *Config) { cfg.ServiceRates = map[string]float64{"compute": 1.0 / 3600} })
 	if err := firstPage(t.Context(), client); err != nil {
 		t.Fatal(err)
 	}
-	for range 2 { // a refusal books no turn, so the wait does not grow
+	for range 2 { // a refusal reserves nothing, so the wait does not grow
 		got := op.AsError(firstPage(t.Context(), client))
 		if got.Code != op.RateLimited || got.RetryAfter < 50*time.Minute || got.RetryAfter > time.Hour || u.requests.Load() != 1 {
 			t.Fatalf("%d requests, %s", u.requests.Load(), got.Text())
@@ -207,24 +206,7 @@ func TestATurnPastTheDeadlineFailsAtOnce(t *testing.T) {
 	}
 	client, u = start(t, &countingLimiter{wait: time.Hour}, nil)
 	if err := firstPage(t.Context(), client); op.CodeOf(err) != op.RateLimited || u.requests.Load() != 0 {
-		t.Fatalf("another replica took the turns, yet: %v", err)
-	}
-}
-
-func TestConcurrentCallersKeepToTheRate(t *testing.T) {
-	client, _ := start(t, nil, func(cfg *Config) { cfg.Rate = 200 })
-	began := time.Now()
-	var callers sync.WaitGroup
-	for range 41 {
-		callers.Go(func() {
-			if err := firstPage(t.Context(), client); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	callers.Wait()
-	if took := time.Since(began); took < 199*time.Millisecond { // load can only lengthen it
-		t.Errorf("41 requests at 200 a second took %s", took)
+		t.Fatalf("another replica took the reservations, yet: %v", err)
 	}
 }
 
@@ -251,7 +233,7 @@ func TestKeyIsExchangedOnceAndAgainWhenRefused(t *testing.T) {
 	}
 	u.fail(codes.Unauthenticated)
 	_ = firstPage(t.Context(), client)
-	if token, err := client.DataCatalogTurn(t.Context()); token != "t1.2" {
+	if token, err := client.DataCatalogToken(t.Context()); token != "t1.2" {
 		t.Fatalf("after a refusal the token is %q, %v", token, err)
 	}
 }

@@ -31,7 +31,7 @@ func (c *Client) connect(ctx context.Context) (*session, error) {
 	if s := c.session.Load(); s != nil {
 		return s, nil
 	}
-	return shared(ctx, c, "connect", func(ctx context.Context) (*session, error) {
+	return runOnce(ctx, c, "connect", func(ctx context.Context) (*session, error) {
 		if s := c.session.Load(); s != nil {
 			return s, nil
 		}
@@ -68,7 +68,7 @@ func (c *Client) resolver(ctx context.Context) (endpoints.EndpointsResolver, err
 	return resolverOf(found.GetEndpoints()), nil
 }
 
-// resolverOf stands in for the SDK's discovery, which leaks a connection on every failed try and seeks the
+// resolverOf replaces the SDK's discovery, which leaks a connection on every failed try and seeks the
 // MCP gateway under another id than the documented one.
 func resolverOf(found []*endpoint.ApiEndpoint) endpoints.EndpointsResolver {
 	addresses := map[string]string{}

@@ -54,9 +54,9 @@ type iamToken struct {
 	renewAt time.Time
 }
 
-// DataCatalogTurn waits for a turn under the rate limits and returns the IAM token,
+// DataCatalogToken waits for the rate limits and returns the IAM token,
 // for one request to the hosted Data Catalog server, which this package does not call itself.
-func (c *Client) DataCatalogTurn(ctx context.Context) (token string, err error) {
+func (c *Client) DataCatalogToken(ctx context.Context) (token string, err error) {
 	err = c.call(ctx, datacatalog.CatalogService_ListCatalogs_FullMethodName, func(_ context.Context, current string) error {
 		token = current
 		return nil
@@ -70,7 +70,7 @@ func (c *Client) currentToken(ctx context.Context) (string, error) {
 	if token := c.token.Load(); token != nil && time.Now().Before(token.renewAt) {
 		return token.value, nil
 	}
-	return shared(ctx, c, "token", func(ctx context.Context) (string, error) {
+	return runOnce(ctx, c, "token", func(ctx context.Context) (string, error) {
 		session, err := c.connect(ctx)
 		if err != nil {
 			return "", err
@@ -89,9 +89,9 @@ func (c *Client) currentToken(ctx context.Context) (string, error) {
 	})
 }
 
-// shared runs one step for all who need it at the same time, and finishes it even if the first of them gives up.
-func shared[T any](ctx context.Context, c *Client, step string, run func(context.Context) (T, error)) (T, error) {
-	result := c.flights.DoChan(step, func() (any, error) {
+// runOnce runs one step for all who need it at the same time, and finishes it even if the first of them gives up.
+func runOnce[T any](ctx context.Context, c *Client, step string, run func(context.Context) (T, error)) (T, error) {
+	result := c.calls.DoChan(step, func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.cfg.Timeout)
 		defer cancel()
 		return run(ctx)

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	longestName         = 80
-	longestRawArguments = 1000
+	maxNameLength       = 80
+	maxRawArgumentBytes = 1000
 )
 
 // Record audits something other than an operation, such as an approval or a
@@ -30,7 +30,7 @@ func (g *Gateway) Record(caller *policy.Caller, action string, args json.RawMess
 func newRecord(caller *policy.Caller, name string) *policy.AuditRecord {
 	return &policy.AuditRecord{
 		CallID: newCallID(), Time: time.Now(), Token: caller.Name, TokenID: caller.TokenID(), User: caller.User,
-		Conversation: caller.Conversation, Via: caller.Via, Operation: op.Shorten(name, longestName), Decision: policy.Deny,
+		Conversation: caller.Conversation, Via: caller.Via, Operation: op.Shorten(name, maxNameLength), Decision: policy.Deny,
 	}
 }
 
@@ -46,7 +46,7 @@ func (g *Gateway) finish(record *policy.AuditRecord, rawArgs json.RawMessage, er
 	record.Time = record.Time.UTC()
 	record.Outcome = policy.OutcomeOK
 	if record.Arguments == nil {
-		record.Arguments = unvalidated(rawArgs)
+		record.Arguments = auditableArguments(rawArgs)
 	}
 	var failure *op.Error
 	if err != nil {
@@ -69,7 +69,7 @@ func (g *Gateway) finish(record *policy.AuditRecord, rawArgs json.RawMessage, er
 	return failure
 }
 
-// observe keeps names that callers made up out of the metrics, where each would stay forever.
+// observe counts unknown operations as "other", since every distinct label would stay in the metrics forever.
 func (g *Gateway) observe(record *policy.AuditRecord) {
 	name := record.Operation
 	if _, known := g.catalog.Load().byName[name]; !known && name != toolindex.SearchToolName {
@@ -78,10 +78,10 @@ func (g *Gateway) observe(record *policy.AuditRecord) {
 	g.options.Observe(name, record)
 }
 
-func unvalidated(args json.RawMessage) json.RawMessage {
-	if len(args) == 0 || len(args) <= longestRawArguments && json.Valid(args) {
+func auditableArguments(args json.RawMessage) json.RawMessage {
+	if len(args) == 0 || len(args) <= maxRawArgumentBytes && json.Valid(args) {
 		return args
 	}
-	quoted, _ := json.Marshal(string(args[:min(len(args), longestRawArguments)])) // a string always encodes
+	quoted, _ := json.Marshal(string(args[:min(len(args), maxRawArgumentBytes)])) // a string always encodes
 	return quoted
 }

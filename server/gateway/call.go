@@ -11,7 +11,7 @@ import (
 	"yclens/policy"
 )
 
-// Call takes one operation along the whole path. Its error is always an *op.Error.
+// Call decides, runs and audits one operation. Its error is always an *op.Error.
 func (g *Gateway) Call(ctx context.Context, caller *policy.Caller, name string, args json.RawMessage) (*op.Reply, error) {
 	var reply *op.Reply
 	err := g.audited(ctx, caller, name, args, func(ctx context.Context, record *policy.AuditRecord) (err error) {
@@ -51,7 +51,7 @@ func (g *Gateway) decideAndRun(
 	catalog := g.catalog.Load()
 	operation, known := catalog.byName[name]
 	if !known {
-		return nil, catalog.unknown(caller, name)
+		return nil, catalog.unknownOperation(caller, name)
 	}
 	decision := caller.Decide(operation)
 	if record.Decision = decision.Mode; decision.Mode == policy.Deny {

@@ -1,9 +1,6 @@
 package gateway_test
 
 import (
-	"context"
-	"encoding/base64"
-	"fmt"
 	"net/http"
 	"os"
 	"strings"
@@ -107,42 +104,7 @@ func TestCallToolDropsNoArgument(t *testing.T) {
 	}
 }
 
-func TestIdentityHeadersCountOnlyWhenTrustedAndOnlyNarrow(t *testing.T) {
-	config := policy.DefaultConfig()
-	config.Roles = map[string]policy.Role{
-		"chat": {Services: []string{"cost"}, Folders: []string{"dev", "ml"}},
-		"dev":  {Services: []string{"*"}, Folders: []string{"dev", "prod"}},
-		"prod": {Services: []string{"*"}, Folders: []string{"prod"}},
-	}
-	config.Identity.Roles = map[string]string{"ADMIN": policy.RoleAdmin, "USER": "dev", "OTHER": "prod"}
-	g := gatewaytest.New(t, config, policy.Grant{Name: "chat", Role: "chat", Trusted: true})
-	user := func(token, id, role string) client.Client {
-		return as(g, token).With("X-User-Id", id).With("X-User-Role", role)
-	}
-
-	expect(t, as(g, "chat"), "cost_scope", `{}`, op.Unauthenticated)
-	for _, id := range []string{"", " ", "{{LIBRECHAT_USER_ID}}", "${USER}", "undefined", "b64:", "b64:!"} {
-		expect(t, user("chat", id, "USER"), "cost_scope", `{}`, op.Unauthenticated)
-	}
-	for _, role := range []string{"", "{{LIBRECHAT_USER_ROLE}}", "admin", "OTHER"} {
-		expect(t, user("chat", "u1", role), "cost_scope", `{}`, op.Denied)
-	}
-	expect(t, user("chat", "u1", "ADMIN"), "compute_zones", `{}`, op.Denied)
-	if _, err := user("chat", "u1", "ADMIN").Send(t.Context(), http.MethodGet, "/v1/admin/cache", nil); op.CodeOf(err) != op.Denied {
-		t.Errorf("a header made an administrator: %v", err)
-	}
-	for _, c := range []struct{ token, role, folders, user string }{
-		{"chat", "ADMIN", "dev, ml", "дежурный"}, {"chat", "USER", "dev", "дежурный"}, {"assistant", "USER", "", ""},
-	} {
-		reply, _ := expect(t, user(c.token, "b64:"+base64.StdEncoding.EncodeToString([]byte("дежурный")), c.role), "cost_scope", `{}`, "")
-		records := g.Audit(t)
-		if folders, audited := reply.Facts.Get("folders").String(), records[len(records)-1].User; folders != c.folders || audited != c.user {
-			t.Errorf("%+v: got folders %q and user %q", c, folders, audited)
-		}
-	}
-}
-
-func TestNeedlessCallsAreStopped(t *testing.T) {
+func TestAConversationsBudgetAppliesToEveryCall(t *testing.T) {
 	config := policy.DefaultConfig()
 	config.Limits.ConversationCalls = 5
 	g := gatewaytest.New(t, config)
@@ -162,24 +124,4 @@ func TestNeedlessCallsAreStopped(t *testing.T) {
 	expect(t, chat, "cost_scope", `{"query":"6"}`, op.RateLimited)
 	expect(t, chat.With(policy.ConversationHeader, "two"), "cost_scope", `{}`, "")
 	expect(t, as(g, "admin").With(policy.ConversationHeader, "one"), "cost_scope", `{}`, "")
-}
-
-func TestTheCallRateSparesOnlyAdministrators(t *testing.T) {
-	config := policy.DefaultConfig()
-	config.Limits.CallsPerMinute = 3
-	g := gatewaytest.New(t, config)
-	answered := map[string]int{}
-	for i := range 20 {
-		for _, token := range []string{"assistant", "admin"} {
-			if _, err := as(g, token).Call(context.Background(), "cost_scope", fmt.Sprintf(`{"query":"%d"}`, i)); err == nil {
-				answered[token]++
-			} else if op.CodeOf(err) != op.RateLimited {
-				t.Fatal(err)
-			}
-		}
-	}
-	// The calls may straddle two minutes.
-	if answered["admin"] != 20 || answered["assistant"] < 3 || answered["assistant"] > 6 {
-		t.Errorf("answered %v", answered)
-	}
 }

@@ -21,15 +21,15 @@ type catalog struct {
 
 // SetOperations replaces the operations on offer.
 func (g *Gateway) SetOperations(operations []*op.Operation) {
-	g.changing.Lock()
-	defer g.changing.Unlock()
+	g.catalogMu.Lock()
+	defer g.catalogMu.Unlock()
 	g.catalog.Store(newCatalog(operations, g.catalog.Load().examples))
 }
 
 // SetExamples replaces the administrator's own search phrases, by operation name.
 func (g *Gateway) SetExamples(examples map[string][]string) {
-	g.changing.Lock()
-	defer g.changing.Unlock()
+	g.catalogMu.Lock()
+	defer g.catalogMu.Unlock()
 	g.catalog.Store(newCatalog(g.Operations(), examples))
 }
 
@@ -83,13 +83,13 @@ func (g *Gateway) Tools(caller *policy.Caller, assistant string) (loaded, deferr
 	return loaded, deferred, nil
 }
 
-// usableBy is the test that keeps a search, or a hint, to what the caller may use.
+// usableBy returns a filter that limits a search or a hint to the operations that the caller may use.
 func (c *catalog) usableBy(caller *policy.Caller) func(name string) bool {
 	return func(name string) bool { return caller.Decide(c.byName[name]).Mode != policy.Deny }
 }
 
-func (c *catalog) unknown(caller *policy.Caller, name string) error {
-	name = op.Shorten(name, longestName)
+func (c *catalog) unknownOperation(caller *policy.Caller, name string) error {
+	name = op.Shorten(name, maxNameLength)
 	if policy.NamesAChange(name) {
 		return policy.Refusal(name, policy.ReadOnlyReason).WithHint("Tell the user to make the change themselves; you can only read.")
 	}

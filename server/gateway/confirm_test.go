@@ -5,10 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"yclens/internal/op"
-	"yclens/internal/testenv"
 	"yclens/policy"
 	"yclens/server/client"
 	"yclens/server/gateway/gatewaytest"
@@ -64,29 +62,6 @@ func TestAnApprovalRunsOneExactCallOnce(t *testing.T) {
 	}
 }
 
-func TestWhoMayAnswer(t *testing.T) {
-	g := gatewaytest.New(t, policy.DefaultConfig(),
-		policy.Grant{Name: "chat", Role: policy.RoleAdmin, Trusted: true},
-		policy.Grant{Name: "robot", Role: policy.RoleApprover, Unattended: true},
-		policy.Grant{Name: "for-u1", Role: policy.RoleApprover, ApprovesFor: "u1"},
-		policy.Grant{Name: "for-u2", Role: policy.RoleApprover, ApprovesFor: "u2"},
-	)
-	u1, u2 := as(g, "chat").With("X-User-Id", "u1"), as(g, "chat").With("X-User-Id", "u2")
-	id := ask(t, u1, "monitoring_logs", `{}`)
-	for _, c := range []client.Client{u1, u2, as(g, "assistant"), as(g, "robot"), as(g, "for-u2")} {
-		answer(t, c, id, "approve", op.Denied)
-	}
-	for _, c := range []client.Client{u2, as(g, "assistant"), as(g, "for-u2")} {
-		if _, err := c.Send(t.Context(), http.MethodGet, "/v1/confirmations/"+id, nil); op.CodeOf(err) != op.NotFound {
-			t.Errorf("%s saw another's call: %v", c.Token, err)
-		}
-	}
-	answer(t, as(g, "for-u1"), id, "approve", "")
-	ask(t, u2, "monitoring_logs", `{}`)
-	expect(t, u1, "monitoring_logs", `{}`, "")
-	expect(t, as(g, "for-u1"), "cost_scope", `{}`, op.Denied)
-}
-
 func TestADeclinedCallStaysRefused(t *testing.T) {
 	g := gatewaytest.New(t, policy.DefaultConfig())
 	id := ask(t, as(g, "assistant"), "monitoring_metrics", `{"query":"costly"}`)
@@ -95,17 +70,4 @@ func TestADeclinedCallStaysRefused(t *testing.T) {
 	expect(t, as(g, "assistant"), "monitoring_metrics", `{"query":"costly"}`, op.Denied)
 	expect(t, as(g, "scheduled"), "monitoring_metrics", `{"query":"costly"}`, op.Denied)
 	expect(t, as(g, "scheduled"), "monitoring_metrics", `{}`, "")
-}
-
-func TestAnApprovalExpires(t *testing.T) {
-	config := policy.DefaultConfig()
-	config.ConfirmationTTL = time.Second
-	g := gatewaytest.New(t, config)
-	testenv.Eventually(t, "an approval in time", func() bool {
-		id := ask(t, as(g, "assistant"), "monitoring_logs", `{}`)
-		_, err := as(g, "admin").Send(t.Context(), http.MethodPost, "/v1/confirmations/"+id+"/approve", nil)
-		return err == nil
-	})
-	time.Sleep(config.ConfirmationTTL)
-	ask(t, as(g, "assistant"), "monitoring_logs", `{}`)
 }

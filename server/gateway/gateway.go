@@ -13,7 +13,7 @@ import (
 	"yclens/policy"
 )
 
-// Options is what a gateway stands on.
+// Options holds a gateway's dependencies and settings.
 type Options struct {
 	Cache         op.Cache
 	Issued        policy.IssuedTokens
@@ -37,7 +37,7 @@ type Gateway struct {
 	options     Options
 	policy      atomic.Pointer[policy.Policy]
 	catalog     atomic.Pointer[catalog]
-	changing    sync.Mutex // orders changes of the catalog
+	catalogMu   sync.Mutex // orders changes of the catalog
 	reloadError atomic.Pointer[string]
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// endless is the one request that stays open until the client leaves.
-const endless = "subscriptions/listen"
+// subscribeMethod is the one request that stays open until the client leaves.
+const subscribeMethod = "subscriptions/listen"
 
 // draining answers the requests that came before the end of the input. The SDK
 // would cancel them, and a script that pipes in its calls would get nothing.
@@ -31,7 +31,7 @@ type drainingConnection struct {
 
 func (c *drainingConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := c.Connection.Read(ctx)
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != endless {
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != subscribeMethod {
 		c.unanswered.Store(request.ID, true)
 	}
 	for errors.Is(err, io.EOF) && c.busy() && c.life.Err() == nil {

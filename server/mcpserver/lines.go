@@ -45,7 +45,7 @@ func framesOf(line []byte) ([]json.RawMessage, *jsonrpc.Error) {
 	switch {
 	case len(line) == 0:
 		return nil, nil
-	case len(line) > largestRequest:
+	case len(line) > maxRequestBytes:
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "a message may have 1 MiB"}
 	case !json.Valid(line):
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "each line must be one JSON value"}

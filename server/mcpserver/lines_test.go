@@ -14,7 +14,7 @@ func TestABadLineDoesNotEndTheSession(t *testing.T) {
 	for name, c := range map[string]struct{ line, answer string }{
 		"not JSON":           {"hello", `"id":null,"error":{"code":-32700`},
 		"not JSON-RPC":       {`{"id":1,"method":"ping"}`, `"id":1,"error":{"code":-32600`},
-		"too long":           {ping(`1,"pad":"` + strings.Repeat("x", largestRequest) + `"`), `"id":1,"error":{"code":-32600`},
+		"too long":           {ping(`1,"pad":"` + strings.Repeat("x", maxRequestBytes) + `"`), `"id":1,"error":{"code":-32600`},
 		"saved by Notepad":   {"\ufeff" + ping("1") + " \r\n", `"id":1,"result"`},
 		"empty batch":        {"[]", `"code":-32600`},
 		"one id twice":       {"[" + ping("1") + "," + ping("1") + "]", `"code":-32600`},

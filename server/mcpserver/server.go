@@ -14,7 +14,7 @@ import (
 	"yclens/toolindex"
 )
 
-const largestRequest = 1 << 20
+const maxRequestBytes = 1 << 20
 
 // Server is one MCP server for all callers. The tool list depends on the caller,
 // and every call, listed or not, must reach the gateway. So the SDK knows a
@@ -47,7 +47,7 @@ func New(g *gateway.Gateway, version string) *Server {
 	s.server.AddTool(&mcp.Tool{Name: dispatcher, InputSchema: json.RawMessage(`{"type":"object"}`)}, s.callTool)
 	s.server.AddReceivingMiddleware(s.handleTools)
 	s.http = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.server }, &mcp.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: largestRequest, PropagateRequestCancellation: true,
+		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequestBytes, PropagateRequestCancellation: true,
 		// The REST server checks Host and Origin on every route, and knows the proxy's names.
 		DisableLocalhostProtection: true,
 	})

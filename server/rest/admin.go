@@ -22,7 +22,7 @@ type Admin struct {
 	Audit *state.Audit
 }
 
-func (s *server) administering(handle handler) handler {
+func (s *server) adminOnly(handle handler) handler {
 	return func(c *gin.Context, caller *policy.Caller) error {
 		if !caller.IsAdmin() {
 			return policy.ErrNotAdmin

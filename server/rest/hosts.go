@@ -13,9 +13,9 @@ import (
 	"yclens/policy"
 )
 
-// refuseForeign keeps a web page from reaching the server through a visitor's
+// checkHostAndOrigin keeps a web page from reaching the server through a visitor's
 // browser, whether across origins or by rebinding its own name to this address.
-func (s *server) refuseForeign(c *gin.Context) {
+func (s *server) checkHostAndOrigin(c *gin.Context) {
 	header := ""
 	switch origin := c.GetHeader("Origin"); {
 	case !s.ownHost(c.Request):
@@ -42,7 +42,7 @@ func (s *server) ownHost(r *http.Request) bool {
 	return strings.EqualFold(name, "localhost") || s.allowed(r.Host)
 }
 
-// ownOrigin takes another port of this machine for foreign: any local program can serve a page there.
+// ownOrigin treats another port of this machine as foreign: any local program can serve a page there.
 func (s *server) ownOrigin(origin, host string) bool {
 	page, err := url.Parse(origin)
 	return err == nil && page.Host != "" && (strings.EqualFold(page.Host, host) || s.allowed(page.Host))

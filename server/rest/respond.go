@@ -8,14 +8,13 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/gin-gonic/gin"
 
 	"yclens/internal/op"
 )
 
-const largestBody = 1 << 20
+const maxBodyBytes = 1 << 20
 
 var statuses = map[op.Code]int{
 	op.InvalidArgument:      http.StatusBadRequest,
@@ -63,19 +62,10 @@ func respond(c *gin.Context, body any) error {
 	return nil
 }
 
-var bodies = sync.Pool{New: func() any { return new([]byte) }}
-
-func respondReply(c *gin.Context, reply *op.Reply) {
-	body := bodies.Get().(*[]byte)
-	defer bodies.Put(body)
-	*body = append(reply.AppendJSON((*body)[:0]), '\n')
-	c.Data(http.StatusOK, "application/json; charset=utf-8", *body)
-}
-
 func readBody(c *gin.Context) ([]byte, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, largestBody))
+	body, err := io.ReadAll(http.MaxBytesReader(c.Writer, c.Request.Body, maxBodyBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, op.Errorf(op.TooLarge, "the request is larger than %d bytes", largestBody)
+		return nil, op.Errorf(op.TooLarge, "the request is larger than %d bytes", maxBodyBytes)
 	}
 	if err != nil {
 		return nil, op.Invalid("the request's body broke off")

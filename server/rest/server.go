@@ -1,4 +1,4 @@
-// Package rest is the HTTP server: the REST routes, and the way in to MCP and the console.
+// Package rest is the HTTP server: the REST routes, and those that lead to MCP and the console.
 package rest
 
 import (
@@ -15,7 +15,7 @@ import (
 	"yclens/server/gateway"
 )
 
-// Options is what the routes stand on.
+// Options holds the routes' dependencies and settings.
 type Options struct {
 	Gateway       *gateway.Gateway
 	Confirmations *policy.Confirmations
@@ -53,40 +53,40 @@ func New(options Options) http.Handler {
 	router.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	router.Match([]string{http.MethodGet, http.MethodHead}, "/readyz", s.ready)
 
-	router.Use(s.refuseForeign)
+	router.Use(s.checkHostAndOrigin)
 	router.GET("/", gin.WrapH(s.Console))
 	router.GET("/console/*file", gin.WrapH(s.Console))
 
-	router.POST("/v1/ops/:name", s.identified(s.call))
-	router.GET("/v1/tools", s.identified(s.tools))
-	router.POST("/v1/tools/search", s.identified(s.search))
-	router.GET("/openapi.json", s.identified(s.openAPI))
-	router.Any("/mcp", s.identified(s.mcp))
-	router.Any("/mcp/", s.identified(s.mcp))
-	router.Any("/mcp/:assistant", s.identified(s.mcp))
+	router.POST("/v1/ops/:name", s.authenticated(s.call))
+	router.GET("/v1/tools", s.authenticated(s.tools))
+	router.POST("/v1/tools/search", s.authenticated(s.search))
+	router.GET("/openapi.json", s.authenticated(s.openAPI))
+	router.Any("/mcp", s.authenticated(s.mcp))
+	router.Any("/mcp/", s.authenticated(s.mcp))
+	router.Any("/mcp/:assistant", s.authenticated(s.mcp))
 
-	router.GET("/v1/policy", s.identified(s.policy))
-	router.GET("/v1/confirmations", s.identified(s.listConfirmations))
-	router.GET("/v1/confirmations/:id", s.identified(s.getConfirmation))
-	router.POST("/v1/confirmations/:id/approve", s.identified(s.answer(policy.Approved)))
-	router.POST("/v1/confirmations/:id/decline", s.identified(s.answer(policy.Declined)))
+	router.GET("/v1/policy", s.authenticated(s.policy))
+	router.GET("/v1/confirmations", s.authenticated(s.listConfirmations))
+	router.GET("/v1/confirmations/:id", s.authenticated(s.getConfirmation))
+	router.POST("/v1/confirmations/:id/approve", s.authenticated(s.answer(policy.Approved)))
+	router.POST("/v1/confirmations/:id/decline", s.authenticated(s.answer(policy.Declined)))
 
-	router.GET("/v1/admin/audit", s.identified(s.audit))
-	router.GET("/v1/admin/cache", s.identified(s.administering(s.cacheStats)))
-	router.PUT("/v1/admin/cache/ttl/:name", s.identified(s.administering(s.setTTL)))
-	router.DELETE("/v1/admin/cache/ttl/:name", s.identified(s.administering(s.resetTTL)))
-	router.POST("/v1/admin/cache/purge", s.identified(s.administering(s.purge)))
-	router.GET("/metrics", s.identified(s.metrics))
+	router.GET("/v1/admin/audit", s.authenticated(s.audit))
+	router.GET("/v1/admin/cache", s.authenticated(s.adminOnly(s.cacheStats)))
+	router.PUT("/v1/admin/cache/ttl/:name", s.authenticated(s.adminOnly(s.setTTL)))
+	router.DELETE("/v1/admin/cache/ttl/:name", s.authenticated(s.adminOnly(s.resetTTL)))
+	router.POST("/v1/admin/cache/purge", s.authenticated(s.adminOnly(s.purge)))
+	router.GET("/metrics", s.authenticated(s.metrics))
 
-	router.NoRoute(s.identified(func(c *gin.Context, _ *policy.Caller) error {
+	router.NoRoute(s.authenticated(func(c *gin.Context, _ *policy.Caller) error {
 		return op.Errorf(op.NotFound, "there is no route %s", op.Shorten(route(c), 100)).
 			WithHint("Call an operation with POST /v1/ops/{name}; GET /openapi.json lists them.")
 	}))
 	return router
 }
 
-// identified also sees to it that every refusal is audited once.
-func (s *server) identified(handle handler) gin.HandlerFunc {
+// authenticated identifies the caller before it runs handle, and audits every refusal once.
+func (s *server) authenticated(handle handler) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		caller, err := s.Gateway.Identify(credentials(c), action(c))
 		if err == nil {

@@ -54,10 +54,6 @@ func (s *server) invoke(c *gin.Context, caller *policy.Caller, name string) (err
 		respondText(c, http.StatusOK, answer.Text())
 		return nil
 	}
-	if reply, ok := answer.(*op.Reply); ok {
-		respondReply(c, reply)
-		return nil
-	}
 	return respond(c, answer)
 }
 

@@ -14,9 +14,7 @@ const auditColumns = "call_id, time, token, token_id, user, conversation, via, o
 
 const (
 	defaultRecords = 100
-	mostRecords    = 1000
-	// shipLag is how long a record can take to arrive from a healthy replica.
-	shipLag = 2 * shipInterval
+	maxRecords     = 1000
 )
 
 // AuditFilter selects records. An empty field matches all.
@@ -38,13 +36,13 @@ type AuditFilter struct {
 // Find returns the matching records of all replicas, newest first. Given a call
 // id that it does not find, it waits a moment for another replica to ship it.
 func (a *Audit) Find(ctx context.Context, filter AuditFilter) ([]policy.AuditRecord, error) {
-	if filter.Limit < 0 || filter.Limit > mostRecords {
-		return nil, op.Invalid("limit must be from 1 to %d", mostRecords)
+	if filter.Limit < 0 || filter.Limit > maxRecords {
+		return nil, op.Invalid("limit must be from 1 to %d", maxRecords)
 	}
 	if err := a.catchUp(ctx); err != nil {
 		return nil, err
 	}
-	for giveUp := time.Now().Add(shipLag); ; {
+	for giveUp := time.Now().Add(a.shipLag); ; {
 		late := time.Now().After(giveUp)
 		records, err := a.find(ctx, filter)
 		if err != nil || len(records) > 0 || filter.CallID == "" || late {

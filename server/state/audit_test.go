@@ -99,14 +99,14 @@ func TestFilesOfOtherProcesses(t *testing.T) {
 	wantCalls(t, audit, state.AuditFilter{}, "321")
 }
 
-func TestAnotherReplicasCallIsFoundAtOnce(t *testing.T) {
+func TestALookupWaitsForAnotherReplicaToShip(t *testing.T) {
 	db := testenv.Open(t, testenv.HTTP(t))
 	asked, _ := newAudit(t, db)
 	other, log := newAudit(t, db)
-	background(t, other.Run)
-	check(t, log.Append(record(1)))
-	testenv.Eventually(t, "the record is shipped", func() bool { return len(files(t, log)) == 0 })
+	asked.WaitForShipping(time.Hour)
+	wantCalls(t, asked, state.AuditFilter{}, "")
 	check(t, log.Append(record(2)))
+	background(t, other.Run)
 	wantCalls(t, asked, state.AuditFilter{CallID: "2"}, "2")
 }
 

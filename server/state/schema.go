@@ -19,7 +19,7 @@ func createTables(l clickhouse.Layout) []string {
 			Clauses: "ORDER BY (kind, key)",
 			ShardBy: "cityHash64(key)",
 		},
-		// A file can be shipped twice, so equal records must meet and merge.
+		// A file can be shipped twice, so equal records must go to one shard, where they are merged.
 		clickhouse.Table{
 			Name: "audit",
 			Columns: `call_id String, time DateTime64(6, 'UTC') CODEC(Delta, ZSTD),

@@ -29,8 +29,8 @@ const (
 	lastShipTimeout = 3 * time.Second
 
 	// One insert takes files up to either limit.
-	shipmentFiles = 200
-	shipmentBytes = 8 << 20
+	maxBatchFiles = 200
+	maxBatchBytes = 8 << 20
 )
 
 // AuditConfig sets how long the audit is kept. Start from DefaultAuditConfig.
@@ -55,11 +55,13 @@ type Audit struct {
 	log      *policy.AuditLog
 	config   AuditConfig
 	shipping *semaphore.Weighted
+	// shipLag is how long a record can take to arrive from a healthy replica.
+	shipLag time.Duration
 }
 
 // NewAudit returns the audit behind this process's log. It dials nothing.
 func NewAudit(db *clickhouse.DB, log *policy.AuditLog, config AuditConfig) *Audit {
-	return &Audit{db: db, log: log, config: config, shipping: semaphore.NewWeighted(1)}
+	return &Audit{db: db, log: log, config: config, shipping: semaphore.NewWeighted(1), shipLag: 2 * shipInterval}
 }
 
 // Run ships every second, and drops expired days every hour, until ctx ends. Then it ships once more.
@@ -97,40 +99,40 @@ func (a *Audit) shipFinished(ctx context.Context) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	var load shipment
-	defer load.release()
+	var files batch
+	defer files.release()
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry.Name(), policy.AuditFileSuffix) {
 			continue
 		}
-		if err := load.take(filepath.Join(a.log.Dir, entry.Name())); err != nil {
+		if err := files.add(filepath.Join(a.log.Dir, entry.Name())); err != nil {
 			return err
 		}
-		if len(load.files) >= shipmentFiles || len(load.lines) >= shipmentBytes {
-			if err := a.send(ctx, &load); err != nil {
+		if len(files.locks) >= maxBatchFiles || len(files.lines) >= maxBatchBytes {
+			if err := a.send(ctx, &files); err != nil {
 				return err
 			}
 		}
 	}
-	return a.send(ctx, &load)
+	return a.send(ctx, &files)
 }
 
-// shipment is the lines of some finished files, which it keeps locked.
-type shipment struct {
-	files []*flock.Flock
+// batch is the lines of some finished files, which it keeps locked.
+type batch struct {
+	locks []*flock.Flock
 	lines []byte
 }
 
-// take adds a file, unless another process is writing or shipping it.
-func (s *shipment) take(path string) error {
+// add adds a file, unless another process is writing or shipping it.
+func (b *batch) add(path string) error {
 	file := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	locked, err := file.TryLock()
 	if locked {
-		s.files = append(s.files, file)
+		b.locks = append(b.locks, file)
 		var content []byte
 		content, err = os.ReadFile(path)
-		// A torn last line belongs to a call that was never answered.
-		s.lines = append(s.lines, content[:bytes.LastIndexByte(content, '\n')+1]...)
+		// An incomplete last line belongs to a call that was never answered.
+		b.lines = append(b.lines, content[:bytes.LastIndexByte(content, '\n')+1]...)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -138,22 +140,22 @@ func (s *shipment) take(path string) error {
 	return err
 }
 
-func (s *shipment) release() {
-	for _, file := range s.files {
+func (b *batch) release() {
+	for _, file := range b.locks {
 		_ = file.Close()
 	}
-	*s = shipment{}
+	*b = batch{}
 }
 
 // send removes files only once they are stored. A crash in between stores them twice, which queries allow for.
-func (a *Audit) send(ctx context.Context, load *shipment) error {
-	defer load.release()
-	if len(load.lines) > 0 {
-		if err := a.insert(ctx, load.lines); err != nil {
+func (a *Audit) send(ctx context.Context, files *batch) error {
+	defer files.release()
+	if len(files.lines) > 0 {
+		if err := a.insert(ctx, files.lines); err != nil {
 			return err
 		}
 	}
-	for _, file := range load.files {
+	for _, file := range files.locks {
 		if err := os.Remove(file.Path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -166,24 +168,24 @@ func (a *Audit) insert(ctx context.Context, lines []byte) error {
 		return err
 	}
 	ctx = ch.Context(ctx, ch.WithSettings(ch.Settings{"max_partitions_per_insert_block": 0})) // a backlog can span many days
-	batch, err := a.db.PrepareBatch(ctx, "INSERT INTO audit ("+auditColumns+")")
+	rows, err := a.db.PrepareBatch(ctx, "INSERT INTO audit ("+auditColumns+")")
 	if err != nil {
 		return err
 	}
-	defer batch.Close()
+	defer rows.Close()
 	for line := range bytes.Lines(lines) {
 		var r policy.AuditRecord
 		if err := json.Unmarshal(line, &r); err != nil {
 			slog.Error("an audit line is damaged and cannot be stored", "line", op.Shorten(string(line), 2000))
 			continue
 		}
-		err := batch.Append(r.CallID, r.Time, r.Token, r.TokenID, r.User, r.Conversation, r.Via, r.Operation,
+		err := rows.Append(r.CallID, r.Time, r.Token, r.TokenID, r.User, r.Conversation, r.Via, r.Operation,
 			string(r.Arguments), string(r.Decision), r.ApprovedBy, r.Outcome, r.Error, string(r.Cache), r.Micros)
 		if err != nil {
 			return err
 		}
 	}
-	return batch.Send()
+	return rows.Send()
 }
 
 // Expire drops the whole UTC days that are past the retention.

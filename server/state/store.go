@@ -30,7 +30,7 @@ const (
 // The kinds of setting. The latest value of a kind and key holds.
 const (
 	kindToken      = "token"      // hash → policy.IssuedToken
-	kindRevocation = "revocation" // hash → time; apart from the token, so that nothing can undo it
+	kindRevocation = "revocation" // hash → time; a separate setting, so that writing the token again cannot undo it
 	kindLifetime   = "lifetime"   // name → duration, or null
 	kindPurge      = "purge"      // name → stamp
 )
@@ -78,14 +78,14 @@ func (s *Store) Refresh(ctx context.Context) error {
 	known := s.known.Load()
 	switch {
 	case err != nil && known == nil:
-		return errors.Join(err, s.adopt(s.readCopy()))
+		return errors.Join(err, s.apply(s.readCopy()))
 	case err != nil:
 		return err
 	case known != nil && slices.Equal(known.settings, settings):
 		return nil
 	}
 	s.writeCopy(settings)
-	return s.adopt(settings)
+	return s.apply(settings)
 }
 
 // Watch refreshes every second until ctx ends.
@@ -93,7 +93,7 @@ func (s *Store) Watch(ctx context.Context) {
 	repeat(ctx, pollInterval, pollTimeout, "read tokens and cache lifetimes", s.Refresh)
 }
 
-func (s *Store) adopt(settings []setting) error {
+func (s *Store) apply(settings []setting) error {
 	next := &snapshot{
 		settings: settings,
 		tokens:   map[string]policy.IssuedToken{},

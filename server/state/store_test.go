@@ -35,7 +35,7 @@ func newReplica(t *testing.T, db *clickhouse.DB, dataDir string) replica {
 	return replica{state.New(db, dataDir, c.SetRules), c}
 }
 
-func (r replica) admits(secret string) bool {
+func (r replica) accepts(secret string) bool {
 	_, ok := r.Token(policy.HashSecret(secret))
 	return ok
 }
@@ -81,7 +81,7 @@ func TestTokenLife(t *testing.T) {
 		successor, err := r.IssueToken(ctx, grant)
 		check(t, err)
 		tokens, err := r.Tokens(ctx)
-		if r.admits(secret) || !r.admits(successor) || len(tokens) != 2 || tokens[0].RevokedAt.IsZero() {
+		if r.accepts(secret) || !r.accepts(successor) || len(tokens) != 2 || tokens[0].RevokedAt.IsZero() {
 			t.Errorf("after a revocation and a new token: %+v, %v", tokens, err)
 		}
 	})
@@ -100,7 +100,7 @@ func TestChangesReachAnotherReplica(t *testing.T) {
 	check(t, admin.SetLifetime(ctx, "vpc", time.Hour))
 	check(t, admin.SetLifetime(ctx, "compute", time.Hour))
 	background(t, other.Watch)
-	testenv.Eventually(t, "the token arrives", func() bool { return other.admits(secret) })
+	testenv.Eventually(t, "the token arrives", func() bool { return other.accepts(secret) })
 	if cached() || !cached() {
 		t.Fatal("the entry was not cached")
 	}
@@ -110,7 +110,7 @@ func TestChangesReachAnotherReplica(t *testing.T) {
 	check(t, admin.ResetLifetime(ctx, "vpc"))
 	check(t, admin.Purge(ctx, "docs"))
 	testenv.Eventually(t, "the purge arrives", func() bool { return !cached() })
-	if other.admits(secret) || other.lifetime("compute_disks") != 0 || other.lifetime("vpc_subnets") != 5*time.Minute {
+	if other.accepts(secret) || other.lifetime("compute_disks") != 0 || other.lifetime("vpc_subnets") != 5*time.Minute {
 		t.Error("a change made before the purge did not arrive")
 	}
 	if err := admin.SetLifetime(ctx, "vpc", -time.Second); op.CodeOf(err) != op.InvalidArgument {
@@ -136,11 +136,11 @@ func TestLastKnownStateHoldsWhileClickHouseIsDown(t *testing.T) {
 		if err := r.Refresh(ctx); op.CodeOf(err) != op.Unavailable {
 			t.Errorf("refresh: %v", err)
 		}
-		if !r.admits(kept) || r.admits(revoked) || r.lifetime("vpc") != time.Hour {
+		if !r.accepts(kept) || r.accepts(revoked) || r.lifetime("vpc") != time.Hour {
 			t.Error("the last known state was lost")
 		}
 	}
-	if elsewhere.Refresh(ctx) == nil || elsewhere.admits(kept) {
+	if elsewhere.Refresh(ctx) == nil || elsewhere.accepts(kept) {
 		t.Error("the copy of another database's tokens was used")
 	}
 	if err := running.RevokeToken(ctx, "kept"); err == nil {

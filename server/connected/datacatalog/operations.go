@@ -20,8 +20,8 @@ const HostedURL = "https://datacatalog-consumer.mcp.cloud.yandex.net/mcp"
 type Cloud interface {
 	// Identity stands for the credential in cache keys.
 	Identity() string
-	// DataCatalogTurn waits for a turn under the rate limits and returns the IAM token for one request.
-	DataCatalogTurn(ctx context.Context) (token string, err error)
+	// DataCatalogToken waits for the rate limits and returns the IAM token for one request.
+	DataCatalogToken(ctx context.Context) (token string, err error)
 }
 
 // CatalogID returns the id of the catalog that a name or id means among those in
@@ -52,7 +52,7 @@ type lineageInput struct {
 // Operations returns the three operations. The address is HostedURL, a stand-in on this machine, or "" for none.
 func Operations(address string, cloud Cloud, catalogID CatalogID) []*op.Operation {
 	r := remote{cloud: cloud, catalogID: catalogID, client: connected.Client{
-		Name: "Data Catalog", URL: address, Timeout: connected.DefaultTimeout, Token: cloud.DataCatalogTurn,
+		Name: "Data Catalog", URL: address, Timeout: connected.DefaultTimeout, Token: cloud.DataCatalogToken,
 	}}
 	return []*op.Operation{
 		op.Define(op.Def[searchInput]{

@@ -24,8 +24,8 @@ type cloud struct {
 	refusal error
 }
 
-func (cloud) Identity() string                                  { return "test" }
-func (c cloud) DataCatalogTurn(context.Context) (string, error) { return c.token, c.refusal }
+func (cloud) Identity() string                                   { return "test" }
+func (c cloud) DataCatalogToken(context.Context) (string, error) { return c.token, c.refusal }
 
 // catalogID shows c2 only to an unrestricted role.
 func catalogID(_ context.Context, call *op.Call, given string) (string, error) {

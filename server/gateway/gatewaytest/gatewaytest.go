@@ -25,6 +25,7 @@ import (
 type Gateway struct {
 	*gateway.Gateway
 	Confirmations *policy.Confirmations
+	Cache         *cache.Cache
 	AuditLog      *policy.AuditLog
 	// Upstream counts the loads that operations made.
 	Upstream atomic.Int64
@@ -43,12 +44,12 @@ func New(t *testing.T, config policy.Config, grants ...policy.Grant) *Gateway {
 			Ledger: policy.FileLedger(filepath.Join(dir, "ledger")), URL: func(id string) string { return "http://localhost/#approvals/" + id },
 		},
 	}
-	memory := cache.New(cache.DefaultConfig(), nil)
-	t.Cleanup(memory.Close)
+	g.Cache = cache.New(cache.DefaultConfig(), nil)
+	t.Cleanup(g.Cache.Close)
 	g.Gateway = gateway.New(gateway.Options{
-		Cache: memory, Budgets: policy.Budgets{Counter: cache.NewCounter(nil)}, Confirmations: g.Confirmations, Audit: g.AuditLog,
+		Cache: g.Cache, Budgets: policy.Budgets{Counter: cache.NewCounter(nil)}, Confirmations: g.Confirmations, Audit: g.AuditLog,
 		Issued: func(string) (policy.IssuedToken, bool) { return policy.IssuedToken{}, false },
-		Log:    slog.New(slog.DiscardHandler), Observe: func(string, *policy.AuditRecord) {}, Timeout: time.Minute,
+		Log:    slog.New(slog.DiscardHandler), Observe: func(string, *policy.AuditRecord) {}, Timeout: time.Hour,
 	})
 	var names policy.Names
 	var operations []*op.Operation
@@ -94,12 +95,17 @@ func (g *Gateway) run(name string) func(context.Context, *op.Call, input) (*op.R
 	}
 }
 
-// Routes returns the REST and MCP routes, without the admin ones.
+// Routes returns the REST and MCP routes. The admin ones need a database, and so a test's own RouteOptions.
 func (g *Gateway) Routes(allowedHosts ...string) http.Handler {
-	return rest.New(rest.Options{
+	return rest.New(g.RouteOptions(allowedHosts...))
+}
+
+// RouteOptions returns the options of Routes.
+func (g *Gateway) RouteOptions(allowedHosts ...string) rest.Options {
+	return rest.Options{
 		Gateway: g.Gateway, Confirmations: g.Confirmations, MCP: mcpserver.New(g.Gateway, "test"), AllowedHosts: allowedHosts,
 		Console: http.NotFoundHandler(), Metrics: http.NotFoundHandler(), Ready: func(context.Context) error { return nil },
-	})
+	}
 }
 
 // Audit returns the records written so far.

@@ -15,7 +15,7 @@ import (
 	"yclens/internal/op"
 )
 
-// lease is how long a replica that died while loading holds the others up. A live one renews it.
+// lease is the lifetime of a loader's lock, and so how long a replica that died while loading delays the others.
 const lease = 3 * time.Second
 
 // build is part of every key: during an upgrade, a value of another shape could decode into a wrong answer.
@@ -26,9 +26,9 @@ var build = sync.OnceValue(func() string {
 	return ""
 })
 
-// slot is a value's place in Redis, with the lock that its loader holds.
-// Without Redis it is always empty and free.
-type slot struct {
+// sharedEntry is the Redis keys of one value and of the lock that its loader holds.
+// Without Redis it is always empty and unlocked.
+type sharedEntry struct {
 	redis *Redis
 	keys  []string
 }
@@ -39,10 +39,10 @@ type sharedRecord struct {
 	encoded  []byte
 }
 
-func (f *flight) slot() slot {
-	sum := sha256.Sum256([]byte(op.Key(build(), strconv.FormatUint(f.rule.epoch, 36), f.lookup.Key)))
-	name := fmt.Sprintf("cache:%s:{%x}", f.lookup.Name, sum) // the braces keep both keys on one cluster node
-	return slot{f.cache.redis, []string{name, name + ":lock"}}
+func (l *loader) sharedEntry() sharedEntry {
+	sum := sha256.Sum256([]byte(op.Key(build(), strconv.FormatUint(l.rule.epoch, 36), l.lookup.Key)))
+	name := fmt.Sprintf("cache:%s:{%x}", l.lookup.Name, sum) // the braces keep both keys on one cluster node
+	return sharedEntry{l.cache.redis, []string{name, name + ":lock"}}
 }
 
 // Both reading scripts reply with a record's time and value, or with nothing.
@@ -72,19 +72,19 @@ return 0`)
 )
 
 // read returns the record if it is newer than after.
-func (s slot) read(ctx context.Context, after time.Time) (sharedRecord, bool) {
-	reply, _ := s.ask(ctx, readScript, after.UnixMicro())
+func (s sharedEntry) read(ctx context.Context, after time.Time) (sharedRecord, bool) {
+	reply, _ := s.query(ctx, readScript, after.UnixMicro())
 	return parseRecord(reply)
 }
 
-// readOrLock returns a value newer than after, or else the right to load it.
-// While another replica has that right, it waits.
-func (s slot) readOrLock(ctx context.Context, after time.Time) (record sharedRecord, unlock func(), err error) {
+// readOrLock returns a value newer than after, or else takes the lock to load it.
+// While another replica holds the lock, it waits.
+func (s sharedEntry) readOrLock(ctx context.Context, after time.Time) (record sharedRecord, unlock func(), err error) {
 	holder := rand.Text()
 	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, 100*time.Millisecond) {
-		reply, answered := s.ask(ctx, readOrLockScript, after.UnixMicro(), holder, lease.Milliseconds())
+		reply, answered := s.query(ctx, readOrLockScript, after.UnixMicro(), holder, lease.Milliseconds())
 		if len(reply) == 1 {
-			return sharedRecord{}, s.hold(ctx, holder), nil
+			return sharedRecord{}, s.renewLock(ctx, holder), nil
 		}
 		if record, found := parseRecord(reply); found || !answered {
 			return record, func() {}, nil
@@ -97,8 +97,8 @@ func (s slot) readOrLock(ctx context.Context, after time.Time) (record sharedRec
 	}
 }
 
-// hold renews the lock until unlock is called.
-func (s slot) hold(ctx context.Context, holder string) (unlock func()) {
+// renewLock renews the lock until unlock is called.
+func (s sharedEntry) renewLock(ctx context.Context, holder string) (unlock func()) {
 	done := make(chan struct{})
 	go func() {
 		for tick := time.Tick(lease / 3); ; {
@@ -116,11 +116,11 @@ func (s slot) hold(ctx context.Context, holder string) (unlock func()) {
 	}
 }
 
-func (s slot) write(ctx context.Context, record sharedRecord, keepFor time.Duration) {
+func (s sharedEntry) write(ctx context.Context, record sharedRecord, keepFor time.Duration) {
 	_, _ = s.redis.run(ctx, writeScript, s.keys, record.loadedAt.UnixMicro(), record.encoded, keepFor.Milliseconds())
 }
 
-func (s slot) ask(ctx context.Context, script *redis.Script, args ...any) (reply []string, answered bool) {
+func (s sharedEntry) query(ctx context.Context, script *redis.Script, args ...any) (reply []string, answered bool) {
 	result, err := s.redis.run(ctx, script, s.keys, args...)
 	if err == nil {
 		reply, err = result.StringSlice()

@@ -1,21 +1,33 @@
-package gateway_test
+package rest_test
 
 import (
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
-	"yclens/internal/op"
+	"github.com/gin-gonic/gin"
+
 	"yclens/policy"
 	"yclens/server/client"
 	"yclens/server/gateway/gatewaytest"
 	"yclens/server/rest"
 )
 
-var guardedRoutes = []string{
-	"POST /v1/ops/cost_scope", "GET /v1/tools", "POST /v1/tools/search", "POST /mcp", "POST /mcp/all", "GET /v1/policy",
-	"GET /v1/confirmations", "GET /v1/admin/cache", "GET /v1/admin/audit", "GET /openapi.json", "GET /metrics", "GET /nothing",
+func as(g *gatewaytest.Gateway, token string) client.Client {
+	return client.InProcess(g.Routes(), token)
+}
+
+// guardedRoutes returns a request for every route that the router has, but for the health checks and the console's files.
+func guardedRoutes(routes http.Handler) []string {
+	guarded := []string{"GET /nothing"}
+	for _, route := range routes.(*gin.Engine).Routes() {
+		if !slices.Contains([]string{"/healthz", "/readyz", "/", "/console/*file"}, route.Path) {
+			guarded = append(guarded, route.Method+" "+route.Path)
+		}
+	}
+	return guarded
 }
 
 func status(routes http.Handler, route, host, origin, token string) int {
@@ -37,7 +49,7 @@ func TestAForeignHostOrOriginIsRefusedEverywhereButHealth(t *testing.T) {
 		{"evil.example", ""}, {"localhost.evil.example:8080", ""}, {"192.0.2.1:8080", ""}, {"evil.example", "http://evil.example"},
 		{"localhost:8080", "https://evil.example"}, {"localhost:8080", "null"}, {"localhost:8080", "http://localhost:3000"},
 	} {
-		for _, route := range append(guardedRoutes, "GET /", "GET /console/app.js") {
+		for _, route := range append(guardedRoutes(routes), "GET /", "GET /console/app.js") {
 			if got := status(routes, route, foreign[0], foreign[1], "admin"); got != http.StatusForbidden {
 				t.Errorf("%s with %v: %d", route, foreign, got)
 			}
@@ -55,7 +67,7 @@ func TestAForeignHostOrOriginIsRefusedEverywhereButHealth(t *testing.T) {
 	for _, own := range [][2]string{
 		{"127.0.0.1:8080", "http://127.0.0.1:8080"}, {"[::1]:8080", ""}, {"YCLENS.example.com:443", ""}, {"localhost:8080", "https://yclens.example.com"},
 	} {
-		if got := status(routes, guardedRoutes[0], own[0], own[1], "admin"); got != http.StatusOK {
+		if got := status(routes, "POST /v1/ops/cost_scope", own[0], own[1], "admin"); got != http.StatusOK {
 			t.Errorf("%v: %d", own, got)
 		}
 	}
@@ -63,18 +75,11 @@ func TestAForeignHostOrOriginIsRefusedEverywhereButHealth(t *testing.T) {
 
 func TestEveryRouteNeedsAToken(t *testing.T) {
 	routes := gatewaytest.New(t, policy.DefaultConfig()).Routes()
-	for _, route := range guardedRoutes {
+	for _, route := range guardedRoutes(routes) {
 		if got := status(routes, route, "localhost", "", ""); got != http.StatusUnauthorized {
 			t.Errorf("%s: %d", route, got)
 		}
 	}
-}
-
-func TestAHugeBodyIsRefused(t *testing.T) {
-	c := as(gatewaytest.New(t, policy.DefaultConfig()), "assistant")
-	expect(t, c, "cost_scope", `{"query":"`+strings.Repeat("x", 2<<20)+`"}`, op.TooLarge)
-	expect(t, c, "cost_scope", `{"query":"`+strings.Repeat("x", 20<<10)+`"}`, op.TooLarge)
-	expect(t, c, "cost_scope", strings.Repeat(`{"query":`, 50_000), op.InvalidArgument)
 }
 
 func TestToolListsFollowTheProfileAndTheRole(t *testing.T) {

@@ -1,4 +1,4 @@
-package gateway_test
+package policycheck_test
 
 import (
 	"bytes"
