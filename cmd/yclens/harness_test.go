@@ -18,6 +18,7 @@ import (
 
 	"yclens/internal/datadir"
 	"yclens/internal/op"
+	"yclens/internal/testenv"
 	"yclens/server/client"
 )
 
@@ -58,6 +59,7 @@ type outcome struct {
 // try runs a command on a data directory to its end.
 func try(t testing.TB, dir string, args ...string) outcome {
 	t.Helper()
+	testenv.SkipIfShort(t)
 	var stdout, stderr bytes.Buffer
 	cmd := program(append([]string{"--data-dir", dir}, args...)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -90,6 +92,7 @@ type server struct {
 // startServer runs a command that serves, on a free port, until the test ends.
 func startServer(t testing.TB, dir string, args ...string) *server {
 	t.Helper()
+	testenv.SkipIfShort(t)
 	s, err := launch(dir, args...)
 	if err != nil {
 		t.Fatal(err)
@@ -169,6 +172,7 @@ var shared struct {
 // sharedDemo is one demo for all the tests that change nothing lasting in it.
 func sharedDemo(t testing.TB) *server {
 	t.Helper()
+	testenv.SkipIfShort(t)
 	shared.once.Do(func() {
 		var dir string
 		if dir, shared.err = os.MkdirTemp("", "yclens-demo-"); shared.err == nil {
