@@ -75,6 +75,26 @@ func TestSearch(t *testing.T) {
 	l.refuses("docs_search", `{"query":"`+strings.Repeat("disk ", 500)+`"}`, op.TooLarge, "longer than 2000 characters")
 }
 
+func TestSearchFilters(t *testing.T) {
+	l := sampleLibrary(t)
+	for args, want := range map[string][]string{
+		`"query":"clusters"`:                   {"managed-kafka/index", "managed-kubernetes/index"},
+		`"query":"clusters","service":"kafka"`: {"managed-kafka/index"},
+		`"query":"brokers","service":"k8s"`:    nil,
+		`"query":"xorg","service":"compute"`:   {"compute/only"}, // found in the other language
+		`"query":"xorg","service":"storage"`:   nil,
+		`"query":"xorg","lang":"en"`:           nil,
+	} {
+		var got []string
+		for _, table := range l.Must(t, "docs_search", "{"+args+"}").Tables {
+			got = slices.Sorted(slices.Values(table.Column("page")))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s finds %q, want %q", args, got, want)
+		}
+	}
+}
+
 func TestARunbookCanOutrankOfficialPages(t *testing.T) {
 	l := sampleLibrary(t)
 	l.add(files{"night.md": "# Stopping test machines at night\n\nA timer stops each virtual machine."}.write(t, t.TempDir()), Options{})
