@@ -28,9 +28,9 @@ func TestFOCUSSample(t *testing.T) {
 		t.Errorf("the reply has %d tokens", tokens)
 	}
 	d.want("cost_allocation; period=2024-09; label=environment", "dev|18.20", "prod|2.04", "(none)|0.27", "rounding|0.01")
-	d.want("cost_statement; month=2024-09", "other credits|-2.61", "vat: only if")
-	d.want("cost_breakdown", "status: no data", "~unknown, not zero. Data covers 2024-09-01..2024-09-30", "!total")
-	d.want("cost_forecast", "~No forecast: the billing data ends on 2024-09-30", "!estimated")
+	d.want("cost_statement; month=2024-09", "other credits|-2.61", "vat: only if the FOCUS file has tax rows")
+	d.want("cost_breakdown", "status: no data", "unknown, not zero. Data covers 2024-09-01..2024-09-30", "!total")
+	d.want("cost_forecast", "No forecast: the billing data ends on 2024-09-30", "!estimated")
 	for _, by := range []string{"folder", "resource", "sku,label.environment"} {
 		checkSums(t, d.ask("cost_breakdown; period=2024-09; top=1000; by="+by))
 	}
@@ -43,24 +43,24 @@ func TestFlatSpendHasNotChangedOnAnyDay(t *testing.T) {
 		d.on(today.String()).want("cost_summary", "change_pct: 0.0%", "!movers", "!change_from_credits")
 		d.on(today.String()).want("cost_compare", "change_pct: 0.0%")
 	}
-	d.on("2026-03-31").want("cost_compare", "period: 2026-03-01..2026-03-28", "against: 2026-02-01..2026-02-28", "change: 0.00")
-	d.on("2026-03-05").want("cost_compare; period=2026-03-01..2026-03-05", "against: 2026-02-01..2026-02-04", "change: 0.00")
-	d.on("2026-03-10").want("cost_compare; against=2026-01", "against: 2026-01-01..2026-01-09", "change: 0.00")
-	d.want("cost_summary; period=2026-03", "before: 2604.14", "change_for_equal_days: 0.00", "change_pct: 0.0%", "~the earlier 28 are scaled to 31")
-	d.want("cost_compare; period=2026-03", "change: 279.02", "per_day_change_pct: 0.0%", "days|279.02\nusage|0.00\nprice|0.00\ncredits|0.00")
-	d.want("cost_compare; against=last_year", "~Nothing to compare: 2025-04-01 has", "!change")
+	d.on("2026-03-31").want("cost_compare", "period: 2026-03-01..2026-03-28", "against: 2026-02-01..2026-02-28", "change: 0.00 RUB")
+	d.on("2026-03-05").want("cost_compare; period=2026-03-01..2026-03-05", "against: 2026-02-01..2026-02-04", "change: 0.00 RUB")
+	d.on("2026-03-10").want("cost_compare; against=2026-01", "against: 2026-01-01..2026-01-09", "change: 0.00 RUB")
+	d.want("cost_summary; period=2026-03", "before: 2604.14 RUB", "change_for_equal_days: 0.00 RUB", "change_pct: 0.0%", "the earlier 28 are scaled to 31")
+	d.want("cost_compare; period=2026-03", "change: 279.02 RUB", "per_day_change_pct: 0.0%", "days|279.02\nusage|0.00\nprice|0.00\ncredits|0.00")
+	d.want("cost_compare; against=last_year", "Nothing to compare: 2025-04-01 has", "!change")
 }
 
 func TestADayExportedBeforeItEndedIsUnfinished(t *testing.T) {
 	t.Parallel()
 	stopped := charge{day: day("2026-10-10"), folder: "prod", cost: "40", exported: day("2026-10-10").Time().Add(7 * time.Hour)}
 	d := newDesk(t, "2026-10-13", daily("2026-08-01..2026-10-09", charge{folder: "prod", cost: "100"}), []charge{stopped})
-	d.want("cost_summary", "total: 940.00", "compared: 2026-10-01..2026-10-09 against", "change_pct: 0.0%", "estimated total: 3100.00",
-		"note: No billing data for 2026-10-11..2026-10-13", "note: 2026-10-10 is only partly billed")
-	d.want("cost_anomalies", "anomalies: 0", "~Only 2026-09-13..2026-10-09 was checked")
+	d.want("cost_summary", "total: 940.00 RUB", "compared: 2026-10-01..2026-10-09 against 2026-09-01..2026-09-09", "change_pct: 0.0%", "estimated total: 3100.00 RUB",
+		"No billing data for 2026-10-11..2026-10-13", "2026-10-10 is only partly billed")
+	d.want("cost_anomalies", "anomalies: 0", "Only 2026-09-13..2026-10-09 was checked")
 
 	d.load("later.csv", daily("2026-10-11..2026-10-12", charge{folder: "prod", cost: "100"}))
-	d.want("cost_trend", "2026-10-10|40.00", "note: Incomplete, as last exported before the day ended: 2026-10-10.")
+	d.want("cost_trend", "2026-10-10|40.00", "Incomplete, as last exported before the day ended: 2026-10-10.")
 }
 
 func TestReloadsShowInTheNextCall(t *testing.T) {
@@ -72,25 +72,25 @@ func TestReloadsShowInTheNextCall(t *testing.T) {
 	for _, name := range []string{"2026-09-01", "2026-09-02"} {
 		d.load(name+".csv", daily(name, vm))
 	}
-	d.want(question, "total: 20.00")
+	d.want(question, "total: 20.00 RUB")
 	d.load("download.csv", daily("2026-09-01..2026-09-02", vm))
-	d.want(question, "total: 20.00")
+	d.want(question, "total: 20.00 RUB")
 
 	vm.exported, disk.exported = day("2026-11-01").Time(), day("2026-11-01").Time()
 	d.load("2026-09-02.csv", daily("2026-09-02", vm, disk))
-	d.want(question, "total: 21.00")
+	d.want(question, "total: 21.00 RUB")
 	disk.exported = disk.exported.Add(time.Hour)
 	d.load("2026-09-02.csv", daily("2026-09-02", disk))
-	d.want(question, "total: 11.00")
+	d.want(question, "total: 11.00 RUB")
 }
 
 func TestALateFOCUSRowJoinsItsMonthAsARestatement(t *testing.T) {
 	t.Parallel()
 	const header = "BillingAccountId,BillingPeriodStart,ChargePeriodStart,BilledCost,BillingCurrency,ServiceName,ChargeCategory\n"
 	d := newDesk(t, "2026-11-20")
-	d.loadText("september.csv", header+"a,2026-09-01T00:00:00Z,2026-09-30T00:00:00Z,10,USD,S3,Usage\n")
-	d.loadText("october.csv", header+"a,2026-10-01T00:00:00Z,2026-09-30T23:00:00Z,2,USD,S3,Usage\na,2026-10-01T00:00:00Z,2026-10-01T00:00:00Z,5,USD,S3,Usage\n")
-	d.want("cost_statement; month=2026-09", "total: 12.00 USD", "restated_since: 2.00 USD", "first_loaded: ", "!first_complete")
+	d.loadText("september.csv", header+"a,2026-09-01T00:00:00Z,2026-09-30T00:00:00Z,10,USD,S3,Usage")
+	d.loadText("october.csv", header+"a,2026-10-01T00:00:00Z,2026-09-30T23:00:00Z,2,USD,S3,Usage\na,2026-10-01T00:00:00Z,2026-10-01T00:00:00Z,5,USD,S3,Usage")
+	d.want("cost_statement; month=2026-09", "total: 12.00 USD", "restated_since: 2.00 USD", "first_loaded", "!first_complete")
 	d.want("cost_breakdown; period=2026-10", "total: 5.00 USD")
 }
 
@@ -111,22 +111,22 @@ func TestBreakdown(t *testing.T) {
 		),
 	)
 	const september = "cost_breakdown; period=last_month; "
-	d.want(september+"by=folder", "total: 400.00", "new-name|300.00|75.0\n(none)|70.00|17.5\ndust|12.00|3.0\ntwin (t2)|8.00|2.0\ntwin (t1)|7.00|1.8\ndeleted|3.00|0.8", "!old-name")
-	d.want(september+"basis=gross", "total: 430.00")
-	d.want(september+"basis=before_grants", "total: 420.00")
+	d.want(september+"by=folder", "total: 400.00 RUB", "new-name|300.00|75.0\n(none)|70.00|17.5\ndust|12.00|3.0\ntwin (t2)|8.00|2.0\ntwin (t1)|7.00|1.8\ndeleted|3.00|0.8", "!old-name")
+	d.want(september+"basis=gross", "total: 430.00 RUB")
+	d.want(september+"basis=before_grants", "total: 420.00 RUB")
 	d.want(september+"by=sku", "Core, 100%|300.00|75.0|120|hour|2.5", "!Ядро")
 	d.want(september+"by=resource; top=3", "vm|300.00", "(none)|88.00", "fn0|0.00", "other (2999)|12.00")
 	d.want(september+"by=label.TEAM", "ML|8.00", "“rounding”|7.00")
-	d.want(september+`filter=SKU="core, 100%"`, "total: 300.00")
-	d.want(september+"filter=sku='Core,\u00a0 100%'", "total: 300.00")
-	d.want(september+"filter=folder=t1,Folder=DUST", "total: 19.00")
-	d.want(september+"filter=label.team=ml,service=compute", "total: 8.00")
-	d.want(september+"filter=folder=dust,service=Support", "~Nothing that matches", "!total")
+	d.want(september+`filter=SKU="core, 100%"`, "total: 300.00 RUB")
+	d.want(september+"filter=sku='Core,\u00a0 100%'", "total: 300.00 RUB")
+	d.want(september+"filter=folder=t1,Folder=DUST", "total: 19.00 RUB")
+	d.want(september+"filter=label.team=ml,service=compute", "total: 8.00 RUB")
+	d.want(september+"filter=folder=dust,service=Support", "Nothing that matches", "!total")
 
 	for _, by := range []string{"account", "cloud", "folder", "service", "sku", "resource", "label.team"} {
 		for _, row := range d.ask(september + "top=6; by=" + by).Tables[0].Rows {
 			if !strings.HasPrefix(row[0], "other (") {
-				d.want(fmt.Sprintf(`%sfilter=%s="%s"`, september, by, row[0]), "total: "+row[1])
+				d.want(fmt.Sprintf(`%sfilter=%s="%s"`, september, by, row[0]), "total: "+row[1]+" RUB")
 			}
 		}
 	}
@@ -145,12 +145,12 @@ func TestBreakdown(t *testing.T) {
 		"resource=fn299x":      "no billed resource",
 		"resource=n2999":       "Nearest: fn2999",
 	} {
-		d.want(september+"filter="+filter, "error: invalid_argument", "~"+part)
+		d.want(september+"filter="+filter, "error: invalid_argument", part)
 	}
 	d.want(september+"by=folder,sku,cloud", "error: invalid_argument")
-	d.want("cost_breakdown; period=soon", "error: invalid_argument", "~Today is 2026-10-20")
+	d.want("cost_breakdown; period=soon", "error: invalid_argument", "Today is 2026-10-20")
 	d.want("cost_breakdown; period=2027-01", "status: no data")
-	d.on("2026-09-04").want("cost_breakdown", "period: 2026-09-01..2026-09-04", "total: 52.00", "status: provisional")
+	d.on("2026-09-04").want("cost_breakdown", "period: 2026-09-01..2026-09-04", "total: 52.00 RUB", "status: provisional")
 
 	t.Run("a cut ranking goes on at its cursor", func(t *testing.T) {
 		d, seen := d.in(t), map[string]bool{}
@@ -174,20 +174,20 @@ func TestMissingDaysAreNotZero(t *testing.T) {
 	t.Parallel()
 	main, second := charge{folder: "prod", cost: "10"}, charge{account: "second", folder: "lab", service: "GPU", cost: "1"}
 	d := newDesk(t, "2026-10-20", daily("2026-08-01..2026-09-09", main, second), daily("2026-09-12..2026-10-20", main), daily("2026-09-12..2026-09-28", second))
-	d.want("cost_trend; period=2026-09-08..2026-09-12", "2026-09-09|11.00\n2026-09-12|11.00", "note: No billing data for 2026-09-10..2026-09-11")
-	d.want("cost_trend; period=2026-09-27..2026-09-29; filter=folder=lab", "2026-09-28|1.00", "!2026-09-29|", "note: No billing data for 2026-09-29")
-	d.want("cost_trend; period=2026-09-27..2026-09-29", "2026-09-29|10.00", "note: No data for account second after 2026-09-28")
+	d.want("cost_trend; period=2026-09-08..2026-09-12", "2026-09-09|11.00\n2026-09-12|11.00", "No billing data for 2026-09-10..2026-09-11")
+	d.want("cost_trend; period=2026-09-27..2026-09-29; filter=folder=lab", "2026-09-28|1.00", "!2026-09-29|", "No billing data for 2026-09-29")
+	d.want("cost_trend; period=2026-09-27..2026-09-29", "2026-09-29|10.00", "No data for account second after 2026-09-28")
 	d.want("cost_trend; period=2026-Q3; by=service", "[RUB] month|amount|days|Compute|GPU\n2026-08|341.00|31|310.00|31.00\n2026-09|306.00|28|280.00|26.00", "!2026-07|")
 	d.want("cost_trend; period=2026-09-01..2026-09-15; step=week", "2026-09-01|66.00|6\n2026-09-07|55.00|5\n2026-09-14|22.00|2")
 	d.want("cost_summary; period=2026-09; filter=account=main", "change_pct: 0.0%")
-	d.want("cost_scope", "loaded: 2026-08-01..2026-10-20", "folders: lab, prod", "~2026-09-10..2026-09-11")
+	d.want("cost_scope", "loaded: 2026-08-01..2026-10-20", "folders: lab, prod", "2026-09-10..2026-09-11")
 	d.want("cost_scope; list=folder; query=LA", "count: 1", "lab|id-lab")
-	d.on("2026-09-20").want("cost_forecast; filter=account=main", "spent: 170.00", "estimated total: 300.00", "~fills in 2026-09-10..2026-09-11")
+	d.on("2026-09-20").want("cost_forecast; filter=account=main", "spent: 170.00 RUB", "estimated total: 300.00 RUB", "fills in 2026-09-10..2026-09-11")
 
 	d.budget = 300
 	reply := d.ask("cost_trend; period=2026; step=day")
 	checkSums(t, reply)
-	d.want("cost_trend; period=2026; step=day", "2026-10-20|10.00", "~Cut to fit: other holds 2026-01-01..")
+	d.want("cost_trend; period=2026; step=day", "2026-10-20|10.00", "Cut to fit: other holds 2026-01-01..")
 }
 
 func TestCompareExplainsTheChange(t *testing.T) {
@@ -203,7 +203,7 @@ func TestCompareExplainsTheChange(t *testing.T) {
 			charge{service: "Refunds", sku: "refund", cost: "0", otherwise: "-60"}),
 	)
 	// A day cost 94 and now costs 82. Usage is (20 - 5 + 2) a day, price 24 and credits (6 - 59).
-	d.want("cost_compare; period=2026-09", "total: 2460.00", "before: 2914.00", "change: -454.00", "!_items",
+	d.want("cost_compare; period=2026-09", "total: 2460.00 RUB", "before: 2914.00 RUB", "change: -454.00 RUB", "!_items",
 		"days|-94.00\nusage|510.00\nprice|720.00\ncredits|-1590.00",
 		"Refunds|-1800.00|-1769.00|\nCompute|4200.00|1410.00|+50.5%\nOld|0.00|-155.00|gone\nNew|60.00|60.00|new")
 	d.want("cost_compare; period=2026-09; top=3", "new_items: 1", "!gone_items", "other (1)|60.00|60.00")
@@ -220,18 +220,18 @@ func TestAllocation(t *testing.T) {
 		charge{service: "Support", cost: "100"},
 	))
 	const byTeam = "cost_allocation; period=2026-09-01; label=team"
-	d.want(byTeam, "total: 250.00", "direct: 100.00", "shared: 100.00", "unlabelled: 50.00", "coverage: 40.0%",
+	d.want(byTeam, "total: 250.00 RUB", "direct: 100.00 RUB", "shared: 100.00 RUB", "unlabelled: 50.00 RUB", "coverage: 40.0% of gross",
 		"ml|60.00|24.0\nweb|30.00|12.0\ndata|10.00|4.0\n(none)|50.00|20.0\n(shared)|100.00|40.0")
-	d.want("cost_allocation; period=2026-09-01; by=label.team", "direct: 100.00")
+	d.want("cost_allocation; period=2026-09-01; by=label.team", "direct: 100.00 RUB")
 	d.want(byTeam+"; by=label.env", "error: invalid_argument")
-	d.want("cost_allocation; by=folder", "error: invalid_argument", "~cost_breakdown with by=folder")
+	d.want("cost_allocation; by=folder", "error: invalid_argument", "cost_breakdown with by=folder")
 	d.want(byTeam+"; split=even", "ml|93.34|37.3|60.00|33.34\nweb|63.33|25.3|30.00|33.33\ndata|43.33|17.3|10.00|33.33\n(none)|50.00", "!rounding")
 	d.want(byTeam+"; split=proportional; top=1", "ml|120.00|48.0|60.00|60.00", "other (2)|80.00|32.0|40.00|40.00")
-	d.want(byTeam+"; split=proportional; shared=label.team=(none)", "ml|150.00", "unlabelled: 0.00")
+	d.want(byTeam+"; split=proportional; shared=label.team=(none)", "ml|150.00", "unlabelled: 0.00 RUB")
 	d.want(byTeam+"; split=even; shared=folder=b", "ml|90.00", "web|60.00", "(none)|100.00", "!data|")
-	d.want(byTeam+"; split=even; filter=service=Support", "(shared)|100.00", "~left apart")
-	d.want(byTeam+"; split=even; filter=folder=b", "~set shared to")
-	d.want(byTeam+"; split=even; shared=label.team=data", "ml|65.00", "web|35.00", "shared: 10.00")
+	d.want(byTeam+"; split=even; filter=service=Support", "(shared)|100.00", "left apart")
+	d.want(byTeam+"; split=even; filter=folder=b", "set shared to")
+	d.want(byTeam+"; split=even; shared=label.team=data", "ml|65.00", "web|35.00", "shared: 10.00 RUB")
 	d.want("cost_trend; period=2026-09-01; by=label.team; top=2", "[RUB] day|amount|(none)|ml|other (2)\n2026-09-01|250.00|150.00|60.00|40.00")
 }
 
@@ -240,47 +240,47 @@ func TestStatement(t *testing.T) {
 	usual := charge{folder: "prod", cost: "100", grant: "-10", volume: "-5", commitment: "-2.5", otherwise: "-1"}
 	partial := charge{day: day("2026-09-30"), folder: "prod", cost: "30", exported: day("2026-09-30").Time().Add(5 * time.Hour)}
 	d := newDesk(t, "2026-10-07", daily("2026-09-01..2026-09-29", usual), []charge{partial})
-	d.want("cost_statement", "~only partly billed", "!restated")
+	d.want("cost_statement", "only partly billed", "!restated")
 	d.load("all.csv", daily("2026-09", usual))
-	d.want("cost_statement", "status: provisional", "total: 2445.00 RUB", "vat: included", "first_complete: ", "restated_since: nothing", "~can change through 2026-10-07",
+	d.want("cost_statement", "status: provisional", "total: 2445.00 RUB", "vat: included", "first_complete", "restated_since: nothing", "can change through 2026-10-07",
 		"gross|3000.00\ngrants|-300.00\nvolume discounts|-150.00\ncommitment discounts|-75.00\nother credits|-30.00")
 
 	usual.cost, usual.exported = "112.34", day("2026-12-01").Time()
 	d.load("20260914.csv", daily("2026-09-14", usual))
 	d = d.on("2026-10-08")
-	d.want("cost_statement", "status: final", "total: 2457.34", "restated_since: 12.34 RUB", "2026-09-14|12.34")
-	d.as("prod").want("cost_statement", "total: 2457.34", "!restated_since", "!12.34|")
+	d.want("cost_statement", "status: final", "total: 2457.34 RUB", "restated_since: 12.34 RUB", "2026-09-14|12.34")
+	d.as("prod").want("cost_statement", "total: 2457.34 RUB", "!restated_since", "!12.34|")
 	d.want("cost_statement; invoice_total=2 457,34", "invoice_minus_total: 0.00 RUB")
-	d.want("cost_statement; invoice_total=3,012.34 rub", "invoice_minus_total: 555.00 RUB", "~equals the gross amount")
+	d.want("cost_statement; invoice_total=3,012.34 rub", "invoice_minus_total: 555.00 RUB", "equals the gross amount")
 	d.want("cost_statement; invoice_total=2,457", "error: invalid_argument")
 	d.want("cost_statement; basis=net; by=folder", "gross|3012.34", "[split RUB] folder|amount|share\nprod|2457.34")
 	d.want("cost_statement; month=2026-Q3", "error: invalid_argument")
-	d.on("2026-12-20").want("cost_statement; period=2026-09", "total: 2457.34")
+	d.on("2026-12-20").want("cost_statement; period=2026-09", "total: 2457.34 RUB")
 	d.want("cost_statement; month=2026-09; period=2026-08", "error: invalid_argument")
 
-	d.want("cost_statement; verify=true", "~Not verified: the usage API is not connected")
+	d.want("cost_statement; verify=true", "Not verified: the usage API is not connected")
 	d.deps.Usage = usageAPI{"id-main " + period.Month(day("2026-09")).String(): "2460"}
 	d.want("cost_statement; verify=true", "usage_api_minus_total: 2.66 RUB")
-	d.as("prod").want("cost_statement; verify=true", "~Not verified", "!usage_api")
+	d.as("prod").want("cost_statement; verify=true", "Not verified", "!usage_api")
 
 	d.load("august.csv", daily("2026-08", charge{cost: "1", exported: day("2026-09-02").Time()}))
-	d.want("cost_statement; month=2026-08", "~The export is of 2026-09-02, before the month closed")
+	d.want("cost_statement; month=2026-08", "The export is of 2026-09-02, before the month closed")
 
 	d.load("usd.csv", daily("2026-09", charge{account: "abroad", currency: "USD", cost: "1"}))
 	d.want("cost_statement", "total: 2457.34 RUB, 30.00 USD", "vat: included (RUB), not included (USD)")
 	d.want("cost_statement; invoice_total=30", "error: invalid_argument")
 	d.want("cost_statement; invoice_total=31; filter=account=abroad", "invoice_minus_total: 1.00 USD", "restated_since: nothing")
-	d.want("cost_statement; verify=true", "~Not verified: no such account", "total: 2457.34")
+	d.want("cost_statement; verify=true", "Not verified: no such account", "total: 2457.34 RUB")
 }
 
 func TestDaysWithoutResourceDetailAreSaid(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, "2026-10-20")
-	d.loadText("general.csv", "billing_account_id,date,folder_id,service_id,sku_id,currency,cost,credit\nother,2026-10-01,f,s,k,RUB,7,0\n")
-	d.want("cost_resource; id=vm", "error: not_found", "~per-resource detail")
+	d.loadText("general.csv", "billing_account_id,date,folder_id,service_id,sku_id,currency,cost,credit\nother,2026-10-01,f,s,k,RUB,7,0")
+	d.want("cost_resource; id=vm", "error: not_found", "per-resource detail")
 	d.load("detailed.csv", daily("2026-10-01", charge{folder: "prod", resource: "vm", cost: "3"}))
-	d.want("cost_resource; id=vm", "total: 3.00", "!names no resources")
-	d.want("cost_breakdown; by=resource", "(none)|7.00", "vm|3.00", "~1 of these days names no resources")
+	d.want("cost_resource; id=vm", "total: 3.00 RUB", "!names no resources")
+	d.want("cost_breakdown; by=resource", "(none)|7.00", "vm|3.00", "1 of these days names no resources")
 }
 
 func TestResource(t *testing.T) {
@@ -293,16 +293,16 @@ func TestResource(t *testing.T) {
 		daily("2026-09-10..2026-09-12", charge{folder: "dev", resource: "gone", cost: "3"}),
 	)
 	d.want("cost_resource; id=EPD1", "resource: epd1", "labels: env=prod, team=ml", "first_day: 2026-09-10", "last_day: 2026-10-20",
-		"total: 600.00", "daily_rate: 30.00", "vCPU|480.00|80.0|960|hour|0.5\nRAM|120.00")
-	d.want("cost_resource; id=epd1; period=2026; filter=sku=vCPU; by=label.team; top=1", "total: 690.00", "ml|480.00|69.6\nother (1)|210.00")
-	d.want("cost_resource; id=gone", "last_day: 2026-09-12", "daily_rate: 3.00", "~Nothing that matches")
-	d.on("2026-09-20").want("cost_resource; id=epd1", "labels: team=web", "last_day: 2026-09-20", "daily_rate: 10.00")
+		"total: 600.00 RUB", "daily_rate: 30.00 RUB", "vCPU|480.00|80.0|960|hour|0.5\nRAM|120.00")
+	d.want("cost_resource; id=epd1; period=2026; filter=sku=vCPU; by=label.team; top=1", "total: 690.00 RUB", "ml|480.00|69.6\nother (1)|210.00")
+	d.want("cost_resource; id=gone", "last_day: 2026-09-12", "daily_rate: 3.00 RUB", "Nothing that matches")
+	d.on("2026-09-20").want("cost_resource; id=epd1", "labels: team=web", "last_day: 2026-09-20", "daily_rate: 10.00 RUB")
 	d.want("cost_resource; id=trainer", "error: not_found")
 
 	d.cache = newCache(t)
 	named := d
 	named.deps.Names = inventory{"epd1": "trainer"}
-	named.want("cost_resource; id=trainer", "resource: epd1\nname: trainer", "total: 600.00")
+	named.want("cost_resource; id=trainer", "resource: epd1\nname: trainer", "total: 600.00 RUB")
 	named.want("cost_breakdown; by=resource", "[RUB] resource|name|amount|share\nepd1|trainer|600.00")
 	named.deps.Names = inventory{} // a caller with no right to the inventory, on the same cache
 	named.want("cost_breakdown; by=resource", "epd1|600.00", "!trainer")
@@ -314,7 +314,7 @@ func TestACostWithNoQuantityIsNoPrice(t *testing.T) {
 		daily("2026-09-01..2026-09-02", charge{resource: "vm", quantity: "10", cost: "20"}),
 		daily("2026-09-02", charge{resource: "vm", cost: "70"}, charge{resource: "vm", quantity: "0", cost: "30"}))
 	for _, filter := range []string{"", "; filter=resource=vm"} {
-		d.want("cost_breakdown; period=2026-09; by=sku"+filter, "vCPU|140.00|100.0|20|hour|2\n", "~leaves out charges that have no quantity")
+		d.want("cost_breakdown; period=2026-09; by=sku"+filter, "vCPU|140.00|100.0|20|hour|2", "leaves out charges that have no quantity")
 	}
 	d.want("cost_compare; period=2026-09-02; against=2026-09-01", "usage|100.00", "price|0.00")
 }

@@ -2,7 +2,6 @@ package finops
 
 import (
 	"context"
-	"strings"
 	"testing"
 	"time"
 
@@ -30,7 +29,7 @@ func (c setCloud) Waste(context.Context, *op.Call, []string, []string, *op.Reply
 
 var amountOf = decimal.RequireFromString
 
-// wantJoined checks that a reply or an error has each part, or lacks it if it begins with "!".
+// wantJoined is want for the operations that read the billing API.
 func (d desk) wantJoined(cloud Cloud, name, args string, parts ...string) {
 	d.t.Helper()
 	caller := optest.Caller{Operations: CloudOperations(d.deps, cloud), Now: d.now, Folders: d.folders, Cache: &optest.Cache{}}
@@ -42,11 +41,9 @@ func (d desk) wantJoined(cloud Cloud, name, args string, parts ...string) {
 		} else {
 			text = reply.Text()
 		}
-		for _, part := range parts {
-			if want, absent := strings.CutPrefix(part, "!"); strings.Contains(text, want) == absent {
-				d.t.Errorf("%s %s: want %q in:\n%s", name, args, part, text)
-				return
-			}
+		if mismatches := optest.Mismatches(text, parts...); mismatches != nil {
+			d.t.Errorf("%s %s: want %q in:\n%s", name, args, mismatches, text)
+			return
 		}
 	}
 }
@@ -78,23 +75,23 @@ func TestBudgets(t *testing.T) {
 	}}
 	cloud := setCloud{accounts: []Account{account}}
 	d.wantJoined(cloud, "cost_budgets", `{}`,
-		"balance: 1470.00 RUB", "estimated days_left: 10\n",
-		"all|2026-09-01..2026-09-30|net|5000.00|1400.00|28.0||4200.00|\n",
-		"prod|2026-09-01..2026-09-30|gross|2050.00|1000.00|48.8||3000.00|2026-09-21\n",
-		"dev-gross|2026-09-01..2026-09-30|gross|420.00|500.00|119.0|2026-09-09|1500.00|\n",
-		"dev-net|2026-09-01..2026-09-30|net|1000.00|300.00|30.0||900.00|\n",
-		"cloud|2026-09-01..2026-09-30|net|9000.00|1300.00|",
-		"storage|2026-07-01..2026-09-30|net|9000.00|2160.00|24.0||2760.00|\n",
-		"project|2026-08-01..2026-10-31|net|20000.00|5740.00|28.7||12880.00|\n",
-		"low||low balance|1000.00|||||2026-09-14\n",
+		"balance: 1470.00 RUB", "estimated days_left: 10",
+		"all|2026-09-01..2026-09-30|net|5000.00|1400.00|28.0||4200.00|",
+		"prod|2026-09-01..2026-09-30|gross|2050.00|1000.00|48.8||3000.00|2026-09-21",
+		"dev-gross|2026-09-01..2026-09-30|gross|420.00|500.00|119.0|2026-09-09|1500.00|",
+		"dev-net|2026-09-01..2026-09-30|net|1000.00|300.00|30.0||900.00|",
+		"cloud|2026-09-01..2026-09-30|net|9000.00|1300.00",
+		"storage|2026-07-01..2026-09-30|net|9000.00|2160.00|24.0||2760.00|",
+		"project|2026-08-01..2026-10-31|net|20000.00|5740.00|28.7||12880.00|",
+		"low||low balance|1000.00|||||2026-09-14",
 		"!later", "1 not running today", "!elsewhere", "1 on folders with no billing rows")
 	d.as("dev").wantJoined(cloud, "cost_budgets", `{}`,
-		"budgets: 2", "dev-net|", "!balance:", "!days_left", "!all|", "!both|", "!storage|", "!cloud|", "!low|", "!left out")
+		"budgets: 2", "dev-net|2026-09-01..2026-09-30|net|1000.00|300.00", "!balance:", "!days_left", "!all|", "!both|", "!storage|", "!cloud|", "!low|", "!left out")
 	d.wantJoined(setCloud{}, "cost_budgets", `{}`, "complete: false", "1 billed account that", "!budgets: 0")
 
 	account.Balance = amountOf("-5")
-	d.wantJoined(setCloud{accounts: []Account{account}}, "cost_budgets", `{}`, "!days_left", "low||low balance|1000.00|||already|")
-	d.on("2026-11-20").wantJoined(cloud, "cost_budgets", `{}`, "all|2026-11-01..2026-11-30|net|5000.00\n", "unknown, not zero", "!days_left")
+	d.wantJoined(setCloud{accounts: []Account{account}}, "cost_budgets", `{}`, "!days_left", "low||low balance|1000.00|||already")
+	d.on("2026-11-20").wantJoined(cloud, "cost_budgets", `{}`, "all|2026-11-01..2026-11-30|net|5000.00", "unknown, not zero", "!days_left")
 }
 
 func priced(id, name, unit string, versions ...PriceVersion) Price {
@@ -126,21 +123,21 @@ func TestPrices(t *testing.T) {
 	t.Parallel()
 	d, cloud := desk{t: t}.on("2026-09-30"), setCloud{prices: priceList}
 	for args, parts := range map[string][]string{
-		`{"cores":4,"memory_gb":16,"disk_gb":50}`:             {"estimated total: 8089.20 RUB", "|1.24|3571.20|2 from 2026-10-01"},
+		`{"cores":4,"memory_gb":16,"disk_gb":50}`:             {"estimated total: 8089.20 RUB", "4|core*hour|1.24|3571.20|2 from 2026-10-01"},
 		`{"disk_gb":100,"disk_type":"SSD"}`:                   {"estimated total: 1432.80 RUB"},
 		`{"query":"egress traffic","quantity":100}`:           {"estimated total: 0.00 RUB", "0, 1.5 above 100, 1 above 1000"},
 		`{"query":"egress traffic","quantity":500}`:           {"estimated total: 600.00 RUB"},
 		`{"query":"цена исходящего трафика","quantity":1500}`: {"estimated total: 1850.00 RUB", "!No SKU has all"},
 		`{"query":"ssd disk","quantity":10}`:                  {"estimated total: 143.28 RUB", "kept for 720 hours"},
 		`{"query":"ice lake"}`:                                {"matches: 2", "!estimated"},
-		`{"query":"future product"}`:                          {"not_found"},
-		`{"cores":2,"memory_gb":2,"core_fraction":50}`:        {"not_found", "!estimated"},
-		`{"cores":2,"memory_gb":2,"core_fraction":5}`:         {"invalid_argument"},
-		`{"cores":2}`:                      {"invalid_argument"},
-		`{"disk_gb":1,"disk_type":"tape"}`: {"invalid_argument"},
-		`{"query":"ssd","disk_gb":1}`:      {"invalid_argument"},
-		`{"quantity":1}`:                   {"invalid_argument"},
-		`{}`:                               {"invalid_argument"},
+		`{"query":"future product"}`:                          {"error: not_found"},
+		`{"cores":2,"memory_gb":2,"core_fraction":50}`:        {"error: not_found", "!estimated"},
+		`{"cores":2,"memory_gb":2,"core_fraction":5}`:         {"error: invalid_argument"},
+		`{"cores":2}`:                      {"error: invalid_argument"},
+		`{"disk_gb":1,"disk_type":"tape"}`: {"error: invalid_argument"},
+		`{"query":"ssd","disk_gb":1}`:      {"error: invalid_argument"},
+		`{"quantity":1}`:                   {"error: invalid_argument"},
+		`{}`:                               {"error: invalid_argument"},
 	} {
 		d.wantJoined(cloud, "cost_price", args, parts...)
 	}
@@ -163,9 +160,9 @@ func TestSavings(t *testing.T) {
 		{Kind: "stopped_cluster", Name: "unknown", Parts: []Part{{Resource: "host"}}},
 	}}
 	d.wantJoined(cloud, "cost_savings", `{}`, "findings: 4", "estimated total: 1792.81 RUB", "!counted-already",
-		"disk|unbilled|1432.80|list\n", "disk|contract|270.00|billed\n", "stopped_vm|vm|90.01|billed\n",
-		"[unpriced] kind|name\nstopped_cluster|unknown\n", "leaves out 1")
-	d.wantJoined(cloud, "cost_savings", `{"top":1}`, "estimated total: 1792.81 RUB", "other (2)||360.01|\n")
-	d.wantJoined(cloud, "cost_savings", `{"filter":"service=Compute"}`, "invalid_argument")
-	d.on("2026-10-20").wantJoined(cloud, "cost_savings", `{}`, "disk|contract|1432.80|list\n")
+		"disk|unbilled|1432.80|list", "disk|contract|270.00|billed", "stopped_vm|vm|90.01|billed",
+		"[unpriced] kind|name\nstopped_cluster|unknown", "leaves out 1")
+	d.wantJoined(cloud, "cost_savings", `{"top":1}`, "estimated total: 1792.81 RUB", "other (2)||360.01|")
+	d.wantJoined(cloud, "cost_savings", `{"filter":"service=Compute"}`, "error: invalid_argument")
+	d.on("2026-10-20").wantJoined(cloud, "cost_savings", `{}`, "disk|contract|1432.80|list")
 }

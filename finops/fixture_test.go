@@ -16,6 +16,7 @@ import (
 	"yclens/finops/store"
 	"yclens/internal/clickhouse"
 	"yclens/internal/op"
+	"yclens/internal/op/optest"
 	"yclens/internal/testenv"
 )
 
@@ -188,21 +189,11 @@ func (d desk) text(line string) string {
 	return text[:strings.LastIndex(text, "source: ")]
 }
 
-// want checks a call's text. Each part must start a line, or be nowhere if it begins with "!", or
-// be anywhere if it begins with "~".
-func (d desk) want(line string, parts ...string) {
+// want checks a call's text against wants in the form of optest.Mismatches.
+func (d desk) want(line string, wants ...string) {
 	d.t.Helper()
-	text := "\n" + d.text(line)
-	for _, part := range parts {
-		ok := strings.Contains(text, "\n"+part)
-		switch part[0] {
-		case '!':
-			ok = !strings.Contains(text, part[1:])
-		case '~':
-			ok = strings.Contains(text, part[1:])
-		}
-		if !ok {
-			d.t.Errorf("%s on %s: want %q in:%s", line, period.Today(d.now), part, text)
-		}
+	text := d.text(line)
+	if mismatches := optest.Mismatches(text, wants...); mismatches != nil {
+		d.t.Errorf("%s on %s: want %q in:\n%s", line, period.Today(d.now), mismatches, text)
 	}
 }

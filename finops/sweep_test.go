@@ -24,18 +24,20 @@ import (
 	"yclens/toolindex"
 )
 
-// questions has a typical call of every operation first, and then others.
-var questions = []string{
+// typicalQuestions has one call of every operation, in their order.
+var typicalQuestions = []string{
 	"cost_summary", "cost_breakdown", "cost_trend", "cost_compare; top=5", "cost_forecast", "cost_anomalies",
 	"cost_resource; id=dev-0", "cost_allocation; label=team", "cost_statement", "cost_scope",
+}
 
+var questions = slices.Concat(typicalQuestions, []string{
 	"cost_summary; period=last_month; top=1", "cost_breakdown; by=folder,sku; top=3", "cost_breakdown; by=resource; basis=gross; top=2",
 	"cost_breakdown; by=label.team,account; period=2026", "cost_trend; period=2026-Q3; by=folder; top=1", "cost_trend; step=week; by=resource",
 	"cost_compare; period=last_month; by=resource; top=2", "cost_forecast; until=year", "cost_allocation; label=team; split=proportional; top=1",
 	"cost_allocation; label=team; split=even; shared=label.team=(none)", "cost_statement; invoice_total=5 RUB; verify=true",
 	"cost_summary; by=label.team,account", "cost_forecast; by=label.team,service; top=2", "cost_statement; by=folder; top=1",
 	"cost_scope; list=sku", "cost_scope; list=label.team", "cost_scope; list=label", "cost_scope; query=r", "cost_scope; list=resource; query=-",
-}
+})
 
 // mixedEstate returns three months of odd amounts: those of the folder dev, and all the others.
 func mixedEstate() (dev, others []charge) {
@@ -100,10 +102,10 @@ func TestEveryOperationOnEveryKindOfServer(t *testing.T) {
 			checkSums(t, d.ask(question))
 		}
 		for _, question := range []string{"cost_summary", "cost_breakdown", "cost_trend", "cost_compare", "cost_allocation; label=team"} {
-			d.want(question+"; period=2026-09", "total: "+want.String()+"\n")
+			d.want(question+"; period=2026-09", "total: "+want.String())
 		}
-		d.want("cost_statement", "total: "+want.String()+"\n")
-		d.want("cost_anomalies", "anomalies: 1", "~|Storage|hidden|Storage unit|hidden-1|")
+		d.want("cost_statement", "total: "+want.String())
+		d.want("cost_anomalies", "anomalies: 1", "spike|2026-10-07", "Storage|hidden|Storage unit|hidden-1")
 	})
 }
 
@@ -114,7 +116,7 @@ func TestSweeps(t *testing.T) {
 
 	t.Run("every operation is asked", func(t *testing.T) {
 		for i, operation := range Operations(Deps{}) {
-			if name, _, _ := strings.Cut(questions[i], ";"); name != operation.Name {
+			if name, _, _ := strings.Cut(typicalQuestions[i], ";"); name != operation.Name {
 				t.Errorf("%s has no typical question", operation.Name)
 			}
 		}
@@ -143,8 +145,8 @@ func TestSweeps(t *testing.T) {
 
 	t.Run("no data is never zero", func(t *testing.T) {
 		for _, d := range []desk{newDesk(t, "2026-10-20"), whole.in(t).as("unbilled"), whole.in(t).on("2026-01-15")} {
-			for _, question := range questions[:10] {
-				d.want(question, "~not zero", "!0.00", "!total", "!anomalies:")
+			for _, question := range typicalQuestions {
+				d.want(question, "not zero", "!0.00", "!total", "!anomalies:")
 			}
 		}
 	})
@@ -182,7 +184,7 @@ func TestSweeps(t *testing.T) {
 		d, elsewhere := whole.in(t), whole.in(t)
 		d.now = period.End(day("2026-10-19")).Add(time.Minute).UTC()
 		elsewhere.now, elsewhere.cache = d.now.In(time.FixedZone("", -11*3600)), throughJSON{}
-		for _, question := range questions[:10] {
+		for _, question := range typicalQuestions {
 			if got, want := elsewhere.text(question), d.text(question); got != want {
 				t.Errorf("%s: got\n%swant\n%s", question, got, want)
 			}
@@ -190,7 +192,7 @@ func TestSweeps(t *testing.T) {
 	})
 
 	t.Run("a typical reply is within 400 tokens", func(t *testing.T) {
-		for _, question := range questions[:10] {
+		for _, question := range typicalQuestions {
 			if tokens := bench.Tokens(whole.in(t).as("dev", "hidden").ask(question).Text()); tokens > 400 {
 				t.Errorf("%s: %d tokens", question, tokens)
 			}
@@ -200,15 +202,15 @@ func TestSweeps(t *testing.T) {
 	t.Run("a stalled export is said, also from the cache", func(t *testing.T) {
 		d := newDesk(t, "2026-10-20", dev)
 		d.cache = newCache(t)
-		for _, question := range questions[:10] {
+		for _, question := range typicalQuestions {
 			d.want(question, "!stalled")
 		}
 		status := store.SyncStatus{CheckedAt: d.now, ChangedAt: d.now.AddDate(-60, 0, 0), StaleAfter: 50 * 365 * 24 * time.Hour}
 		if err := d.store.SetSyncStatus(t.Context(), status); err != nil {
 			t.Fatal(err)
 		}
-		for _, question := range questions[:10] {
-			d.want(question, "~stalled")
+		for _, question := range typicalQuestions {
+			d.want(question, "stalled")
 		}
 	})
 }

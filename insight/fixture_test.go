@@ -120,13 +120,11 @@ func (r replica) text(name, args string) string {
 	return reply.Text()
 }
 
-// want checks that the text has each part, or lacks it if it begins with "!".
-func (r replica) want(name, args string, parts ...string) {
+// want checks a call's text against wants in the form of optest.Mismatches.
+func (r replica) want(name, args string, wants ...string) {
 	r.t.Helper()
 	text := r.text(name, args)
-	for _, part := range parts {
-		if want, absent := strings.CutPrefix(part, "!"); strings.Contains(text, want) == absent {
-			r.t.Errorf("%s %s: want %q in:\n%s", name, args, part, text)
-		}
+	if mismatches := optest.Mismatches(text, wants...); mismatches != nil {
+		r.t.Errorf("%s %s: want %q in:\n%s", name, args, mismatches, text)
 	}
 }
