@@ -1,6 +1,8 @@
 package finops
 
 import (
+	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,20 +15,20 @@ import (
 const (
 	// closingDays is how long after its end a month's amounts can still change.
 	closingDays = 7
-	// An account this many days behind the others is waited for; one further behind is only noted.
+	// The last finished day waits for an account that is up to lagDays behind the others. A longer lag only gets a note.
 	lagDays = 3
-	// Data that ends longer ago than this says too little about today: it gives no forecast, and its account counts as closed.
+	// Data that ended more than maxDataAge days ago gives no forecast, and its account counts as closed.
 	maxDataAge = 31
 )
 
-// coverage tells the days that have billing data from those that do not.
+// coverage records which days have billing data.
 type coverage struct {
-	span       period.Period // from the first loaded day to the last
-	loaded     map[period.Day]bool
-	byCurrency map[string]map[period.Day]bool
-	early      map[period.Day]bool // days that were last exported while they were running
-	general    map[period.Day]bool // days of which some rows cannot name their resource
-	detailed   bool                // whether any rows name their resource
+	span             period.Period // from the first loaded day to the last
+	loaded           map[period.Day]bool
+	byCurrency       map[string]map[period.Day]bool
+	early            map[period.Day]bool // days that were last exported while they were running
+	withoutResources map[period.Day]bool // days with some rows that have no resource id
+	perResource      bool                // whether any rows name their resource
 	// accounts holds Yandex accounts only. A FOCUS file has no rows for an account's idle days,
 	// so there a gap says nothing.
 	accounts map[string]*accountDays
@@ -41,17 +43,17 @@ type accountDays struct {
 	finished   period.Day
 }
 
-// coverage returns that of the accounts that the caller and a filter's account terms reach.
+// coverage returns the coverage of the accounts that the caller may see and the filter selects.
 func (v *view) coverage(filter store.Filter) *coverage { return newCoverage(v.loads(filter), v.today) }
 
 func newCoverage(loads []store.Load, today period.Day) *coverage {
 	c := &coverage{
-		span:       period.Period{From: today, To: today - 1},
-		loaded:     make(map[period.Day]bool, len(loads)),
-		byCurrency: daysByCurrency(loads),
-		early:      map[period.Day]bool{},
-		general:    map[period.Day]bool{},
-		accounts:   map[string]*accountDays{},
+		span:             period.Period{From: today, To: today - 1},
+		loaded:           make(map[period.Day]bool, len(loads)),
+		byCurrency:       daysByCurrency(loads),
+		early:            map[period.Day]bool{},
+		withoutResources: map[period.Day]bool{},
+		accounts:         map[string]*accountDays{},
 	}
 	if len(loads) > 0 {
 		c.span = period.Period{From: loads[0].Day, To: loads[len(loads)-1].Day}
@@ -59,9 +61,9 @@ func newCoverage(loads []store.Load, today period.Day) *coverage {
 	for _, load := range loads {
 		c.loaded[load.Day] = true
 		if load.PerResource {
-			c.detailed = true
+			c.perResource = true
 		} else {
-			c.general[load.Day] = true
+			c.withoutResources[load.Day] = true
 		}
 		if exportedEarly(load) {
 			c.early[load.Day] = true
@@ -100,9 +102,11 @@ func exportedEarly(load store.Load) bool {
 }
 
 // count returns how many of the days have data.
-func (c *coverage) count(days period.Period) int { return days.Days() - len(absent(days, c.loaded)) }
+func (c *coverage) count(days period.Period) int {
+	return days.Days() - len(missingDays(days, c.loaded))
+}
 
-func absent(days period.Period, from map[period.Day]bool) []period.Day {
+func missingDays(days period.Period, from map[period.Day]bool) []period.Day {
 	var missing []period.Day
 	for day := days.From; day <= days.To; day++ {
 		if !from[day] {
@@ -112,8 +116,8 @@ func absent(days period.Period, from map[period.Day]bool) []period.Day {
 	return missing
 }
 
-// afterLoaded returns the day after the first n of the days that have data.
-func (c *coverage) afterLoaded(days period.Period, n int) period.Day {
+// dayAfterLoaded returns the day that follows the first n loaded days of a period.
+func (c *coverage) dayAfterLoaded(days period.Period, n int) period.Day {
 	day := days.From
 	for ; day <= days.To && n > 0; day++ {
 		if c.loaded[day] {
@@ -123,9 +127,9 @@ func (c *coverage) afterLoaded(days period.Period, n int) period.Day {
 	return day
 }
 
-// onlyElsewhere returns those of the days that have data, but not in own.
-func (c *coverage) onlyElsewhere(days period.Period, own map[period.Day]bool) []period.Day {
-	return slices.DeleteFunc(absent(days, own), func(day period.Day) bool { return !c.loaded[day] })
+// missingOnlyFrom returns the days that are missing from own, although other data covers them.
+func (c *coverage) missingOnlyFrom(days period.Period, own map[period.Day]bool) []period.Day {
+	return slices.DeleteFunc(missingDays(days, own), func(day period.Day) bool { return !c.loaded[day] })
 }
 
 // status says whether the amounts of some days can still change.
@@ -138,4 +142,99 @@ func (v *view) status(c *coverage, days period.Period) op.Text {
 	default:
 		return "provisional"
 	}
+}
+
+// exportOf identifies the export that a load is part of. Each Yandex Cloud account has its own. All FOCUS loads
+// count as one, because a FOCUS file has no rows for the days on which an account spent nothing.
+func exportOf(load store.Load) string {
+	if load.Format == export.Yandex {
+		return load.Account
+	}
+	return ""
+}
+
+// loadsForFilter returns the loads of the exports that have ever had rows matching a filter. Otherwise a day
+// loaded only for another account would look like a day on which those rows cost nothing.
+func (v *view) loadsForFilter(ctx context.Context, filter store.Filter) ([]store.Load, error) {
+	loads := v.loads(filter)
+	if len(filter) == 0 || !slices.ContainsFunc(loads, func(load store.Load) bool { return exportOf(load) != exportOf(loads[0]) }) {
+		return loads, nil
+	}
+	billed, err := v.sum(ctx, store.Query{To: v.today, Filter: filter, By: []store.Dimension{store.Account}})
+	if err != nil || len(billed.Rows) == 0 {
+		return loads, err
+	}
+	accounts, relevant := map[string]bool{}, map[string]bool{}
+	for _, row := range billed.Rows {
+		accounts[row.Keys[0]] = true
+	}
+	for _, load := range loads {
+		relevant[exportOf(load)] = relevant[exportOf(load)] || accounts[load.Account]
+	}
+	return slices.DeleteFunc(slices.Clone(loads), func(load store.Load) bool { return !relevant[exportOf(load)] }), nil
+}
+
+// daysByCurrency returns, for each currency, the loaded days of the exports that use it.
+func daysByCurrency(loads []store.Load) map[string]map[period.Day]bool {
+	days, bills := map[string]map[period.Day]bool{}, map[[2]string]bool{}
+	for _, load := range loads {
+		exportID := exportOf(load)
+		if days[exportID] == nil {
+			days[exportID] = map[period.Day]bool{}
+		}
+		days[exportID][load.Day] = true
+		for currency := range load.Totals {
+			bills[[2]string{exportID, currency}] = true
+		}
+	}
+	byCurrency := map[string]map[period.Day]bool{}
+	for bill := range bills {
+		exportID, currency := bill[0], bill[1]
+		if byCurrency[currency] == nil {
+			byCurrency[currency] = map[period.Day]bool{}
+		}
+		maps.Copy(byCurrency[currency], days[exportID])
+	}
+	return byCurrency
+}
+
+// in returns the coverage of one currency, which lacks the days that only other currencies have.
+func (c *coverage) in(currency string) *coverage {
+	own := *c
+	own.loaded = c.byCurrency[currency]
+	return &own
+}
+
+// stopped reports whether an account's data ends well before that of the others.
+func (c *coverage) stopped(id string) bool {
+	account := c.accounts[id]
+	return account != nil && account.span.To < c.finished
+}
+
+// lacksAnAccount reports whether the spend of some account in a currency is unknown on all of some days.
+func (c *coverage) lacksAnAccount(currency string, days period.Period) bool {
+	for id, account := range c.accounts {
+		if account.currencies[currency] && len(c.unknown(id, days)) == days.Days() {
+			return true
+		}
+	}
+	return false
+}
+
+// unknown returns the days on which an account's spend is not known. Days that only this account lacks count as
+// zero spend instead if they precede its first day, if it lacks half its days or more, or if it counts as closed.
+func (c *coverage) unknown(id string, days period.Period) []period.Day {
+	missing, account := missingDays(days, c.loaded), c.accounts[id]
+	if account == nil {
+		return missing
+	}
+	open := account.span
+	if c.finished-open.To <= maxDataAge {
+		open.To = c.span.To
+	}
+	if 2*len(account.loaded) > open.Days() {
+		missing = append(missing, missingDays(open.Within(days), account.loaded)...)
+		slices.Sort(missing)
+	}
+	return slices.Compact(missing)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/finops/store"
 	"yclens/internal/op"
 )
 
@@ -36,11 +37,22 @@ func parseFilter(text string) ([]term, error) {
 	return slices.Compact(terms), nil
 }
 
-// spellFilter writes terms the way parseFilter reads them.
-func spellFilter(terms []term) string {
-	spelt := make([]string, len(terms))
+// formatFilter is the inverse of parseFilter.
+func formatFilter(terms []term) string {
+	formatted := make([]string, len(terms))
 	for i, t := range terms {
-		spelt[i] = t.key + `="` + strings.ReplaceAll(t.value, `"`, `""`) + `"`
+		formatted[i] = t.key + `="` + strings.ReplaceAll(t.value, `"`, `""`) + `"`
 	}
-	return strings.Join(spelt, ",")
+	return strings.Join(formatted, ",")
+}
+
+// FilterFolders returns the values of a filter's folder terms, and whether it has terms with any other key.
+func FilterFolders(text string) (folders []string, others bool, err error) {
+	terms, err := parseFilter(text)
+	for _, t := range terms {
+		if d, _ := fixedDimension(t.key); d == store.Folder {
+			folders = append(folders, t.value)
+		}
+	}
+	return folders, len(folders) < len(terms), err
 }

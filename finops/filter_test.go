@@ -34,7 +34,7 @@ func FuzzParseFilter(f *testing.F) {
 		if len(terms) == 0 && strings.TrimSpace(text) != "" {
 			t.Fatalf("%q is read as no filter", text)
 		}
-		if again, err := parseFilter(spellFilter(terms)); err != nil || !slices.Equal(again, terms) {
+		if again, err := parseFilter(formatFilter(terms)); err != nil || !slices.Equal(again, terms) {
 			t.Fatalf("%q is read as %q, and then as %q, %v", text, terms, again, err)
 		}
 	})

@@ -24,58 +24,49 @@ type Store interface {
 	Snapshot(ctx context.Context) (*store.Snapshot, error)
 }
 
-// Deps is what the cost operations need. Only Store is required.
+// Deps is what the cost operations need. Without Inventory, replies show resources by id only.
+// Without Billing, a statement cannot be verified, and there are no CloudOperations.
 type Deps struct {
-	Store Store
-	Names ResourceNames
-	Usage UsageTotals
+	Store     Store
+	Billing   BillingAPI
+	Inventory Inventory
 }
 
-// Operations returns the operations that are answered from billing rows.
-func Operations(deps Deps) []*op.Operation {
-	return withSpares([]*op.Operation{
-		define(deps, "cost_summary", summaryDescription, (*view).summary),
-		define(deps, "cost_breakdown", breakdownDescription, (*view).breakdown),
-		define(deps, "cost_trend", trendDescription, (*view).trend),
-		define(deps, "cost_compare", compareDescription, (*view).compare),
-		define(deps, "cost_forecast", forecastDescription, (*view).forecast),
-		define(deps, "cost_anomalies", anomaliesDescription, (*view).anomalies),
-		op.Define(op.Def[resourceInput]{Name: resourceName, Description: resourceDescription, Risk: op.RiskRead, Service: Service, Run: deps.resource}),
-		define(deps, "cost_allocation", allocationDescription, (*view).allocation),
-		op.Define(op.Def[statementInput]{Name: statementName, Description: statementDescription, Risk: op.RiskRead, Service: Service, Run: deps.statement}),
-		define(deps, "cost_scope", scopeDescription, (*view).describeScope),
-	})
+// Operations returns the operations that need only billing rows.
+func Operations(d Deps) []*op.Operation {
+	return []*op.Operation{
+		d.summaryOperation(), d.breakdownOperation(), d.trendOperation(), d.compareOperation(), d.forecastOperation(),
+		d.anomaliesOperation(), d.resourceOperation(), d.allocationOperation(), d.statementOperation(), d.scopeOperation(),
+	}
 }
 
-// An answerer builds a reply from nothing but a view and the arguments, so the reply can be shared.
-type answerer[In any] func(v *view, ctx context.Context, in In) (*op.Reply, error)
-
-func define[In any](deps Deps, name, description string, build answerer[In]) *op.Operation {
-	return op.Define(op.Def[In]{
-		Name: name, Description: description, Risk: op.RiskRead, Service: Service,
-		Run: func(ctx context.Context, call *op.Call, in In) (*op.Reply, error) {
-			v, err := deps.open(ctx, call)
-			if err != nil {
-				return nil, err
-			}
-			reply, err := answer(ctx, call, v, name, in, build)
-			if err != nil {
-				return nil, err
-			}
-			return deps.withNames(ctx, call, reply), nil
-		},
-	})
+// CloudOperations returns the operations that also need the Billing API.
+func CloudOperations(d Deps) []*op.Operation {
+	return []*op.Operation{d.budgetsOperation(), d.priceOperation()}
 }
 
-// A normaliser rewrites its arguments in one spelling, with relative dates resolved.
-type normaliser interface {
-	normalise(today period.Day) error
+// A viewFunc computes its result from a view and the arguments alone, so callers with the same view can share the result.
+type viewFunc[In, Out any] func(v *view, ctx context.Context, in In) (Out, error)
+
+// define declares an operation that runs compute on the caller's view. reply is cachedReply or namedReply.
+func define[In, Out any](
+	d Deps, reply func(context.Context, *op.Call, *view, string, In, viewFunc[In, Out]) (*op.Reply, error), compute viewFunc[In, Out], def op.Def[In],
+) *op.Operation {
+	def.Run = func(ctx context.Context, call *op.Call, in In) (*op.Reply, error) {
+		v, err := d.openView(ctx, call)
+		if err != nil {
+			return nil, err
+		}
+		return reply(ctx, call, v, def.Name, in, compute)
+	}
+	return op.Define(def)
 }
 
-// answer returns the caller's own copy of the reply to in, from the cache if it is there.
-func answer[In any](ctx context.Context, call *op.Call, v *view, name string, in In, build answerer[In]) (*op.Reply, error) {
-	if n, ok := any(&in).(normaliser); ok {
-		if err := n.normalise(v.today); err != nil {
+// cachedReply returns the caller's own copy of the reply to in, from the cache if it is there.
+func cachedReply[In any](ctx context.Context, call *op.Call, v *view, name string, in In, build viewFunc[In, *op.Reply]) (*op.Reply, error) {
+	// Normalised arguments give last_month and 2026-09 the same cache key.
+	if args, ok := any(&in).(interface{ normalise(today period.Day) error }); ok {
+		if err := args.normalise(v.today); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +90,7 @@ func answer[In any](ctx context.Context, call *op.Call, v *view, name string, in
 // key returns a cache key for something computed from this view and the given parts.
 func (v *view) key(parts ...string) string {
 	return op.Key(
-		v.snapshot.Version, v.today.String(), strconv.Itoa(v.budget),
-		strconv.FormatBool(v.scope.All), op.Key(v.scope.Folders...), op.Key(parts...),
+		v.snapshot.Version, v.today.String(), strconv.Itoa(v.budget), strconv.FormatBool(v.scope.All),
+		op.Key(v.scope.Folders...), v.shownNames, op.Key(parts...),
 	)
 }

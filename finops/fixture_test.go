@@ -41,9 +41,9 @@ func day(text string) period.Day {
 // daily repeats charges on every day of a period.
 func daily(days string, charges ...charge) (all []charge) {
 	p, _ := period.Parse(days, 0)
-	for d := p.From; d <= p.To; d++ {
+	for f := p.From; f <= p.To; f++ {
 		for _, c := range charges {
-			c.day = d
+			c.day = f
 			all = append(all, c)
 		}
 	}
@@ -92,8 +92,8 @@ func exportText(charges []charge) string {
 	return text.String()
 }
 
-// A desk is a store with the operations on it, asked by one caller at one moment.
-type desk struct {
+// A fixture is a store with the operations on it, called by one role at one moment.
+type fixture struct {
 	t       *testing.T
 	store   *store.Store
 	deps    Deps
@@ -103,84 +103,84 @@ type desk struct {
 	budget  int
 }
 
-func newDesk(t *testing.T, today string, charges ...[]charge) desk {
-	return deskOn(t, testenv.Open(t, testenv.HTTP(t)), today, charges...)
+func newFixture(t *testing.T, today string, charges ...[]charge) fixture {
+	return fixtureOn(t, testenv.Open(t, testenv.HTTP(t)), today, charges...)
 }
 
-func deskOn(t *testing.T, db *clickhouse.DB, today string, charges ...[]charge) desk {
-	d := desk{t: t, store: store.New(db), budget: op.DefaultBudget}.on(today)
-	d.deps.Store = d.store
+func fixtureOn(t *testing.T, db *clickhouse.DB, today string, charges ...[]charge) fixture {
+	f := fixture{t: t, store: store.New(db), budget: op.DefaultBudget}.on(today)
+	f.deps.Store = f.store
 	if len(charges) > 0 {
-		d.load("all.csv", charges...)
+		f.load("all.csv", charges...)
 	}
-	return d
+	return f
 }
 
 // on moves to noon of a day in Moscow.
-func (d desk) on(today string) desk {
-	d.now = day(today).Time().Add(9 * time.Hour)
-	return d
+func (f fixture) on(today string) fixture {
+	f.now = day(today).Time().Add(9 * time.Hour)
+	return f
 }
 
-func (d desk) as(folders ...string) desk {
-	d.folders = folders
-	return d
+func (f fixture) as(folders ...string) fixture {
+	f.folders = folders
+	return f
 }
 
-func (d desk) in(t *testing.T) desk {
-	d.t = t
-	return d
+func (f fixture) in(t *testing.T) fixture {
+	f.t = t
+	return f
 }
 
-func (d desk) load(name string, charges ...[]charge) {
-	d.t.Helper()
-	d.loadText(name, exportText(slices.Concat(charges...)))
+func (f fixture) load(name string, charges ...[]charge) {
+	f.t.Helper()
+	f.loadText(name, exportText(slices.Concat(charges...)))
 }
 
-func (d desk) loadText(name, text string) {
-	d.t.Helper()
-	file := export.TextFile(name, d.now, text)
-	if _, err := d.store.Import(d.t.Context(), []export.File{file}, store.ImportOptions{}); err != nil {
-		d.t.Fatal(err)
+func (f fixture) loadText(name, text string) {
+	f.t.Helper()
+	file := export.TextFile(name, f.now, text)
+	if _, err := f.store.Import(f.t.Context(), []export.File{file}, store.ImportOptions{}); err != nil {
+		f.t.Fatal(err)
 	}
 }
 
-// try makes a call written as "cost_x; key=value; key=value".
-func (d desk) try(line string) (*op.Reply, error) {
+// call makes a call written as "cost_x; key=value; key=value".
+func (f fixture) call(line string) (*op.Reply, error) {
 	words, args := strings.Split(line, "; "), map[string]string{}
 	for _, word := range words[1:] {
 		key, value, _ := strings.Cut(word, "=")
 		args[key] = value
 	}
-	operations := Operations(d.deps)
+	operations := Operations(f.deps)
 	encoded, _ := json.Marshal(args)
 	request, err := operations[slices.IndexFunc(operations, func(o *op.Operation) bool { return o.Name == words[0] })].Bind(encoded)
 	if err != nil {
 		return nil, err
 	}
-	call := &op.Call{ID: "k3f9x2ab", Now: d.now, Started: d.now, Scope: op.Scope{Folders: d.folders}, Budget: d.budget, Cache: d.cache}
-	reply, err := request.Run(d.t.Context(), call)
+	call := &op.Call{ID: "k3f9x2ab", Now: f.now, Started: f.now, Scope: op.Scope{Folders: f.folders}, Budget: f.budget, Cache: f.cache}
+	reply, err := request.Run(f.t.Context(), call)
 	if err != nil {
 		return nil, err
 	}
 	return call.Finish(words[0], reply), nil
 }
 
-func (d desk) ask(line string) *op.Reply {
-	d.t.Helper()
-	reply, err := d.try(line)
+func (f fixture) mustCall(line string) *op.Reply {
+	f.t.Helper()
+	reply, err := f.call(line)
 	if err != nil {
-		d.t.Fatalf("%s: %v", line, err)
+		f.t.Fatalf("%s: %v", line, err)
 	}
 	return reply
 }
 
 // text returns what a model reads, of a reply or an error, without the line of origin.
-func (d desk) text(line string) string {
-	d.t.Helper()
-	reply, err := d.try(line)
+func (f fixture) text(line string) string {
+	f.t.Helper()
+	reply, err := f.call(line)
 	if op.CodeOf(err) == op.Internal {
-		d.t.Fatalf("%s: %v", line, err)
+		f.t.Fatalf("%s: %v", line, err)
 	}
 	if err != nil {
 		return op.AsError(err).Text()
@@ -189,11 +189,11 @@ func (d desk) text(line string) string {
 	return text[:strings.LastIndex(text, "source: ")]
 }
 
-// want checks a call's text against wants in the form of optest.Mismatches.
-func (d desk) want(line string, wants ...string) {
-	d.t.Helper()
-	text := d.text(line)
-	if mismatches := optest.Mismatches(text, wants...); mismatches != nil {
-		d.t.Errorf("%s on %s: want %q in:\n%s", line, period.Today(d.now), mismatches, text)
+// want checks a call's text with optest.Mismatches.
+func (f fixture) want(line string, wants ...string) {
+	f.t.Helper()
+	text := f.text(line)
+	if mismatches := optest.Mismatches(text, wants...); len(mismatches) > 0 {
+		f.t.Errorf("%s on %s: want %q in:\n%s", line, period.Today(f.now), mismatches, text)
 	}
 }

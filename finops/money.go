@@ -12,22 +12,25 @@ import (
 	"yclens/internal/op"
 )
 
-// Amounts are shown to two places, halves rounded away from zero.
+// places is the number of decimal places in a reply.
 const places = 2
 
-func rounded(amount decimal.Decimal) decimal.Decimal { return amount.Round(places) }
-func spell(amount decimal.Decimal) string            { return amount.StringFixed(places) }
+// Round rounds an amount as a reply shows it, with halves away from zero.
+func Round(amount decimal.Decimal) decimal.Decimal { return amount.Round(places) }
 
-// divide keeps more places than any stored amount has, so that rounding still comes last.
-func divide(a, b decimal.Decimal) decimal.Decimal { return a.DivRound(b, 24) }
+// FormatAmount returns the text of a rounded amount.
+func FormatAmount(amount decimal.Decimal) string { return amount.StringFixed(places) }
 
-func whole(n int) decimal.Decimal { return decimal.NewFromInt(int64(n)) }
+// Divide keeps more places than any stored amount has, so that rounding still comes last.
+func Divide(a, b decimal.Decimal) decimal.Decimal { return a.DivRound(b, 24) }
 
-// moneyOf spells one amount for each currency.
+func decimalOf(n int) decimal.Decimal { return decimal.NewFromInt(int64(n)) }
+
+// moneyOf formats one amount for each currency.
 func moneyOf[T any](byCurrency map[string]T, amount func(T) decimal.Decimal) op.Money {
 	money := op.Money{}
 	for currency, value := range byCurrency {
-		money[currency] = spell(amount(value))
+		money[currency] = FormatAmount(amount(value))
 	}
 	return money
 }
@@ -45,9 +48,9 @@ func creditOn(total store.Total, basis store.Basis) decimal.Decimal {
 	return total.On(basis).Sub(total.Cost)
 }
 
-// nonZero drops the currencies whose amount is nothing.
+// nonZero drops the currencies whose amount is zero.
 func nonZero(money op.Money) op.Money {
-	maps.DeleteFunc(money, func(_, amount string) bool { return amount == spell(decimal.Zero) })
+	maps.DeleteFunc(money, func(_, amount string) bool { return amount == FormatAmount(decimal.Zero) })
 	return money
 }
 
@@ -66,7 +69,7 @@ func rowsIn(result *store.Result, currency string) []store.Row {
 	return result.Rows[first:end]
 }
 
-// perCurrency spells something that is not money but differs by currency, which is named only if there are several.
+// perCurrency formats a value that is not money but differs by currency. The currency is named only if there are several.
 func perCurrency[T any](byCurrency map[string]T, text func(currency string, value T) string) op.Text {
 	var parts []string
 	for _, currency := range currencies(byCurrency) {
@@ -82,15 +85,15 @@ func perCurrency[T any](byCurrency map[string]T, text func(currency string, valu
 	return op.Text(strings.Join(parts, ", "))
 }
 
-// share returns part as a percentage of total, or "" if the total rounds to nothing or less.
+// share returns part as a percentage of total, or "" if the total rounds to zero or less.
 func share(part, total decimal.Decimal) string {
-	if !rounded(total).IsPositive() {
+	if !Round(total).IsPositive() {
 		return ""
 	}
-	return divide(part.Shift(2), total).StringFixed(1)
+	return Divide(part.Shift(2), total).StringFixed(1)
 }
 
-// percentChange returns the signed change from before to after, or "" if before is nothing or less.
+// percentChange returns the signed change from before to after, or "" if before is zero or less.
 func percentChange(before, after decimal.Decimal) string {
 	percent := share(after.Sub(before), before)
 	switch {
@@ -103,10 +106,10 @@ func percentChange(before, after decimal.Decimal) string {
 	}
 }
 
-// apportion splits an amount by weights into whole kopecks that add up to it, rounded. Kopecks that
-// are left go to the largest remainders. No weight is negative, and at least one is positive.
+// apportion splits an amount by weights into whole kopecks that add up to the rounded amount, using the
+// largest remainder method. No weight may be negative, and at least one must be positive.
 func apportion(amount decimal.Decimal, weights []decimal.Decimal) []decimal.Decimal {
-	amount = rounded(amount)
+	amount = Round(amount)
 	sum := decimal.Sum(decimal.Zero, weights...)
 	parts, remainders := make([]decimal.Decimal, len(weights)), make([]decimal.Decimal, len(weights))
 	order, left := make([]int, len(weights)), amount

@@ -16,18 +16,18 @@ func TestRowsAreRoundedAloneAndAddUp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		amounts := rapid.SliceOf(anyAmount).Draw(t, "amounts")
 		shown := rapid.IntRange(0, len(amounts)).Draw(t, "shown")
-		column, total := tallyOf(decimal.Sum(decimal.Zero, amounts...)), new(big.Rat)
+		column, total := NewAmountColumn(decimal.Sum(decimal.Zero, amounts...)), new(big.Rat)
 		var cells []string
 		for i, amount := range amounts {
 			if total.Add(total, amount.Rat()); i < shown {
-				cells = append(cells, column.take(amount))
+				cells = append(cells, column.Cell(amount))
 				if exact(cells[i]).Cmp(exact(amount.Rat().FloatString(2))) != 0 || cells[i] == "-0.00" {
 					t.Fatalf("%s is shown as %s", amount, cells[i])
 				}
 			}
 		}
-		if restRow(len(amounts)-shown, column) != "" {
-			cells = append(cells, spell(column.left))
+		if RemainderRow(len(amounts)-shown, column) != "" {
+			cells = append(cells, FormatAmount(column.Remainder))
 		}
 		if exact(cells...).Cmp(exact(total.FloatString(2))) != 0 {
 			t.Fatalf("%v does not add up to %s", cells, total.FloatString(2))
@@ -40,12 +40,12 @@ func TestApportionedPartsAreFairAndAddUp(t *testing.T) {
 		amount := anyAmount.Draw(t, "amount")
 		weights := append(rapid.SliceOf(rapid.Map(anyAmount, decimal.Decimal.Abs)).Draw(t, "weights"), decimal.New(1, -3))
 		parts, sum := apportion(amount, weights), decimal.Sum(decimal.Zero, weights...)
-		if total := decimal.Sum(decimal.Zero, parts...); !total.Equal(rounded(amount)) {
+		if total := decimal.Sum(decimal.Zero, parts...); !total.Equal(Round(amount)) {
 			t.Fatalf("the parts add up to %s", total)
 		}
 		for i, part := range parts {
-			fair := new(big.Rat).Quo(rounded(amount).Mul(weights[i]).Rat(), sum.Rat())
-			if off := fair.Sub(fair, part.Rat()); !part.Equal(rounded(part)) || off.Abs(off).Cmp(big.NewRat(1, 100)) >= 0 {
+			fair := new(big.Rat).Quo(Round(amount).Mul(weights[i]).Rat(), sum.Rat())
+			if off := fair.Sub(fair, part.Rat()); !part.Equal(Round(part)) || off.Abs(off).Cmp(big.NewRat(1, 100)) >= 0 {
 				t.Fatalf("part %d is %s, off by %s", i, part, off.FloatString(6))
 			}
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// hoursInMonth is the month of Yandex Cloud's own price examples.
-const hoursInMonth = 720
+// HoursInMonth is the length of a month in Yandex Cloud's own price examples.
+const HoursInMonth = 720
 
 // Price is a SKU with its list prices over time.
 type Price struct {
@@ -17,7 +17,7 @@ type Price struct {
 	Versions                []PriceVersion
 }
 
-// PriceVersion holds from its time until that of the next one.
+// PriceVersion is in force from its time until that of the next version.
 type PriceVersion struct {
 	From time.Time
 	// Tiers are in ascending order.
@@ -27,8 +27,8 @@ type PriceVersion struct {
 // Tier prices a month's quantity from From up to the next tier's.
 type Tier struct{ From, Price decimal.Decimal }
 
-// around returns the version in force at a time and the one after it. Either may have no tiers.
-func (p Price) around(now time.Time) (current, next PriceVersion) {
+// versionsAt returns the version in force at a time and the one after it. Either may have no tiers.
+func (p Price) versionsAt(now time.Time) (current, next PriceVersion) {
 	for _, v := range p.Versions {
 		switch {
 		case !v.From.After(now) && (current.Tiers == nil || v.From.After(current.From)):
@@ -50,7 +50,7 @@ func (v PriceVersion) charge(quantity decimal.Decimal) (amount decimal.Decimal) 
 	return amount
 }
 
-// String spells the tiers: "0, 1.42 above 100".
+// String formats the tiers: "0, 1.42 above 100".
 func (v PriceVersion) String() string {
 	var parts []string
 	for _, tier := range v.Tiers {
@@ -63,20 +63,20 @@ func (v PriceVersion) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Use is so many of something that is billed by the hour, such as cores or gigabytes, kept for a month.
-type Use struct {
+// Usage is a number of units of an hourly SKU, such as cores or gigabytes, kept for a month.
+type Usage struct {
 	SKU   string
 	Count decimal.Decimal
 }
 
-// monthly prices a use. It reports false if the list has no price in force for it.
-func (u Use) monthly(prices []Price, now time.Time) (Price, decimal.Decimal, bool) {
+// MonthlyCost returns the SKU and the list cost of the usage. It reports false if the list has no price in force for it.
+func (u Usage) MonthlyCost(prices []Price, now time.Time) (Price, decimal.Decimal, bool) {
 	at := slices.IndexFunc(prices, func(p Price) bool { return p.ID == u.SKU })
 	if at < 0 {
 		return Price{}, decimal.Zero, false
 	}
-	current, _ := prices[at].around(now)
-	return prices[at], current.charge(u.Count.Mul(whole(hoursInMonth))), current.Tiers != nil
+	current, _ := prices[at].versionsAt(now)
+	return prices[at], current.charge(u.Count.Mul(decimalOf(HoursInMonth))), current.Tiers != nil
 }
 
 // SKUs of the Russia region. They are matched by id, because their names change.

@@ -2,18 +2,20 @@ package finops
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/shopspring/decimal"
 
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
 )
 
-// RecentCost returns the net cost of the last 30 days of the ids that a resource is billed under, and what it lacks.
+// RecentCost returns the net cost of the last 30 days of the ids that a resource is billed under, with notes on missing days.
 // The amount is empty if there are no such rows.
 func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string) (amount op.Money, caveats []string, err error) {
-	v, err := d.open(ctx, call)
+	v, err := d.openView(ctx, call)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -36,18 +38,66 @@ func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string) (amou
 	return amount, cost.Notes, nil
 }
 
-// Whereabouts maps those of some resource ids that have billed rows within the caller's folders to their latest folder.
-func (d Deps) Whereabouts(ctx context.Context, call *op.Call, ids []string) (map[string]string, error) {
-	v, err := d.open(ctx, call)
+const (
+	// recentDays is how far back billing rows count as a resource's present cost.
+	recentDays = 7
+	// resourcesInQuery keeps a query's text well within ClickHouse's limit.
+	resourcesInQuery = 2000
+	cpuUnit          = "core*hour"
+)
+
+// RecentCharges is what some resources were billed in the last week.
+type RecentCharges struct {
+	// Covered says that most of those days have rows by resource.
+	Covered    bool
+	ByResource map[string]RecentCharge
+	// Currencies are those of all the caller's billing rows.
+	Currencies []string
+	// OnlyFolders names the folders of a role that is limited to some.
+	OnlyFolders op.List
+	// Stalled is a warning if the export has stopped arriving.
+	Stalled string
+}
+
+// RecentCharge is one resource's cost before grants on the last finished day, which reflects its present state best.
+type RecentCharge struct {
+	Currency string // empty if it has no rows of that day
+	All, CPU decimal.Decimal
+	// Ran says that its vCPUs were billed on some day of the last week.
+	Ran bool
+}
+
+// RecentCharges returns the charges of the resources with these ids, and caches them for the lifetime of an operation.
+func (d Deps) RecentCharges(ctx context.Context, call *op.Call, operation string, ids []string) (RecentCharges, error) {
+	v, err := d.openView(ctx, call)
 	if err != nil {
-		return nil, err
+		return RecentCharges{}, err
 	}
-	return op.Cached(ctx, call, resourceName, v.key("folders", op.Key(ids...)), func(ctx context.Context) (map[string]string, error) {
-		found, err := v.snapshot.Resources(ctx, store.ResourceQuery{Scope: v.scope, IDs: ids})
-		folders := map[string]string{}
-		for _, resource := range found {
-			folders[resource.ID] = resource.Folder
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	charges, err := op.Cached(ctx, call, operation, v.key(ids...), func(ctx context.Context) (RecentCharges, error) {
+		c, days := v.coverage(nil), period.Period{From: v.today - recentDays, To: v.today}
+		recent := RecentCharges{Covered: c.count(days) > recentDays/2 && !c.withoutResources[c.finished], ByResource: map[string]RecentCharge{}}
+		for chunk := range slices.Chunk(ids, resourcesInQuery) {
+			result, err := v.sum(ctx, store.Query{
+				From: days.From, To: days.To, Filter: store.Filter{store.Resource: chunk}, By: []store.Dimension{store.Resource, store.SKU}, Grain: store.Daily,
+			})
+			if err != nil {
+				return recent, err
+			}
+			for _, row := range result.Rows {
+				charge, cpu := recent.ByResource[row.Keys[0]], row.Unit == cpuUnit && row.Quantity.IsPositive()
+				charge.Ran = charge.Ran || cpu
+				if row.Day == c.finished {
+					charge.Currency, charge.All = row.Currency, charge.All.Add(row.On(store.BeforeGrants))
+					if cpu {
+						charge.CPU = charge.CPU.Add(row.On(store.BeforeGrants))
+					}
+				}
+				recent.ByResource[row.Keys[0]] = charge
+			}
 		}
-		return folders, err
+		return recent, nil
 	})
+	charges.Currencies, charges.OnlyFolders, charges.Stalled = v.dictionary.Currencies, v.onlyFolders(), v.stalled
+	return charges, err
 }

@@ -10,7 +10,7 @@ import (
 	"yclens/internal/op"
 )
 
-// dimension finds what a key of by or of a filter names.
+// dimension returns the dimension named by a value of by or a filter key.
 func (v *view) dimension(text string) (store.Dimension, error) {
 	prefix, key, hasDot := strings.Cut(text, ".")
 	if hasDot && strings.EqualFold(prefix, "label") {
@@ -33,7 +33,7 @@ func fixedDimension(text string) (store.Dimension, bool) {
 }
 
 func (v *view) label(key string) (store.Dimension, error) {
-	found, err := pick("label key", key, v.known.LabelKeys)
+	found, err := pick("label key", key, v.dictionary.LabelKeys)
 	return store.Label(found), err
 }
 
@@ -77,7 +77,7 @@ func (v *view) filter(ctx context.Context, text string) (store.Filter, error) {
 }
 
 func (v *view) value(ctx context.Context, d store.Dimension, text string) (string, error) {
-	if text == "" || text == none {
+	if text == "" || text == noneRow {
 		return "", nil
 	}
 	if key, ok := d.LabelKey(); ok {
@@ -85,7 +85,7 @@ func (v *view) value(ctx context.Context, d store.Dimension, text string) (strin
 		if err != nil {
 			return "", err
 		}
-		if at := slices.IndexFunc(values, func(value string) bool { return plain(value) == text }); at >= 0 {
+		if at := slices.IndexFunc(values, func(value string) bool { return escapeName(value) == text }); at >= 0 {
 			return values[at], nil
 		}
 		return pick(string(d), text, values)
@@ -101,7 +101,7 @@ func (v *view) value(ctx context.Context, d store.Dimension, text string) (strin
 	}
 	name := v.namer(d)
 	var ids, shown []string
-	for _, entry := range v.known.Entries[d] {
+	for _, entry := range v.dictionary.Entries[d] {
 		if entry.ID == text {
 			return entry.ID, nil
 		}
@@ -127,10 +127,12 @@ func pick(what, text string, known []string) (string, error) {
 	return matches[0], nil
 }
 
-func sameText(a, b string) bool { return folded(a) == folded(b) }
+func sameText(a, b string) bool { return normaliseName(a) == normaliseName(b) }
 
-// folded leaves out letter case and the kind and number of spaces, which are untidy in SKU names.
-func folded(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+// normaliseName removes differences of letter case and spacing, which are inconsistent in SKU names.
+func normaliseName(text string) string {
+	return strings.ToLower(strings.Join(strings.Fields(text), " "))
+}
 
 func noSingleMatch(what, text string, matches, known []string) error {
 	if len(matches) > 1 {

@@ -21,9 +21,9 @@ type rowArgs struct {
 	Basis  string `json:"basis" enum:"net,gross,before_grants" default:"net"`
 }
 
-// modelled returns the arguments with the basis that forecasts and anomalies work on.
-func (a rowArgs) modelled() rowArgs {
-	a.Basis = string(modelled(store.Basis(a.Basis)))
+// withForecastBasis returns the arguments with the basis that forecasts and anomalies work on.
+func (a rowArgs) withForecastBasis() rowArgs {
+	a.Basis = string(forecastBasis(store.Basis(a.Basis)))
 	return a
 }
 
@@ -33,7 +33,7 @@ func (a *selectionArgs) normalise(today period.Day) error {
 		return err
 	}
 	terms, err := parseFilter(a.Filter)
-	a.Period, a.Filter = days.String(), spellFilter(terms)
+	a.Period, a.Filter = days.String(), formatFilter(terms)
 	return err
 }
 
@@ -64,7 +64,7 @@ func (v *view) selection(ctx context.Context, args selectionArgs) (selection, er
 	if err != nil {
 		return selection{}, err
 	}
-	loads, err := v.loadsBehind(ctx, filter)
+	loads, err := v.loadsForFilter(ctx, filter)
 	if err != nil {
 		return selection{}, err
 	}
@@ -75,8 +75,8 @@ func (v *view) selection(ctx context.Context, args selectionArgs) (selection, er
 	return s, nil
 }
 
-// grouped reads the arguments of a question that splits the selected rows.
-func (v *view) grouped(ctx context.Context, args selectionArgs, by op.List) (selection, []store.Dimension, error) {
+// selectionBy parses the selection and the dimensions to group it by.
+func (v *view) selectionBy(ctx context.Context, args selectionArgs, by op.List) (selection, []store.Dimension, error) {
 	dimensions, err := v.dimensions(by)
 	if err != nil {
 		return selection{}, nil, err
@@ -85,7 +85,7 @@ func (v *view) grouped(ctx context.Context, args selectionArgs, by op.List) (sel
 	return s, dimensions, err
 }
 
-// wholeMonthFor returns this month for its days through today, which is how a reply spells mtd, and other days as they are.
+// wholeMonthFor widens this month's days through today, which is how a reply shows mtd, to the whole month. Other periods are unchanged.
 func (v *view) wholeMonthFor(days period.Period) period.Period {
 	if month := period.Month(v.today); days == month.Through(v.today) {
 		return month
@@ -93,7 +93,7 @@ func (v *view) wholeMonthFor(days period.Period) period.Period {
 	return days
 }
 
-func andAccount(by []store.Dimension) []store.Dimension {
+func withAccount(by []store.Dimension) []store.Dimension {
 	return append(slices.Clone(by), store.Account)
 }
 
@@ -102,25 +102,26 @@ func (s selection) query(days period.Period, by ...store.Dimension) store.Query 
 	return store.Query{From: days.From, To: days.To, Filter: s.filter, Basis: s.basis, By: by}
 }
 
-// heading starts a reply with what was selected.
-func (v *view) heading(days period.Period, basis store.Basis) *op.Reply {
+// newReply starts a reply with what was selected.
+func (v *view) newReply(days period.Period, basis store.Basis) *op.Reply {
 	reply := &op.Reply{}
 	reply.Fact("period", op.Text(days.String()))
 	reply.Fact("basis", op.Text(basis))
-	v.factScope(reply)
+	reply.Fact("only_folders", v.onlyFolders())
 	return reply
 }
 
-// factScope keeps a limited role's total from being taken for the whole bill.
-func (v *view) factScope(reply *op.Reply) {
-	if !v.scope.All {
-		reply.Fact("only_folders", op.List(firstFew(v.names(store.Folder), 5)))
+// onlyFolders names a limited role's folders, so that its total is not mistaken for the whole bill.
+func (v *view) onlyFolders() op.List {
+	if v.scope.All {
+		return nil
 	}
+	return abbreviate(v.names(store.Folder), 5)
 }
 
-// totalled starts a reply with what was selected, its total, and what the total lacks.
-func (v *view) totalled(s selection, result *store.Result, by ...store.Dimension) *op.Reply {
-	reply := v.heading(s.days, s.basis)
+// replyWithTotal starts a reply with what was selected, its total, and notes on missing data.
+func (v *view) replyWithTotal(s selection, result *store.Result, by ...store.Dimension) *op.Reply {
+	reply := v.newReply(s.days, s.basis)
 	reply.Fact("status", v.status(s.coverage, s.days))
 	reply.Fact("total", totals(result, s.basis))
 	v.noteGaps(reply, s.coverage, s.days)
@@ -129,12 +130,12 @@ func (v *view) totalled(s selection, result *store.Result, by ...store.Dimension
 	} else {
 		noteUnfinished(reply, s.coverage, s.days)
 	}
-	s.noteDetail(reply, s.days, by)
+	s.noteResourceGaps(reply, s.days, by)
 	return reply
 }
 
-func (s selection) noteDetail(reply *op.Reply, days period.Period, by []store.Dimension) {
+func (s selection) noteResourceGaps(reply *op.Reply, days period.Period, by []store.Dimension) {
 	if _, filtered := s.filter[store.Resource]; filtered || slices.Contains(by, store.Resource) {
-		noteGeneralDetail(reply, s.coverage, days)
+		noteMissingResources(reply, s.coverage, days)
 	}
 }

@@ -7,24 +7,27 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// A tally spells the amounts of a column, each rounded alone, and keeps what they leave of its total.
-type tally struct{ left decimal.Decimal }
+// An AmountColumn formats the amounts of a table column, each rounded separately.
+// Remainder is the part of the total that the cells so far do not account for.
+type AmountColumn struct{ Remainder decimal.Decimal }
 
-func tallyOf(total decimal.Decimal) *tally { return &tally{rounded(total)} }
+// NewAmountColumn starts a column that must add up to total.
+func NewAmountColumn(total decimal.Decimal) *AmountColumn { return &AmountColumn{Round(total)} }
 
-func (t *tally) take(amount decimal.Decimal) string {
-	t.left = t.left.Sub(rounded(amount))
-	return spell(amount)
+// Cell formats an amount and subtracts it from the remainder.
+func (c *AmountColumn) Cell(amount decimal.Decimal) string {
+	c.Remainder = c.Remainder.Sub(Round(amount))
+	return FormatAmount(amount)
 }
 
-// restRow names the row that makes columns add up: "other (n)" for n rows that are not shown,
+// RemainderRow names the row that makes columns add up: "other (n)" for n rows that are not shown,
 // else "rounding". It returns "" if none is needed.
-func restRow(hidden int, columns ...*tally) string {
+func RemainderRow(hidden int, columns ...*AmountColumn) string {
 	switch {
 	case hidden > 0:
 		return fmt.Sprintf("other (%d)", hidden)
-	case slices.ContainsFunc(columns, func(t *tally) bool { return !t.left.IsZero() }):
-		return rounding
+	case slices.ContainsFunc(columns, func(c *AmountColumn) bool { return !c.Remainder.IsZero() }):
+		return roundingRow
 	default:
 		return ""
 	}
@@ -33,4 +36,9 @@ func restRow(hidden int, columns ...*tally) string {
 // padded returns cells with empty ones added to make width.
 func padded(width int, cells ...string) []string {
 	return append(cells, make([]string, width-len(cells))...)
+}
+
+// RankRange returns the items of the ranks [from, to) that exist.
+func RankRange[T any](items []T, from, to int) []T {
+	return items[min(from, len(items)):min(to, len(items))]
 }

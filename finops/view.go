@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 const source = "billing export"
@@ -17,26 +16,26 @@ const source = "billing export"
 // A view is the billing data as one caller may see it on one day. Every read goes through it, so
 // none can forget the caller's folders or look past today.
 type view struct {
-	snapshot *store.Snapshot
-	scope    store.Scope
-	known    *store.Dictionary // within scope
-	today    period.Day
-	budget   int
-	stalled  string
-	// roomForNames makes replies leave space for the resource names that are added after the cache.
-	roomForNames bool
+	snapshot   *store.Snapshot
+	scope      store.Scope
+	dictionary *store.Dictionary // within scope
+	today      period.Day
+	budget     int
+	stalled    string // a warning if the export has stopped arriving
+	inventory  Inventory
+	shownNames string // the resource names that the reply shows, as a part of its cache key
 }
 
-func (d Deps) open(ctx context.Context, call *op.Call) (*view, error) {
+func (d Deps) openView(ctx context.Context, call *op.Call) (*view, error) {
 	snapshot, err := d.Store.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
 	v := &view{
 		snapshot: snapshot, scope: store.Everything, today: period.Today(call.Now), budget: call.Budget,
-		stalled: snapshot.Stalled(call.Started), roomForNames: d.Names != nil,
+		stalled: snapshot.Stalled(call.Started), inventory: d.Inventory,
 	}
-	if v.known, err = snapshot.Dictionary(ctx, v.scope); err != nil {
+	if v.dictionary, err = snapshot.Dictionary(ctx, v.scope); err != nil {
 		return nil, err
 	}
 	if call.Scope.Restricted() {
@@ -50,7 +49,7 @@ func (d Deps) open(ctx context.Context, call *op.Call) (*view, error) {
 
 func (v *view) restrict(ctx context.Context, role op.Scope) error {
 	var billed []op.Folder
-	for _, entry := range v.known.Entries[store.Folder] {
+	for _, entry := range v.dictionary.Entries[store.Folder] {
 		billed = append(billed, op.Folder{ID: entry.ID, Name: entry.Name})
 	}
 	folders, err := role.Resolve(billed)
@@ -61,11 +60,11 @@ func (v *view) restrict(ctx context.Context, role op.Scope) error {
 	for _, folder := range folders {
 		v.scope.Folders = append(v.scope.Folders, folder.ID)
 	}
-	v.known, err = v.snapshot.Dictionary(ctx, v.scope)
+	v.dictionary, err = v.snapshot.Dictionary(ctx, v.scope)
 	return err
 }
 
-// loads returns the loaded days, through today, of the accounts that the caller and the filter reach.
+// loads returns the loaded days, through today, of the accounts that the caller may see and the filter selects.
 func (v *view) loads(filter store.Filter) []store.Load {
 	all := v.snapshot.Between(0, v.today)
 	accounts, filtered := filter[store.Account]
@@ -73,7 +72,7 @@ func (v *view) loads(filter store.Filter) []store.Load {
 		if v.scope.All {
 			return all
 		}
-		for _, entry := range v.known.Entries[store.Account] {
+		for _, entry := range v.dictionary.Entries[store.Account] {
 			accounts = append(accounts, entry.ID)
 		}
 	}
@@ -89,33 +88,30 @@ func newestExport(loads []store.Load) (newest time.Time) {
 	return newest
 }
 
-// confine limits a query to the caller's folders and to the days through today.
-func (v *view) confine(q store.Query) store.Query {
+// withinView limits a query to the caller's folders and to the days through today.
+func (v *view) withinView(q store.Query) store.Query {
 	q.Scope, q.To = v.scope, min(q.To, v.today)
 	return q
 }
 
 func (v *view) sum(ctx context.Context, q store.Query) (*store.Result, error) {
-	return v.snapshot.Sum(ctx, v.confine(q))
+	return v.snapshot.Sum(ctx, v.withinView(q))
 }
 
-// sums answers several queries at once.
+// sums runs several queries in parallel.
 func (v *view) sums(ctx context.Context, queries ...store.Query) ([]*store.Result, error) {
 	results := make([]*store.Result, len(queries))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, q := range queries {
-		group.Go(func() (err error) {
-			results[i], err = v.sum(ctx, q)
-			return err
-		})
-	}
-	return results, group.Wait()
+	return results, parallel.Run(ctx, len(queries), len(queries), func(ctx context.Context, i int) (err error) {
+		results[i], err = v.sum(ctx, queries[i])
+		return err
+	})
 }
 
 // fit returns build(n) for the largest n up to most that is within the reply budget.
+// A table of resources is measured without their names, so it leaves a quarter of the budget for them.
 func (v *view) fit(most int, by []store.Dimension, build func(n int) *op.Reply) *op.Reply {
 	sizer := &op.Call{Budget: v.budget}
-	if v.roomForNames && slices.Contains(by, store.Resource) {
+	if v.inventory != nil && slices.Contains(by, store.Resource) {
 		sizer.Budget = v.budget * 3 / 4
 	}
 	return sizer.Fit(most, build)

@@ -120,11 +120,11 @@ func (r replica) text(name, args string) string {
 	return reply.Text()
 }
 
-// want checks a call's text against wants in the form of optest.Mismatches.
+// want checks a call's text with optest.Mismatches.
 func (r replica) want(name, args string, wants ...string) {
 	r.t.Helper()
 	text := r.text(name, args)
-	if mismatches := optest.Mismatches(text, wants...); mismatches != nil {
+	if mismatches := optest.Mismatches(text, wants...); len(mismatches) > 0 {
 		r.t.Errorf("%s %s: want %q in:\n%s", name, args, mismatches, text)
 	}
 }

@@ -28,11 +28,11 @@ func TestScoringCountsMissesAndRepeats(t *testing.T) {
 		{first: 20, last: 20, step: true, perDay: -50, usual: 100},
 		{first: 25, last: 25, perDay: 10, usual: 100},
 	}
-	up := func(day period.Day) method.Episode {
-		return method.Episode{Days: period.Single(day), Expected: 100, Actual: 200}
+	up := func(day period.Day) method.Anomaly {
+		return method.Anomaly{Days: period.Single(day), Expected: 100, Actual: 200}
 	}
 	var got detection
-	got.score(0, period.Period{From: 0, To: 29}, 1, events, []method.Episode{up(10), up(12), up(20)})
+	got.score(0, period.Period{From: 0, To: 29}, 1, events, []method.Anomaly{up(10), up(12), up(20)})
 	want := detection{reported: 3, real: 1, large: 2, found: 1, planted: 3, seen: 1, ended: 1, classified: 1}
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(detection{})); diff != "" {
 		t.Error(diff)

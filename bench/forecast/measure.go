@@ -63,7 +63,7 @@ func measureMonthEnd(e estate, offset int) monthEnd {
 	for today := month.From + 1 + period.Day(offset%3); today <= month.To; today += 3 {
 		past := month.Through(today - 1)
 		spent := e.total(past)
-		projection := method.Project(e.before(today), month.To)
+		projection := method.Compute(e.before(today), month.To)
 		miss := spent + method.Sum(projection.Series).Total(month) - truth
 		m.forecasts++
 		m.ours += math.Abs(miss) / truth
@@ -96,14 +96,14 @@ func (d *detection) measure(e estate) {
 		for _, s := range e.services {
 			start := asked.From - method.Lookback
 			series := method.Series{Start: start, Spend: s.spend[start-e.days.From : today-e.days.From]}
-			d.score(e.days.From, asked, floor, s.events, method.Episodes(series, floor))
+			d.score(e.days.From, asked, floor, s.events, method.Anomalies(series, floor))
 		}
 	}
 }
 
-func (d *detection) score(origin period.Day, asked period.Period, floor float64, events []event, episodes []method.Episode) {
+func (d *detection) score(origin period.Day, asked period.Period, floor float64, events []event, episodes []method.Anomaly) {
 	// An event matches one episode only, so reporting it twice lowers precision.
-	matches := make(map[int]method.Episode)
+	matches := make(map[int]method.Anomaly)
 	for _, episode := range episodes {
 		matched := false
 		for i, planted := range events {
@@ -132,7 +132,7 @@ func (d *detection) score(origin period.Day, asked period.Period, floor float64,
 }
 
 // matches reports whether an episode goes the event's way and starts during it, or within three days of a step.
-func (e event) matches(origin period.Day, episode method.Episode) bool {
+func (e event) matches(origin period.Day, episode method.Anomaly) bool {
 	start, slack := int(episode.Days.From-origin), 0
 	if e.step {
 		slack = 3

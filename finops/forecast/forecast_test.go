@@ -56,12 +56,12 @@ func TestRegularSpendIsForeseenAndNoAnomaly(t *testing.T) {
 		truth := made(400, rule)
 		for end := 100; end < 360; end += 3 {
 			coming := period.Period{From: truth.day(end), To: truth.day(end + 39)}
-			got := project([]Series{truth}, end, coming.Days())[0].Total(coming)
+			got := forecastFrom([]Series{truth}, end, coming.Days())[0].Total(coming)
 			if want := truth.Total(coming); math.Abs(got-want) > 0.01 {
 				t.Errorf("%s: %v is forecast at %.2f, want %.2f", name, coming, got, want)
 				break
 			}
-			if found := Episodes(truth.window(end, 100), 1); len(found) > 0 {
+			if found := Anomalies(truth.window(end, 100), 1); len(found) > 0 {
 				t.Errorf("%s, through %v: found %+v", name, truth.day(end-1), found)
 				break
 			}
@@ -83,7 +83,7 @@ func TestForecastFollowsLevelsAndNotSpikes(t *testing.T) {
 		"a gap in the last days": {func(i int) float64 { return when(i >= 95 && i < 98, math.NaN()) }, 100},
 	} {
 		history := made(100, func(i int, _ time.Time) float64 { return 100 + c.change(i) })
-		if got := sum(Project([]Series{history}, start+113).Series[0].Spend) / 14; !(math.Abs(got-c.want) < 0.01) {
+		if got := sum(Compute([]Series{history}, start+113).Series[0].Spend) / 14; !(math.Abs(got-c.want) < 0.01) {
 			t.Errorf("%s: %.2f a day, want %.2f", name, got, c.want)
 		}
 	}
@@ -105,7 +105,7 @@ func TestEpisodes(t *testing.T) {
 		"missing days":          {func(i int) float64 { return when(i >= 60 && i < 75, math.NaN()) }, ""},
 	} {
 		got := ""
-		for _, e := range Episodes(made(100, func(i int, date time.Time) float64 { return 40 + when(working(date), 60) + c.change(i) }), 1) {
+		for _, e := range Anomalies(made(100, func(i int, date time.Time) float64 { return 40 + when(working(date), 60) + c.change(i) }), 1) {
 			got += fmt.Sprintf("%d+%d step=%t;", e.Days.From-start, e.Days.Days(), e.Step)
 		}
 		if got != c.want {
@@ -119,7 +119,7 @@ func TestNewSpendIsForecastFromItsFirstFullWeek(t *testing.T) {
 		for age := week + 1; age <= 3*week; age++ {
 			truth := made(128, func(i int, date time.Time) float64 { return when(i >= 100-age, regular[name](i, date)) })
 			coming := period.Period{From: truth.day(100), To: truth.day(127)}
-			if got, want := Expected(truth.window(100, 100), coming.To).Total(coming), truth.Total(coming); truth.idleAtFirst() <= 100-week && math.Abs(got-want) > 0.01 {
+			if got, want := Expected(truth.window(100, 100), coming.To).Total(coming), truth.Total(coming); truth.leadingZeroDays() <= 100-week && math.Abs(got-want) > 0.01 {
 				t.Errorf("%s, %d days old: %.2f, want %.2f", name, age, got, want)
 			}
 		}
@@ -137,7 +137,7 @@ func TestAStepIsOneEpisodeOnItsOwnDay(t *testing.T) {
 				for i := at; i < len(s.Spend); i++ {
 					s.Spend[i] += (factor - 1) * math.Mod(s.Spend[i], 900)
 				}
-				if found := Episodes(s, 1); len(found) != 1 || !found[0].Step || found[0].Days.From != s.day(at) {
+				if found := Anomalies(s, 1); len(found) != 1 || !found[0].Step || found[0].Days.From != s.day(at) {
 					t.Errorf("%s, times %v from %v: found %+v", name, factor, s.day(at), found)
 				}
 			}
@@ -146,7 +146,7 @@ func TestAStepIsOneEpisodeOnItsOwnDay(t *testing.T) {
 }
 
 func TestASpikeInNewSpendIsNotItsUsualLevel(t *testing.T) {
-	found := Episodes(made(90, func(i int, _ time.Time) float64 { return when(i >= 50, 100) + when(i == 60, 900) }), 1)
+	found := Anomalies(made(90, func(i int, _ time.Time) float64 { return when(i >= 50, 100) + when(i == 60, 900) }), 1)
 	if len(found) != 2 || found[1].Expected != 100 || found[1].Actual != 1000 {
 		t.Errorf("found %+v", found)
 	}
@@ -156,7 +156,7 @@ func TestNoiseBeforeASpikeIsNoPartOfIt(t *testing.T) {
 	s := made(80, func(i int, _ time.Time) float64 {
 		return 100 + 8*math.Sin(float64(i)*2.2) + when(i >= 60 && i < 64, 22) + when(i == 64, 400)
 	})
-	if found := Episodes(s, 1); len(found) != 1 || found[0].Days != (period.Period{From: s.day(64), To: s.day(64)}) {
+	if found := Anomalies(s, 1); len(found) != 1 || found[0].Days != (period.Period{From: s.day(64), To: s.day(64)}) {
 		t.Errorf("found %+v", found)
 	}
 }
@@ -165,20 +165,20 @@ func TestAnySeriesGivesFiniteNumbers(t *testing.T) {
 	spend := rapid.OneOf(rapid.Just(0.0), rapid.Just(math.NaN()), rapid.Just(100.0), rapid.Map(rapid.Int64Range(-1e9, 1e12), func(n int64) float64 { return float64(n) / 1e3 }))
 	rapid.Check(t, func(t *rapid.T) {
 		s := Series{start, rapid.SliceOfN(spend, MinHistory, 120).Draw(t, "spend")}
-		projection := Project([]Series{s}, s.day(len(s.Spend)+rapid.IntRange(0, 365).Draw(t, "days")))
-		numbers := append(projection.Series[0].Spend, s.Unknown(period.Year(start)))
-		for _, e := range Episodes(s, 0.01) {
+		result := Compute([]Series{s}, s.day(len(s.Spend)+rapid.IntRange(0, 365).Draw(t, "days")))
+		numbers := append(result.Series[0].Spend, s.Unknown(period.Year(start)))
+		for _, e := range Anomalies(s, 0.01) {
 			numbers = append(numbers, e.Expected, e.Actual)
 		}
-		if total := sum(numbers); math.IsNaN(total) || math.IsInf(total, 0) || math.IsInf(projection.Margin, 0) || projection.Margin < 0 {
-			t.Fatalf("got %v with a margin of %v", numbers, projection.Margin)
+		if total := sum(numbers); math.IsNaN(total) || math.IsInf(total, 0) || math.IsInf(result.Margin, 0) || result.Margin < 0 {
+			t.Fatalf("got %v with a margin of %v", numbers, result.Margin)
 		}
 	})
 }
 
 func TestANearlyIdlePastDoesNotBlowUpTheRange(t *testing.T) {
 	history := made(26, func(i int, _ time.Time) float64 { return 0.001 + when(i >= 18, 100) })
-	if margin := Project([]Series{history}, start+28).Margin; !(margin > 0 && margin < 1000) {
+	if margin := Compute([]Series{history}, start+28).Margin; !(margin > 0 && margin < 1000) {
 		t.Errorf("the margin around 300 is %v", margin)
 	}
 }

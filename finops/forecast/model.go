@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	fitDays   = 14 * week // three turns of the month
+	fitDays   = 14 * week // long enough to see a monthly charge three times
 	levelDays = 5 * week
-	// A rise is taken for a spike until it has lasted this many days. Spend seldom dips and comes
-	// back, so a fall is believed sooner.
+	// A rise counts as a spike until it has lasted riseDays. Spend seldom dips and comes
+	// back, so a fall counts as the new level sooner.
 	riseDays, fallDays = 4, 2
 	// growthDamping makes a trend fade, so that a good quarter is not carried on for a year.
 	growthDamping = 0.99
@@ -27,7 +27,7 @@ type model struct {
 }
 
 func fit(s Series) model {
-	parts := splitMonthly(s)
+	parts := decompose(s)
 	m := model{
 		last:    s.day(len(s.Spend) - 1),
 		growth:  growth(parts.Series, parts.noise),
@@ -58,8 +58,8 @@ func (m model) addTo(daily []float64) {
 func weekdayFactors(s Series) [week]float64 {
 	const weeks = 8
 	var shares [week][]float64
-	// The week in which spend began tells of that, and not of its weekdays.
-	for end, began := len(s.Spend), s.idleAtFirst(); end-week >= began && len(shares[0]) < weeks; end -= week {
+	// The week in which spend began is skipped, as it does not show the weekly pattern.
+	for end, began := len(s.Spend), s.leadingZeroDays(); end-week >= began && len(shares[0]) < weeks; end -= week {
 		if total := sum(s.Spend[end-week : end]); total > 0 {
 			for i := end - week; i < end; i++ {
 				shares[s.day(i)%week] = append(shares[s.day(i)%week], s.Spend[i]/total)
@@ -70,7 +70,7 @@ func weekdayFactors(s Series) [week]float64 {
 	for weekday := range factors {
 		factors[weekday] = max(0, median(shares[weekday]))
 	}
-	if len(shares[0]) == 1 { // the dearest day of a single week may have been a spike
+	if len(shares[0]) == 1 { // the most expensive day of a single week may have been a spike
 		sorted := slices.Sorted(slices.Values(factors[:]))
 		factors[slices.Index(factors[:], sorted[week-1])] = sorted[week-2]
 	}
@@ -84,8 +84,8 @@ func weekdayFactors(s Series) [week]float64 {
 	return factors
 }
 
-// growth returns the steady daily growth of a series, shrunk towards none the less certain it is.
-// As a median of changes over two weeks it is blind to level shifts.
+// growth returns the steady daily growth of a series, shrunk towards zero the less certain it is.
+// It is a median of two-week changes, so a single step does not affect it.
 func growth(s Series, noise float64) float64 {
 	const lag = 2 * week
 	changes := make([]float64, 0, len(s.Spend))
@@ -101,11 +101,11 @@ func growth(s Series, noise float64) float64 {
 	if change == 0 {
 		return 0
 	}
-	doubt := 4 * noise * noise / float64(len(changes))
-	return change / lag * change * change / (change*change + doubt)
+	variance := 4 * noise * noise / float64(len(changes))
+	return change / lag * change * change / (change*change + variance)
 }
 
-// currentLevel returns the level of the latest stretch of days that is not a passing spike or dip.
+// currentLevel returns the level of the latest segment that is not a short spike or dip.
 func (m model) currentLevel(s Series, noise float64) float64 {
 	var levels []float64
 	idle := 0
@@ -123,20 +123,20 @@ func (m model) currentLevel(s Series, noise float64) float64 {
 		return average
 	}
 	noise = max(noise, 0.002)
-	return settle(segment(levels, noise*math.Abs(average)), 3*noise)
+	return chooseLevel(findSegments(levels, noise*math.Abs(average)), 3*noise)
 }
 
-// A stretch is a run of days at one level.
-type stretch struct {
+// A segment is a run of days at one level.
+type segment struct {
 	level float64
 	days  int
 }
 
-// settle picks the level to go on with from stretches, newest first. Levels within tolerance of
-// each other, as a share, count as the same.
-func settle(stretches []stretch, tolerance float64) float64 {
-	latest, between := stretches[0], 0
-	for _, earlier := range stretches[1:] {
+// chooseLevel picks the level to forecast from, given segments newest first. Levels whose relative
+// difference is within tolerance count as the same.
+func chooseLevel(segments []segment, tolerance float64) float64 {
+	latest, between := segments[0], 0
+	for _, earlier := range segments[1:] {
 		// Back at a level that held before a spike or a dip.
 		if between > 0 && earlier.days >= riseDays && math.Abs(latest.level-earlier.level) <= tolerance*math.Abs(earlier.level) {
 			return (latest.level*float64(latest.days) + earlier.level*float64(earlier.days)) / float64(latest.days+earlier.days)
@@ -146,7 +146,7 @@ func settle(stretches []stretch, tolerance float64) float64 {
 		}
 	}
 	lasted := 0
-	for _, earlier := range stretches {
+	for _, earlier := range segments {
 		if earlier.days < riseDays {
 			lasted += earlier.days
 			continue
@@ -159,9 +159,9 @@ func settle(stretches []stretch, tolerance float64) float64 {
 	return latest.level
 }
 
-// segment cuts values into the stretches that fit best, newest first, by optimal partitioning: a
-// cut must explain more than noise of the given deviation would.
-func segment(values []float64, deviation float64) []stretch {
+// findSegments splits values into the segments that fit best, newest first, by optimal partitioning: a
+// split must explain more than noise of the given deviation would.
+func findSegments(values []float64, deviation float64) []segment {
 	penalty := 14 * deviation * deviation
 	n := len(values)
 	sums, best, start := make([]float64, n+1), make([]float64, n+1), make([]int, n+1)
@@ -176,10 +176,10 @@ func segment(values []float64, deviation float64) []stretch {
 			}
 		}
 	}
-	var stretches []stretch
+	var segments []segment
 	for end := n; end > 0; end = start[end] {
 		days := end - start[end]
-		stretches = append(stretches, stretch{(sums[end] - sums[start[end]]) / float64(days), days})
+		segments = append(segments, segment{(sums[end] - sums[start[end]]) / float64(days), days})
 	}
-	return stretches
+	return segments
 }

@@ -7,18 +7,18 @@ import (
 	"yclens/finops/period"
 )
 
-// A split is a series taken apart into running spend and the charges or rebates that recur on a day of the month.
-type split struct {
+// A decomposition separates a series into running (day-to-day) spend and the charges or rebates that recur monthly.
+type decomposition struct {
 	Series            // the running spend, with unknown days filled in
 	charges []float64 // by position; zero on most days
 	noise   float64
 }
 
-func splitMonthly(s Series) split {
-	parts := split{Series{s.Start, slices.Clone(s.Spend)}, make([]float64, len(s.Spend)), s.noise()}
+func decompose(s Series) decomposition {
+	parts := decomposition{Series{s.Start, slices.Clone(s.Spend)}, make([]float64, len(s.Spend)), s.noise()}
 	peaks := make([]float64, len(s.Spend))
 	for i, spend := range s.Spend {
-		usual := s.around(i)
+		usual := s.estimateAt(i)
 		switch {
 		case !s.known(i):
 			parts.Spend[i] = usual
@@ -27,7 +27,7 @@ func splitMonthly(s Series) split {
 		}
 	}
 	for i, peak := range peaks {
-		if peak != 0 && standsAlone(peaks, i) && recurs(s, peaks, i) {
+		if peak != 0 && isIsolated(peaks, i) && recurs(s, peaks, i) {
 			parts.charges[i] = peak
 			parts.Spend[i] -= peak
 		}
@@ -48,7 +48,7 @@ func (s Series) higherSide(i int) float64 {
 }
 
 // chargeDays returns the days that had a monthly charge or rebate.
-func (p split) chargeDays() (days []period.Day) {
+func (p decomposition) chargeDays() (days []period.Day) {
 	for i, charge := range p.charges {
 		if charge != 0 {
 			days = append(days, p.day(i))
@@ -57,10 +57,10 @@ func (p split) chargeDays() (days []period.Day) {
 	return days
 }
 
-// recurs reports whether the peak at position i has its like on the same day of the months around.
+// recurs reports whether nearby months have a similar peak on the same day of the month as position i.
 func recurs(s Series, peaks []float64, i int) bool {
 	for _, dayOfMonth := range daysOfMonth(s.day(i)) {
-		seen, alike := 0, 0
+		seen, similar := 0, 0
 		for _, months := range [...]int{-1, 1, -2, 2} {
 			j := int(onDay(period.AddMonths(s.day(i), months), dayOfMonth) - s.Start)
 			if !s.known(j) {
@@ -75,26 +75,26 @@ func recurs(s Series, peaks []float64, i int) bool {
 				return true
 			}
 			if ratio < 3 {
-				alike++
+				similar++
 			}
 		}
 		// With no other month to look at, a lone peak at a month's edge is most likely a fee.
-		if alike >= 2 || seen == 0 && peaks[i] > 0 && (dayOfMonth == 1 || dayOfMonth == lastDay) {
+		if similar >= 2 || seen == 0 && peaks[i] > 0 && (dayOfMonth == 1 || dayOfMonth == lastDay) {
 			return true
 		}
 	}
 	return false
 }
 
-// standsAlone tells a charge, which may have another beside it, from a run of dear days.
-func standsAlone(peaks []float64, i int) bool {
-	alike := 0
+// isIsolated distinguishes a charge, which may have one other beside it, from a run of expensive days.
+func isIsolated(peaks []float64, i int) bool {
+	similar := 0
 	for _, peak := range peaks[max(0, i-2):min(len(peaks), i+3)] {
 		if peak/peaks[i] > 0.5 {
-			alike++
+			similar++
 		}
 	}
-	return alike <= 2
+	return similar <= 2
 }
 
 // lastDay as a day of the month stands for the last day of any month.
@@ -114,7 +114,7 @@ func daysOfMonth(d period.Day) []int {
 
 // schedule returns the charge to expect on each day of the month. A charge that failed to come
 // the last time it was due has ended.
-func (p split) schedule() (due [lastDay + 1]float64) {
+func (p decomposition) schedule() (due [lastDay + 1]float64) {
 	end := p.day(len(p.Spend) - 1)
 	var claimed []int
 	for dayOfMonth := lastDay; dayOfMonth >= 1; dayOfMonth-- {
@@ -140,7 +140,7 @@ func (p split) schedule() (due [lastDay + 1]float64) {
 	return due
 }
 
-// nextCharge follows a fixed fee to its new price at once, and takes the middle of one that varies.
+// nextCharge returns the latest amount of a fixed fee, whose price may have changed, and the median of a fee that varies.
 func nextCharge(newestFirst []float64) float64 {
 	if len(newestFirst) == 3 && newestFirst[1] == newestFirst[2] {
 		return newestFirst[0]

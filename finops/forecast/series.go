@@ -1,5 +1,5 @@
-// Package forecast models daily spend: what the coming days should cost, and which past days did
-// not cost what they should. Its numbers are estimates, so it works in floating point.
+// Package forecast models daily spend, to forecast it and to find anomalies in it.
+// Its numbers are estimates, so it works in floating point.
 package forecast
 
 import (
@@ -53,7 +53,7 @@ func (s Series) Unknown(days period.Period) float64 {
 	total := 0.0
 	for i := range s.Spend {
 		if !s.known(i) && days.Contains(s.day(i)) {
-			total += s.around(i)
+			total += s.estimateAt(i)
 		}
 	}
 	return total
@@ -65,8 +65,8 @@ func (s Series) window(end, n int) Series {
 	return Series{s.day(first), s.Spend[first:end]}
 }
 
-// idleAtFirst returns the number of days before the first that cost anything.
-func (s Series) idleAtFirst() int {
+// leadingZeroDays returns the number of days before the first that cost anything.
+func (s Series) leadingZeroDays() int {
 	if i := slices.IndexFunc(s.Spend, func(spend float64) bool { return math.Abs(spend) > 0 }); i >= 0 {
 		return i
 	}
@@ -76,9 +76,9 @@ func (s Series) idleAtFirst() int {
 // known reports whether position i is in the series and has a value.
 func (s Series) known(i int) bool { return i >= 0 && i < len(s.Spend) && !math.IsNaN(s.Spend[i]) }
 
-// around returns what the same weekday cost in the weeks around position i, or failing that the
-// nearest known day.
-func (s Series) around(i int) float64 {
+// estimateAt returns the median spend of the same weekday in the weeks around position i, or failing that of the
+// nearest known days.
+func (s Series) estimateAt(i int) float64 {
 	values := make([]float64, 0, 4)
 	for _, j := range [...]int{i - 2*week, i - week, i + week, i + 2*week} {
 		if s.known(j) {

@@ -1,4 +1,4 @@
-// Package period is the calendar of billing: runs of days, and the words people use for them.
+// Package period handles billing days and ranges of them, and parses names such as last_month.
 package period
 
 import "time"

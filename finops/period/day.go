@@ -23,5 +23,5 @@ func (d Day) Time() time.Time { return time.Unix(int64(d)*secondsPerDay, 0).UTC(
 
 func (d Day) String() string { return d.Time().Format(time.DateOnly) }
 
-// MarshalText spells the day as 2026-09-14.
+// MarshalText formats the day as 2026-09-14.
 func (d Day) MarshalText() ([]byte, error) { return []byte(d.String()), nil }

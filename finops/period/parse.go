@@ -20,14 +20,14 @@ var (
 	quarter  = regexp.MustCompile(`^(\d{4})_?q([1-4])$`)
 	spacing  = strings.NewReplacer(" ", "_", "-", "_")
 
-	errSpelling = errors.New("not a period")
+	errSyntax = errors.New("not a period")
 )
 
 // Parse reads a period: a word such as mtd or last_month, a number of finished days such as 30d,
 // a year, quarter, month or day, or two of those joined by "..". An empty text means mtd.
 //
-// A running week, month, quarter or year is returned whole, so that its kind is not lost: the
-// caller cuts it with Through.
+// A running week, month, quarter or year is returned whole, so that it can still be recognised
+// as one; the caller cuts it at today with Through.
 func Parse(text string, today Day) (Period, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	if text == "" {
@@ -72,7 +72,7 @@ func parseOne(text string, today Day) (Period, error) {
 			return form.span(DayOf(t)), nil
 		}
 	}
-	return Period{}, errSpelling
+	return Period{}, errSyntax
 }
 
 var dateForms = []struct {

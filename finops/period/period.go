@@ -1,6 +1,6 @@
 package period
 
-// Period is a run of days with both ends included. It is empty when To is before From.
+// Period is a range of days with both ends included. It is empty when To is before From.
 type Period struct{ From, To Day }
 
 // Days returns the number of days in p.
@@ -21,7 +21,7 @@ func (p Period) Within(q Period) Period { return Period{max(p.From, q.From), min
 // First returns at most the first n days of p.
 func (p Period) First(n int) Period { return p.Through(p.From + Day(n) - 1) }
 
-// String spells p the way Parse reads it.
+// String formats p the way Parse reads it.
 func (p Period) String() string {
 	if p.From == p.To {
 		return p.From.String()

@@ -31,6 +31,8 @@ type Def[In any] struct {
 	Service *Service
 	// Lifetime is how long the values cached under Name are kept. Zero means the service's lifetime.
 	Lifetime time.Duration
+	// ExtraArgs are arguments that are not in In, but that a model is likely to send.
+	ExtraArgs ExtraArgs
 	// Check, if set, refuses bad arguments before a person is asked to confirm them.
 	Check func(ctx context.Context, call *Call, in In) error
 	Run   func(ctx context.Context, call *Call, in In) (*Reply, error)
@@ -69,6 +71,10 @@ type Request struct {
 func Define[In any](def Def[In]) *Operation {
 	bindInput := Binder[In]()
 	bind := func(args json.RawMessage) (*Request, error) {
+		args, err := def.ExtraArgs.resolve(def.Name, args)
+		if err != nil {
+			return nil, err
+		}
 		in, canonical, err := bindInput(args)
 		if err != nil {
 			return nil, err
@@ -127,19 +133,6 @@ func External(def ExternalDef) *Operation {
 
 // Bind validates a JSON object of arguments. Empty input means no arguments.
 func (o *Operation) Bind(args json.RawMessage) (*Request, error) { return o.bind(args) }
-
-// Rewriting returns the operation with a step that changes its arguments before they are read.
-func (o *Operation) Rewriting(rewrite func(args json.RawMessage) (json.RawMessage, error)) *Operation {
-	rewriting := *o
-	rewriting.bind = func(args json.RawMessage) (*Request, error) {
-		args, err := rewrite(args)
-		if err != nil {
-			return nil, err
-		}
-		return o.bind(args)
-	}
-	return &rewriting
-}
 
 // Service returns the unit that the operation is published, granted and deferred in.
 func (o *Operation) Service() string { return ServiceOf(o.Name) }

@@ -1,0 +1,99 @@
+package finops
+
+import (
+	"context"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+func (d Deps) breakdownOperation() *op.Operation {
+	return define(d, namedReply, (*view).breakdown, op.Def[breakdownInput]{
+		Name: "cost_breakdown", Risk: op.RiskRead, Service: Service,
+		Description: "Spend split by service, folder, resource, label etc., largest first. By sku adds quantity and unit price. Not over time.",
+	})
+}
+
+type breakdownInput struct {
+	By op.List `json:"by" default:"service" desc:"1-2 of account,cloud,folder,service,sku,resource,label.KEY"`
+	selectionArgs
+	op.Ranking
+}
+
+func (v *view) breakdown(ctx context.Context, in breakdownInput) (renderer, error) {
+	s, by, err := v.selectionBy(ctx, in.selectionArgs, in.By)
+	if err != nil {
+		return nil, err
+	}
+	q := s.query(s.days, by...)
+	q.Top = in.Top
+	result, err := v.sum(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	longest := 0
+	for _, total := range result.Totals {
+		longest = max(longest, total.Groups)
+	}
+	head := v.replyWithTotal(s, result, by...)
+	ranks, err := in.Ranks(longest)
+	if err != nil {
+		return nil, err
+	}
+	return v.fitRows(ranks.Len(), by, func(n int, names resourceNames) *op.Reply {
+		reply := head.Clone()
+		addBreakdown(reply, result, s.basis, v.keyColumns(by, names), ranks.From, ranks.From+n)
+		return ranks.WithCursor(reply, n)
+	}), nil
+}
+
+// addBreakdown adds a table for each currency, with the ranks [from, to) and a row for the rest.
+func addBreakdown(reply *op.Reply, result *store.Result, basis store.Basis, keys keyColumns, from, to int) {
+	columns := keys.header("amount", "share")
+	withUsage, credited, withoutQuantity := slices.Contains(keys.by, store.SKU), false, false
+	if withUsage {
+		columns = append(columns, "quantity", "unit", "unit_price")
+	}
+	for _, currency := range currencies(result.Totals) {
+		total := result.Totals[currency].On(basis)
+		amounts, shown := NewAmountColumn(total), RankRange(rowsIn(result, currency), from, to)
+		var rows [][]string
+		for _, row := range shown {
+			amount := row.On(basis)
+			cells := keys.row(row.Keys, amounts.Cell(amount), share(amount, total))
+			if withUsage {
+				cells = append(cells, usageCells(row)...)
+				credited = credited || !amount.Equal(row.Cost)
+				withoutQuantity = withoutQuantity || !row.Quantity.IsZero() && !row.MeteredCost.Equal(row.Cost)
+			}
+			rows = append(rows, cells)
+		}
+		if name := RemainderRow(result.Totals[currency].Groups-len(shown), amounts); name != "" {
+			cells := keys.remainderRow(name, FormatAmount(amounts.Remainder), share(amounts.Remainder, total))
+			rows = append(rows, padded(len(columns), cells...))
+		}
+		reply.Table(currency, columns, rows)
+	}
+	if credited {
+		reply.Note("unit_price is before credits.")
+	}
+	if withoutQuantity {
+		reply.Note("unit_price leaves out charges that have no quantity.")
+	}
+}
+
+func usageCells(row store.Row) []string {
+	if row.Quantity.IsZero() {
+		return padded(3)
+	}
+	return []string{formatPrecise(row.Quantity), row.Unit, formatPrecise(Divide(row.MeteredCost, row.Quantity))}
+}
+
+// formatPrecise rounds a quantity or a price to two places or five significant digits, whichever keeps more, and drops trailing zeros.
+func formatPrecise(number decimal.Decimal) string {
+	digitsBeforePoint := int32(number.NumDigits()) + number.Exponent()
+	return number.Round(max(places, 5-digitsBeforePoint)).String()
+}

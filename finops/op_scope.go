@@ -1,0 +1,150 @@
+package finops
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"yclens/finops/period"
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+func (d Deps) scopeOperation() *op.Operation {
+	refused := op.ExtraArg{Hint: "cost_scope describes all that is loaded; narrow it with list and query. cost_breakdown gives amounts."}
+	return define(d, cachedReply, (*view).describeScope, op.Def[scopeInput]{
+		Name: "cost_scope", Risk: op.RiskRead, Service: Service,
+		Description: "Which billing days are loaded, how fresh, and the names and label keys that cost filters accept. No amounts.",
+		ExtraArgs:   op.ExtraArgs{"by": {AliasOf: "list"}, "top": {AliasOf: "limit"}, "period": refused, "filter": refused, "basis": refused},
+	})
+}
+
+type scopeInput struct {
+	List  string `json:"list" desc:"account,cloud,folder,service,sku,resource,label or label.KEY"`
+	Query string `json:"query" desc:"part of a name"`
+	op.Page
+}
+
+const (
+	namesInOverview = 25
+	maxListed       = 10_000
+)
+
+func (v *view) describeScope(ctx context.Context, in scopeInput) (*op.Reply, error) {
+	if in.List == "" && in.Query == "" {
+		return v.overview(), nil
+	}
+	table, err := v.listing(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	query := strings.ToLower(in.Query)
+	table.Rows = slices.DeleteFunc(table.Rows, func(row []string) bool {
+		return !slices.ContainsFunc(row, func(cell string) bool { return strings.Contains(strings.ToLower(cell), query) })
+	})
+	return (&op.Call{Budget: v.budget}).Paginate(in.Page, len(table.Rows), func(from, to int) *op.Reply {
+		reply := &op.Reply{}
+		reply.Fact("count", op.Count(len(table.Rows)))
+		reply.Fact("only_folders", v.onlyFolders())
+		reply.Table(table.Name, table.Columns, table.Rows[from:to])
+		if len(v.loads(nil)) == 0 {
+			v.noteGaps(reply, v.coverage(nil), period.Single(v.today))
+		}
+		if table.Name == string(store.Resource) && len(table.Rows) == maxListed {
+			reply.Note("Only the first %d resources are listed; narrow with query.", maxListed)
+		}
+		return reply
+	})
+}
+
+func (v *view) overview() *op.Reply {
+	reply, c := &op.Reply{}, v.coverage(nil)
+	reply.Fact("today", op.Text(v.today.String()))
+	if len(c.loaded) == 0 {
+		v.noteGaps(reply, c, c.span)
+		if v.scope.All {
+			reply.Note("An administrator loads it with yclens billing import or billing sync.")
+		}
+		return reply
+	}
+	reply.Fact("loaded", op.Text(c.span.String()))
+	reply.Fact("last_finished_day", op.Text(c.finished.String()))
+	reply.Fact("exported_at", formatTime(newestExport(v.loads(nil))))
+	reply.Fact("currencies", op.List(v.dictionary.Currencies))
+	reply.Fact("per_resource", op.Flag(c.perResource))
+	reply.Fact("only_folders", v.onlyFolders())
+	cut := len(v.dictionary.LabelKeys) > namesInOverview
+	for _, d := range []store.Dimension{store.Account, store.Cloud, store.Folder, store.Service} {
+		names := v.names(d)
+		reply.Fact(string(d)+"s", op.List(abbreviate(names, namesInOverview)))
+		cut = cut || len(names) > namesInOverview
+	}
+	reply.Fact("label_keys", op.List(abbreviate(v.dictionary.LabelKeys, namesInOverview)))
+	v.noteGaps(reply, c, period.Period{From: c.span.From, To: v.today})
+	if c.perResource {
+		noteMissingResources(reply, c, c.span)
+	}
+	if cut {
+		reply.Note("Use list for all names of one kind.")
+	}
+	return reply
+}
+
+// listing returns all the values of what is listed or, with only a query, the names of every kind but resources.
+func (v *view) listing(ctx context.Context, in scopeInput) (op.Table, error) {
+	switch strings.ToLower(in.List) {
+	case "":
+		table := op.Table{Name: "names", Columns: []string{"kind", "name"}}
+		for _, d := range store.FixedDimensions {
+			for _, name := range v.names(d) {
+				table.Rows = append(table.Rows, []string{string(d), name})
+			}
+		}
+		for _, key := range v.dictionary.LabelKeys {
+			table.Rows = append(table.Rows, []string{"label", key})
+		}
+		return table, nil
+	case "label", "labels":
+		return oneColumn("label", "key", v.dictionary.LabelKeys), nil
+	}
+	d, err := v.dimension(in.List)
+	if err != nil {
+		return op.Table{}, err
+	}
+	if key, ok := d.LabelKey(); ok {
+		values, err := v.snapshot.LabelValues(ctx, v.scope, key)
+		return oneColumn(string(d), "value", values), err
+	}
+	if d == store.Resource {
+		return v.listResources(ctx, in.Query)
+	}
+	table := op.Table{Name: string(d), Columns: []string{"name", "id"}}
+	for _, entry := range v.dictionary.Entries[d] {
+		if entry.First <= v.today {
+			table.Rows = append(table.Rows, []string{entry.Name, entry.ID})
+		}
+	}
+	slices.SortFunc(table.Rows, slices.Compare)
+	return table, nil
+}
+
+func (v *view) listResources(ctx context.Context, query string) (op.Table, error) {
+	if query == "" {
+		return op.Table{}, op.Invalid("resources are listed only with a query").WithHint("Give a part of an id, or use cost_breakdown with by=resource.")
+	}
+	found, err := v.snapshot.Resources(ctx, store.ResourceQuery{Scope: v.scope, Until: v.today, Containing: query, Limit: maxListed})
+	table := op.Table{Name: string(store.Resource), Columns: []string{"id", "name", "service", "last_day"}}
+	service := v.namer(store.Service)
+	for _, r := range found {
+		table.Rows = append(table.Rows, []string{r.ID, r.Name, service(r.Service), r.Last.String()})
+	}
+	return table, err
+}
+
+func oneColumn(name, column string, values []string) op.Table {
+	table := op.Table{Name: name, Columns: []string{column}}
+	for _, value := range values {
+		table.Rows = append(table.Rows, []string{value})
+	}
+	return table
+}

@@ -1,0 +1,209 @@
+package finops
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"yclens/finops/period"
+	"yclens/finops/store"
+	"yclens/internal/op"
+)
+
+func (d Deps) trendOperation() *op.Operation {
+	return define(d, cachedReply, (*view).trend, op.Def[trendInput]{
+		Name: "cost_trend", Risk: op.RiskRead, Service: Service,
+		Description: "Spend over time, by day, week or month. For why it changed, use cost_compare.",
+	})
+}
+
+type trendInput struct {
+	selectionArgs
+	Step string  `json:"step" enum:"day,week,month"`
+	By   op.List `json:"by" desc:"adds a column per top service, folder, label.KEY etc."`
+	Top  int     `json:"top" default:"4" min:"1" max:"20"`
+}
+
+// A step is one row of a trend.
+type step struct {
+	start period.Day // as the store gives it: a week or a month may start before the period
+	label string
+	days  period.Period
+}
+
+// A cell is the place of an amount in a trend. The total's series is "".
+type cell struct {
+	currency, series string
+	start            period.Day
+}
+
+func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
+	s, by, err := v.selectionBy(ctx, in.selectionArgs, in.By)
+	if err != nil {
+		return nil, err
+	}
+	q := s.query(s.days)
+	q.Grain = s.grain(in.Step, len(by) > 0)
+	overall, err := v.sum(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	topGroups, split, err := v.topSeries(ctx, q, by, in.Top)
+	if err != nil {
+		return nil, err
+	}
+	amounts := map[cell]decimal.Decimal{}
+	for _, row := range slices.Concat(overall.Rows, split.Rows) {
+		amounts[cell{row.Currency, op.Key(row.Keys...), row.Day}] = row.On(s.basis)
+	}
+	head, steps, keys := v.replyWithTotal(s, overall, by...), s.steps(q.Grain), v.keyColumns(by, nil)
+	noteCurrencyGaps(head, s, overall)
+	return v.fit(len(steps), nil, func(n int) *op.Reply {
+		reply, hidden := head.Clone(), len(steps)-n
+		for _, currency := range currencies(overall.Totals) {
+			table := trendTable{currency: currency, coverage: s.in(currency), grain: q.Grain, groups: topGroups.Totals[currency].Groups, amounts: amounts}
+			for _, row := range rowsIn(topGroups, currency) {
+				table.series = append(table.series, op.Key(row.Keys...))
+				table.names = append(table.names, strings.Join(keys.row(row.Keys), " / "))
+			}
+			table.addTo(reply, overall.Totals[currency].On(s.basis), steps, hidden)
+		}
+		if hidden > 0 {
+			earlier := s.days.Through(steps[hidden].start - 1)
+			reply.Note("Cut to fit: other holds %s. Ask for that period, or for a longer step.", earlier)
+		}
+		return reply
+	}), nil
+}
+
+// noteCurrencyGaps names the days that a currency's table lacks although another currency has them.
+func noteCurrencyGaps(reply *op.Reply, s selection, result *store.Result) {
+	for _, currency := range currencies(result.Totals) {
+		if gaps := s.missingOnlyFrom(s.days, s.in(currency).loaded); len(gaps) > 0 {
+			reply.Note("No billing data in %s for %s.", currency, formatDays(gaps))
+		}
+	}
+}
+
+// grain returns the step that was asked for, or else one that keeps the table short. A wide table gets fewer rows.
+func (s selection) grain(asked string, wide bool) store.Grain {
+	byDay, byWeek := 31, 92
+	if wide {
+		byDay, byWeek = 7, 42
+	}
+	switch days := s.days.Within(s.span).Days(); {
+	case asked != "":
+		return store.Grain(asked)
+	case days <= byDay:
+		return store.Daily
+	case s.days.Days() <= byWeek && s.days.WholeMonths() < 3:
+		return store.Weekly
+	default:
+		return store.Monthly
+	}
+}
+
+// topSeries returns the top groups of the whole period, and then their amounts step by step.
+func (v *view) topSeries(ctx context.Context, q store.Query, by []store.Dimension, top int) (topGroups, split *store.Result, err error) {
+	if len(by) == 0 {
+		return &store.Result{}, &store.Result{}, nil
+	}
+	q.By = by
+	ranking := q
+	ranking.Grain, ranking.Top = "", top
+	if topGroups, err = v.sum(ctx, ranking); err != nil || len(topGroups.Rows) == 0 {
+		return topGroups, topGroups, err
+	}
+	only := store.Filter{}
+	for _, row := range topGroups.Rows {
+		for i, d := range by {
+			only[d] = append(only[d], row.Keys[i])
+		}
+	}
+	// A rollup cannot filter for rows without a label, so in that case all the label's values are read.
+	maps.DeleteFunc(only, func(d store.Dimension, values []string) bool {
+		_, isLabel := d.LabelKey()
+		return isLabel && slices.Contains(values, "")
+	})
+	q.Filter, _ = intersect(q.Filter, only)
+	split, err = v.sum(ctx, q)
+	return topGroups, split, err
+}
+
+// steps returns the steps that have data. The others are named in a note, not shown as zero.
+func (s selection) steps(grain store.Grain) []step {
+	span := map[store.Grain]func(period.Day) period.Period{
+		store.Daily: period.Single, store.Weekly: period.Week, store.Monthly: period.Month,
+	}[grain]
+	var steps []step
+	for unit := span(s.days.From); unit.From <= s.days.To; unit = span(unit.To + 1) {
+		days := unit.Within(s.days)
+		label := days.From.String()
+		if grain == store.Monthly {
+			label = label[:len("2006-01")]
+		}
+		if s.count(days) > 0 {
+			steps = append(steps, step{unit.From, label, days})
+		}
+	}
+	return steps
+}
+
+// A trendTable is the trend of one currency. Its amounts add up down the table, and a row's series add up to its amount.
+type trendTable struct {
+	currency      string
+	coverage      *coverage
+	grain         store.Grain
+	series, names []string
+	groups        int // the number of all groups; series holds the largest
+	amounts       map[cell]decimal.Decimal
+}
+
+// addTo adds the table to a reply, with the first hidden steps summed in one row.
+func (t trendTable) addTo(reply *op.Reply, total decimal.Decimal, steps []step, hidden int) {
+	columns := []string{string(t.grain), "amount"}
+	if t.grain != store.Daily {
+		columns = append(columns, "days")
+	}
+	columns = append(columns, t.names...)
+	down, rest := NewAmountColumn(total), ""
+	var rows [][]string
+	for _, step := range steps[hidden:] {
+		days := t.coverage.count(step.days)
+		if days == 0 {
+			continue
+		}
+		amount := t.amounts[cell{t.currency, "", step.start}]
+		cells, across := []string{step.label, down.Cell(amount)}, NewAmountColumn(amount)
+		if t.grain != store.Daily {
+			cells = append(cells, strconv.Itoa(days))
+		}
+		partial := len(t.series) > 0 && t.coverage.lacksAnAccount(t.currency, step.days)
+		for _, series := range t.series {
+			part, billed := t.amounts[cell{t.currency, series, step.start}]
+			if !billed && partial {
+				cells = append(cells, "") // unknown: the series may belong to the missing account
+			} else {
+				cells = append(cells, across.Cell(part))
+			}
+		}
+		if len(t.series) > 0 && rest == "" {
+			rest = RemainderRow(t.groups-len(t.series), across)
+		}
+		rows = append(rows, append(cells, FormatAmount(across.Remainder)))
+	}
+	if rest != "" {
+		columns = append(columns, rest)
+	}
+	for i := range rows {
+		rows[i] = rows[i][:len(columns)]
+	}
+	if name := RemainderRow(hidden, down); name != "" {
+		rows = append(rows, padded(len(columns), name, FormatAmount(down.Remainder)))
+	}
+	reply.Table(t.currency, columns, rows)
+}

@@ -1,0 +1,89 @@
+package insight
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/shopspring/decimal"
+
+	"yclens/finops"
+	"yclens/infra"
+	"yclens/infra/monitoring"
+)
+
+// Loads are percentages of a VM's vCPUs.
+const (
+	loadDays = 14
+	// minLoadHours is nine tenths of those days.
+	minLoadHours = loadDays * 24 * 9 / 10
+
+	idleMean, idleBusiestHour = 2, 5
+	// targetBusiestHour is the highest load that a VM may have in its busiest hour after resizing.
+	targetBusiestHour = 70
+	maxMemoryPerCore  = 16 << 30
+)
+
+// coreCounts are the sizes that a VM can be given, up to half of the largest.
+var coreCounts = []int64{2, 4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 44, 48}
+
+// underusedVMs leaves out VMs whose work is on a GPU, and those whose size a group or Kubernetes decides.
+func (s *wasteSearch) underusedVMs() (found []finding) {
+	if !s.call.May(monitoring.MetricsOperation) {
+		s.note("Idle and oversized VMs were not checked: metrics are closed to this role or need confirmation.")
+		return nil
+	}
+	vms, _ := infra.Instances.All(s.r)
+	vms = slices.DeleteFunc(vms, func(vm *infra.Instance) bool {
+		return vm.Status != "running" || vm.GPUs > 0 || vm.Labels[nodeLabel] != "" || s.age(&vm.Resource) < loadDays
+	})
+	if len(vms) == 0 {
+		return nil
+	}
+	managed, complete := s.r.GroupInstances()
+	if !complete {
+		s.note("Not all instance groups were read, so an idle or oversized VM may be one that a group manages.")
+	}
+	slices.Sort(managed)
+	vms = slices.DeleteFunc(vms, func(vm *infra.Instance) bool {
+		_, inGroup := slices.BinarySearch(managed, vm.ID)
+		return inGroup
+	})
+	loads, capped := s.monitor.Loads(s.ctx, s.call, s.r, savingsName, vms, loadDays)
+	unassessed := 0
+	for _, vm := range vms {
+		if load := loads[vm.ID]; load.Hours < minLoadHours {
+			unassessed++
+		} else if f, ok := s.assess(vm, load); ok {
+			found = append(found, f)
+		}
+	}
+	s.note("VMs are judged by %d days of CPU; their memory use is unknown. GPU VMs, group members and Kubernetes nodes are not judged.", loadDays)
+	if capped {
+		s.noteUnread("Not judged: %s, as that would use up today's cap on billed metric reads (monitoring.daily_values).", english.Plural(unassessed, "VM", ""))
+	} else if unassessed > 0 {
+		s.note("Not judged: %s, for lack of CPU values.", english.Plural(unassessed, "VM", ""))
+	}
+	return found
+}
+
+func (s *wasteSearch) assess(vm *infra.Instance, load monitoring.Load) (finding, bool) {
+	cpu, ram := "", ""
+	if vm.Platform == "standard-v3" {
+		cpu, ram = finops.IceLakeSKUs(vm.CoreFraction, vm.Preemptible)
+	}
+	evidence := fmt.Sprintf("CPU %.1f%%, busiest hour %.0f%%; ", load.Mean, load.BusiestHour)
+	if load.Mean < idleMean && load.BusiestHour < idleBusiestHour {
+		list := []finops.Usage{{SKU: cpu, Count: decimal.NewFromInt(vm.Cores)}, {SKU: ram, Count: gigabytes(vm.MemoryBytes)}}
+		return s.newFinding("idle_vm", &vm.Resource, evidence+"stop it", part{Resource: vm.ID, List: list}), true
+	}
+	at := slices.IndexFunc(coreCounts, func(cores int64) bool {
+		return load.BusiestHour*float64(vm.Cores) <= targetBusiestHour*float64(cores) && vm.MemoryBytes <= cores*maxMemoryPerCore
+	})
+	if at < 0 || vm.CoreFraction < 100 || coreCounts[at] > vm.Cores/2 {
+		return finding{}, false
+	}
+	excessCores := vm.Cores - coreCounts[at]
+	excess := part{Resource: vm.ID, Cores: excessCores, OfCores: vm.Cores, List: []finops.Usage{{SKU: cpu, Count: decimal.NewFromInt(excessCores)}}}
+	return s.newFinding("oversized_vm", &vm.Resource, evidence+fmt.Sprintf("cut %d vCPU to %d", vm.Cores, coreCounts[at]), excess), true
+}
