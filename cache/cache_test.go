@@ -250,3 +250,14 @@ func BenchmarkMemoryHit(b *testing.B) {
 		}
 	}
 }
+
+func TestALifetimeIsFromZeroToAWeek(t *testing.T) {
+	const week = 168 * time.Hour
+	for lifetime, valid := range map[time.Duration]bool{-1: false, 0: true, week: true, week + 1: false} {
+		config := cache.DefaultConfig()
+		config.Lifetimes = map[string]time.Duration{"compute": lifetime}
+		if err := config.Validate(); (err == nil) != valid {
+			t.Errorf("%s: %v", lifetime, err)
+		}
+	}
+}
