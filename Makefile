@@ -30,7 +30,7 @@ lint: $(GOLANGCI_LINT)
 	$(CHECK) $(GOLANGCI_LINT) run --build-tags faults
 
 generate:
-	go test ./cmd/yclens -run TestOperationsPage -update
+	go test ./server -run TestOperationsPage -update
 
 # An archive that runs with neither Go nor npm.
 dist:

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
-	"sync"
 
-	"github.com/tiktoken-go/tokenizer/codec"
+	"yclens/internal/o200k"
 )
 
 // Interval is a 95% confidence interval.
@@ -61,10 +59,5 @@ func Wilson(hits, total int) Interval {
 	return Interval{max(0, 100*(centre-margin)/(1+k)), min(100, 100*(centre+margin)/(1+k))}
 }
 
-var o200k = sync.OnceValue(codec.NewO200kBase)
-
 // Tokens counts the o200k tokens of text.
-func Tokens(text string) int {
-	n, _ := o200k().Count(strings.ToValidUTF8(text, "\uFFFD")) // fails only on invalid UTF-8
-	return n
-}
+func Tokens(text string) int { return o200k.Count(text) }

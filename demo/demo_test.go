@@ -10,17 +10,21 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/docs"
+	"yclens/internal/datadir"
 )
 
 func export(t *testing.T, dir string, now time.Time) map[string]string {
 	t.Helper()
-	d, err := Start(dir, now)
+	if err := os.MkdirAll(filepath.Join(dir, folder), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	_, stop, err := Start(datadir.Dir(dir), now)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d.Cloud.Close()
+	stop()
 	files := map[string]string{}
-	paths, _ := filepath.Glob(filepath.Join(d.BillingDir, "*"))
+	paths, _ := filepath.Glob(filepath.Join(dir, folder, "export", "*"))
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
 		if err != nil {

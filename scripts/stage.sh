@@ -6,7 +6,7 @@ stage=$(realpath -m "$1")
 cd "$(dirname "$0")/.."
 
 mkdir -p "$stage"/{deploy,docs,licenses}
-go build -ldflags "-s -w -X main.release=$2" -o "$stage/yclens" ./cmd/yclens
+go build -ldflags "-s -w -X yclens/server.release=$2" -o "$stage/yclens" ./cmd/yclens
 # Only the pinned release, whose checksum is checked, and never a library that the builder happens to use.
 library=$(env -u CHDB_LIB_PATH go run ./scripts/enginepath)
 cp "$library" "$stage/libchdb.so"

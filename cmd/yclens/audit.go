@@ -21,12 +21,12 @@ func auditCommand(flags *globalFlags) *cobra.Command {
 		Short:   "Show recent calls and refusals",
 		Long:    "Show recent calls and refusals, newest first. The keys are call_id, token, user, conversation, operation, outcome, before and limit.",
 		Example: "  yclens audit outcome=denied limit=20",
-		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, server client.Client, args []string) error {
+		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, args []string) error {
 			query, err := parsePairs(args)
 			if err != nil {
 				return err
 			}
-			list, err := client.Fetch[rest.AuditList](ctx, server, http.MethodGet, "/v1/admin/audit?"+query.Encode(), nil)
+			list, err := client.Fetch[rest.AuditList](ctx, api, http.MethodGet, "/v1/admin/audit?"+query.Encode(), nil)
 			if err != nil || flags.json {
 				return printJSONUnless(err, list)
 			}

@@ -12,6 +12,7 @@ import (
 	"yclens/bench"
 	"yclens/bench/tools"
 	"yclens/policy"
+	"yclens/server"
 	"yclens/server/client"
 	"yclens/toolindex"
 )
@@ -66,7 +67,7 @@ func benchCompareCommand(flags *globalFlags) *cobra.Command {
 		Long: "Run the same tasks under several assistant profiles. Without --model-url it measures retrieval only.\n" +
 			"With it, the model's calls really run, and their replies are sent to that endpoint. Its key is read from YCLENS_MODEL_KEY.",
 		Example: "  yclens bench compare --tasks tasks.jsonl --model-url http://localhost:11434/v1 --model qwen3",
-		RunE: flags.withCatalog(policy.RoleAssistant, func(ctx context.Context, server client.Client, catalog []toolindex.Tool) (report bench.Report, err error) {
+		RunE: flags.withCatalog(policy.RoleAssistant, func(ctx context.Context, api client.Client, catalog []toolindex.Tool) (report bench.Report, err error) {
 			if comparison.Tasks, err = tools.ReadTasks(tasksFile); err != nil {
 				return report, err
 			}
@@ -75,7 +76,7 @@ func benchCompareCommand(flags *globalFlags) *cobra.Command {
 			} else if model.Name != "" {
 				return report, errors.New("--model needs --model-url")
 			}
-			comparison.Server, comparison.Tools = server, catalog
+			comparison.Server, comparison.Tools = api, catalog
 			return tools.Compare(ctx, comparison)
 		}),
 	}
@@ -92,9 +93,9 @@ func benchAdviseCommand(flags *globalFlags) *cobra.Command {
 	var days int
 	cmd := &cobra.Command{
 		Use: "advise", Short: "Say which operations to load and which to defer", Args: cobra.NoArgs,
-		RunE: flags.withCatalog(policy.RoleAdmin, func(ctx context.Context, server client.Client, catalog []toolindex.Tool) (report bench.Report, err error) {
+		RunE: flags.withCatalog(policy.RoleAdmin, func(ctx context.Context, api client.Client, catalog []toolindex.Tool) (report bench.Report, err error) {
 			if tasksFile == "" {
-				workload.Conversations, err = tools.AuditedConversations(ctx, server, time.Now().AddDate(0, 0, -days))
+				workload.Conversations, err = tools.AuditedConversations(ctx, api, time.Now().AddDate(0, 0, -days))
 			} else {
 				workload.Tasks, err = tools.ReadTasks(tasksFile)
 			}
@@ -127,19 +128,19 @@ func (f *globalFlags) withCatalog(
 	token string, measure func(context.Context, client.Client, []toolindex.Tool) (bench.Report, error),
 ) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		s, err := f.settings()
+		s, err := server.ReadSettings(f.Flags)
 		if err != nil {
 			return err
 		}
-		return f.withClient(token, func(ctx context.Context, server client.Client, args []string) error {
-			catalog, err := tools.StartingTools(ctx, server, "all")
+		return f.withClient(token, func(ctx context.Context, api client.Client, args []string) error {
+			catalog, err := tools.StartingTools(ctx, api, "all")
 			if err != nil {
 				return err
 			}
 			for i, t := range catalog {
 				catalog[i].Phrases = s.Search.Examples[t.Name]
 			}
-			return f.reporting(func(ctx context.Context, _ []string) (bench.Report, error) { return measure(ctx, server, catalog) })(cmd, args)
+			return f.reporting(func(ctx context.Context, _ []string) (bench.Report, error) { return measure(ctx, api, catalog) })(cmd, args)
 		})(cmd, args)
 	}
 }

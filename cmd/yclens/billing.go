@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"yclens/finops/follow"
 	"yclens/finops/store"
 	"yclens/internal/op"
+	"yclens/server"
 )
 
 func billingCommand(flags *globalFlags) *cobra.Command {
@@ -36,7 +36,7 @@ func importCommand(flags *globalFlags) *cobra.Command {
 			"so files may overlap and come in any order. A bad file is refused whole, the others load, and the exit status is 1.",
 		Example: "  yclens billing import 20260901-20260930.csv\n  yclens billing import --parts focus-00001.csv.gz focus-00002.csv.gz",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: flags.withApp(func(ctx context.Context, a *app, paths []string) error {
+		RunE: flags.withServer(func(ctx context.Context, s *server.Server, paths []string) error {
 			files, err := export.FilesAt(paths...)
 			if err != nil {
 				return err
@@ -47,7 +47,7 @@ func importCommand(flags *globalFlags) *cobra.Command {
 			}
 			var bar loadingBar
 			options.Progress = func(read int64) { bar.show(read, size) }
-			report, err := a.billing.Import(ctx, files, options)
+			report, err := s.Stores.Billing.Import(ctx, files, options)
 			if bar.clear(); report == nil {
 				return err
 			}
@@ -84,14 +84,14 @@ func syncCommand(flags *globalFlags) *cobra.Command {
 		Long: "Load what is new or changed in the export, by default billing.source of the config; `serve` does the same on a schedule.\n" +
 			"A bucket needs a static access key, in the config or in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
 		Args: cobra.MaximumNArgs(1),
-		RunE: flags.withApp(func(ctx context.Context, a *app, args []string) error {
-			c := &a.Billing
+		RunE: flags.withServer(func(ctx context.Context, s *server.Server, args []string) error {
+			c := s.Settings.Billing
 			if len(args) > 0 {
 				c.Source = args[0]
 			}
 			c.Endpoint, c.Encoding = cmp.Or(endpoint, c.Endpoint), cmp.Or(spelling.Encoding, c.Encoding)
 			c.Decimal, c.DateOrder = cmp.Or(spelling.Decimal, c.Decimal), cmp.Or(spelling.DateOrder, c.DateOrder)
-			follower, err := a.billingFollower()
+			follower, err := s.Stores.BillingFollower(c)
 			if err != nil {
 				return err
 			}
@@ -109,26 +109,6 @@ func syncCommand(flags *globalFlags) *cobra.Command {
 	cmd.Flags().StringVar(&endpoint, "endpoint", "", "the S3 `URL` (default "+follow.DefaultConfig().Endpoint+")")
 	spellingFlags(cmd.Flags(), &spelling)
 	return cmd
-}
-
-func (a *app) billingFollower() (*follow.Follower, error) {
-	c := a.Billing
-	c.AccessKeyID, c.SecretKey = cmp.Or(c.AccessKeyID, os.Getenv("AWS_ACCESS_KEY_ID")), os.Getenv("AWS_SECRET_ACCESS_KEY")
-	return follow.New(c, a.billing)
-}
-
-// followBilling syncs on schedule. If it cannot begin, replies say so too.
-func (a *app) followBilling(ctx context.Context) {
-	if a.Billing.Source == "" {
-		return
-	}
-	follower, err := a.billingFollower()
-	if err != nil {
-		status := store.SyncStatus{CheckedAt: time.Now(), StaleAfter: a.Billing.StaleAfter, Problem: "its settings do not work"}
-		a.log.Error("billing sync cannot start", "cause", errors.Join(err, a.billing.SetSyncStatus(ctx, status)))
-		return
-	}
-	follower.Run(ctx, a.log)
 }
 
 // loadingBar shows the bytes read, on a terminal.

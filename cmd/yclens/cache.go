@@ -23,8 +23,8 @@ const cacheRoute = "/v1/admin/cache"
 func cacheCommand(flags *globalFlags) *cobra.Command {
 	stats := &cobra.Command{
 		Use: "stats", Short: "Show the running server's hit rates, ages and upstream calls saved", Args: cobra.NoArgs,
-		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, server client.Client, _ []string) error {
-			report, err := client.Fetch[rest.CacheReport](ctx, server, http.MethodGet, cacheRoute, nil)
+		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, _ []string) error {
+			report, err := client.Fetch[rest.CacheReport](ctx, api, http.MethodGet, cacheRoute, nil)
 			if err != nil || flags.json {
 				return printJSONUnless(err, report)
 			}
@@ -35,8 +35,8 @@ func cacheCommand(flags *globalFlags) *cobra.Command {
 		Use:     "ttl [NAME DURATION|reset]",
 		Short:   "List lifetimes, or set that of a service, an operation or \"default\" on every replica",
 		Example: "  yclens cache ttl compute 30s\n  yclens cache ttl compute reset",
-		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, server client.Client, args []string) error {
-			lifetimes, err := tuneLifetimes(ctx, server, args)
+		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, args []string) error {
+			lifetimes, err := tuneLifetimes(ctx, api, args)
 			if err != nil || flags.json {
 				return printJSONUnless(err, lifetimes)
 			}
@@ -49,9 +49,9 @@ func cacheCommand(flags *globalFlags) *cobra.Command {
 	}
 	purge := &cobra.Command{
 		Use: "purge [NAME]", Short: "Drop the entries of a service or an operation, or all, on every replica", Args: cobra.MaximumNArgs(1),
-		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, server client.Client, args []string) error {
+		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, args []string) error {
 			body, _ := json.Marshal(map[string][]string{"name": args}) // strings always encode
-			purged, err := client.Fetch[rest.Purge](ctx, server, http.MethodPost, cacheRoute+"/purge", body)
+			purged, err := client.Fetch[rest.Purge](ctx, api, http.MethodPost, cacheRoute+"/purge", body)
 			if err != nil || flags.json {
 				return printJSONUnless(err, purged)
 			}
@@ -62,9 +62,9 @@ func cacheCommand(flags *globalFlags) *cobra.Command {
 	return group("cache", "Watch and tune the cache", stats, ttl, purge)
 }
 
-func tuneLifetimes(ctx context.Context, server client.Client, args []string) ([]rest.Lifetime, error) {
+func tuneLifetimes(ctx context.Context, api client.Client, args []string) ([]rest.Lifetime, error) {
 	if len(args) == 0 {
-		report, err := client.Fetch[rest.CacheReport](ctx, server, http.MethodGet, cacheRoute, nil)
+		report, err := client.Fetch[rest.CacheReport](ctx, api, http.MethodGet, cacheRoute, nil)
 		return report.Lifetimes, err
 	}
 	if len(args) != 2 {
@@ -75,7 +75,7 @@ func tuneLifetimes(ctx context.Context, server client.Client, args []string) ([]
 		method = http.MethodDelete
 	}
 	body, _ := json.Marshal(map[string]string{"ttl": args[1]}) // strings always encode
-	lifetime, err := client.Fetch[rest.Lifetime](ctx, server, method, cacheRoute+"/ttl/"+url.PathEscape(args[0]), body)
+	lifetime, err := client.Fetch[rest.Lifetime](ctx, api, method, cacheRoute+"/ttl/"+url.PathEscape(args[0]), body)
 	return []rest.Lifetime{lifetime}, err
 }
 

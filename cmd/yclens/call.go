@@ -14,6 +14,7 @@ import (
 
 	"yclens/internal/op"
 	"yclens/policy"
+	"yclens/server"
 	"yclens/server/client"
 )
 
@@ -32,12 +33,12 @@ func callCommand(flags *globalFlags) *cobra.Command {
   yclens call cost_trend period=30d "filter=folder=prod,service=Compute Cloud" --csv`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: flags.completeCall,
-		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, server client.Client, args []string) error {
-			server, err := options.identify(server, flags)
+		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, api client.Client, args []string) error {
+			api, err := options.identify(api, flags)
 			if err != nil {
 				return err
 			}
-			return options.call(ctx, server, args[0], args[1:], flags.json)
+			return options.call(ctx, api, args[0], args[1:], flags.json)
 		}),
 	}
 	cmd.Flags().BoolVar(&options.text, "text", false, "print the text that a model gets")
@@ -53,16 +54,16 @@ func callCommand(flags *globalFlags) *cobra.Command {
 }
 
 // identify names the user in the headers that the config chooses.
-func (o callOptions) identify(server client.Client, flags *globalFlags) (client.Client, error) {
-	server = server.With(policy.ConversationHeader, o.conversation)
+func (o callOptions) identify(api client.Client, flags *globalFlags) (client.Client, error) {
+	api = api.With(policy.ConversationHeader, o.conversation)
 	if o.user == "" {
-		return server, nil
+		return api, nil
 	}
-	s, err := flags.settings()
-	return server.With(s.Policy.Identity.UserHeader, o.user).With(s.Policy.Identity.RoleHeader, o.userRole), err
+	s, err := server.ReadSettings(flags.Flags)
+	return api.With(s.Policy.Identity.UserHeader, o.user).With(s.Policy.Identity.RoleHeader, o.userRole), err
 }
 
-func (o callOptions) call(ctx context.Context, server client.Client, name string, pairs []string, asJSON bool) error {
+func (o callOptions) call(ctx context.Context, api client.Client, name string, pairs []string, asJSON bool) error {
 	if o.table != "" && !o.csv {
 		return errors.New("--table goes with --csv")
 	}
@@ -71,9 +72,9 @@ func (o callOptions) call(ctx context.Context, server client.Client, name string
 		return err
 	}
 	if o.text {
-		server = server.With("Accept", "text/plain")
+		api = api.With("Accept", "text/plain")
 	}
-	body, err := server.Send(ctx, http.MethodPost, client.OperationPath(name), args)
+	body, err := api.Send(ctx, http.MethodPost, client.OperationPath(name), args)
 	if err != nil {
 		return err
 	}

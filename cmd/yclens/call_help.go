@@ -14,6 +14,7 @@ import (
 
 	"yclens/internal/op"
 	"yclens/policy"
+	"yclens/server"
 	"yclens/server/client"
 )
 
@@ -40,17 +41,17 @@ const labelPrefix = "label."
 // usages returns the operations whose names start with prefix. It gives no error, as help and completion cannot show one.
 func (f *globalFlags) usages(cmd *cobra.Command, prefix string) (found []usage) {
 	_ = readEnvironment(cmd.Root().PersistentFlags())
-	if s, err := f.settings(); err == nil {
-		_ = s.runApp(func(a *app) error {
-			for _, operation := range a.builtin {
+	if settings, err := server.ReadSettings(f.Flags); err == nil {
+		_ = openServer(settings, func(s *server.Server) error {
+			for _, operation := range s.Gateway.Operations() {
 				found = append(found, builtinUsage(operation))
 			}
 			return nil
 		})
 	}
 	if _, builtIn := op.BuiltinServices[op.ServiceOf(prefix)]; !builtIn {
-		_ = f.withClient(policy.RoleAssistant, func(ctx context.Context, server client.Client, _ []string) error {
-			connected, err := connectedUsages(ctx, server)
+		_ = f.withClient(policy.RoleAssistant, func(ctx context.Context, api client.Client, _ []string) error {
+			connected, err := connectedUsages(ctx, api)
 			found = append(found, connected...)
 			return err
 		})(cmd, []string{prefix})
@@ -80,13 +81,13 @@ func builtinUsage(operation *op.Operation) usage {
 }
 
 // connectedUsages reads the definitions that a model would get.
-func connectedUsages(ctx context.Context, server client.Client) (found []usage, _ error) {
+func connectedUsages(ctx context.Context, api client.Client) (found []usage, _ error) {
 	list, err := client.Fetch[struct {
 		Tools []struct {
 			Name, Description string
 			InputSchema       jsonschema.Schema
 		}
-	}](ctx, server, http.MethodGet, "/v1/tools?assistant=all", nil)
+	}](ctx, api, http.MethodGet, "/v1/tools?assistant=all", nil)
 	for _, tool := range list.Tools {
 		if _, builtIn := op.BuiltinServices[op.ServiceOf(tool.Name)]; !builtIn {
 			found = append(found, usage{tool.Name, op.Printable(tool.Description), schemaArguments(&tool.InputSchema)})

@@ -19,8 +19,8 @@ import (
 func confirmCommand(flags *globalFlags) *cobra.Command {
 	list := &cobra.Command{
 		Use: "list", Short: "List the calls that wait for a person", Args: cobra.NoArgs,
-		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, server client.Client, _ []string) error {
-			list, err := client.Fetch[rest.ConfirmationList](ctx, server, http.MethodGet, "/v1/confirmations", nil)
+		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, _ []string) error {
+			list, err := client.Fetch[rest.ConfirmationList](ctx, api, http.MethodGet, "/v1/confirmations", nil)
 			if err != nil || flags.json {
 				return printJSONUnless(err, list)
 			}
@@ -37,8 +37,8 @@ func confirmCommand(flags *globalFlags) *cobra.Command {
 	answer := func(verb, short string) *cobra.Command {
 		return &cobra.Command{
 			Use: verb + " ID", Short: short, Args: cobra.ExactArgs(1),
-			RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, server client.Client, args []string) error {
-				a, err := client.Fetch[policy.Approval](ctx, server, http.MethodPost, "/v1/confirmations/"+url.PathEscape(args[0])+"/"+verb, nil)
+			RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, args []string) error {
+				a, err := client.Fetch[policy.Approval](ctx, api, http.MethodPost, "/v1/confirmations/"+url.PathEscape(args[0])+"/"+verb, nil)
 				if err != nil || flags.json {
 					return printJSONUnless(err, a)
 				}

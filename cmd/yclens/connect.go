@@ -5,32 +5,51 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"yclens/demo"
 	"yclens/policy"
+	"yclens/server"
 	"yclens/server/client"
 )
 
-// withApp makes a command that works on the parts directly.
-func (f *globalFlags) withApp(work func(ctx context.Context, a *app, args []string) error) func(*cobra.Command, []string) error {
+// openServer opens a server for the duration of work. In the demo's data directory, it is connected to the made-up cloud.
+func openServer(settings server.Settings, work func(s *server.Server) error) error {
+	options, stop, err := demo.Start(settings.Dir, time.Now())
+	if err != nil {
+		return err
+	}
+	defer stop()
+	s, err := server.Open(settings, options)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return work(s)
+}
+
+// withServer makes a command that uses the server's parts directly, in this process.
+func (f *globalFlags) withServer(work func(ctx context.Context, s *server.Server, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		serves := cmd.Name() == "serve" || cmd.Name() == "demo"
 		if f.url != "" && !serves {
 			return errLocalOnly
 		}
-		s, err := f.settings()
+		settings, err := server.ReadSettings(f.Flags)
 		if err != nil {
 			return err
 		}
-		return s.runApp(func(a *app) error {
-			if access, running := s.dir.RunningServer(); running && !serves && access.Setup != "" && access.Setup != s.setup() {
-				a.log.Warn("the server on this data directory has another --config, --clickhouse, --redis or --now; " +
+		return openServer(settings, func(s *server.Server) error {
+			if access, running := settings.Dir.RunningServer(); running && !serves && access.Setup != "" && access.Setup != settings.Setup() {
+				slog.Warn("the server on this data directory has another --config, --clickhouse, --redis or --now; " +
 					"give this command the same, or it misses that policy and store")
 			}
-			return work(cmd.Context(), a, args)
+			return work(cmd.Context(), s, args)
 		})
 	}
 }
@@ -42,11 +61,11 @@ var errLocalOnly = errors.New("this command does not work through --url or YCLEN
 // server, whose policy and warm cache then apply; with none, or with flags that
 // differ from the server's, it runs the same routes in this process.
 func (f *globalFlags) withClient(
-	token string, work func(ctx context.Context, server client.Client, args []string) error,
+	token string, work func(ctx context.Context, api client.Client, args []string) error,
 ) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if f.url != "" {
-			if f.token == "" || f.now != "" {
+			if f.token == "" || f.Now != "" {
 				return errors.New("--url needs --token, and cannot be used with --now")
 			}
 			if !client.HasScheme(f.url) {
@@ -54,20 +73,21 @@ func (f *globalFlags) withClient(
 			}
 			return work(cmd.Context(), client.New(f.url, f.token), args)
 		}
-		s, err := f.settings()
+		settings, err := server.ReadSettings(f.Flags)
 		if err != nil {
 			return err
 		}
-		access, running := s.dir.RunningServer()
-		sameSetup := f.config+f.clickhouse+f.redis+f.now == "" || access.Setup == s.setup()
+		access, running := settings.Dir.RunningServer()
+		sameSetup := f.Config+f.ClickHouse+f.Redis+f.Now == "" || access.Setup == settings.Setup()
 		if running && sameSetup {
 			return work(cmd.Context(), client.Local(access.URL, cmp.Or(f.token, access.Tokens[token]), access.Certificate), args)
 		}
-		return s.runApp(func(a *app) error {
-			ctx, secret := cmd.Context(), cmp.Or(f.token, a.secrets[token])
-			a.readStateFor(ctx, secret)
-			a.listConnectedFor(ctx, cmd, args)
-			return work(ctx, client.InProcess(a.routes(), secret), args)
+		return openServer(settings, func(s *server.Server) error {
+			operation := ""
+			if cmd.Name() == "call" {
+				operation = args[0]
+			}
+			return work(cmd.Context(), s.Client(cmd.Context(), cmp.Or(f.token, s.Tokens.Secrets[token]), operation), args)
 		})
 	}
 }
@@ -75,20 +95,12 @@ func (f *globalFlags) withClient(
 // administering makes an audited command that has no REST route, so that it
 // takes the data directory as well as an administrator's token.
 func (f *globalFlags) administering(
-	action string, work func(ctx context.Context, a *app, args []string) error,
+	action string, work func(ctx context.Context, s *server.Server, args []string) error,
 ) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		return f.withApp(func(ctx context.Context, a *app, args []string) error {
-			a.readState(ctx)
-			caller, err := a.gateway.Identify(policy.Credentials{Secret: cmp.Or(f.token, a.secrets[policy.RoleAdmin]), Via: "cli"}, action)
-			if err != nil {
-				return err
-			}
-			var failure error = policy.ErrNotAdmin
-			if caller.IsAdmin() {
-				failure = work(ctx, a, args)
-			}
-			return cmp.Or(failure, a.gateway.Record(caller, action, typedArguments(cmd, args), failure))
+		return f.withServer(func(ctx context.Context, s *server.Server, args []string) error {
+			secret := cmp.Or(f.token, s.Tokens.Secrets[policy.RoleAdmin])
+			return s.Administer(ctx, secret, action, typedArguments(cmd, args), func() error { return work(ctx, s, args) })
 		})(cmd, args)
 	}
 }

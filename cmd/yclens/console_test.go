@@ -42,7 +42,7 @@ func TestConsole(t *testing.T) {
 
 type visit struct {
 	tab
-	demo *server
+	demo *serverProcess
 }
 
 func (v visit) open(view string) {

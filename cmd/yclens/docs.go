@@ -15,6 +15,7 @@ import (
 
 	"yclens/docsearch"
 	"yclens/internal/op"
+	"yclens/server"
 )
 
 func docsCommand(flags *globalFlags) *cobra.Command {
@@ -31,8 +32,8 @@ func docsIndexCommand(flags *globalFlags) *cobra.Command {
 			"running servers switch over when it is done, and a failed run changes nothing. Broken pages are skipped and named.",
 		Example: "  yclens docs index ~/yandex-cloud-docs\n  yclens docs index ops/runbooks --link https://git.example.com/ops/blob/main/runbooks",
 		Args:    cobra.ExactArgs(1),
-		RunE: flags.withApp(func(ctx context.Context, a *app, args []string) error {
-			result, err := a.docs.Index(ctx, args[0], options)
+		RunE: flags.withServer(func(ctx context.Context, s *server.Server, args []string) error {
+			result, err := s.Stores.Docs.Index(ctx, args[0], options)
 			if err != nil {
 				return err
 			}
@@ -52,16 +53,17 @@ func docsSyncCommand(flags *globalFlags) *cobra.Command {
 		Long: "Fetch the text files of the latest commit, by default from docs.repository of the config, and index them.\n" +
 			"With docs.sync_every set, `serve` does the same on a schedule.",
 		Args: cobra.MaximumNArgs(1),
-		RunE: flags.withApp(func(ctx context.Context, a *app, args []string) error {
+		RunE: flags.withServer(func(ctx context.Context, s *server.Server, args []string) error {
+			c := s.Settings.Docs
 			if len(args) > 0 {
-				a.Docs.Repository = args[0]
+				c.Repository = args[0]
 			}
-			a.Docs.Branch = cmp.Or(branch, a.Docs.Branch)
-			if err := a.Docs.Validate(); err != nil {
+			c.Branch = cmp.Or(branch, c.Branch)
+			if err := c.Validate(); err != nil {
 				return err
 			}
-			fmt.Fprintln(os.Stderr, "fetching", a.Docs.Repository)
-			result, err := a.docs.Sync(ctx, a.Docs, showPages())
+			fmt.Fprintln(os.Stderr, "fetching", c.Repository)
+			result, err := s.Stores.Docs.Sync(ctx, c, showPages())
 			if err != nil {
 				return err
 			}
@@ -75,16 +77,16 @@ func docsSyncCommand(flags *globalFlags) *cobra.Command {
 func docsListCommand(flags *globalFlags) *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the indexed sources", Args: cobra.NoArgs,
-		RunE: flags.withApp(func(_ context.Context, a *app, _ []string) error {
-			sources, err := a.docs.Sources()
+		RunE: flags.withServer(func(_ context.Context, s *server.Server, _ []string) error {
+			sources, err := s.Stores.Docs.Sources()
 			if err != nil {
 				return err
 			}
 			if flags.json {
 				return printJSON(append([]docsearch.Source{}, sources...))
 			}
-			for _, s := range sources {
-				fmt.Printf("%s: %s, revision %s, indexed %s from %s\n", s.Name, pages(s.Pages), s.Revision, s.IndexedAt.Format(time.RFC3339), op.Printable(s.Dir))
+			for _, source := range sources {
+				fmt.Printf("%s: %s, revision %s, indexed %s from %s\n", source.Name, pages(source.Pages), source.Revision, source.IndexedAt.Format(time.RFC3339), op.Printable(source.Dir))
 			}
 			if len(sources) == 0 {
 				fmt.Println("Nothing is indexed. Run `yclens docs sync` or `yclens docs index DIR`.")
@@ -97,11 +99,11 @@ func docsListCommand(flags *globalFlags) *cobra.Command {
 func docsRemoveCommand(flags *globalFlags) *cobra.Command {
 	return &cobra.Command{
 		Use: "remove NAME", Short: "Drop a source from the index", Args: cobra.ExactArgs(1),
-		RunE: flags.withApp(func(ctx context.Context, a *app, args []string) error { return a.docs.Remove(ctx, args[0]) }),
+		RunE: flags.withServer(func(ctx context.Context, s *server.Server, args []string) error {
+			return s.Stores.Docs.Remove(ctx, args[0])
+		}),
 	}
 }
-
-func (a *app) followDocs(ctx context.Context) { a.docs.Follow(ctx, a.Docs, a.log) }
 
 // showPages draws a bar on a terminal. Elsewhere it writes a line for each quarter of a long stage.
 func showPages() docsearch.Progress {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,28 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"yclens/internal/op"
+	"yclens/server"
 )
-
-type verdict string
-
-const (
-	healthy verdict = "ok"
-	// unused is what is not configured, which is a choice and not a fault.
-	unused   verdict = "off"
-	doubtful verdict = "warn"
-	broken   verdict = "fail"
-)
-
-type finding struct {
-	Check  string  `json:"check"`
-	Status verdict `json:"status"`
-	Detail string  `json:"detail"`
-	Fix    string  `json:"fix,omitempty"`
-}
 
 type diagnosis struct {
-	OK       bool      `json:"ok"`
-	Findings []finding `json:"findings"`
+	OK       bool             `json:"ok"`
+	Findings []server.Finding `json:"findings"`
 }
 
 func doctorCommand(flags *globalFlags) *cobra.Command {
@@ -45,13 +28,20 @@ func doctorCommand(flags *globalFlags) *cobra.Command {
 				return errLocalOnly
 			}
 			var result diagnosis
-			flags.diagnose(cmd.Context(), func(f finding) {
+			found := func(f server.Finding) {
 				result.Findings = append(result.Findings, f)
 				if !flags.json {
-					f.print()
+					printFinding(f)
 				}
-			})
-			result.OK = !slices.ContainsFunc(result.Findings, func(f finding) bool { return f.Status == broken })
+			}
+			settings, err := server.ReadSettings(flags.Flags)
+			if err == nil {
+				err = openServer(settings, func(s *server.Server) error { s.Diagnose(cmd.Context(), found); return nil })
+			}
+			if err != nil {
+				found(server.ConfigFailure(err))
+			}
+			result.OK = !slices.ContainsFunc(result.Findings, func(f server.Finding) bool { return f.Status == server.StatusFail })
 			if flags.json {
 				if err := printJSON(result); err != nil {
 					return err
@@ -65,30 +55,10 @@ func doctorCommand(flags *globalFlags) *cobra.Command {
 	}
 }
 
-func (f *globalFlags) diagnose(ctx context.Context, found func(finding)) {
-	s, err := f.settings()
-	var a *app
-	if err == nil {
-		a, err = openApp(s)
-	}
-	if err != nil {
-		found(finding{"config", broken, explain(err), "Correct this and run doctor again; nothing else was checked. docs/configuration.md lists every key."})
-		return
-	}
-	defer a.close()
-	for _, check := range []func(context.Context) []finding{
-		a.checkConfig, a.checkTLS, a.checkStore, a.checkRedis, a.checkCloud, a.checkExport, a.checkDocs, a.checkConnected,
-	} {
-		for _, each := range check(ctx) {
-			found(each)
-		}
-	}
-}
-
-func (f finding) print() {
+func printFinding(f server.Finding) {
 	const format = "%-4s  %-14s  %s\n"
 	status := string(f.Status)
-	if f.Status == broken {
+	if f.Status == server.StatusFail {
 		status = strings.ToUpper(status)
 	}
 	fmt.Printf(format, status, f.Check, op.Printable(f.Detail))

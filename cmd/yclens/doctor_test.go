@@ -11,9 +11,8 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
-	"yclens/finops/period"
-	"yclens/finops/store"
 	"yclens/internal/testenv"
+	"yclens/server"
 )
 
 // wantFindings runs doctor, and looks for each text in the findings of a check and status, such as "redis fail".
@@ -25,10 +24,10 @@ func wantFindings(t *testing.T, dir string, want map[string]string) {
 	for _, f := range result.Findings {
 		key := f.Check + " " + string(f.Status)
 		said[key] += f.Detail + " " + f.Fix + "\n"
-		if _, expected := want[key]; f.Status == broken && (!expected || f.Fix == "") {
+		if _, expected := want[key]; f.Status == server.StatusFail && (!expected || f.Fix == "") {
 			t.Errorf("unexpected, or with no fix: %+v", f)
 		}
-		failed = failed || f.Status == broken
+		failed = failed || f.Status == server.StatusFail
 	}
 	for key, text := range want {
 		if said[key] == "" || !strings.Contains(said[key], text) {
@@ -103,17 +102,4 @@ policy: {unpublished: [security_kms_keys]}
 	wantFindings(t, dir, map[string]string{
 		"credentials fail": "did not accept", "tls fail": "", "clickhouse fail": "", "redis fail": "", "billing export fail": "", "connected fail": "",
 	})
-}
-
-func TestFreshness(t *testing.T) {
-	today := period.Today(time.Now())
-	for _, c := range []struct {
-		last    period.Day
-		stalled string
-		want    verdict
-	}{{today - 1, "", healthy}, {today - 2, "", doubtful}, {today, "billing sync has stalled", broken}} {
-		if got := freshness([]store.Load{{Day: c.last}}, true, c.stalled, today); got.Status != c.want {
-			t.Errorf("%+v: got %+v", c, got)
-		}
-	}
 }

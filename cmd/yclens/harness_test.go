@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,8 +23,6 @@ import (
 
 // The tests run yclens as real processes: this binary, which acts as the program when asked to.
 const asProgram = "YCLENS_TEST_AS_PROGRAM"
-
-var update = flag.Bool("update", false, "rewrite generated files")
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
@@ -79,8 +76,8 @@ func must(t testing.TB, dir string, args ...string) string {
 	return got.stdout
 }
 
-// server is a running `serve` or `demo`.
-type server struct {
+// serverProcess is a running `serve` or `demo`.
+type serverProcess struct {
 	datadir.Access
 	dir     string
 	logPath string
@@ -90,7 +87,7 @@ type server struct {
 }
 
 // startServer runs a command that serves, on a free port, until the test ends.
-func startServer(t testing.TB, dir string, args ...string) *server {
+func startServer(t testing.TB, dir string, args ...string) *serverProcess {
 	t.Helper()
 	testenv.SkipIfShort(t)
 	s, err := launch(dir, args...)
@@ -105,7 +102,7 @@ func startServer(t testing.TB, dir string, args ...string) *server {
 	return s
 }
 
-func launch(dir string, args ...string) (*server, error) {
+func launch(dir string, args ...string) (*serverProcess, error) {
 	log, err := os.CreateTemp(dir, "server-*.log")
 	if err != nil {
 		return nil, err
@@ -117,7 +114,7 @@ func launch(dir string, args ...string) (*server, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	s := &server{dir: dir, logPath: log.Name(), process: cmd.Process, exited: make(chan struct{})}
+	s := &serverProcess{dir: dir, logPath: log.Name(), process: cmd.Process, exited: make(chan struct{})}
 	go func() {
 		s.exit = cmd.Wait()
 		close(s.exited)
@@ -140,7 +137,7 @@ func launch(dir string, args ...string) (*server, error) {
 }
 
 // stop asks the server to end, and reports an unclean exit, such as on a data race.
-func (s *server) stop() error {
+func (s *serverProcess) stop() error {
 	_ = s.process.Signal(syscall.SIGTERM) // it may have ended already
 	<-s.exited
 	if s.exit != nil {
@@ -149,28 +146,28 @@ func (s *server) stop() error {
 	return nil
 }
 
-func (s *server) kill() {
+func (s *serverProcess) kill() {
 	_ = s.process.Kill() // it may have ended already
 	<-s.exited
 	s.exit = nil
 }
 
-func (s *server) log() string {
+func (s *serverProcess) log() string {
 	content, _ := os.ReadFile(s.logPath)
 	return string(content)
 }
 
 // as returns a client with one of the generated tokens.
-func (s *server) as(token string) client.Client { return client.New(s.URL, s.Tokens[token]) }
+func (s *serverProcess) as(token string) client.Client { return client.New(s.URL, s.Tokens[token]) }
 
 var shared struct {
 	once sync.Once
-	demo *server
+	demo *serverProcess
 	err  error
 }
 
 // sharedDemo is one demo for all the tests that change nothing lasting in it.
-func sharedDemo(t testing.TB) *server {
+func sharedDemo(t testing.TB) *serverProcess {
 	t.Helper()
 	testenv.SkipIfShort(t)
 	shared.once.Do(func() {

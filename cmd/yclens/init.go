@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"yclens/internal/datadir"
+	"yclens/server"
 	"yclens/server/config"
 )
 
@@ -56,11 +57,11 @@ func initCommand(flags *globalFlags) *cobra.Command {
 					return err
 				}
 			}
-			answers.Listen, answers.ClickHouse, answers.Redis = flags.listen, flags.clickhouse, flags.redis
+			answers.Listen, answers.ClickHouse, answers.Redis = flags.Listen, flags.ClickHouse, flags.Redis
 			next := "yclens doctor"
-			if flags.config != "" {
-				answers.DataDir, next = flags.dataDir, next+" with the same --config"
-			} else if flags.dataDir != "" {
+			if flags.Config != "" {
+				answers.DataDir, next = flags.DataDir, next+" with the same --config"
+			} else if flags.DataDir != "" {
 				next += " with the same --data-dir"
 			}
 			if err := writeStarter(path, answers); err != nil {
@@ -76,14 +77,14 @@ func initCommand(flags *globalFlags) *cobra.Command {
 }
 
 func (f *globalFlags) configToWrite() (string, error) {
-	if f.config != "" {
-		return f.config, nil
+	if f.Config != "" {
+		return f.Config, nil
 	}
 	dir, err := datadir.DefaultPath("yclens")
-	if f.dataDir != "" {
-		dir, err = f.dataDir, nil
+	if f.DataDir != "" {
+		dir, err = f.DataDir, nil
 	}
-	return filepath.Join(dir, configFile), err
+	return filepath.Join(dir, server.ConfigFile), err
 }
 
 func interview(in io.Reader, out io.Writer) (answers config.Answers, err error) {

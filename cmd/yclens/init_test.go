@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"yclens/server"
 	"yclens/server/config"
 )
 
@@ -23,20 +24,20 @@ func TestInitWritesWhatWasGivenAndOverwritesNothing(t *testing.T) {
 	if got := try(t, dir, "init"); got.status == 0 || !strings.Contains(got.stderr, "--force") {
 		t.Errorf("a second init: %+v", got)
 	}
-	var s settings
-	if err := s.readConfig(path); err != nil {
+	s, err := server.ReadSettings(server.Flags{DataDir: dir})
+	if err != nil {
 		t.Fatal(err)
 	}
 	key, _ := filepath.Abs("key.json")
 	if s.Cloud.Client.KeyFile != key || !cmp.Equal(s.Cloud.Scope.Folders, []string{"0123", "no"}) || s.Server.Listen != "127.0.0.1:9090" {
-		t.Errorf("wrote\n%s", s.configContent)
+		t.Errorf("wrote %+v", s.Config)
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("others may read the file: %v", err)
 	}
 	must(t, dir, "init", "--force")
-	if err := s.readConfig(path); err != nil || s.Cloud.Client.KeyFile != "" {
-		t.Errorf("--force left %v\n%s", err, s.configContent)
+	if s, err := server.ReadSettings(server.Flags{DataDir: dir}); err != nil || s.Cloud.Client.KeyFile != "" {
+		t.Errorf("--force left %v, %+v", err, s.Config)
 	}
 }
 

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"golang.org/x/term"
 
 	"yclens/internal/op"
 	"yclens/server/client"
@@ -22,6 +25,12 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	// The log is text on a terminal, and JSON anywhere else.
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	}
 
 	flags := &globalFlags{}
 	err := rootCommand(flags).ExecuteContext(ctx)

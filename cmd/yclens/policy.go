@@ -10,11 +10,11 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"yclens/policy"
+	"yclens/server"
 	"yclens/server/client"
 	"yclens/server/policycheck"
 )
@@ -22,8 +22,8 @@ import (
 func policyCommand(flags *globalFlags) *cobra.Command {
 	show := &cobra.Command{
 		Use: "show", Short: "Show what is automatic, confirmed and denied for a token", Args: cobra.NoArgs,
-		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, server client.Client, _ []string) error {
-			view, err := client.Fetch[policy.View](ctx, server, http.MethodGet, "/v1/policy", nil)
+		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, api client.Client, _ []string) error {
+			view, err := client.Fetch[policy.View](ctx, api, http.MethodGet, "/v1/policy", nil)
 			if err != nil || flags.json {
 				return printJSONUnless(err, view)
 			}
@@ -58,17 +58,17 @@ func policyCheckCommand(flags *globalFlags) *cobra.Command {
 			if flags.url != "" {
 				return flags.withClient(policy.RoleAssistant, check)(cmd, args)
 			}
-			return flags.withApp(func(ctx context.Context, a *app, _ []string) error {
-				access, running := a.dir.RunningServer()
+			return flags.withServer(func(ctx context.Context, s *server.Server, _ []string) error {
+				access, running := s.Settings.Dir.RunningServer()
 				if !running {
 					return errors.New("no server runs on this data directory; start one, or give --url and --token")
 				}
 				if unattended == "" {
-					secret, revoke, err := a.lendUnattendedToken(ctx)
+					secret, release, err := s.Tokens.Unattended(ctx)
 					if err != nil {
 						return err
 					}
-					defer revoke()
+					defer release()
 					unattended = secret
 				}
 				return check(ctx, client.Local(access.URL, cmp.Or(flags.token, access.Tokens[policy.RoleAssistant]), access.Certificate), nil)
@@ -77,19 +77,6 @@ func policyCheckCommand(flags *globalFlags) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&unattended, "unattended-token", "", "an unattended `token` (default: one issued for the check, then revoked)")
 	return cmd
-}
-
-func (a *app) lendUnattendedToken(ctx context.Context) (secret string, revoke func(), err error) {
-	if at := slices.IndexFunc(a.generated, func(g policy.Grant) bool { return g.Unattended }); at >= 0 {
-		return a.secrets[a.generated[at].Name], func() {}, nil
-	}
-	grant := policy.Grant{Name: fmt.Sprint("policy-check-", time.Now().UnixMilli()), Role: policy.RoleAssistant, Unattended: true}
-	secret, err = a.state.IssueToken(ctx, grant)
-	return secret, func() {
-		if err := a.state.RevokeToken(context.WithoutCancel(ctx), grant.Name); err != nil {
-			a.log.Warn("cannot revoke the check's token", "token", grant.Name, "cause", err)
-		}
-	}, err
 }
 
 func printChecks(results []policycheck.Result, asJSON bool) (err error) {

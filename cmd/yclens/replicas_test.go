@@ -25,7 +25,7 @@ import (
 // replicas is two server processes with data directories of their own, on one
 // ClickHouse, one Redis, one fake cloud and one connected service.
 type replicas struct {
-	servers [2]*server
+	servers [2]*serverProcess
 	cloud   *fakecloud.Server
 	tickets *fakemcp.Server
 	redis   *testenv.Redis

@@ -4,26 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"yclens/server"
 )
 
-// release is set by the linker in an archive.
-var release string
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && release == "" {
-		return build.Main.Version
-	}
-	return release
-}
-
 type globalFlags struct {
-	config, dataDir, listen, clickhouse, redis, token, now, url string
-	json                                                        bool
+	server.Flags
+	token, url string
+	json       bool
 }
 
 func rootCommand(flags *globalFlags) *cobra.Command {
@@ -32,18 +24,18 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 		Short: "Small, exact, read-only answers about Yandex Cloud for AI assistants",
 		Long: "yclens answers questions about Yandex Cloud costs, infrastructure and documentation, over REST, MCP and this command line.\n" +
 			"Try it with no account: yclens demo\n\nEach global flag is also a variable: --data-dir is YCLENS_DATA_DIR.",
-		Version:       version(),
+		Version:       server.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	set := root.PersistentFlags()
-	set.StringVar(&flags.config, "config", "", "YAML config `file` (default: config.yaml in the data directory, if there)")
-	set.StringVar(&flags.dataDir, "data-dir", "", "data `directory` (default ~/.local/share/yclens)")
-	set.StringVar(&flags.listen, "listen", "", "`address` to serve on (default 127.0.0.1:8080)")
-	set.StringVar(&flags.clickhouse, "clickhouse", "", "ClickHouse `DSN` (default: the embedded engine)")
-	set.StringVar(&flags.redis, "redis", "", "Redis `URL` (default: memory only)")
+	set.StringVar(&flags.Config, "config", "", "YAML config `file` (default: config.yaml in the data directory, if there)")
+	set.StringVar(&flags.DataDir, "data-dir", "", "data `directory` (default ~/.local/share/yclens)")
+	set.StringVar(&flags.Listen, "listen", "", "`address` to serve on (default 127.0.0.1:8080)")
+	set.StringVar(&flags.ClickHouse, "clickhouse", "", "ClickHouse `DSN` (default: the embedded engine)")
+	set.StringVar(&flags.Redis, "redis", "", "Redis `URL` (default: memory only)")
 	set.StringVar(&flags.token, "token", "", "bearer token to act with (default: a generated one of the data directory)")
-	set.StringVar(&flags.now, "now", "", "answer cost questions as of this RFC 3339 `time`, ignoring later days")
+	set.StringVar(&flags.Now, "now", "", "answer cost questions as of this RFC 3339 `time`, ignoring later days")
 	set.StringVar(&flags.url, "url", "", "send calls and admin commands to the server at this `URL`")
 	set.BoolVar(&flags.json, "json", false, "print JSON")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return readEnvironment(set) }

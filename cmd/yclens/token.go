@@ -11,13 +11,14 @@ import (
 
 	"yclens/internal/op"
 	"yclens/policy"
+	"yclens/server"
 )
 
 func tokenCommand(flags *globalFlags) *cobra.Command {
 	list := &cobra.Command{
 		Use: "list", Short: "List the issued tokens", Args: cobra.NoArgs,
-		RunE: flags.administering("token list", func(ctx context.Context, a *app, _ []string) error {
-			tokens, err := a.state.Tokens(ctx)
+		RunE: flags.administering("token list", func(ctx context.Context, s *server.Server, _ []string) error {
+			tokens, err := s.Tokens.Issued.Tokens(ctx)
 			if err != nil || flags.json {
 				return printJSONUnless(err, append([]policy.IssuedToken{}, tokens...))
 			}
@@ -30,11 +31,8 @@ func tokenCommand(flags *globalFlags) *cobra.Command {
 	}
 	revoke := &cobra.Command{
 		Use: "revoke NAME", Short: "Revoke an issued token on every replica", Args: cobra.ExactArgs(1),
-		RunE: flags.administering("token revoke", func(ctx context.Context, a *app, args []string) error {
-			if _, generated := a.secrets[args[0]]; generated {
-				return op.Invalid("%s is a generated token; to replace it, remove it from %s and restart", args[0], a.dir.Path("tokens.json"))
-			}
-			return a.state.RevokeToken(ctx, args[0])
+		RunE: flags.administering("token revoke", func(ctx context.Context, s *server.Server, args []string) error {
+			return s.Tokens.Revoke(ctx, args[0])
 		}),
 	}
 	return group("token", "Issue, list and revoke tokens", newTokenCommand(flags), list, revoke)
@@ -44,12 +42,12 @@ func newTokenCommand(flags *globalFlags) *cobra.Command {
 	var grant policy.Grant
 	cmd := &cobra.Command{
 		Use: "new NAME", Short: "Issue a token and print its secret, which is not stored", Args: cobra.ExactArgs(1),
-		RunE: flags.administering("token new", func(ctx context.Context, a *app, args []string) error {
+		RunE: flags.administering("token new", func(ctx context.Context, s *server.Server, args []string) error {
 			grant.Name = args[0]
-			if err := a.gateway.Policy().CheckGrant(grant); err != nil {
+			if err := s.Gateway.Policy().CheckGrant(grant); err != nil {
 				return op.Invalid("%v", err)
 			}
-			secret, err := a.state.IssueToken(ctx, grant)
+			secret, err := s.Tokens.Issued.IssueToken(ctx, grant)
 			if err != nil || flags.json {
 				return printJSONUnless(err, struct {
 					policy.Grant

@@ -24,16 +24,16 @@ func toolsCommand(flags *globalFlags) *cobra.Command {
 		Short:   "Find the operations for a request, as a model would",
 		Example: `  yclens tools search "почему вырос счёт"`,
 		Args:    cobra.MinimumNArgs(1),
-		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, server client.Client, args []string) error {
+		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, api client.Client, args []string) error {
 			request.Query = strings.Join(args, " ")
 			body, err := json.Marshal(request)
 			if err != nil {
 				return err
 			}
 			if !flags.json {
-				server = server.With("Accept", "text/plain")
+				api = api.With("Accept", "text/plain")
 			}
-			if body, err = server.Send(ctx, http.MethodPost, "/v1/tools/search", body); err != nil {
+			if body, err = api.Send(ctx, http.MethodPost, "/v1/tools/search", body); err != nil {
 				return err
 			}
 			_, err = os.Stdout.Write(body)

@@ -1,14 +1,14 @@
 package datadir
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 
 	"github.com/gofrs/flock"
-
-	"yclens/policy"
 )
 
 const accessFile = "access.json"
@@ -66,7 +66,10 @@ func (d Dir) runs(server Access) bool {
 }
 
 // serverFile names the file that a server holds locked, with its Access inside.
-func serverFile(url string) string { return "server-" + policy.HashSecret(url)[:12] + ".lock" }
+func serverFile(url string) string {
+	hash := sha256.Sum256([]byte(url))
+	return fmt.Sprintf("server-%x.lock", hash[:6])
+}
 
 // ForgetStoppedServer removes an access.json that would pass for a sign of readiness.
 func (d Dir) ForgetStoppedServer() error {

@@ -12,8 +12,6 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
-
-	"yclens/policy"
 )
 
 const tokensFile = "tokens.json"
@@ -62,7 +60,7 @@ func (d Dir) Path(elem ...string) string {
 
 // Secrets returns the generated secrets of the tokens, by name, making those that
 // are missing. They outlive restarts, so that clients' configs keep working.
-func (d Dir) Secrets(tokens []policy.Grant) (map[string]string, error) {
+func (d Dir) Secrets(names []string, generate func() string) (map[string]string, error) {
 	lock := flock.New(d.Path("tokens.lock"))
 	if err := lock.Lock(); err != nil {
 		return nil, err
@@ -73,10 +71,9 @@ func (d Dir) Secrets(tokens []policy.Grant) (map[string]string, error) {
 		return nil, err
 	}
 	secrets, made := map[string]string{}, false
-	for _, token := range tokens {
-		name := token.Name
+	for _, name := range names {
 		if stored[name] == "" {
-			stored[name], made = policy.NewSecret(), true
+			stored[name], made = generate(), true
 		}
 		secrets[name] = stored[name]
 	}

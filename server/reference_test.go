@@ -1,6 +1,7 @@
-package main
+package server
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -17,25 +18,27 @@ Generated from the declarations by ` + "`make generate`" + `. Call one with ` + 
 Each runs without confirmation unless it says otherwise. [api.md](api.md) has the shape of arguments, replies and errors.
 `
 
-// defaultApp is wired with no config, and starts nothing.
-func defaultApp(t *testing.T) *app {
+var update = flag.Bool("update", false, "rewrite generated files")
+
+// defaultServer is opened with no config file.
+func defaultServer(t *testing.T) *Server {
 	t.Helper()
-	s, err := (&globalFlags{dataDir: t.TempDir()}).settings()
+	settings, err := ReadSettings(Flags{DataDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	a, err := openApp(s)
+	s, err := Open(settings, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(a.close)
-	return a
+	t.Cleanup(s.Close)
+	return s
 }
 
 func TestOperationsPage(t *testing.T) {
-	a := defaultApp(t)
-	const path = "../../docs/operations.md"
-	want := referencePage(a.gateway.Operations())
+	s := defaultServer(t)
+	const path = "../docs/operations.md"
+	want := referencePage(s.Gateway.Operations())
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)

@@ -1,0 +1,54 @@
+package server
+
+import (
+	"fmt"
+	"slices"
+
+	"yclens/cache"
+	"yclens/docsearch"
+	"yclens/finops"
+	"yclens/infra"
+	"yclens/infra/monitoring"
+	"yclens/insight"
+	"yclens/internal/op"
+	"yclens/internal/yc"
+	"yclens/server/config"
+	"yclens/server/connected/datacatalog"
+)
+
+// cloud is the Yandex Cloud client, and the inventory of the connected folders.
+type cloud struct {
+	client *yc.Client
+	estate *infra.Estate
+}
+
+func openCloud(c config.Cloud, redis *cache.Redis, closers *closers) (cloud, error) {
+	var limiter yc.SharedLimiter
+	if redis != nil {
+		shared := cache.NewLimiter(redis)
+		closers.add(shared.Close)
+		limiter = shared
+	}
+	client, err := yc.New(c.Client, limiter)
+	if err != nil {
+		return cloud{}, fmt.Errorf("cloud: %w", err)
+	}
+	closers.add(client.Close)
+	return cloud{client, infra.New(client, c.Scope)}, nil
+}
+
+// builtinOperations gives each domain what it needs, and returns the operations of all.
+func builtinOperations(settings Settings, stores *Stores, cloud cloud, dataCatalogURL string) []*op.Operation {
+	// The IAM token of another region must not be sent to the hosted server.
+	if dataCatalogURL == "" && settings.Cloud.Client.Endpoint == yc.DefaultConfig().Endpoint {
+		dataCatalogURL = datacatalog.HostedURL
+	}
+	monitor := monitoring.New(cloud.estate, cloud.client, stores.counter, settings.Monitoring)
+	return slices.Concat(
+		insight.CostOperations(stores.Billing, cloud.client, cloud.estate, monitor),
+		infra.Operations(cloud.estate, finops.Deps{Store: stores.Billing}),
+		monitoring.Operations(monitor),
+		docsearch.Operations(stores.Docs),
+		datacatalog.Operations(dataCatalogURL, cloud.client, cloud.estate.CatalogID),
+	)
+}
