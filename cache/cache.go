@@ -28,8 +28,9 @@ type Cache struct {
 	open  context.Context // ends with Close
 	close context.CancelFunc
 
-	mu    sync.Mutex
-	rules Rules
+	mu       sync.Mutex
+	rules    Rules
+	declared map[string]time.Duration // by operation or service
 }
 
 type entryKey struct{ name, key string }

@@ -57,6 +57,11 @@ func inMemory(t *testing.T, config cache.Config, test func(*testing.T, *cache.Ca
 	synctest.Test(t, func(t *testing.T) {
 		c := cache.New(config, nil)
 		defer c.Close()
+		c.Declare([]*op.Operation{
+			{Name: "compute_instances", Service: &op.Service{Name: "compute"}, Lifetime: time.Minute},
+			{Name: "cost_budgets", Service: &op.Service{Name: "cost", Lifetime: time.Hour}, Lifetime: time.Minute},
+			{Name: "docs_read", Service: &op.Service{Name: "docs", Lifetime: time.Hour}},
+		})
 		test(t, c, &source{})
 	})
 }

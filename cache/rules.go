@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"maps"
 	"sync/atomic"
 	"time"
 
@@ -33,29 +34,8 @@ const (
 	BuiltIn    Origin = "built-in"
 )
 
-var builtInLifetimes = map[string]time.Duration{
-	// Long enough for a large estate to be read whole, at the default rate, before its first listings expire.
-	Default: 5 * time.Minute,
-	// What people watch while something is broken.
-	"compute_instances":              time.Minute,
-	"db_clusters":                    time.Minute,
-	"db_hosts":                       time.Minute,
-	"infra_history":                  time.Minute,
-	"k8s_nodes":                      time.Minute,
-	"lb_targets":                     time.Minute,
-	"monitoring_metrics":             time.Minute,
-	"serverless_workflow_executions": time.Minute,
-	// Keys of billing results and documentation hold the data's version, so age does them no harm.
-	"cost":         time.Hour,
-	"docs":         time.Hour,
-	"cost_budgets": 5 * time.Minute,
-	"cost_savings": 24 * time.Hour, // holds past days of CPU load, which are billed to read
-	// What the cloud offers seldom changes.
-	"compute_disk_types":      time.Hour,
-	"monitoring_metric_names": 10 * time.Minute,
-	"iam_roles":               time.Hour,
-	"serverless_runtimes":     time.Hour,
-}
+// defaultLifetime is long enough for a large estate to be read whole, at the default rate, before its first listings expire.
+const defaultLifetime = 5 * time.Minute
 
 // series is what the cache knows about one operation's entries.
 type series struct {
@@ -66,6 +46,17 @@ type series struct {
 type rule struct {
 	lifetime time.Duration
 	epoch    uint64
+}
+
+// Declare gives the cache the lifetimes that operations and their services declare. Call it before the first Fetch.
+func (c *Cache) Declare(operations []*op.Operation) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.declared = map[string]time.Duration{}
+	for _, o := range operations {
+		c.declared[o.Name], c.declared[o.Service.Name] = o.Lifetime, o.Service.Lifetime
+	}
+	maps.DeleteFunc(c.declared, func(_ string, lifetime time.Duration) bool { return lifetime == 0 })
 }
 
 // SetRules replaces the run-time rules. They apply at once, to existing entries too.
@@ -101,7 +92,7 @@ func (c *Cache) lifetimeOf(name string) (time.Duration, Origin) {
 	layers := []struct {
 		origin    Origin
 		lifetimes map[string]time.Duration
-	}{{Overridden, c.rules.Lifetimes}, {Configured, c.config.Lifetimes}, {BuiltIn, builtInLifetimes}}
+	}{{Overridden, c.rules.Lifetimes}, {Configured, c.config.Lifetimes}, {BuiltIn, c.declared}}
 	for _, names := range [][]string{{name, op.ServiceOf(name)}, {Default}} {
 		for _, layer := range layers {
 			for _, name := range names {
@@ -111,7 +102,7 @@ func (c *Cache) lifetimeOf(name string) (time.Duration, Origin) {
 			}
 		}
 	}
-	return 0, BuiltIn
+	return defaultLifetime, BuiltIn
 }
 
 func (c *Cache) ruleOf(name string) *rule {

@@ -15,16 +15,16 @@ var Service = &op.Service{Name: "docs", Purpose: "documentation", Topic: "docume
 // Operations returns docs_search and docs_read.
 func Operations(library *Library) []*op.Operation {
 	return []*op.Operation{
-		op.Define(op.Def[searchInput]{
-			Name: "docs_search", Service: Service, Risk: op.RiskRead,
+		op.Define(Service, op.Def[searchInput]{
+			Name: "docs_search", Risk: op.RiskRead,
 			Description: "Search Yandex Cloud documentation and company runbooks: how-tos, concepts, limits, errors, API and CLI. " +
 				"Returns the best sections with passage and URL. Knows nothing of your resources or costs.",
 			Run: func(ctx context.Context, call *op.Call, in searchInput) (*op.Reply, error) {
 				return view(library, func(v *version) (*op.Reply, error) { return v.search(ctx, call, in) })
 			},
 		}),
-		op.Define(op.Def[readInput]{
-			Name: "docs_read", Service: Service, Risk: op.RiskRead,
+		op.Define(Service, op.Def[readInput]{
+			Name: "docs_read", Risk: op.RiskRead,
 			Description: "Read a documentation page, or one section of it, found by docs_search.",
 			Run: func(_ context.Context, call *op.Call, in readInput) (*op.Reply, error) {
 				return view(library, func(v *version) (*op.Reply, error) { return v.read(call, in) })

@@ -59,7 +59,7 @@ func define[In, Out any](
 		}
 		return reply(ctx, call, v, def.Name, in, compute)
 	}
-	return op.Define(def)
+	return op.Define(Service, def)
 }
 
 // cachedReply returns the caller's own copy of the reply to in, from the cache if it is there.

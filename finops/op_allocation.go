@@ -13,7 +13,7 @@ import (
 
 func (d Deps) allocationOperation() *op.Operation {
 	return define(d, cachedReply, (*view).allocation, op.Def[allocationInput]{
-		Name: "cost_allocation", Risk: op.RiskRead, Service: Service,
+		Name: "cost_allocation", Risk: op.RiskRead,
 		Description: "Chargeback by one label key: direct, shared and unlabelled cost, and label coverage. For a plain split, use cost_breakdown.",
 		ExtraArgs:   op.ExtraArgs{"by": {AliasOf: "label"}},
 	})

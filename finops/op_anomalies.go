@@ -17,7 +17,7 @@ import (
 
 func (d Deps) anomaliesOperation() *op.Operation {
 	return define(d, namedReply, (*view).anomalies, op.Def[anomaliesInput]{
-		Name: "cost_anomalies", Risk: op.RiskRead, Service: Service,
+		Name: "cost_anomalies", Risk: op.RiskRead,
 		Description: "Unusual spikes and lasting steps in daily spend, with the SKU, resource and folder behind each. For two periods, use cost_compare.",
 		ExtraArgs: op.ExtraArgs{"by": {
 			Ignored: []string{"service", "folder", "sku", "resource"},

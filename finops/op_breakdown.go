@@ -12,7 +12,7 @@ import (
 
 func (d Deps) breakdownOperation() *op.Operation {
 	return define(d, namedReply, (*view).breakdown, op.Def[breakdownInput]{
-		Name: "cost_breakdown", Risk: op.RiskRead, Service: Service,
+		Name: "cost_breakdown", Risk: op.RiskRead,
 		Description: "Spend split by service, folder, resource, label etc., largest first. By sku adds quantity and unit price. Not over time.",
 	})
 }

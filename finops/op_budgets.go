@@ -20,8 +20,8 @@ const budgetsName = "cost_budgets"
 
 func (d Deps) budgetsOperation() *op.Operation {
 	refused := op.ExtraArg{Hint: "Each budget has its own period, scope and basis, so give no arguments. cost_forecast takes these."}
-	return op.Define(op.Def[struct{}]{
-		Name: budgetsName, Risk: op.RiskRead, Service: Service, Lifetime: 5 * time.Minute, Run: d.budgets,
+	return op.Define(Service, op.Def[struct{}]{
+		Name: budgetsName, Risk: op.RiskRead, Lifetime: 5 * time.Minute, Run: d.budgets,
 		Description: "Budgets against spend and forecast, breach dates; account balance and the days it will last.",
 		ExtraArgs:   op.ExtraArgs{"period": {Ignored: []string{"mtd"}, Hint: refused.Hint}, "filter": refused, "by": refused, "top": refused, "basis": refused},
 	})

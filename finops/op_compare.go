@@ -12,7 +12,7 @@ import (
 
 func (d Deps) compareOperation() *op.Operation {
 	return define(d, namedReply, (*view).compare, op.Def[compareInput]{
-		Name: "cost_compare", Risk: op.RiskRead, Service: Service,
+		Name: "cost_compare", Risk: op.RiskRead,
 		Description: "Why spend differs between two periods: top movers, new and gone items, effect of days, usage, price and credits.",
 	})
 }

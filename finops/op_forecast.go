@@ -16,7 +16,7 @@ import (
 
 func (d Deps) forecastOperation() *op.Operation {
 	return define(d, cachedReply, (*view).forecast, op.Def[forecastInput]{
-		Name: "cost_forecast", Risk: op.RiskRead, Service: Service,
+		Name: "cost_forecast", Risk: op.RiskRead,
 		Description: "Expected spend to the end of this month, quarter or year, before grants, with an 80% range. Not budgets.",
 	})
 }

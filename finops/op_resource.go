@@ -16,8 +16,8 @@ import (
 const resourceName = "cost_resource"
 
 func (d Deps) resourceOperation() *op.Operation {
-	return op.Define(op.Def[resourceInput]{
-		Name: resourceName, Risk: op.RiskRead, Service: Service, Run: d.resource,
+	return op.Define(Service, op.Def[resourceInput]{
+		Name: resourceName, Risk: op.RiskRead, Run: d.resource,
 		Description: "What one VM, disk, bucket or other resource costs: SKUs, daily rate, labels, first and last billed day. Not list prices.",
 	})
 }

@@ -13,7 +13,7 @@ import (
 func (d Deps) scopeOperation() *op.Operation {
 	refused := op.ExtraArg{Hint: "cost_scope describes all that is loaded; narrow it with list and query. cost_breakdown gives amounts."}
 	return define(d, cachedReply, (*view).describeScope, op.Def[scopeInput]{
-		Name: "cost_scope", Risk: op.RiskRead, Service: Service,
+		Name: "cost_scope", Risk: op.RiskRead,
 		Description: "Which billing days are loaded, how fresh, and the names and label keys that cost filters accept. No amounts.",
 		ExtraArgs:   op.ExtraArgs{"by": {AliasOf: "list"}, "top": {AliasOf: "limit"}, "period": refused, "filter": refused, "basis": refused},
 	})

@@ -12,7 +12,7 @@ import (
 
 func (d Deps) summaryOperation() *op.Operation {
 	return define(d, namedReply, (*view).summary, op.Def[summaryInput]{
-		Name: "cost_summary", Risk: op.RiskRead, Service: Service,
+		Name: "cost_summary", Risk: op.RiskRead,
 		Description: "Start here for how much was spent: total, credits, like-for-like change, month-end estimate, top services and movers.",
 	})
 }

@@ -16,7 +16,7 @@ import (
 
 func (d Deps) trendOperation() *op.Operation {
 	return define(d, cachedReply, (*view).trend, op.Def[trendInput]{
-		Name: "cost_trend", Risk: op.RiskRead, Service: Service,
+		Name: "cost_trend", Risk: op.RiskRead,
 		Description: "Spend over time, by day, week or month. For why it changed, use cost_compare.",
 	})
 }

@@ -235,7 +235,7 @@ func sweep(t *testing.T, c company) {
 func TestCostDefinitionsFitTheirBudget(t *testing.T) {
 	t.Parallel()
 	all := company{estate: estate.New(estate.Options{Now: time.Now()})}.serve(t).Operations
-	cost := slices.DeleteFunc(all, func(o *op.Operation) bool { return o.Service() != "cost" })
+	cost := slices.DeleteFunc(all, func(o *op.Operation) bool { return o.Service.Name != "cost" })
 	tokens := optest.DefinitionTokens(t, cost...)
 	if tokens > 2500 {
 		t.Errorf("%d definitions take %d tokens", len(cost), tokens)

@@ -37,8 +37,8 @@ type advisor struct {
 }
 
 func (a advisor) savingsOperation() *op.Operation {
-	return op.Define(op.Def[savingsInput]{
-		Name: savingsName, Risk: op.RiskRead, Service: finops.Service, Lifetime: 24 * time.Hour, Run: a.savings,
+	return op.Define(finops.Service, op.Def[savingsInput]{
+		Name: savingsName, Risk: op.RiskRead, Lifetime: 24 * time.Hour, Run: a.savings,
 		Description: "Where to save: idle or unused resources and oversized VMs, each with evidence, owner and monthly saving.",
 		ExtraArgs: op.ExtraArgs{
 			"period": {Ignored: []string{"mtd"}, Hint: "Leave it out: savings are for a month at the present rate."},

@@ -86,14 +86,10 @@ func (c *Confirmations) Redeem(ctx context.Context, caller *Caller, o *op.Operat
 
 func (c *Confirmations) newApproval(key string, caller *Caller, o *op.Operation, args json.RawMessage, reason string) Approval {
 	id := strings.ToLower(rand.Text()[:16])
-	purpose := o.Purpose
-	if purpose == "" {
-		purpose = op.BuiltinServices[o.Service()]
-	}
 	return Approval{
 		Confirmation: op.Confirmation{
 			ID: id, URL: c.URL(id), ExpiresAt: time.Now().Add(caller.Policy.config.ConfirmationTTL).UTC().Truncate(time.Millisecond),
-			Service: o.Service(), Purpose: purpose, Operation: o.Name, Risk: o.Risk, Arguments: args,
+			Service: o.Service.Name, Purpose: o.Service.Purpose, Operation: o.Name, Risk: o.Risk, Arguments: args,
 		},
 		Reason: reason, Token: caller.Name, TokenID: caller.TokenID(), User: caller.User, Status: Pending, key: key,
 	}

@@ -102,12 +102,21 @@ func (c Config) checkLimits() error {
 	return nil
 }
 
+// Services returns the built-in services, which are those of the operations.
+func (n Names) Services() (services []string) {
+	for _, operation := range n.Operations {
+		if service := op.ServiceOf(operation); !slices.Contains(services, service) {
+			services = append(services, service)
+		}
+	}
+	return services
+}
+
 // Check refuses the first entry that names nothing. key says where in the config the entries stand.
 func (n Names) Check(key string, entries []string) error {
+	known := slices.Concat(n.Operations, n.Connected, n.Services())
 	for _, entry := range entries {
-		_, builtin := op.BuiltinServices[entry]
-		if !builtin && entry != everything && !slices.Contains(n.Operations, entry) && !slices.Contains(n.Connected, op.ServiceOf(entry)) {
-			known := slices.AppendSeq(slices.Concat(n.Operations, n.Connected), maps.Keys(op.BuiltinServices))
+		if entry != everything && !slices.Contains(known, entry) && !slices.Contains(n.Connected, op.ServiceOf(entry)) {
 			return fmt.Errorf("%s: %q is no service or operation; the nearest are %s", key, entry, op.Candidates(entry, known))
 		}
 	}

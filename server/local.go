@@ -32,12 +32,11 @@ func (s *Server) ServeStdio(ctx context.Context, secret, assistant string) error
 // no connected service but that operation's own is asked for its tools.
 func (s *Server) Client(ctx context.Context, secret, operation string) client.Client {
 	s.refreshStateFor(ctx, secret)
-	service := op.ServiceOf(operation)
-	if _, isConnected := s.Settings.Connected[service]; isConnected {
+	if _, isConnected := s.Settings.Connected[op.ServiceOf(operation)]; isConnected {
 		if err := s.Connected.RefreshFor(ctx, operation); err != nil {
 			slog.Warn("cannot list the service's tools; see yclens connected", "cause", err)
 		}
-	} else if _, builtIn := op.BuiltinServices[service]; !builtIn {
+	} else if !IsBuiltin(operation) {
 		s.refreshConnected(ctx)
 	}
 	return client.InProcess(s.routes(), secret)

@@ -37,6 +37,14 @@ func openCloud(c config.Cloud, redis *cache.Redis, closers *closers) (cloud, err
 	return cloud{client, infra.New(client, c.Scope)}, nil
 }
 
+// Services are the built-in services, in the order in which search_tools describes them to a model.
+var Services = slices.Concat([]*op.Service{finops.Service, docsearch.Service}, infra.Services, []*op.Service{monitoring.Service, infra.DataCatalogService})
+
+// IsBuiltin reports whether a name begins with that of a built-in service.
+func IsBuiltin(operation string) bool {
+	return slices.ContainsFunc(Services, func(service *op.Service) bool { return service.Name == op.ServiceOf(operation) })
+}
+
 // builtinOperations gives each domain what it needs, and returns the operations of all.
 func builtinOperations(settings Settings, stores *Stores, cloud cloud, dataCatalogURL string) []*op.Operation {
 	// The IAM token of another region must not be sent to the hosted server.

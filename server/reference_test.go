@@ -56,9 +56,9 @@ func referencePage(operations []*op.Operation) string {
 	plain := strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`)
 	service := ""
 	for _, o := range operations {
-		if o.Service() != service {
-			service = o.Service()
-			fmt.Fprintf(&page, "\n## %s: %s\n", service, op.BuiltinServices[service])
+		if o.Service.Name != service {
+			service = o.Service.Name
+			fmt.Fprintf(&page, "\n## %s: %s\n", service, o.Service.Purpose)
 		}
 		fmt.Fprintf(&page, "\n### %s\n\n%s", o.Name, plain.Replace(o.Description))
 		page.WriteString(map[op.Risk]string{

@@ -83,11 +83,12 @@ func Open(settings Settings, options Options) (_ *Server, err error) {
 	s.Gateway = gateway.New(gateway.Options{
 		Cache: s.Stores.cache, Issued: s.Tokens.findIssued, Budgets: policy.Budgets{Counter: s.Stores.counter},
 		Confirmations: s.Stores.confirmations, Audit: s.Stores.auditLog, Log: slog.Default(), Observe: s.metrics.Observe,
-		Timeout: settings.Server.CallTimeout, CostsAsOf: settings.costsAsOf, Notice: options.Notice,
+		Services: Services, Timeout: settings.Server.CallTimeout, CostsAsOf: settings.costsAsOf, Notice: options.Notice,
 		DataFlows: s.dataFlows(s.cloud.client.Configured() && options.LocalCloud == nil),
 	})
 	s.Stores.confirmations.URL = s.approvalURL
 	builtin := builtinOperations(settings, s.Stores, s.cloud, options.DataCatalogURL)
+	s.Stores.cache.Declare(builtin)
 	s.Gateway.SetOperations(builtin)
 	s.Connected, err = connected.New(settings.Connected, func(external []*op.Operation) {
 		s.Gateway.SetOperations(slices.Concat(builtin, external))

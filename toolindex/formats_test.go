@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"yclens/internal/op"
 )
 
 func TestDefinitions(t *testing.T) {
@@ -43,8 +45,12 @@ func TestDefinitions(t *testing.T) {
 }
 
 func TestSearchToolTellsOnlyWhatIsDeferred(t *testing.T) {
-	deferred := []Tool{{Name: "dns_zones"}, {Name: "tracker_find"}}
-	if got := SearchTool(deferred).Description; !strings.Contains(got, "DNS, tracker.") || strings.Contains(got, "cost") {
+	services := []*op.Service{{Name: "cost", Topic: "costs"}, {Name: "vpc", Topic: "networks"}, {Name: "dns", Topic: "DNS"}}
+	var deferred []Tool
+	for _, name := range []string{"dns_zones", "tracker_find", "vpc_subnets", "dns_records", "tracker_get"} {
+		deferred = append(deferred, Tool{Name: name, Topic: TopicOf(name, services)})
+	}
+	if got := SearchTool(deferred).Description; got != "Find read-only Yandex Cloud tools: networks, DNS, tracker. Returns 1-3 schemas." {
 		t.Error(got)
 	}
 	for i := range 1000 {

@@ -15,6 +15,7 @@ type Tool struct {
 	Description string
 	Schema      json.RawMessage // JSON Schema of the arguments
 	Phrases     []string        // example requests and aliases: indexed, never sent to a model
+	Topic       Topic           // stands for the tool in the description of search_tools while it is deferred
 }
 
 // Index searches a fixed set of tools; build another when they change. It is safe for concurrent use.

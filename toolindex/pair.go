@@ -15,25 +15,20 @@ const (
 	CallToolName   = "call_tool"
 )
 
-// topics says in a few words what each built-in service knows, in the order a model is told.
-var topics = []struct{ service, topic string }{
-	{"cost", "costs, forecasts, budgets, prices, savings"},
-	{"docs", "documentation"},
-	{"infra", "resource lookup, change history"},
-	{"org", "folders, quotas"},
-	{"iam", "users, access"},
-	{"compute", "VMs, disks"},
-	{"vpc", "networks"},
-	{"lb", "load balancers"},
-	{"k8s", "Kubernetes"},
-	{"db", "databases"},
-	{"storage", "buckets"},
-	{"registry", "Docker images"},
-	{"dns", "DNS"},
-	{"security", "security"},
-	{"serverless", "serverless"},
-	{"monitoring", "metrics, logs"},
-	{"datacatalog", "data catalog"},
+// Topic is what search_tools tells a model about a tool's service. The zero value stands for the service's name.
+type Topic struct {
+	text  string
+	order int
+}
+
+// TopicOf returns the topic of a tool's service, if that is among services. A model is told of topics in the order of services.
+func TopicOf(tool string, services []*op.Service) Topic {
+	for i, service := range services {
+		if service.Name == op.ServiceOf(tool) {
+			return Topic{service.Topic, i}
+		}
+	}
+	return Topic{}
 }
 
 // maxOtherServices keeps the description short however many services are connected.
@@ -41,21 +36,21 @@ const maxOtherServices = 8
 
 // SearchTool defines search_tools. Its description tells a model what is among the deferred tools.
 func SearchTool(deferred []Tool) Tool {
-	services := map[string]bool{}
-	for _, t := range deferred {
-		services[op.ServiceOf(t.Name)] = true
-	}
+	var topics []Topic
 	var subjects, others []string
-	for _, t := range topics {
-		if services[t.service] {
-			subjects = append(subjects, t.topic)
-			delete(services, t.service)
+	for _, t := range deferred {
+		if t.Topic.text == "" {
+			others = append(others, op.ServiceOf(t.Name))
+		} else if !slices.Contains(topics, t.Topic) {
+			topics = append(topics, t.Topic)
 		}
 	}
-	for service := range services {
-		others = append(others, service)
+	slices.SortFunc(topics, func(a, b Topic) int { return a.order - b.order })
+	for _, topic := range topics {
+		subjects = append(subjects, topic.text)
 	}
 	slices.Sort(others)
+	others = slices.Compact(others)
 	if len(others) > maxOtherServices {
 		others = append(others[:maxOtherServices], "more")
 	}

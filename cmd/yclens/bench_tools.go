@@ -49,6 +49,7 @@ func benchSearchCommand(flags *globalFlags) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		annotate(catalog, nil)
 		return flags.reporting(func(ctx context.Context, _ []string) (bench.Report, error) { return measure(ctx, catalog) })(cmd, args)
 	}
 	cmd.Flags().StringVar(&toolsFile, "tools", "", "a JSON `file` of tool definitions (default: this server's operations)")
@@ -123,6 +124,13 @@ func addTasksFlag(cmd *cobra.Command, file *string, otherwise string) {
 	})
 }
 
+// annotate adds what a tool's definition does not carry: its search examples and its service's topic.
+func annotate(catalog []toolindex.Tool, examples map[string][]string) {
+	for i, t := range catalog {
+		catalog[i].Phrases, catalog[i].Topic = examples[t.Name], toolindex.TopicOf(t.Name, server.Services)
+	}
+}
+
 // withCatalog makes a benchmark of the operations that a token may use, with the config's search examples.
 func (f *globalFlags) withCatalog(
 	token string, measure func(context.Context, client.Client, []toolindex.Tool) (bench.Report, error),
@@ -137,9 +145,7 @@ func (f *globalFlags) withCatalog(
 			if err != nil {
 				return err
 			}
-			for i, t := range catalog {
-				catalog[i].Phrases = s.Search.Examples[t.Name]
-			}
+			annotate(catalog, s.Search.Examples)
 			return f.reporting(func(ctx context.Context, _ []string) (bench.Report, error) { return measure(ctx, api, catalog) })(cmd, args)
 		})(cmd, args)
 	}

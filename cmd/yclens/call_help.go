@@ -49,7 +49,7 @@ func (f *globalFlags) usages(cmd *cobra.Command, prefix string) (found []usage) 
 			return nil
 		})
 	}
-	if _, builtIn := op.BuiltinServices[op.ServiceOf(prefix)]; !builtIn {
+	if !server.IsBuiltin(prefix) {
 		_ = f.withClient(policy.RoleAssistant, func(ctx context.Context, api client.Client, _ []string) error {
 			connected, err := connectedUsages(ctx, api)
 			found = append(found, connected...)
@@ -72,7 +72,7 @@ func builtinUsage(operation *op.Operation) usage {
 	u := usage{name: operation.Name, description: operation.Description}
 	for _, param := range operation.Params {
 		values := param.Enum
-		if values == nil && operation.Service() == "cost" {
+		if values == nil && operation.Service.Name == "cost" {
 			values = usualValues[param.Name]
 		}
 		u.arguments = append(u.arguments, argumentUsage{param.Name, param.Type, param.Help(), values})
@@ -89,7 +89,7 @@ func connectedUsages(ctx context.Context, api client.Client) (found []usage, _ e
 		}
 	}](ctx, api, http.MethodGet, "/v1/tools?assistant=all", nil)
 	for _, tool := range list.Tools {
-		if _, builtIn := op.BuiltinServices[op.ServiceOf(tool.Name)]; !builtIn {
+		if !server.IsBuiltin(tool.Name) {
 			found = append(found, usage{tool.Name, op.Printable(tool.Description), schemaArguments(&tool.InputSchema)})
 		}
 	}

@@ -15,8 +15,8 @@ import (
 
 	"yclens/bench"
 	"yclens/bench/tools"
-	"yclens/internal/op"
 	"yclens/internal/words"
+	"yclens/server"
 	"yclens/toolindex"
 )
 
@@ -28,7 +28,7 @@ func TestEveryOperationCanBeFoundAndSentToAnyProvider(t *testing.T) {
 	}
 	var names []string
 	for _, tool := range catalog {
-		if op.BuiltinServices[op.ServiceOf(tool.Name)] == "" {
+		if !server.IsBuiltin(tool.Name) {
 			continue
 		}
 		names = append(names, tool.Name)

@@ -53,9 +53,9 @@ var Service = infra.MonitoringService
 // Operations returns the operations on metrics and log entries.
 func Operations(m *Monitor) []*op.Operation {
 	return []*op.Operation{
-		op.Define(op.Def[metricsInput]{Name: MetricsOperation, Description: metricsDescription, Risk: op.RiskPaid, Service: Service, Lifetime: time.Minute, Run: m.metrics}),
-		op.Define(op.Def[namesInput]{Name: namesOperation, Description: namesDescription, Risk: op.RiskRead, Service: Service, Lifetime: 10 * time.Minute, Run: m.metricNames}),
-		op.Define(op.Def[logsInput]{Name: "monitoring_logs", Description: logsDescription, Risk: op.RiskSensitive, Service: Service, Check: m.checkLogs, Run: m.logs}),
+		op.Define(Service, op.Def[metricsInput]{Name: MetricsOperation, Description: metricsDescription, Risk: op.RiskPaid, Lifetime: time.Minute, Run: m.metrics}),
+		op.Define(Service, op.Def[namesInput]{Name: namesOperation, Description: namesDescription, Risk: op.RiskRead, Lifetime: 10 * time.Minute, Run: m.metricNames}),
+		op.Define(Service, op.Def[logsInput]{Name: "monitoring_logs", Description: logsDescription, Risk: op.RiskSensitive, Check: m.checkLogs, Run: m.logs}),
 	}
 }
 

@@ -23,7 +23,7 @@ type listInput struct {
 	op.Page
 }
 
-var list = op.Define(op.Def[listInput]{
+var list = op.Define(&op.Service{Name: "test"}, op.Def[listInput]{
 	Name: "test_list", Risk: op.RiskRead,
 	Run: func(_ context.Context, call *op.Call, in listInput) (*op.Reply, error) {
 		const total = 1000
@@ -76,7 +76,7 @@ func TestBadArgumentsAreRefusedWithAHint(t *testing.T) {
 }
 
 func TestSchemaOfNoArgumentsHasProperties(t *testing.T) {
-	got := op.Define(op.Def[struct{}]{Name: "test_none"}).Schema
+	got := op.Define(&op.Service{Name: "test"}, op.Def[struct{}]{Name: "test_none"}).Schema
 	if want := `{"type":"object","properties":{}}`; string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

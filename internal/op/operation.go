@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"strings"
 	"time"
 )
 
@@ -27,8 +26,6 @@ type Def[In any] struct {
 	Name        string
 	Description string
 	Risk        Risk
-	// Service is the one whose name the operation's name begins with.
-	Service *Service
 	// Lifetime is how long the values cached under Name are kept. Zero means the service's lifetime.
 	Lifetime time.Duration
 	// ExtraArgs are arguments that are not in In, but that a model is likely to send.
@@ -44,13 +41,10 @@ type Operation struct {
 	Description string
 	Risk        Risk
 	Schema      json.RawMessage
-	// Declared is the built-in service that the operation belongs to; nil for an external operation.
-	Declared *Service
-	Lifetime time.Duration
+	Service     *Service
+	Lifetime    time.Duration
 	// Params is empty for an external operation, whose schema is foreign.
 	Params []Param
-	// Purpose says what a connected service is for.
-	Purpose string
 	// Promoted marks an external operation that the administrator made
 	// automatic, and whose definition has not changed since.
 	Promoted bool
@@ -66,9 +60,12 @@ type Request struct {
 	Run   func(ctx context.Context, call *Call) (*Reply, error)
 }
 
-// Define builds an operation. It panics on an input type that has no portable
-// schema, so the mistake stops the program at start.
-func Define[In any](def Def[In]) *Operation {
+// Define builds an operation of a service. It panics if the name does not begin with the service's,
+// or if the input type has no portable schema, so the mistake stops the program at start.
+func Define[In any](service *Service, def Def[In]) *Operation {
+	if ServiceOf(def.Name) != service.Name {
+		panic("op: " + def.Name + " is not named after its service " + service.Name)
+	}
 	bindInput := Binder[In]()
 	bind := func(args json.RawMessage) (*Request, error) {
 		args, err := def.ExtraArgs.resolve(def.Name, args)
@@ -92,7 +89,7 @@ func Define[In any](def Def[In]) *Operation {
 	}
 	params := paramsOf(reflect.TypeFor[In]())
 	return &Operation{
-		Name: def.Name, Description: def.Description, Risk: def.Risk, Declared: def.Service, Lifetime: def.Lifetime,
+		Name: def.Name, Description: def.Description, Risk: def.Risk, Service: service, Lifetime: def.Lifetime,
 		Schema: schemaOf(params), Params: params, bind: bind,
 	}
 }
@@ -127,18 +124,9 @@ func External(def ExternalDef) *Operation {
 	}
 	return &Operation{
 		Name: def.Name, Description: def.Description, Risk: RiskExternal, Schema: def.Schema,
-		Purpose: def.Purpose, Promoted: def.Promoted, bind: bind,
+		Service: &Service{Name: ServiceOf(def.Name), Purpose: def.Purpose}, Promoted: def.Promoted, bind: bind,
 	}
 }
 
 // Bind validates a JSON object of arguments. Empty input means no arguments.
 func (o *Operation) Bind(args json.RawMessage) (*Request, error) { return o.bind(args) }
-
-// Service returns the unit that the operation is published, granted and deferred in.
-func (o *Operation) Service() string { return ServiceOf(o.Name) }
-
-// ServiceOf returns the part of an operation's name before the first underscore.
-func ServiceOf(name string) string {
-	service, _, _ := strings.Cut(name, "_")
-	return service
-}

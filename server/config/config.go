@@ -82,10 +82,11 @@ func (c Config) Validate() error {
 	)
 }
 
-// CheckNames refuses a lifetime or an example for an operation that does not exist.
+// CheckNames refuses a lifetime or an example for an operation that does not exist, and a connected service with a built-in name.
 func (c Config) CheckNames(names policy.Names) error {
 	lifetimes := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Cache.Lifetimes)), func(name string) bool { return name == cache.Default })
 	return errors.Join(
+		section("connected", c.Connected.CheckPrefixes(names.Services())),
 		names.Check("cache.lifetimes", lifetimes),
 		names.Check("search.examples", slices.Sorted(maps.Keys(c.Search.Examples))),
 	)

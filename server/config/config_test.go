@@ -13,7 +13,7 @@ import (
 func load(content, path string) (config.Config, error) {
 	c, err := config.Parse([]byte(content), path)
 	if err == nil {
-		_, err = policy.New(c.Policy, policy.Names{Operations: []string{"monitoring_logs"}}, nil)
+		_, err = policy.New(c.Policy, policy.Names{Operations: []string{"cost_scope", "monitoring_logs"}}, nil)
 	}
 	return c, err
 }

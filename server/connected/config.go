@@ -63,14 +63,21 @@ func (c Config) Validate() error {
 	return nil
 }
 
+// CheckPrefixes refuses a prefix that a built-in service or tool already uses.
+func (c Config) CheckPrefixes(builtinServices []string) error {
+	for _, prefix := range slices.Concat(builtinServices, []string{op.ServiceOf(toolindex.SearchToolName), op.ServiceOf(toolindex.CallToolName), "default"}) {
+		if _, taken := c[prefix]; taken {
+			return fmt.Errorf("%s: that prefix is built in; choose another", prefix)
+		}
+	}
+	return nil
+}
+
 func (c ServiceConfig) validate(prefix string) error {
-	_, builtIn := op.BuiltinServices[prefix]
 	address, err := url.Parse(c.URL)
 	switch {
 	case !plainPrefix.MatchString(prefix):
 		return errors.New("a prefix is up to 16 lower-case letters and digits")
-	case builtIn || prefix == op.ServiceOf(toolindex.SearchToolName) || prefix == op.ServiceOf(toolindex.CallToolName) || prefix == "default":
-		return errors.New("that prefix is built in; choose another")
 	case err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http":
 		return errors.New("url must start with https:// or http://")
 	case address.User != nil:

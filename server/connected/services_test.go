@@ -114,7 +114,7 @@ func TestOnlyListedToolsArePublishedAndAnnotationsOnlyDeny(t *testing.T) {
 			t.Errorf("%s: %q", tool, got)
 		}
 	}
-	if o := p.caller().Operations[1]; o.Risk != op.RiskExternal || o.Purpose != "support tickets" {
+	if o := p.caller().Operations[1]; o.Risk != op.RiskExternal || o.Service.Purpose != "support tickets" {
 		t.Errorf("%+v", o)
 	}
 	if p.Refresh(t.Context()); p.changes.Load() != 1 {
@@ -294,7 +294,7 @@ func TestADeadServiceAffectsNothingElse(t *testing.T) {
 func TestBadSettingsAreNamed(t *testing.T) {
 	good := connected.ServiceConfig{URL: "https://tickets.example.com/mcp", Purpose: "tickets", ReadOnly: []string{"get"}}
 	for _, prefix := range []string{"cost", "search", "call", "my_tickets", "Cost", ""} {
-		if (connected.Config{prefix: good}).Validate() == nil {
+		if c := (connected.Config{prefix: good}); c.Validate() == nil && c.CheckPrefixes([]string{"cost"}) == nil {
 			t.Errorf("the prefix %q was accepted", prefix)
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"yclens/internal/op"
 )
 
 func TestServesOnlyItsOwnFiles(t *testing.T) {
@@ -41,9 +39,6 @@ func TestEveryPhraseHasRussian(t *testing.T) {
 		t.Fatal(err)
 	}
 	var phrases []string
-	for _, purpose := range op.BuiltinServices {
-		phrases = append(phrases, purpose)
-	}
 	translated := regexp.MustCompile(`\bt\("([^"]+)"`)
 	err = fs.WalkDir(static, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {

@@ -77,7 +77,9 @@ func (g *Gateway) Tools(caller *policy.Caller, assistant string) (loaded, deferr
 		case profile.Loads(o.Name):
 			loaded = append(loaded, ToolOf(o))
 		default:
-			deferred = append(deferred, ToolOf(o))
+			tool := ToolOf(o)
+			tool.Topic = toolindex.TopicOf(o.Name, g.options.Services)
+			deferred = append(deferred, tool)
 		}
 	}
 	return loaded, deferred, nil

@@ -23,6 +23,8 @@ type Options struct {
 	Log           *slog.Logger
 	// Observe sees each audit record, for metrics.
 	Observe func(operation string, record *policy.AuditRecord)
+	// Services are the built-in ones, in the order in which search_tools describes them.
+	Services []*op.Service
 	// Timeout bounds one call.
 	Timeout time.Duration
 	// CostsAsOf, if set, is the moment that cost operations answer as of.

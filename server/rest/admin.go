@@ -54,7 +54,7 @@ func (s *server) lifetime(name string) Lifetime {
 func (s *server) cacheNames() (names []string) {
 	for _, o := range s.Gateway.Operations() {
 		if o.Risk != op.RiskExternal {
-			names = append(names, o.Service(), o.Name)
+			names = append(names, o.Service.Name, o.Name)
 		}
 	}
 	slices.Sort(names)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"yclens/infra"
 	"yclens/internal/op"
 	"yclens/server/connected"
 )
@@ -55,7 +56,7 @@ func Operations(address string, cloud Cloud, catalogID CatalogID) []*op.Operatio
 		Name: "Data Catalog", URL: address, Timeout: connected.DefaultTimeout, Token: cloud.DataCatalogToken,
 	}}
 	return []*op.Operation{
-		op.Define(op.Def[searchInput]{
+		op.Define(infra.DataCatalogService, op.Def[searchInput]{
 			Name: "datacatalog_search", Risk: op.RiskRead,
 			Description: "Find tables, views, queries and terms in Data Catalog by text. Metadata only, never rows.",
 			Run: func(ctx context.Context, call *op.Call, in searchInput) (*op.Reply, error) {
@@ -63,14 +64,14 @@ func Operations(address string, cloud Cloud, catalogID CatalogID) []*op.Operatio
 					queryArgument.is(in.Query), typeArgument.is(in.Type), limitArgument.prefers(strconv.Itoa(in.Limit)))
 			},
 		}),
-		op.Define(op.Def[assetInput]{
+		op.Define(infra.DataCatalogService, op.Def[assetInput]{
 			Name: "datacatalog_asset", Risk: op.RiskRead,
 			Description: "One Data Catalog asset in detail: columns, description, owner, tags.",
 			Run: func(ctx context.Context, call *op.Call, in assetInput) (*op.Reply, error) {
 				return r.ask(ctx, call, "datacatalog_asset", "get_assets_by_urns", in.Catalog, urnArgument.is(in.URN))
 			},
 		}),
-		op.Define(op.Def[lineageInput]{
+		op.Define(infra.DataCatalogService, op.Def[lineageInput]{
 			Name: "datacatalog_lineage", Risk: op.RiskRead,
 			Description: "Where a Data Catalog asset's data comes from and what depends on it.",
 			Run: func(ctx context.Context, call *op.Call, in lineageInput) (*op.Reply, error) {
