@@ -13,7 +13,7 @@ func TestBillingCommandsReportEachFileAndFailOnARefusal(t *testing.T) {
 	writeFile(t, exports, "manifest.json", "{}")
 
 	got := try(t, data, "billing", "import", exports)
-	if got.status != 1 || !strings.Contains(got.stdout, "net 10.25 RUB") || !strings.Contains(got.stdout, "1 loaded, 0 unchanged, 1 skipped, 1 refused") ||
+	if got.status != 1 || !strings.Contains(got.stdout, "net 10.25 RUB") || !strings.Contains(got.stdout, ": 1 loaded, 0 unchanged, 1 skipped, 1 refused\n") ||
 		!strings.Contains(got.stderr, "20260902.csv: line 2, column folder_name") {
 		t.Errorf("import: %+v", got)
 	}

@@ -4,15 +4,16 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"yclens/bench"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
+	"yclens/internal/testenv"
+	"yclens/policy"
 	"yclens/server/rest"
 )
 
@@ -20,6 +21,9 @@ import (
 func TestConsole(t *testing.T) {
 	t.Parallel()
 	demo := sharedDemo(t)
+	testenv.Eventually(t, "the connected tool is published", func() bool {
+		return fetch[policy.View](t, demo.as("admin"), http.MethodGet, "/v1/policy", "").Operations["tickets_search"].Mode == policy.Confirm
+	})
 	v := visit{openTab(t, demo.URL), demo}
 	for _, step := range []struct {
 		name string
@@ -146,7 +150,7 @@ func (v visit) tryIt() {
 	v.press("[name=by]", "", "folder"+kb.Tab+"last_month"+kb.Enter)
 	v.see("#output pre", "folder|amount")
 	shown := v.eval("document.querySelector('#output pre').textContent")
-	v.see("#tokens", "tokens: "+strconv.Itoa(bench.Tokens(shown)))
+	v.await("document.querySelector('#tokens').textContent === 'tokens: %d'", o200k.Count(shown))
 	text, err := v.demo.as("admin").With("Accept", "text/plain").
 		Send(v.t.Context(), http.MethodPost, "/v1/ops/cost_breakdown", []byte(`{"by": "folder", "period": "last_month"}`))
 	// The last line has the call's id.
@@ -203,7 +207,7 @@ func (v visit) russianAndNarrow() {
 	for _, view := range []string{"costs", "try", "approvals", "parameters", "cache", "audit"} {
 		if v.open(view); view == "costs" {
 			v.see("#summary .notes", "демонстрационные данные")
-			v.see("#savings .notes", "по загрузке CPU, дней: 14")
+			v.see("#savings .notes", "по загрузке CPU, дней: 14;")
 		}
 		v.await("document.documentElement.lang === 'ru' && /^[А-я]+$/.test(document.activeElement.textContent)")
 		v.await("[document.documentElement, ...document.querySelectorAll('.scroll')].every((e) => e.scrollWidth <= e.clientWidth)")

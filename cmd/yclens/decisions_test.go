@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yclens/internal/op"
+	"yclens/internal/testenv"
 	"yclens/policy"
 	"yclens/server/client"
 	"yclens/server/rest"
@@ -66,6 +67,12 @@ func (r *replicas) overMCP(version string) way {
 
 func (r *replicas) ways(t *testing.T) map[string]way {
 	dir, sessions := t.TempDir(), map[string]*mcp.ClientSession{}
+	// A process waits only briefly for a connected service's tools before it starts to answer.
+	sessions["reader"] = startMCP(t, dir, "--config", r.config, "--token", secretOf("reader"))
+	testenv.Eventually(t, "the connected tool is published", func() bool {
+		_, err := callOverStdio(t, sessions["reader"], "tickets_search", `{}`)
+		return op.CodeOf(err) != op.NotFound
+	})
 	ways := map[string]way{
 		"REST": func(t *testing.T, token, name, args string) error {
 			_, err := r.next(token).Call(t.Context(), name, args)

@@ -13,7 +13,7 @@ func TestDocsAreIndexedUnderARunningServer(t *testing.T) {
 	s := startServer(t, dir, "serve")
 
 	out := must(t, dir, "docs", "index", runbooks, "--name", "runbooks")
-	if !strings.Contains(out, "broken.md: skipped") || !strings.Contains(out, "1 indexed") {
+	if !strings.Contains(out, "broken.md: skipped") || !strings.Contains(out, ": 1 page, 1 indexed, 0 unchanged, 0 removed\n") {
 		t.Errorf("docs index said:\n%s", out)
 	}
 	if text := call(t, s.as("assistant"), "docs_search", `{"query":"promote a replica"}`).Text(); !strings.Contains(text, "failover.md#promote") {

@@ -41,7 +41,10 @@ var replicaTokens = map[string]string{
 
 func secretOf(token string) string { return token + "-0123456789abcdef" }
 
+// The timeout and the lifetime are long, so that neither runs out on a slow machine.
 const replicaSettings = `
+server: {call_timeout: 5m}
+cache: {lifetimes: {compute: 1h, default: 1h}}
 clickhouse: {dsn: %q}
 redis: {url: %q, timeout: 2s}
 cloud: {key_file: key.json, endpoint: %q, monitoring_url: %q, plaintext: true, rate: %d, service_rate: 1000, folders: %s}
@@ -97,7 +100,7 @@ func (r *replicas) next(token string) client.Client {
 	return client.New(r.servers[r.turn.Add(1)%2].URL, secretOf(token))
 }
 
-// onBoth waits until each replica passes a test.
+// onBoth waits until each replica meets a condition.
 func (r *replicas) onBoth(t *testing.T, what, secret string, holds func(client.Client) bool) {
 	t.Helper()
 	for _, s := range r.servers {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -116,7 +117,7 @@ func TestProcessesShareADataDirectoryWhicheverExitsFirst(t *testing.T) {
 	dir := t.TempDir()
 	expectTotal := func(session *mcp.ClientSession, want string) {
 		t.Helper()
-		if text, err := callOverStdio(t, session, "cost_breakdown", `{"period":"2024-09"}`); err != nil || !strings.Contains(text, "total: "+want+" RUB") {
+		if text, err := callOverStdio(t, session, "cost_breakdown", `{"period":"2024-09"}`); err != nil || !slices.Contains(strings.Split(text, "\n"), "total: "+want+" RUB") {
 			t.Fatalf("want %s, got %v: %s", want, err, text)
 		}
 	}
@@ -159,7 +160,7 @@ func TestAServerKeepsItsGeneratedTokensPrivateAndAcrossRestarts(t *testing.T) {
 	if _, err := client.New(second.URL, first.Tokens["assistant"]).Send(t.Context(), http.MethodGet, "/v1/policy", nil); err != nil {
 		t.Error(err)
 	}
-	if output := must(t, dir, "policy", "check"); strings.Count(output, "ok  ") != 7 {
+	if output := must(t, dir, "policy", "check"); !regexp.MustCompile(`^(ok  .+\n)+$`).MatchString(output) {
 		t.Error(output)
 	}
 }
@@ -178,8 +179,8 @@ func TestCallHelpsAndCompletes(t *testing.T) {
 	dir := t.TempDir()
 	for want, args := range map[string][]string{
 		"cost_breakdown\t": {"__complete", "call", "cost_br"},
-		"basis=gross":      {"__complete", "call", "cost_trend", "basis="},
-		"by=folder,sku":    {"__complete", "call", "cost_trend", "by=folder,s"},
+		"basis=gross\n":    {"__complete", "call", "cost_trend", "basis="},
+		"by=folder,sku\n":  {"__complete", "call", "cost_trend", "by=folder,s"},
 		"one of net":       {"call", "cost_trend", "--help"},
 	} {
 		if got := must(t, dir, args...); !strings.Contains(got, want) {

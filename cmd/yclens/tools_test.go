@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"yclens/bench"
 	"yclens/bench/tools"
+	"yclens/internal/o200k"
 	"yclens/internal/words"
 	"yclens/server"
 	"yclens/toolindex"
@@ -42,7 +42,7 @@ func TestEveryOperationCanBeFoundAndSentToAnyProvider(t *testing.T) {
 		if problem := unportable(decode[schemaNode](t, string(tool.Schema))); problem != "" {
 			t.Errorf("%s has %s: %s", tool.Name, problem, tool.Schema)
 		}
-		if tokens := bench.Tokens(string(toolindex.Found(toolindex.MCP, []toolindex.Tool{tool}, false)[0])); tokens > 260 {
+		if tokens := o200k.Count(string(toolindex.Found(toolindex.MCP, []toolindex.Tool{tool}, false)[0])); tokens > 260 {
 			t.Errorf("%s takes %d tokens", tool.Name, tokens)
 		}
 	}
@@ -113,7 +113,7 @@ func TestToolSearchKeepsItsAccuracyAndTokenFigures(t *testing.T) {
 		t.Errorf("%d tokens for the catalogue, %d after a search", all, after)
 	}
 	for _, format := range []string{"mcp", "openai", "responses", "anthropic"} {
-		if tokens := bench.Tokens(string(fetch[json.RawMessage](t, server.as("assistant"), http.MethodGet, "/v1/tools?format="+format, ""))); tokens > 350 {
+		if tokens := o200k.Count(string(fetch[json.RawMessage](t, server.as("assistant"), http.MethodGet, "/v1/tools?format="+format, ""))); tokens > 350 {
 			t.Errorf("the universal assistant starts with %d tokens in the %s format", tokens, format)
 		}
 	}

@@ -59,11 +59,11 @@ func TestAnswers(t *testing.T) {
 	cache := &optest.Cache{}
 	caller.Cache = cache
 	cases := []struct{ name, args, want, not string }{
-		{"datacatalog_search", `{"query":"revenue"}`, "term|urn:term:revenue", "orders|"},
+		{"datacatalog_search", `{"query":"revenue"}`, "|term|urn:term:revenue\n", "orders|"},
 		{"datacatalog_search", `{"query":"revenue","type":"view"}`, "urn:view:warehouse.daily_revenue", "urn:term"},
 		{"datacatalog_asset", `{"urn":"urn:table:shop.customers"}`, "email|personal data|text", "{"},
 		{"datacatalog_lineage", `{"urn":"urn:table:warehouse.sales"}`, "daily_revenue", "{"},
-		{"datacatalog_lineage", `{"urn":"urn:table:warehouse.sales","direction":"upstream"}`, "shop.orders|urn:table:warehouse.sales", "daily_revenue"},
+		{"datacatalog_lineage", `{"urn":"urn:table:warehouse.sales","direction":"upstream"}`, "shop.orders|urn:table:warehouse.sales\n", "daily_revenue"},
 	}
 	for _, c := range append(cases, cases...) {
 		text := caller.Must(t, c.name, c.args).Text()
