@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 const (
@@ -76,7 +77,7 @@ func New(config Config, onChange func([]*op.Operation)) (*Services, error) {
 // Refresh asks every service for its tools, and waits for all of them. One that
 // fails keeps the operations that it had; Status says why.
 func (s *Services) Refresh(ctx context.Context) {
-	s.each(func(one *service) { _ = one.refresh(ctx) })
+	s.each(ctx, func(ctx context.Context, one *service) { _ = one.refresh(ctx) })
 }
 
 // RefreshFor asks only the service that an operation would belong to, if there is one.
@@ -91,7 +92,7 @@ func (s *Services) RefreshFor(ctx context.Context, operation string) error {
 
 // Watch refreshes each service at its own pace until ctx ends.
 func (s *Services) Watch(ctx context.Context) {
-	s.each(func(one *service) {
+	s.each(ctx, func(ctx context.Context, one *service) {
 		for failing := false; ; {
 			err, wait := one.refresh(ctx), refreshInterval
 			if err != nil {
@@ -110,12 +111,12 @@ func (s *Services) Watch(ctx context.Context) {
 	})
 }
 
-func (s *Services) each(work func(*service)) {
-	var working sync.WaitGroup
-	for _, one := range s.all {
-		working.Go(func() { work(one) })
+// each runs work for all services at once, so that one that hangs delays no other.
+func (s *Services) each(ctx context.Context, work func(context.Context, *service)) {
+	err := parallel.Run(ctx, len(s.all), len(s.all), func(ctx context.Context, i int) error { work(ctx, s.all[i]); return nil })
+	if err != nil {
+		slog.Error("stopped refreshing the connected services", "cause", err)
 	}
-	working.Wait()
 }
 
 // Status describes every service as of its last refresh.
