@@ -75,15 +75,16 @@ func explain(err error) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-func one(check string, status Status, detail, fix string) []Finding {
+// single returns a list of one finding.
+func single(check string, status Status, detail, fix string) []Finding {
 	return []Finding{{check, status, detail, fix}}
 }
 
 func checkConfig(path string) []Finding {
 	if path == "" {
-		return one("config", StatusOff, "there is no file, so the defaults apply", "yclens init writes one.")
+		return single("config", StatusOff, "there is no file, so the defaults apply", "yclens init writes one.")
 	}
-	return one("config", StatusOK, path, "")
+	return single("config", StatusOK, path, "")
 }
 
 func checkTLS(c config.Server) []Finding {
@@ -92,17 +93,17 @@ func checkTLS(c config.Server) []Finding {
 	}
 	pair, err := tls.LoadX509KeyPair(c.TLSCertFile, c.TLSKeyFile)
 	if err != nil {
-		return one("tls", StatusFail, explain(err), "Point server.tls_cert_file and server.tls_key_file at a PEM certificate and its key.")
+		return single("tls", StatusFail, explain(err), "Point server.tls_cert_file and server.tls_key_file at a PEM certificate and its key.")
 	}
 	const renew = "Renew the certificate and restart the server."
 	detail := "the certificate's last day is " + pair.Leaf.NotAfter.Format(time.DateOnly)
 	switch left := time.Until(pair.Leaf.NotAfter); {
 	case left < 0:
-		return one("tls", StatusFail, detail, renew)
+		return single("tls", StatusFail, detail, renew)
 	case left < 14*24*time.Hour:
-		return one("tls", StatusWarn, detail, renew)
+		return single("tls", StatusWarn, detail, renew)
 	}
-	return one("tls", StatusOK, detail, "")
+	return single("tls", StatusOK, detail, "")
 }
 
 func checkClickHouse(ctx context.Context, stores *Stores, followed bool) []Finding {
@@ -116,16 +117,16 @@ func checkClickHouse(ctx context.Context, stores *Stores, followed bool) []Findi
 	defer cancel()
 	snapshot, err := stores.Billing.Snapshot(ctx)
 	if err != nil {
-		return one("clickhouse", StatusFail, explain(err), fix)
+		return single("clickhouse", StatusFail, explain(err), fix)
 	}
 	now := time.Now()
 	return []Finding{
 		{"clickhouse", StatusOK, stores.DB.Location(), ""},
-		freshness(snapshot.Loads, followed, snapshot.Stalled(now), period.Today(now)),
+		checkBillingAge(snapshot.Loads, followed, snapshot.Stalled(now), period.Today(now)),
 	}
 }
 
-func freshness(loads []store.Load, followed bool, stalled string, today period.Day) Finding {
+func checkBillingAge(loads []store.Load, followed bool, stalled string, today period.Day) Finding {
 	const check = "billing data"
 	fix := "Load an export with yclens billing import, or set billing.source to follow one."
 	if followed {
@@ -150,12 +151,12 @@ func freshness(loads []store.Load, followed bool, stalled string, today period.D
 
 func checkRedis(ctx context.Context, redis *cache.Redis) []Finding {
 	if redis == nil {
-		return one("redis", StatusOff, "the cache is in memory, which suits one replica", "")
+		return single("redis", StatusOff, "the cache is in memory, which suits one replica", "")
 	}
 	if err := redis.Ping(ctx); err != nil {
-		return one("redis", StatusFail, explain(err), "Check redis.url, password_file and ca_file, and that Redis is up. Until then, nothing can be confirmed.")
+		return single("redis", StatusFail, explain(err), "Check redis.url, password_file and ca_file, and that Redis is up. Until then, nothing can be confirmed.")
 	}
-	return one("redis", StatusOK, "it answers", "")
+	return single("redis", StatusOK, "it answers", "")
 }
 
 func checkCloud(ctx context.Context, cloud cloud, scope infra.Config, offers func(operation string) bool) []Finding {
@@ -163,20 +164,20 @@ func checkCloud(ctx context.Context, cloud cloud, scope infra.Config, offers fun
 	connected := len(scope.Folders)+len(scope.Clouds) > 0
 	switch {
 	case !cloud.client.Configured() && connected:
-		return one("credentials", StatusFail, "folders are connected, but there is no credential to read them with", credentials)
+		return single("credentials", StatusFail, "folders are connected, but there is no credential to read them with", credentials)
 	case !cloud.client.Configured():
-		return one("credentials", StatusOff, "there are none, so the cloud is not read", credentials)
+		return single("credentials", StatusOff, "there are none, so the cloud is not read", credentials)
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*checkTimeout) // every kind is listed in every folder, within the cloud's rate limit
 	defer cancel()
 	// Any read tests the credential, because even a denial shows that the cloud knows the account.
 	switch _, err := compute.NewZoneServiceClient(cloud.client).List(ctx, &compute.ListZonesRequest{}); {
 	case errors.Is(err, yc.ErrBadCredentials):
-		return one("credentials", StatusFail, explain(err), credentials)
+		return single("credentials", StatusFail, explain(err), credentials)
 	case err != nil && op.CodeOf(err) != op.UpstreamDenied:
-		return one("credentials", StatusFail, "they could not be tried: "+explain(err), "Check that cloud.endpoint can be reached. "+credentials)
+		return single("credentials", StatusFail, "they could not be tried: "+explain(err), "Check that cloud.endpoint can be reached. "+credentials)
 	}
-	found := one("credentials", StatusOK, "the cloud accepts them", "")
+	found := single("credentials", StatusOK, "the cloud accepts them", "")
 	if !connected {
 		return append(found, Finding{"roles", StatusWarn, "no folder is connected, so nothing can be read", "Put ids in cloud.folders or cloud.clouds."})
 	}
@@ -202,7 +203,7 @@ func checkRoles(ctx context.Context, estate *infra.Estate, offers func(operation
 		})
 	}
 	if len(found) == 0 {
-		return one("roles", StatusOK, "every kind of resource can be listed", "")
+		return single("roles", StatusOK, "every kind of resource can be listed", "")
 	}
 	return found
 }
@@ -216,7 +217,7 @@ func (s *Server) offers(operation string) bool {
 func checkExport(ctx context.Context, stores *Stores, c follow.Config) []Finding {
 	const check = "billing export"
 	if c.Source == "" {
-		return one(check, StatusOff, "none is followed", "Set billing.source to the export's bucket or folder.")
+		return single(check, StatusOff, "none is followed", "Set billing.source to the export's bucket or folder.")
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
@@ -227,11 +228,11 @@ func checkExport(ctx context.Context, stores *Stores, c follow.Config) []Finding
 	}
 	switch {
 	case err != nil:
-		return one(check, StatusFail, explain(err), "Check billing.source. A bucket needs access_key_id and secret_key_file of an account with storage.viewer on it.")
+		return single(check, StatusFail, explain(err), "Check billing.source. A bucket needs access_key_id and secret_key_file of an account with storage.viewer on it.")
 	case files == 0:
-		return one(check, StatusFail, c.Source+" has no files", "Check the prefix, and that a recurring export to it is set up in the cloud's Billing section.")
+		return single(check, StatusFail, c.Source+" has no files", "Check the prefix, and that a recurring export to it is set up in the cloud's Billing section.")
 	}
-	return one(check, StatusOK, fmt.Sprintf("%s, files: %d", c.Source, files), "")
+	return single(check, StatusOK, fmt.Sprintf("%s, files: %d", c.Source, files), "")
 }
 
 func checkDocs(library *docsearch.Library, dir string) (found []Finding) {
@@ -239,9 +240,9 @@ func checkDocs(library *docsearch.Library, dir string) (found []Finding) {
 	sources, err := library.Sources()
 	switch {
 	case err != nil:
-		return one(check, StatusFail, explain(err), "Delete "+dir+" and run yclens docs sync.")
+		return single(check, StatusFail, explain(err), "Delete "+dir+" and run yclens docs sync.")
 	case len(sources) == 0:
-		return one(check, StatusOff, "nothing is indexed", "yclens docs sync fetches the official documentation.")
+		return single(check, StatusOff, "nothing is indexed", "yclens docs sync fetches the official documentation.")
 	}
 	for _, source := range sources {
 		found = append(found, Finding{check, StatusOK, fmt.Sprintf("%s, pages: %d, indexed %s", source.Name, source.Pages, source.IndexedAt.Format(time.DateOnly)), ""})
@@ -265,7 +266,7 @@ func checkConnected(ctx context.Context, services *connected.Services, c connect
 		}
 	}
 	if len(found) == 0 {
-		return one(check, StatusOff, "no service is connected", "")
+		return single(check, StatusOff, "no service is connected", "")
 	}
 	return found
 }

@@ -8,14 +8,14 @@ import (
 	"yclens/finops/store"
 )
 
-func TestFreshness(t *testing.T) {
+func TestCheckBillingAge(t *testing.T) {
 	today := period.Today(time.Date(2026, 10, 8, 9, 0, 0, 0, time.UTC))
 	for _, c := range []struct {
 		last    period.Day
 		stalled string
 		want    Status
 	}{{today - 1, "", StatusOK}, {today - 2, "", StatusWarn}, {today, "billing sync has stalled", StatusFail}} {
-		if got := freshness([]store.Load{{Day: c.last}}, true, c.stalled, today); got.Status != c.want {
+		if got := checkBillingAge([]store.Load{{Day: c.last}}, true, c.stalled, today); got.Status != c.want {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}

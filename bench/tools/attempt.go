@@ -78,7 +78,7 @@ func (c toolCall) operation() string {
 // run returns what the model is to read: the reply, or the server's refusal.
 func (c toolCall) run(ctx context.Context, server client.Client) (text string, ok bool, err error) {
 	body, err := server.Send(ctx, http.MethodPost, client.OperationPath(c.Function.Name), c.arguments())
-	if refusal, refused := errors.AsType[*client.Refusal](err); refused {
+	if refusal, refused := errors.AsType[*client.ResponseError](err); refused {
 		return string(refusal.Body), false, nil
 	}
 	return string(body), err == nil, err

@@ -97,7 +97,7 @@ func (m Model) complete(ctx context.Context, request chat) (response, error) {
 }
 
 func statusOf(err error) int {
-	if refusal, refused := errors.AsType[*client.Refusal](err); refused {
+	if refusal, refused := errors.AsType[*client.ResponseError](err); refused {
 		return refusal.Status
 	}
 	return 0

@@ -28,7 +28,7 @@ func auditCommand(flags *globalFlags) *cobra.Command {
 			}
 			list, err := client.Fetch[rest.AuditList](ctx, api, http.MethodGet, "/v1/admin/audit?"+query.Encode(), nil)
 			if err != nil || flags.json {
-				return printJSONUnless(err, list)
+				return errorOrJSON(err, list)
 			}
 			var rows [][]string
 			for _, r := range list.Records {

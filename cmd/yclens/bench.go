@@ -29,9 +29,9 @@ func benchCommand(flags *globalFlags) *cobra.Command {
 	return cmd
 }
 
-// reporting makes a bench command of a benchmark. One that returns a report
-// together with an error, as a failed gate does, still has it printed.
-func (f *globalFlags) reporting(measure func(ctx context.Context, args []string) (bench.Report, error)) func(*cobra.Command, []string) error {
+// withReport makes a command that runs a benchmark and prints its report. The report is printed
+// even if there is also an error, as when a result is below its threshold.
+func (f *globalFlags) withReport(measure func(ctx context.Context, args []string) (bench.Report, error)) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		report, failure := measure(cmd.Context(), args)
 		if len(report.Tables) == 0 {

@@ -23,7 +23,7 @@ func billingBenchmark(flags *globalFlags, name, short string, run func(context.C
 	cmd := &cobra.Command{
 		Use: name, Short: short, Args: cobra.NoArgs,
 		Long: short + ".\nIt works in a temporary folder with engines of its own, and needs about 500 MB there for each million rows.",
-		RunE: flags.reporting(func(ctx context.Context, _ []string) (bench.Report, error) { return run(ctx, options) }),
+		RunE: flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) { return run(ctx, options) }),
 	}
 	cmd.Flags().IntVar(&options.Rows, "rows", 10_000_000, "billing rows, spread over a year")
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed of the generated export")

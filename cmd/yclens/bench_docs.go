@@ -17,7 +17,7 @@ func benchDocsCommand(flags *globalFlags) *cobra.Command {
 		Long: "Index the documentation tree in DIR both ways, in a temporary folder, and ask the questions.\n" +
 			`A questions file has one a line: {"query": "resize a disk", "expect": ["compute/operations/disk-control/update"]}`,
 		Args: cobra.MinimumNArgs(2),
-		RunE: flags.reporting(func(ctx context.Context, args []string) (bench.Report, error) {
+		RunE: flags.withReport(func(ctx context.Context, args []string) (bench.Report, error) {
 			questions, err := docs.ReadQuestions(args[1:]...)
 			if err != nil {
 				return bench.Report{}, err

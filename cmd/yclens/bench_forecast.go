@@ -18,7 +18,7 @@ func benchForecastCommand(flags *globalFlags) *cobra.Command {
 	}
 	seed := cmd.Flags().Uint64("seed", 1, "the `number` that the series are made from")
 	estates := cmd.Flags().Int("estates", 300, "how many estates to make")
-	cmd.RunE = flags.reporting(func(ctx context.Context, _ []string) (bench.Report, error) {
+	cmd.RunE = flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) {
 		if *estates < 1 {
 			return bench.Report{}, errors.New("--estates must be at least 1")
 		}

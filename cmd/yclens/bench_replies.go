@@ -14,6 +14,6 @@ func benchRepliesCommand(flags *globalFlags) *cobra.Command {
 		Use:   "replies",
 		Short: "Tokens of each list reply beside the API's JSON for the same resources",
 		Args:  cobra.NoArgs,
-		RunE:  flags.reporting(func(ctx context.Context, _ []string) (bench.Report, error) { return replies.Run(ctx) }),
+		RunE:  flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) { return replies.Run(ctx) }),
 	}
 }

@@ -17,7 +17,7 @@ func benchGatewayCommand(flags *globalFlags) *cobra.Command {
 	var round time.Duration
 	cmd := &cobra.Command{
 		Use: "gateway", Short: "A cached call, with authentication, policy and audit, beside a bare gin handler", Args: cobra.NoArgs,
-		RunE: flags.reporting(func(ctx context.Context, _ []string) (bench.Report, error) {
+		RunE: flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) {
 			if round <= 0 {
 				return bench.Report{}, errNotPositive
 			}
@@ -36,7 +36,7 @@ func benchOpsCommand(flags *globalFlags) *cobra.Command {
 	var scale, repeats int
 	cmd := &cobra.Command{
 		Use: "ops", Short: "Every operation through REST, MCP and the CLI, cold and cached, on two sizes of estate", Args: cobra.NoArgs,
-		RunE: flags.reporting(func(ctx context.Context, _ []string) (bench.Report, error) {
+		RunE: flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) {
 			if min(scale, repeats) <= 0 {
 				return bench.Report{}, errNotPositive
 			}
@@ -53,7 +53,7 @@ func benchSoakCommand(flags *globalFlags) *cobra.Command {
 	var perSecond int
 	cmd := &cobra.Command{
 		Use: "soak", Short: "Memory and goroutines under a steady mixed load on loopback", Args: cobra.NoArgs,
-		RunE: flags.reporting(func(ctx context.Context, _ []string) (bench.Report, error) {
+		RunE: flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) {
 			if duration <= 0 || perSecond <= 0 {
 				return bench.Report{}, errNotPositive
 			}

@@ -30,7 +30,7 @@ func benchSearchCommand(flags *globalFlags) *cobra.Command {
 		if tasks, err = tools.Half(tasks, half); err != nil {
 			return report, err
 		}
-		if minHit3 <= 1 { // a gate of 0.95 would never fail
+		if minHit3 <= 1 { // a fraction: 0.95 means 95%
 			minHit3 *= 100
 		}
 		return tools.Search(ctx, catalog, tasks, minHit3)
@@ -50,7 +50,7 @@ func benchSearchCommand(flags *globalFlags) *cobra.Command {
 			return err
 		}
 		annotate(catalog, nil)
-		return flags.reporting(func(ctx context.Context, _ []string) (bench.Report, error) { return measure(ctx, catalog) })(cmd, args)
+		return flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) { return measure(ctx, catalog) })(cmd, args)
 	}
 	cmd.Flags().StringVar(&toolsFile, "tools", "", "a JSON `file` of tool definitions (default: this server's operations)")
 	cmd.Flags().StringVar(&queriesFile, "queries", "", taskFileHelp+" (default: the built-in set)")
@@ -113,7 +113,7 @@ func benchAdviseCommand(flags *globalFlags) *cobra.Command {
 	return cmd
 }
 
-// addTasksFlag also takes --queries, as bench search calls the same file.
+// addTasksFlag adds --tasks, with the alias --queries, which is what bench search calls the same file.
 func addTasksFlag(cmd *cobra.Command, file *string, otherwise string) {
 	cmd.Flags().StringVar(file, "tasks", "", taskFileHelp+" (default: "+otherwise+")")
 	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -146,7 +146,7 @@ func (f *globalFlags) withCatalog(
 				return err
 			}
 			annotate(catalog, s.Search.Examples)
-			return f.reporting(func(ctx context.Context, _ []string) (bench.Report, error) { return measure(ctx, api, catalog) })(cmd, args)
+			return f.withReport(func(ctx context.Context, _ []string) (bench.Report, error) { return measure(ctx, api, catalog) })(cmd, args)
 		})(cmd, args)
 	}
 }

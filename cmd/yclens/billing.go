@@ -63,11 +63,11 @@ func importCommand(flags *globalFlags) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&options.Replace, "replace", false, "replace stored days even if that drops folders or the files are older")
 	cmd.Flags().BoolVar(&options.Parts, "parts", false, "load the files together, as parts of one export")
-	spellingFlags(cmd.Flags(), &options.Options)
+	formatFlags(cmd.Flags(), &options.Options)
 	return cmd
 }
 
-func spellingFlags(set *pflag.FlagSet, options *export.Options) {
+func formatFlags(set *pflag.FlagSet, options *export.Options) {
 	set.StringVar(&options.Encoding, "encoding", "", "the files' encoding, such as windows-1251 (default: UTF-8, or by a byte order mark)")
 	set.StringVar(&options.Decimal, "decimal", "", "the decimal mark, if a file leaves it ambiguous: point or comma")
 	set.StringVar((*string)(&options.DateOrder), "date-order", "", "how to read 01/02/2026: dmy or mdy")
@@ -76,7 +76,7 @@ func spellingFlags(set *pflag.FlagSet, options *export.Options) {
 func syncCommand(flags *globalFlags) *cobra.Command {
 	var (
 		endpoint string
-		spelling export.Options
+		format   export.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "sync [s3://BUCKET/PREFIX | FOLDER]",
@@ -89,8 +89,8 @@ func syncCommand(flags *globalFlags) *cobra.Command {
 			if len(args) > 0 {
 				c.Source = args[0]
 			}
-			c.Endpoint, c.Encoding = cmp.Or(endpoint, c.Endpoint), cmp.Or(spelling.Encoding, c.Encoding)
-			c.Decimal, c.DateOrder = cmp.Or(spelling.Decimal, c.Decimal), cmp.Or(spelling.DateOrder, c.DateOrder)
+			c.Endpoint, c.Encoding = cmp.Or(endpoint, c.Endpoint), cmp.Or(format.Encoding, c.Encoding)
+			c.Decimal, c.DateOrder = cmp.Or(format.Decimal, c.Decimal), cmp.Or(format.DateOrder, c.DateOrder)
 			follower, err := s.Stores.BillingFollower(c)
 			if err != nil {
 				return err
@@ -107,7 +107,7 @@ func syncCommand(flags *globalFlags) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&endpoint, "endpoint", "", "the S3 `URL` (default "+follow.DefaultConfig().Endpoint+")")
-	spellingFlags(cmd.Flags(), &spelling)
+	formatFlags(cmd.Flags(), &format)
 	return cmd
 }
 
@@ -146,7 +146,7 @@ func printImport(report *store.Report, whole any, asJSON bool) error {
 	return failure
 }
 
-// printFiles gives each file a line. Of many, only those with something to say get one.
+// printFiles gives each file a line. If there are many, it prints only those that were skipped or have notes.
 func printFiles(files []store.FileReport) {
 	const many = 20
 	rows := 0

@@ -26,7 +26,7 @@ func cacheCommand(flags *globalFlags) *cobra.Command {
 		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, _ []string) error {
 			report, err := client.Fetch[rest.CacheReport](ctx, api, http.MethodGet, cacheRoute, nil)
 			if err != nil || flags.json {
-				return printJSONUnless(err, report)
+				return errorOrJSON(err, report)
 			}
 			return printCacheStats(report.Stats)
 		}),
@@ -36,9 +36,9 @@ func cacheCommand(flags *globalFlags) *cobra.Command {
 		Short:   "List lifetimes, or set that of a service, an operation or \"default\" on every replica",
 		Example: "  yclens cache ttl compute 30s\n  yclens cache ttl compute reset",
 		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, args []string) error {
-			lifetimes, err := tuneLifetimes(ctx, api, args)
+			lifetimes, err := listOrSetLifetimes(ctx, api, args)
 			if err != nil || flags.json {
-				return printJSONUnless(err, lifetimes)
+				return errorOrJSON(err, lifetimes)
 			}
 			var rows [][]string
 			for _, lifetime := range lifetimes {
@@ -53,7 +53,7 @@ func cacheCommand(flags *globalFlags) *cobra.Command {
 			body, _ := json.Marshal(map[string][]string{"name": args}) // strings always encode
 			purged, err := client.Fetch[rest.Purge](ctx, api, http.MethodPost, cacheRoute+"/purge", body)
 			if err != nil || flags.json {
-				return printJSONUnless(err, purged)
+				return errorOrJSON(err, purged)
 			}
 			fmt.Println("purged", purged.Name)
 			return nil
@@ -62,7 +62,7 @@ func cacheCommand(flags *globalFlags) *cobra.Command {
 	return group("cache", "Watch and tune the cache", stats, ttl, purge)
 }
 
-func tuneLifetimes(ctx context.Context, api client.Client, args []string) ([]rest.Lifetime, error) {
+func listOrSetLifetimes(ctx context.Context, api client.Client, args []string) ([]rest.Lifetime, error) {
 	if len(args) == 0 {
 		report, err := client.Fetch[rest.CacheReport](ctx, api, http.MethodGet, cacheRoute, nil)
 		return report.Lifetimes, err

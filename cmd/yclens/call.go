@@ -53,7 +53,7 @@ func callCommand(flags *globalFlags) *cobra.Command {
 	return cmd
 }
 
-// identify names the user in the headers that the config chooses.
+// identify adds the conversation and the user to the request headers. The config names the user headers.
 func (o callOptions) identify(api client.Client, flags *globalFlags) (client.Client, error) {
 	api = api.With(policy.ConversationHeader, o.conversation)
 	if o.user == "" {
@@ -79,7 +79,7 @@ func (o callOptions) call(ctx context.Context, api client.Client, name string, p
 		return err
 	}
 	var reply op.Reply
-	// A tool search's answer is no reply, and has no table to show.
+	// The result of search_tools is not an op.Reply, so it is printed as it came.
 	if o.text || asJSON && !o.csv || json.Unmarshal(body, &reply) != nil || reply.Op == "" {
 		_, err := os.Stdout.Write(body)
 		return err

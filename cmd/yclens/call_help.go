@@ -29,8 +29,8 @@ type argumentUsage struct {
 	values           []string
 }
 
-// usualValues is for the cost arguments that take more than an enumeration can list.
-var usualValues = map[string][]string{
+// suggestedValues holds completions for the cost arguments that have no fixed list of values.
+var suggestedValues = map[string][]string{
 	"period":  {"mtd", "last_month", "yesterday", "7d", "30d", "last_quarter", "ytd"},
 	"against": {"previous", "last_year"},
 	"by":      {"account", "cloud", "folder", "service", "sku", "resource", labelPrefix},
@@ -38,7 +38,7 @@ var usualValues = map[string][]string{
 
 const labelPrefix = "label."
 
-// usages returns the operations whose names start with prefix. It gives no error, as help and completion cannot show one.
+// usages returns the operations whose names start with prefix. It ignores errors, because help and completion cannot show them.
 func (f *globalFlags) usages(cmd *cobra.Command, prefix string) (found []usage) {
 	_ = readEnvironment(cmd.Root().PersistentFlags())
 	if settings, err := server.ReadSettings(f.Flags); err == nil {
@@ -73,7 +73,7 @@ func builtinUsage(operation *op.Operation) usage {
 	for _, param := range operation.Params {
 		values := param.Enum
 		if values == nil && operation.Service.Name == "cost" {
-			values = usualValues[param.Name]
+			values = suggestedValues[param.Name]
 		}
 		u.arguments = append(u.arguments, argumentUsage{param.Name, param.Type, param.Help(), values})
 	}
@@ -117,7 +117,7 @@ func schemaArguments(schema *jsonschema.Schema) (arguments []argumentUsage) {
 	return arguments
 }
 
-// callHelp describes the operation that is named, if one is.
+// callHelp prints the help of the operation on the command line, or else the command's general help.
 func (f *globalFlags) callHelp(general func(*cobra.Command, []string)) func(*cobra.Command, []string) {
 	return func(cmd *cobra.Command, args []string) {
 		name := cmd.Flags().Arg(0)

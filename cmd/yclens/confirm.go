@@ -22,7 +22,7 @@ func confirmCommand(flags *globalFlags) *cobra.Command {
 		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, _ []string) error {
 			list, err := client.Fetch[rest.ConfirmationList](ctx, api, http.MethodGet, "/v1/confirmations", nil)
 			if err != nil || flags.json {
-				return printJSONUnless(err, list)
+				return errorOrJSON(err, list)
 			}
 			var rows [][]string
 			for _, a := range list.Confirmations {
@@ -40,7 +40,7 @@ func confirmCommand(flags *globalFlags) *cobra.Command {
 			RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, args []string) error {
 				a, err := client.Fetch[policy.Approval](ctx, api, http.MethodPost, "/v1/confirmations/"+url.PathEscape(args[0])+"/"+verb, nil)
 				if err != nil || flags.json {
-					return printJSONUnless(err, a)
+					return errorOrJSON(err, a)
 				}
 				fmt.Println(a.Status, a.Operation, op.Printable(string(a.Arguments)))
 				return nil

@@ -18,7 +18,7 @@ func connectedCommand(flags *globalFlags) *cobra.Command {
 		Short: "List the tools of connected services, with the pins that make them automatic",
 		Long:  "List the tools of connected services and what the config makes of them. With --json it shows the definition that each pin covers.",
 		Args:  cobra.NoArgs,
-		RunE: flags.administering("connected", func(ctx context.Context, s *server.Server, _ []string) error {
+		RunE: flags.withAdmin("connected", func(ctx context.Context, s *server.Server, _ []string) error {
 			s.Connected.Refresh(ctx)
 			services := s.Connected.Status()
 			if flags.json {

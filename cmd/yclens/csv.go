@@ -19,10 +19,10 @@ var (
 	formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([\s"]*[=+\-@])`)
 )
 
-// printCSV writes one table to out, and what a table cannot hold to aside. Tables
+// printCSV writes one table to out, and the reply's notes to errOut. Tables
 // with the same columns, such as one for each currency, are written as one.
-func printCSV(out, aside io.Writer, reply *op.Reply, name string) error {
-	printNotes(aside, reply)
+func printCSV(out, errOut io.Writer, reply *op.Reply, name string) error {
+	printNotes(errOut, reply)
 	first := slices.IndexFunc(reply.Tables, func(t op.Table) bool { return name == "" || t.Name == name })
 	if first < 0 {
 		return errors.New("the reply has no such table; call without --csv to see it")
@@ -32,14 +32,14 @@ func printCSV(out, aside io.Writer, reply *op.Reply, name string) error {
 		if i == first || name == "" && slices.Equal(table.Columns, reply.Tables[first].Columns) {
 			tables = append(tables, table)
 		} else if name == "" {
-			fmt.Fprintf(aside, "note: --table %q gives another table of this reply\n", table.Name)
+			fmt.Fprintf(errOut, "note: --table %q gives another table of this reply\n", table.Name)
 		}
 	}
 	var text bytes.Buffer
 	if err := csv.NewWriter(&text).WriteAll(csvRecords(tables)); err != nil {
 		return err
 	}
-	// Without the mark, Excel misreads Cyrillic.
+	// Without a byte order mark, Excel misreads Cyrillic.
 	if utf8.RuneCount(text.Bytes()) != text.Len() {
 		fmt.Fprint(out, "\ufeff")
 	}

@@ -18,7 +18,7 @@ import (
 	"yclens/server/rest"
 )
 
-// decisions is the one table that every interface must agree on. "" is an answer.
+// decisions is the one table that every interface must agree on. An empty code means success.
 var decisions = []struct {
 	token, name, args string
 	want              op.Code
@@ -39,15 +39,15 @@ var decisions = []struct {
 	{"stranger", "compute_disks", `{}`, op.Unauthenticated},
 }
 
-type way func(t *testing.T, token, name, args string) error
+type transport func(t *testing.T, token, name, args string) error
 
-func throughCallTool(direct way) way {
+func throughCallTool(direct transport) transport {
 	return func(t *testing.T, token, name, args string) error {
 		return direct(t, token, "call_tool", fmt.Sprintf(`{"name":%q,"arguments":%s}`, name, args))
 	}
 }
 
-func (r *replicas) overMCP(version string) way {
+func (r *replicas) overMCP(version string) transport {
 	return func(t *testing.T, token, name, args string) error {
 		c := r.next(token).With("Accept", "application/json, text/event-stream").With("Mcp-Protocol-Version", version)
 		meta := ""
@@ -65,7 +65,7 @@ func (r *replicas) overMCP(version string) way {
 	}
 }
 
-func (r *replicas) ways(t *testing.T) map[string]way {
+func (r *replicas) transports(t *testing.T) map[string]transport {
 	dir, sessions := t.TempDir(), map[string]*mcp.ClientSession{}
 	// A process waits only briefly for a connected service's tools before it starts to answer.
 	sessions["reader"] = startMCP(t, dir, "--config", r.config, "--token", secretOf("reader"))
@@ -73,7 +73,7 @@ func (r *replicas) ways(t *testing.T) map[string]way {
 		_, err := callOverStdio(t, sessions["reader"], "tickets_search", `{}`)
 		return op.CodeOf(err) != op.NotFound
 	})
-	ways := map[string]way{
+	transports := map[string]transport{
 		"REST": func(t *testing.T, token, name, args string) error {
 			_, err := r.next(token).Call(t.Context(), name, args)
 			return err
@@ -87,19 +87,19 @@ func (r *replicas) ways(t *testing.T) map[string]way {
 		},
 	}
 	for _, version := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"} {
-		ways["MCP "+version] = r.overMCP(version)
+		transports["MCP "+version] = r.overMCP(version)
 	}
-	for name, direct := range maps.Clone(ways) {
-		ways[name+" by call_tool"] = throughCallTool(direct)
+	for name, direct := range maps.Clone(transports) {
+		transports[name+" by call_tool"] = throughCallTool(direct)
 	}
-	ways["CLI"] = func(t *testing.T, token, name, args string) error {
+	transports["CLI"] = func(t *testing.T, token, name, args string) error {
 		got := try(t, r.servers[r.turn.Add(1)%2].dir, "--json", "--token", secretOf(token), "call", name, "--args", args)
 		if got.status == 0 {
 			return nil
 		}
 		return decode[rest.Failure](t, got.stdout).Error
 	}
-	return ways
+	return transports
 }
 
 func TestReplicasDecideAlike(t *testing.T) {
@@ -114,14 +114,14 @@ func TestReplicasDecideAlike(t *testing.T) {
 		if _, err := r.next("reader").Call(t.Context(), "monitoring_logs", `{}`); op.CodeOf(err) != op.ConfirmationRequired || r.upstreamCalls() != 0 {
 			t.Errorf("an unconfirmed call gave %v after %d upstream calls", err, r.upstreamCalls())
 		}
-		for wayName, call := range r.ways(t) {
+		for transportName, call := range r.transports(t) {
 			for _, d := range decisions {
 				before := r.upstreamCalls()
 				if err := call(t, d.token, d.name, d.args); op.CodeOf(err) != d.want {
-					t.Errorf("%s: %+v gave %q: %v", wayName, d, op.CodeOf(err), err)
+					t.Errorf("%s: %+v gave %q: %v", transportName, d, op.CodeOf(err), err)
 				}
 				if d.want != "" && r.upstreamCalls() != before {
-					t.Errorf("%s: the refused %+v reached an upstream: %v", wayName, d, r.cloud.Calls(""))
+					t.Errorf("%s: the refused %+v reached an upstream: %v", transportName, d, r.cloud.Calls(""))
 				}
 			}
 		}

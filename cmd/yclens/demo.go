@@ -54,7 +54,7 @@ func loadDemo(ctx context.Context, s *server.Server, docsDir string) error {
 	if docsDir == "" {
 		return demo.IndexManual(ctx, s.Stores.Docs)
 	}
-	result, err := demo.ReplaceManual(ctx, s.Stores.Docs, docsDir, showPages())
+	result, err := demo.ReplaceManual(ctx, s.Stores.Docs, docsDir, pageProgress())
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func docsCommand(flags *globalFlags) *cobra.Command {
 }
 
 func docsIndexCommand(flags *globalFlags) *cobra.Command {
-	options := docsearch.Options{Progress: showPages()}
+	options := docsearch.Options{Progress: pageProgress()}
 	cmd := &cobra.Command{
 		Use:   "index DIR",
 		Short: "Index the official documentation tree, or any Markdown folder beside it",
@@ -63,7 +63,7 @@ func docsSyncCommand(flags *globalFlags) *cobra.Command {
 				return err
 			}
 			fmt.Fprintln(os.Stderr, "fetching", c.Repository)
-			result, err := s.Stores.Docs.Sync(ctx, c, showPages())
+			result, err := s.Stores.Docs.Sync(ctx, c, pageProgress())
 			if err != nil {
 				return err
 			}
@@ -105,8 +105,8 @@ func docsRemoveCommand(flags *globalFlags) *cobra.Command {
 	}
 }
 
-// showPages draws a bar on a terminal. Elsewhere it writes a line for each quarter of a long stage.
-func showPages() docsearch.Progress {
+// pageProgress draws a bar on a terminal. Elsewhere it writes a line for each quarter of a long stage.
+func pageProgress() docsearch.Progress {
 	const long = 1000
 	var bar *progressbar.ProgressBar
 	onTerminal := term.IsTerminal(int(os.Stderr.Fd()))

@@ -11,7 +11,7 @@ import (
 	"yclens/server"
 )
 
-type diagnosis struct {
+type doctorReport struct {
 	OK       bool             `json:"ok"`
 	Findings []server.Finding `json:"findings"`
 }
@@ -27,7 +27,7 @@ func doctorCommand(flags *globalFlags) *cobra.Command {
 			if flags.url != "" {
 				return errLocalOnly
 			}
-			var result diagnosis
+			var result doctorReport
 			found := func(f server.Finding) {
 				result.Findings = append(result.Findings, f)
 				if !flags.json {

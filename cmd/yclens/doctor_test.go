@@ -19,7 +19,7 @@ import (
 func wantFindings(t *testing.T, dir string, want map[string]string) {
 	t.Helper()
 	got := try(t, dir, "doctor", "--json")
-	result := decode[diagnosis](t, got.stdout)
+	result := decode[doctorReport](t, got.stdout)
 	said, failed := map[string]string{}, false
 	for _, f := range result.Findings {
 		key := f.Check + " " + string(f.Status)
@@ -49,7 +49,7 @@ func TestDoctorOnTheDemo(t *testing.T) {
 	})
 }
 
-func TestDoctorTakesNothingConfiguredForNoFailure(t *testing.T) {
+func TestDoctorPassesWithNothingConfigured(t *testing.T) {
 	t.Parallel()
 	wantFindings(t, t.TempDir(), map[string]string{
 		"config off": "yclens init", "clickhouse ok": "", "redis off": "", "credentials off": "cloud.key_file",

@@ -66,7 +66,7 @@ func try(t testing.TB, dir string, args ...string) outcome {
 	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
-// must is try for a command that has to succeed, and returns its output.
+// must runs a command that has to succeed, and returns its output.
 func must(t testing.TB, dir string, args ...string) string {
 	t.Helper()
 	got := try(t, dir, args...)

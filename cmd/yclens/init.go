@@ -53,7 +53,7 @@ func initCommand(flags *globalFlags) *cobra.Command {
 			answered := false
 			given.VisitAll(func(flag *pflag.Flag) { answered = answered || flag.Changed })
 			if !answered && term.IsTerminal(int(os.Stdin.Fd())) {
-				if answers, err = interview(os.Stdin, os.Stderr); err != nil {
+				if answers, err = askQuestions(os.Stdin, os.Stderr); err != nil {
 					return err
 				}
 			}
@@ -87,7 +87,7 @@ func (f *globalFlags) configToWrite() (string, error) {
 	return filepath.Join(dir, server.ConfigFile), err
 }
 
-func interview(in io.Reader, out io.Writer) (answers config.Answers, err error) {
+func askQuestions(in io.Reader, out io.Writer) (answers config.Answers, err error) {
 	lines := bufio.NewScanner(in)
 	ask := func(question string) string {
 		if err != nil {
@@ -117,14 +117,14 @@ func interview(in io.Reader, out io.Writer) (answers config.Answers, err error) 
 	return answers, err
 }
 
-// writeStarter makes paths absolute: they were typed from here, and would be read from the file's folder.
+// writeStarter writes the config file. It makes paths absolute, because relative ones would be resolved against the file's folder.
 func writeStarter(path string, answers config.Answers) error {
 	here, err := os.Getwd()
 	if err != nil {
 		return err
 	}
 	for _, typed := range []*string{&answers.DataDir, &answers.KeyFile, &answers.SecretKeyFile, &answers.BillingSource} {
-		*typed = config.Anchor(*typed, here)
+		*typed = config.ResolvePath(*typed, here)
 	}
 	content, err := config.Starter(answers, path)
 	if err != nil {

@@ -41,15 +41,15 @@ func TestInitWritesWhatWasGivenAndOverwritesNothing(t *testing.T) {
 	}
 }
 
-func TestInterview(t *testing.T) {
-	got, err := interview(strings.NewReader("\nда\n b1one, b1two \ns3://bills/yc/\nKEYID\r\nsecret.txt\n\n"), io.Discard)
+func TestAskQuestions(t *testing.T) {
+	got, err := askQuestions(strings.NewReader("\nда\n b1one, b1two \ns3://bills/yc/\nKEYID\r\nsecret.txt\n\n"), io.Discard)
 	want := config.Answers{
 		InstanceAccount: true, Folders: []string{"b1one", "b1two"}, BillingSource: "s3://bills/yc/", AccessKeyID: "KEYID", SecretKeyFile: "secret.txt",
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
-	if _, err := interview(strings.NewReader("key.json\n"), io.Discard); err == nil {
+	if _, err := askQuestions(strings.NewReader("key.json\n"), io.Discard); err == nil {
 		t.Error("answers that broke off were accepted")
 	}
 }

@@ -18,7 +18,7 @@ import (
 
 func main() { os.Exit(run()) }
 
-// errReported fails a command that has already said why.
+// errReported makes a command fail after it has printed its own error.
 var errReported = errors.New("failed")
 
 func run() int {
@@ -42,7 +42,7 @@ func run() int {
 }
 
 func report(err error, asJSON bool) {
-	refusal, refused := errors.AsType[*client.Refusal](err)
+	refusal, refused := errors.AsType[*client.ResponseError](err)
 	failure, known := errors.AsType[*op.Error](err)
 	switch {
 	case errors.Is(err, errReported):

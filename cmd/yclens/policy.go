@@ -25,7 +25,7 @@ func policyCommand(flags *globalFlags) *cobra.Command {
 		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, api client.Client, _ []string) error {
 			view, err := client.Fetch[policy.View](ctx, api, http.MethodGet, "/v1/policy", nil)
 			if err != nil || flags.json {
-				return printJSONUnless(err, view)
+				return errorOrJSON(err, view)
 			}
 			fmt.Printf("token %s, role %s, folders: %s\n", view.Caller.Name, view.Caller.Role, cmp.Or(strings.Join(view.Folders, ", "), "all connected"))
 			fmt.Printf("always denied: %s\n\n", strings.Join(view.AlwaysDenied, "; "))

@@ -57,8 +57,8 @@ func printNotes(out io.Writer, reply *op.Reply) {
 	}
 }
 
-// printJSONUnless ends a command early: with err if there is one, else by printing value.
-func printJSONUnless(err error, value any) error {
+// errorOrJSON returns err if there is one, and otherwise prints value as JSON.
+func errorOrJSON(err error, value any) error {
 	if err != nil {
 		return err
 	}

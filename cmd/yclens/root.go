@@ -60,14 +60,14 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 	} {
 		root.AddCommand(command(flags))
 	}
-	explainWrongArguments(root)
+	addUsageToArgumentErrors(root)
 	return root
 }
 
-// explainWrongArguments adds the usage line to cobra's "accepts 1 arg(s)".
-func explainWrongArguments(cmd *cobra.Command) {
+// addUsageToArgumentErrors adds the usage line to cobra's "accepts 1 arg(s)".
+func addUsageToArgumentErrors(cmd *cobra.Command) {
 	for _, child := range cmd.Commands() {
-		explainWrongArguments(child)
+		addUsageToArgumentErrors(child)
 	}
 	if check := cmd.Args; check != nil && !cmd.HasSubCommands() {
 		cmd.Args = func(cmd *cobra.Command, args []string) error {
@@ -90,7 +90,7 @@ func readEnvironment(set *pflag.FlagSet) (err error) {
 	return err
 }
 
-// group returns a command that only holds others, and fails on one it does not have.
+// group returns a command that only has subcommands. An unknown subcommand is an error.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	parent := &cobra.Command{
 		Use: name, Short: short, Args: cobra.NoArgs,

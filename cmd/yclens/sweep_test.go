@@ -13,7 +13,7 @@ import (
 	"yclens/policy"
 )
 
-// The domains sweep their own operations in depth. This sweeps them all as they are wired together.
+// Each domain tests its own operations in depth. This test calls every operation once, in the wired server.
 func TestEveryOperationAnswersInTheDemoWithinItsBudget(t *testing.T) {
 	t.Parallel()
 	server := sharedDemo(t)

@@ -17,21 +17,21 @@ import (
 func tokenCommand(flags *globalFlags) *cobra.Command {
 	list := &cobra.Command{
 		Use: "list", Short: "List the issued tokens", Args: cobra.NoArgs,
-		RunE: flags.administering("token list", func(ctx context.Context, s *server.Server, _ []string) error {
+		RunE: flags.withAdmin("token list", func(ctx context.Context, s *server.Server, _ []string) error {
 			tokens, err := s.Tokens.Issued.Tokens(ctx)
 			if err != nil || flags.json {
-				return printJSONUnless(err, append([]policy.IssuedToken{}, tokens...))
+				return errorOrJSON(err, append([]policy.IssuedToken{}, tokens...))
 			}
 			var rows [][]string
 			for _, token := range tokens {
-				rows = append(rows, []string{token.Name, token.Role, token.CreatedAt.Format(time.DateOnly), tokenMarks(token)})
+				rows = append(rows, []string{token.Name, token.Role, token.CreatedAt.Format(time.DateOnly), tokenAttributes(token)})
 			}
 			return printTable(os.Stdout, []string{"name", "role", "created", ""}, rows)
 		}),
 	}
 	revoke := &cobra.Command{
 		Use: "revoke NAME", Short: "Revoke an issued token on every replica", Args: cobra.ExactArgs(1),
-		RunE: flags.administering("token revoke", func(ctx context.Context, s *server.Server, args []string) error {
+		RunE: flags.withAdmin("token revoke", func(ctx context.Context, s *server.Server, args []string) error {
 			return s.Tokens.Revoke(ctx, args[0])
 		}),
 	}
@@ -42,14 +42,14 @@ func newTokenCommand(flags *globalFlags) *cobra.Command {
 	var grant policy.Grant
 	cmd := &cobra.Command{
 		Use: "new NAME", Short: "Issue a token and print its secret, which is not stored", Args: cobra.ExactArgs(1),
-		RunE: flags.administering("token new", func(ctx context.Context, s *server.Server, args []string) error {
+		RunE: flags.withAdmin("token new", func(ctx context.Context, s *server.Server, args []string) error {
 			grant.Name = args[0]
 			if err := s.Gateway.Policy().CheckGrant(grant); err != nil {
 				return op.Invalid("%v", err)
 			}
 			secret, err := s.Tokens.Issued.IssueToken(ctx, grant)
 			if err != nil || flags.json {
-				return printJSONUnless(err, struct {
+				return errorOrJSON(err, struct {
 					policy.Grant
 					Token string `json:"token"`
 				}{grant, secret})
@@ -65,7 +65,7 @@ func newTokenCommand(flags *globalFlags) *cobra.Command {
 	return cmd
 }
 
-func tokenMarks(token policy.IssuedToken) string {
+func tokenAttributes(token policy.IssuedToken) string {
 	var marks []string
 	if token.Trusted {
 		marks = append(marks, "trusted")

@@ -1,5 +1,5 @@
 // Package charges bills the made-up estate, day by day, and writes the bills as Yandex Cloud's export would.
-// A finished day's rows depend on the estate's anchor alone, so they are the same on every run.
+// A finished day's rows depend on estate.Anchor alone, so they are the same on every run.
 package charges
 
 import (
@@ -15,7 +15,7 @@ const (
 	months = 14
 )
 
-// Book holds everything that is billed.
+// Book holds every charge of the estate.
 type Book struct {
 	estate  *estate.Estate
 	charges []charge
@@ -23,15 +23,15 @@ type Book struct {
 
 // A charge is one resource's use of one SKU.
 type charge struct {
-	owner
+	billedResource
 	sku estate.SKU
 	// perHour is the quantity used in an hour, times pattern(day) if that is set.
 	perHour float64
 	pattern func(day time.Time) float64
 }
 
-// An owner is a billed resource and when it exists. A zero `to` means that it still does.
-type owner struct {
+// A billedResource is a resource and the time for which it exists. A zero `to` means that it still exists.
+type billedResource struct {
 	folder, resource string
 	labels           map[string]string
 	from, to         time.Time
@@ -115,11 +115,11 @@ func (b *Book) discount(r *Row, start time.Time) {
 	case r.Folder == ml && age >= 210:
 		r.Grant = percent(100) // a start-up grant, which ran out
 	case r.SKU == estate.SKUs["alb"] && age == 100:
-		r.Misc = percent(100) // made good after an outage
+		r.Misc = percent(100) // compensation for an outage
 	}
 }
 
-func (b *Book) bill(o owner, sku string, perHour float64, pattern func(time.Time) float64) {
+func (b *Book) bill(o billedResource, sku string, perHour float64, pattern func(time.Time) float64) {
 	product, ok := estate.SKUs[sku]
 	if !ok {
 		panic("charges: no SKU " + sku)

@@ -21,19 +21,19 @@ const (
 	leadingColumns = "billing_account_id,billing_account_name,cloud_id,cloud_name,folder_id,folder_name,resource_id,service_id," +
 		"service_name,sku_id,sku_name,date,currency,pricing_quantity,pricing_unit,cost,credit,monetary_grant_credit," +
 		"volume_incentive_credit,cud_credit,misc_credit"
-	// settling is how long after its end a day's file is last rewritten.
-	settling = 3 * time.Hour
+	// rewriteDelay is how long after its end a day's file is last rewritten.
+	rewriteDelay = 3 * time.Hour
 )
 
 // Export writes one per-resource export file a day into dir, named like 20261008.csv.
-// A file's modification time is that of its export, by which those that are up to date are left alone.
+// A file's modification time is set to its export time, so that files that are up to date can be skipped.
 func (b *Book) Export(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	for _, start := range b.Days() {
 		path := filepath.Join(dir, start.Format("20060102")+".csv")
-		exported := time.Unix(min(start.Add(day+settling).Unix(), b.billedUntil().Unix()), 0).UTC()
+		exported := time.Unix(min(start.Add(day+rewriteDelay).Unix(), b.billedUntil().Unix()), 0).UTC()
 		if old, err := os.Stat(path); err == nil && old.ModTime().Equal(exported) {
 			continue
 		}

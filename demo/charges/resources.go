@@ -25,15 +25,15 @@ type resource interface {
 	GetCreatedAt() *timestamppb.Timestamp
 }
 
-func ownerOf(r resource) owner {
-	return owner{folder: r.GetFolderId(), resource: r.GetId(), labels: r.GetLabels(), from: r.GetCreatedAt().AsTime()}
+func billedResourceOf(r resource) billedResource {
+	return billedResource{folder: r.GetFolderId(), resource: r.GetId(), labels: r.GetLabels(), from: r.GetCreatedAt().AsTime()}
 }
 
 func gigabytes(bytes int64) float64 { return float64(bytes) / (1 << 30) }
 
 func (b *Book) addMachines() {
 	for _, vm := range estate.Own[*compute.Instance](b.estate) {
-		m, o, share := b.estate.Machines[vm.Id], ownerOf(vm), 1.0
+		m, o, share := b.estate.Machines[vm.Id], billedResourceOf(vm), 1.0
 		if m.Nightly {
 			share = estate.NightlyHours / 24.0
 		} else {
@@ -54,11 +54,11 @@ func (b *Book) addMachines() {
 
 func (b *Book) addStorage() {
 	for _, disk := range estate.Own[*compute.Disk](b.estate) {
-		b.bill(ownerOf(disk), disk.TypeId, gigabytes(disk.Size), nil)
+		b.bill(billedResourceOf(disk), disk.TypeId, gigabytes(disk.Size), nil)
 	}
 	for _, snapshot := range estate.Own[*compute.Snapshot](b.estate) {
-		o := ownerOf(snapshot)
-		// A schedule's latest snapshots are as old as the run, so they stand for all that it has made.
+		o := billedResourceOf(snapshot)
+		// The estate has only a schedule's latest snapshots, so they are billed in place of all its earlier ones.
 		for _, schedule := range estate.Own[*compute.SnapshotSchedule](b.estate, snapshot.SourceDiskId) {
 			if schedule.Status == compute.SnapshotSchedule_ACTIVE {
 				o.from = schedule.CreatedAt.AsTime()
@@ -68,14 +68,14 @@ func (b *Book) addStorage() {
 	}
 	for _, folder := range b.estate.Connected {
 		for _, image := range estate.Own[*compute.Image](b.estate, folder) {
-			b.bill(ownerOf(image), "image", gigabytes(image.StorageSize), nil)
+			b.bill(billedResourceOf(image), "image", gigabytes(image.StorageSize), nil)
 		}
 	}
 	for _, fs := range estate.Own[*compute.Filesystem](b.estate) {
-		b.bill(ownerOf(fs), "filesystem", gigabytes(fs.Size), nil)
+		b.bill(billedResourceOf(fs), "filesystem", gigabytes(fs.Size), nil)
 	}
 	for _, bucket := range estate.Own[*storage.Bucket](b.estate) {
-		o := owner{folder: bucket.FolderId, resource: bucket.Name, labels: map[string]string{}, from: bucket.CreatedAt.AsTime()}
+		o := billedResource{folder: bucket.FolderId, resource: bucket.Name, labels: map[string]string{}, from: bucket.CreatedAt.AsTime()}
 		for _, tag := range bucket.Tags {
 			o.labels[tag.Key] = tag.Value
 		}
@@ -93,7 +93,7 @@ func (b *Book) addNetwork() {
 	}
 	for _, nlb := range estate.Own[*loadbalancer.NetworkLoadBalancer](b.estate) {
 		if len(nlb.AttachedTargetGroups) > 0 {
-			b.bill(ownerOf(nlb), "nlb", 1, nil)
+			b.bill(billedResourceOf(nlb), "nlb", 1, nil)
 		} else {
 			idleSince[nlb.Listeners[0].Address] = nlb.CreatedAt.AsTime()
 		}
@@ -102,7 +102,7 @@ func (b *Book) addNetwork() {
 		if address.Type != vpc.Address_EXTERNAL {
 			continue
 		}
-		o := ownerOf(address)
+		o := billedResourceOf(address)
 		b.bill(o, "ip", 1, nil)
 		since, idle := idleSince[address.GetExternalIpv4Address().Address]
 		if idle {
@@ -113,18 +113,18 @@ func (b *Book) addNetwork() {
 		}
 	}
 	for _, gateway := range estate.Own[*vpc.Gateway](b.estate) {
-		b.bill(ownerOf(gateway), "nat", 1, nil)
+		b.bill(billedResourceOf(gateway), "nat", 1, nil)
 	}
 	for _, alb := range estate.Own[*apploadbalancer.LoadBalancer](b.estate) {
-		b.bill(ownerOf(alb), "alb", float64(2*len(alb.AllocationPolicy.Locations)), nil)
+		b.bill(billedResourceOf(alb), "alb", float64(2*len(alb.AllocationPolicy.Locations)), nil)
 	}
 }
 
 func (b *Book) addClusters() {
 	for _, cluster := range estate.Own[*k8s.Cluster](b.estate) {
 		if master := cluster.Master; cluster.Status == k8s.Cluster_RUNNING {
-			b.bill(ownerOf(cluster), "master-cpu", float64(master.EtcdClusterSize*master.Resources.Cores), nil)
-			b.bill(ownerOf(cluster), "master-ram", gigabytes(master.EtcdClusterSize*master.Resources.Memory), nil)
+			b.bill(billedResourceOf(cluster), "master-cpu", float64(master.EtcdClusterSize*master.Resources.Cores), nil)
+			b.bill(billedResourceOf(cluster), "master-ram", gigabytes(master.EtcdClusterSize*master.Resources.Memory), nil)
 		}
 	}
 	for _, host := range b.estate.DatabaseHosts() {
@@ -132,7 +132,7 @@ func (b *Book) addClusters() {
 			continue
 		}
 		// Databases are billed by host.
-		o := ownerOf(b.estate.Get(host.Cluster).Message.(resource))
+		o := billedResourceOf(b.estate.Get(host.Cluster).Message.(resource))
 		o.resource = host.Name
 		b.bill(o, host.Engine+"-"+host.DiskType, gigabytes(host.DiskSize), nil)
 		for _, change := range estate.Own[*operation.Operation](b.estate, host.Cluster) {

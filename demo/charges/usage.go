@@ -11,9 +11,9 @@ import (
 func (b *Book) addUsage() {
 	shop := map[string]string{"team": "shop", "env": "prod", "owner": "backend"}
 	platform := map[string]string{"team": "platform", "env": "prod", "owner": "sre"}
-	daily := func(o owner, sku string, quantity, weekend float64, spikes map[int]float64) {
+	daily := func(o billedResource, sku string, quantity, weekend float64, spikes map[int]float64) {
 		b.bill(o, sku, quantity/24, func(start time.Time) float64 {
-			factor := b.growth(start) * (0.94 + 0.12*estate.Chance(o.resource, sku, start.Format(time.DateOnly)))
+			factor := b.growth(start) * (0.94 + 0.12*estate.Random(o.resource, sku, start.Format(time.DateOnly)))
 			if weekday := start.Weekday(); weekday == time.Saturday || weekday == time.Sunday {
 				factor *= weekend
 			}
@@ -23,8 +23,8 @@ func (b *Book) addUsage() {
 			return factor
 		})
 	}
-	in := func(folder, resource string, labels map[string]string) owner {
-		return owner{folder: folder, resource: resource, labels: labels}
+	in := func(folder, resource string, labels map[string]string) billedResource {
+		return billedResource{folder: folder, resource: resource, labels: labels}
 	}
 
 	// Spikes are given by their age in days at the anchor.
@@ -40,8 +40,8 @@ func (b *Book) addUsage() {
 	daily(in(ml, "", nil), "tokens", 4200, 0.35, map[int]float64{118: 7})
 	b.bill(in(prod, estate.ID("registry", "shop-images"), map[string]string{"team": "platform"}), "registry", 140, b.growth)
 
-	b.bill(owner{}, "tracker", 24.0/24, nil)
-	b.bill(owner{resource: "support-subscription"}, "support", 1.0/24, func(start time.Time) float64 {
+	b.bill(billedResource{}, "tracker", 24.0/24, nil)
+	b.bill(billedResource{resource: "support-subscription"}, "support", 1.0/24, func(start time.Time) float64 {
 		if start.Day() == 1 {
 			return 1
 		}
@@ -59,5 +59,5 @@ func (b *Book) addUsage() {
 
 func (b *Book) daysAgo(n int) time.Time { return b.estate.Anchor.AddDate(0, 0, -n) }
 
-// growth is the company's size against that at the anchor: it grows by about 40% a year.
+// growth is the company's size relative to its size at the anchor: it grows by about 40% a year.
 func (b *Book) growth(start time.Time) float64 { return math.Pow(1.4, -float64(b.age(start))/365) }

@@ -1,8 +1,8 @@
 // Package estate is a made-up company's cloud, held as the messages that the Yandex Cloud API would send.
 //
-// The company is written in data/: company/ holds what exists once, and folders/ what lives in folders. The second part is
+// The company is written in data/: company/ holds the organization-wide resources, and folders/ those in folders. The second part is
 // loaded again with every name prefixed, once for the folder outside the scope and once for each further copy.
-// Comments there mark each planted finding and near miss.
+// Comments there mark each problem that an operation should find, and each similar case that it should not report.
 package estate
 
 import (
@@ -27,7 +27,7 @@ const (
 // Moscow is the zone of billing days.
 var Moscow = time.FixedZone("MSK", 3*60*60)
 
-// Ids of what exists once.
+// Ids of the resources that are not copied.
 var (
 	OrganizationID   = ID("org", "example-shop")
 	CloudID          = ID("cloud", "example-shop")
@@ -39,7 +39,7 @@ var (
 type Options struct {
 	// Now is what recent events (backups, operations, expiries) are relative to.
 	Now time.Time
-	// Anchor is what the age of billed resources is relative to; Now if zero. Keeping it keeps past bills the same.
+	// Anchor is the time from which the ages of billed resources are counted; Now if zero. The same anchor gives the same past bills.
 	Anchor time.Time
 	// Scale is the number of copies of the company in its folders; 1 if zero.
 	Scale int
@@ -169,7 +169,7 @@ func (e *Estate) ForeignIDs() []string {
 	return ids
 }
 
-// Own returns the messages of type M inside the scope, narrowed by keys as in Select.
+// Own returns the messages of type M in the connected folders, narrowed by keys as in Select.
 func Own[M proto.Message](e *Estate, keys ...string) []M {
 	var zero M
 	var own []M

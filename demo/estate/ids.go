@@ -48,8 +48,8 @@ func Host(name string) string {
 	return host
 }
 
-// Chance is a number in [0, 1) that depends on the seed alone.
-func Chance(seed ...string) float64 {
+// Random returns a pseudo-random number in [0, 1) that depends only on the seed.
+func Random(seed ...string) float64 {
 	sum := sha256.Sum256([]byte(strings.Join(seed, "/")))
 	return float64(binary.BigEndian.Uint64(sum[:])>>11) / (1 << 53)
 }

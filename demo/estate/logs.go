@@ -58,7 +58,7 @@ func (e *Estate) Logs(groupID string, since, until time.Time) iter.Seq[*logging.
 
 func (l logLine) entry(at time.Time) *logging.LogEntry {
 	seed, stamp := at.UTC().String(), timestamppb.New(at)
-	text := strings.NewReplacer("#", fmt.Sprint(100+int(800*Chance(seed))), " @ ", " "+letters(seed)[:20]+" ", "/@", "/"+letters(seed)[:20]).Replace(l.text)
+	text := strings.NewReplacer("#", fmt.Sprint(100+int(800*Random(seed))), " @ ", " "+letters(seed)[:20]+" ", "/@", "/"+letters(seed)[:20]).Replace(l.text)
 	return &logging.LogEntry{
 		Uid: letters(seed), Timestamp: stamp, IngestedAt: stamp, SavedAt: stamp, Level: l.level, Message: text,
 		Resource:    &logging.LogEntryResource{Type: "serverless." + l.kind, Id: ID(l.kind, l.resource)},

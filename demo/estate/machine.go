@@ -76,7 +76,7 @@ func (e *Estate) addMachine(m Machine) {
 
 func (m Machine) instance() *compute.Instance {
 	id, boot := ID("vm", m.Name), ID("disk", m.Name+"-boot")
-	mac := uint32(Chance(id) * (1 << 32))
+	mac := uint32(Random(id) * (1 << 32))
 	nic := &compute.NetworkInterface{
 		Index: "0", SubnetId: m.Subnet, SecurityGroupIds: m.Groups, PrimaryV4Address: &compute.PrimaryAddress{Address: m.IP},
 		MacAddress: fmt.Sprintf("d0:0d:%02x:%02x:%02x:%02x", byte(mac>>24), byte(mac>>16), byte(mac>>8), byte(mac)),
@@ -150,7 +150,7 @@ func (e *Estate) addFleet(vms, folders int) {
 		})
 		for n := f; n < vms; n += folders {
 			vm := fmt.Sprintf("fleet-%05d", n+1)
-			cores, load, host := int64(2)<<int(Chance(vm, "cores")*3), 25+40*Chance(vm, "load"), n/folders
+			cores, load, host := int64(2)<<int(Random(vm, "cores")*3), 25+40*Random(vm, "load"), n/folders
 			e.addMachine(Machine{
 				Name: vm, Folder: folder, Zone: "ru-central1-a", Created: created, Labels: map[string]string{"team": name, "env": "prod"},
 				Cores: cores, Memory: 2 * cores, Boot: 30, Image: ID("image", "ubuntu-2404-lts"), CPU: [2]float64{load, load + 25},

@@ -46,7 +46,7 @@ func (e *Estate) Metrics(folder string) []Series {
 		if host.Folder != folder || !host.Alive {
 			continue
 		}
-		usual, service := 15+35*Chance(host.Name), "managed-"+host.Engine
+		usual, service := 15+35*Random(host.Name), "managed-"+host.Engine
 		busy := wave(host.Name, usual, 1.7*usual)
 		labels := []string{"resource_id", host.Cluster, "resource_type", "cluster", "host", host.Name}
 		add("cpu.user", service, busy, labels...)
@@ -63,14 +63,14 @@ func (e *Estate) Metrics(folder string) []Series {
 	for _, it := range e.Select(proto.MessageName(&apploadbalancer.LoadBalancer{}), folder) {
 		name, requests := Field(it.Message, "name"), steady(0)
 		if !strings.Contains(name, "promo") {
-			usual := 100 + 400*Chance(name)
+			usual := 100 + 400*Random(name)
 			requests = wave(name, usual, 2*usual)
 		}
 		add("load_balancer.requests_count_per_second", "application-load-balancer", requests, "load_balancer", name)
 	}
 	for _, it := range e.Select(proto.MessageName(&functions.Function{}), folder) {
 		id, name := Field(it.Message, "id"), Field(it.Message, "name")
-		started := wave(name, 1+4*Chance(name), 6)
+		started := wave(name, 1+4*Random(name), 6)
 		add("serverless.functions.started_per_second", "serverless-functions", started, "function", id)
 		add("functions_errors", "serverless-functions", scaled(started, 0.1), "resource_id", id, "resource_type", "function")
 	}
@@ -87,9 +87,9 @@ func (m Machine) load() func(time.Time) float64 {
 	}
 }
 
-// wave follows the day around usual, with a ripple, and holds at peak for one whole hour of each day.
+// wave returns a series that varies around usual through the day, with some noise, and equals peak for one hour a day.
 func wave(seed string, usual, peak float64) func(time.Time) float64 {
-	phase := Chance(seed, "phase")
+	phase := Random(seed, "phase")
 	return func(t time.Time) float64 {
 		if t.Unix()/3600%24 == int64(phase*24) {
 			return peak

@@ -104,7 +104,7 @@ var SKUs = func() map[string]SKU {
 	return skus
 }()
 
-// addPrices publishes each SKU with versions that trap a reader who takes the first, the last or the latest.
+// addPrices publishes each SKU with several price versions, so that taking the first, the last or the latest gives a wrong price.
 func (e *Estate) addPrices() {
 	for _, key := range slices.Sorted(maps.Keys(SKUs)) {
 		s := SKUs[key]

@@ -21,7 +21,7 @@ const (
 
 // answer serves any Get or List from the shapes of its request and reply. Filters and ordering are ignored.
 func (s *Server) answer(method protoreflect.MethodDescriptor, request proto.Message) (proto.Message, error) {
-	if reply, err := s.special(request); reply != nil || err != nil {
+	if reply, err := s.answerSpecialCase(request); reply != nil || err != nil {
 		return reply, err
 	}
 	name, out := string(method.Name()), method.Output()
@@ -49,7 +49,7 @@ func (s *Server) get(kind protoreflect.FullName, request proto.Message, keys []s
 	for _, it := range s.Estate.Select(kind, keys...) {
 		named := slices.ContainsFunc(it.Names(), func(name string) bool { return slices.Contains(keys, name) })
 		if named || request.ProtoReflect().Descriptor().Fields().Len() == 0 {
-			return view(it.Message, request), nil
+			return applyView(it.Message, request), nil
 		}
 	}
 	return nil, failure(codes.NotFound, string(kind.Name())+" not found")
@@ -80,11 +80,11 @@ func (s *Server) list(request proto.Message, keys []string, reply proto.Message)
 		if preview {
 			return convert(m, newMessage(element))
 		}
-		return view(m, request)
+		return applyView(m, request)
 	})
 }
 
-// page fills the reply's list with the part of all that the request asks for, each as show gives it.
+// page fills the reply's list with the part of all that the request asks for, each converted by show.
 func (s *Server) page(request, reply proto.Message, all []proto.Message, show func(proto.Message) proto.Message) (proto.Message, error) {
 	size := len(all) // a method without paging
 	if paged, ok := request.(interface{ GetPageSize() int64 }); ok {

@@ -27,7 +27,7 @@ import (
 // Token is the only IAM token that the server accepts, and the one that it gives for an authorized key.
 const Token = "t1." + estate.Canary + "-iam-token"
 
-// maxCalls bounds the record of a demo that is left running.
+// maxCalls limits how many requests are recorded, so that a long-running demo does not grow.
 const maxCalls = 200_000
 
 // Server is a running fake cloud.
@@ -72,7 +72,7 @@ type Fault struct {
 
 	Delay time.Duration
 	// Code is the failure: ResourceExhausted throttles, PermissionDenied denies, Unavailable is an outage.
-	// The error's text holds a canary.
+	// The error's text contains estate.Canary.
 	Code codes.Code
 }
 

@@ -15,8 +15,8 @@ import (
 	"yclens/demo/estate"
 )
 
-// special answers the methods that are more than a lookup. It returns nothing for the others.
-func (s *Server) special(request proto.Message) (proto.Message, error) {
+// answerSpecialCase answers the methods that are more than a lookup. It returns nil for the others.
+func (s *Server) answerSpecialCase(request proto.Message) (proto.Message, error) {
 	switch r := request.(type) {
 	case *iam.CreateIamTokenRequest:
 		return exchangeKey(r)
@@ -39,8 +39,8 @@ func (s *Server) special(request proto.Message) (proto.Message, error) {
 	return nil, nil
 }
 
-// view leaves out what the API sends only on request.
-func view(m, request proto.Message) proto.Message {
+// applyView leaves out what the API sends only on request.
+func applyView(m, request proto.Message) proto.Message {
 	switch full := m.(type) {
 	case *compute.Instance:
 		if r, ok := request.(*compute.GetInstanceRequest); !ok || r.View != compute.InstanceView_FULL {

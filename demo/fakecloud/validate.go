@@ -14,7 +14,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// validate holds a request to the rules that its proto declares: required fields, lengths, patterns and ranges.
+// validate checks a request against the rules that its proto declares: required fields, lengths, patterns and ranges.
 func validate(request protoreflect.Message) error {
 	d := request.Descriptor()
 	for i := range d.Oneofs().Len() {

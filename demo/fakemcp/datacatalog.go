@@ -106,19 +106,19 @@ func getLineage(in struct {
 	}
 	lineage := map[string][]edge{}
 	if in.Direction != "downstream" {
-		lineage["upstream"] = follow(in.URN, func(e edge) (string, string) { return e.To, e.From })
+		lineage["upstream"] = lineageEdges(in.URN, func(e edge) (string, string) { return e.To, e.From })
 	}
 	if in.Direction != "upstream" {
-		lineage["downstream"] = follow(in.URN, func(e edge) (string, string) { return e.From, e.To })
+		lineage["downstream"] = lineageEdges(in.URN, func(e edge) (string, string) { return e.From, e.To })
 	}
 	return lineage, nil
 }
 
-func follow(urn string, ends func(edge) (near, far string)) []edge {
+func lineageEdges(urn string, ends func(edge) (near, far string)) []edge {
 	found := []edge{}
 	for _, e := range edges {
 		if near, far := ends(e); near == urn {
-			found = append(append(found, e), follow(far, ends)...)
+			found = append(append(found, e), lineageEdges(far, ends)...)
 		}
 	}
 	return found

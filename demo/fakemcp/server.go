@@ -12,8 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// rememberedCalls keeps a long-running demo's memory flat.
-const rememberedCalls = 1000
+// maxCalls limits how many calls are recorded, so that a long-running demo does not grow.
+const maxCalls = 1000
 
 // Server is a real MCP server behind a bearer token. Tests change its tools through MCP.
 type Server struct {
@@ -59,7 +59,7 @@ func (s *Server) record(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if call, ok := request.(*mcp.CallToolRequest); ok {
 			s.mu.Lock()
-			s.calls = append(s.calls[max(0, len(s.calls)-rememberedCalls):], Call{call.Params.Name, call.Params.Arguments, call.Extra.Header})
+			s.calls = append(s.calls[max(0, len(s.calls)-maxCalls):], Call{call.Params.Name, call.Params.Arguments, call.Extra.Header})
 			s.mu.Unlock()
 		}
 		return next(ctx, method, request)

@@ -19,7 +19,7 @@ import (
 // UserAgent lets the audit tell the command line from other REST clients.
 const UserAgent = "yclens-cli"
 
-// Client is one caller's way to one server.
+// Client calls one server with one token.
 type Client struct {
 	URL    string
 	Token  string
@@ -32,19 +32,19 @@ func New(url, token string) Client {
 	return Client{URL: strings.TrimRight(url, "/"), Token: token, HTTP: http.DefaultClient}
 }
 
-// HasScheme reports whether a URL starts with one that a client speaks.
+// HasScheme reports whether a URL starts with http:// or https://.
 func HasScheme(url string) bool {
 	return strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://")
 }
 
 // InProcess returns a client that hands its requests straight to the routes.
 func InProcess(routes http.Handler, token string) Client {
-	return Client{URL: "http://localhost", Token: token, HTTP: &http.Client{Transport: direct{routes}}}
+	return Client{URL: "http://localhost", Token: token, HTTP: &http.Client{Transport: inProcessTransport{routes}}}
 }
 
-type direct struct{ routes http.Handler }
+type inProcessTransport struct{ routes http.Handler }
 
-func (d direct) RoundTrip(request *http.Request) (*http.Response, error) {
+func (d inProcessTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response := httptest.NewRecorder()
 	served := request.Clone(request.Context())
 	if served.Body == nil {
@@ -63,22 +63,22 @@ func (c Client) With(name, value string) Client {
 	return c
 }
 
-// Refusal is an error response.
-type Refusal struct {
+// ResponseError is an error response.
+type ResponseError struct {
 	Status int
 	Body   []byte
 	// Failure is nil if the body is not the JSON of an error, as when text was asked for.
 	Failure *op.Error
 }
 
-func (r *Refusal) Error() string {
+func (r *ResponseError) Error() string {
 	if r.Failure != nil {
 		return r.Failure.Message
 	}
 	return fmt.Sprintf("HTTP %d: %s", r.Status, op.Printable(op.Shorten(string(bytes.TrimSpace(r.Body)), 300)))
 }
 
-func (r *Refusal) Unwrap() error {
+func (r *ResponseError) Unwrap() error {
 	if r.Failure == nil {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (c Client) Send(ctx context.Context, method, path string, body []byte) ([]b
 	}
 	var failure struct{ Error *op.Error }
 	_ = json.Unmarshal(answer, &failure) // a proxy's error page is reported as it is
-	return nil, &Refusal{Status: response.StatusCode, Body: answer, Failure: failure.Error}
+	return nil, &ResponseError{Status: response.StatusCode, Body: answer, Failure: failure.Error}
 }
 
 // Fetch is Send for a JSON response.

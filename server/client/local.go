@@ -9,8 +9,8 @@ import (
 	"net/http"
 )
 
-// Local returns a client of a server on this machine. It uses no proxy, and knows
-// a TLS certificate by its fingerprint, as one seldom names the address listened on.
+// Local returns a client of a server on this machine. It uses no proxy. It checks the TLS
+// certificate by its fingerprint, because a certificate seldom names the local address.
 func Local(url, token, fingerprint string) Client {
 	pinned := &tls.Config{
 		InsecureSkipVerify: true, // VerifyConnection is stricter

@@ -20,7 +20,7 @@ import (
 	"yclens/server/state"
 )
 
-// Config is the whole file. A running server takes up changes to Policy and Search only.
+// Config is the whole file. A running server reloads only Policy and Search.
 type Config struct {
 	DataDir    string            `yaml:"data_dir"`
 	Server     Server            `yaml:"server"`

@@ -26,7 +26,7 @@ func Parse(content []byte, path string) (Config, error) {
 		return config, err
 	}
 	resolvePaths(reflect.ValueOf(&config).Elem(), dir)
-	config.Billing.Source = Anchor(config.Billing.Source, dir)
+	config.Billing.Source = ResolvePath(config.Billing.Source, dir)
 	if err := config.Validate(); err != nil {
 		return config, fmt.Errorf("%s: %w", path, err)
 	}
@@ -41,7 +41,7 @@ func decodeStrictly(content []byte, config *Config) error {
 		return nil
 	}
 	if err == nil {
-		err = root.Decode(new(any)) // it refuses a repeated key, and aliases without end
+		err = root.Decode(new(any)) // this refuses repeated keys and circular aliases
 	}
 	if err != nil {
 		return explainSyntax(err, content)
@@ -50,14 +50,14 @@ func decodeStrictly(content []byte, config *Config) error {
 	if err := decoder.Decode(&rest); rest != nil || err != nil && !errors.Is(err, io.EOF) {
 		return errors.New("there is a second document after ---, which would be ignored")
 	}
-	if err := conform(root.Content[0], reflect.TypeFor[Config](), ""); err != nil {
+	if err := normalize(root.Content[0], reflect.TypeFor[Config](), ""); err != nil {
 		return err
 	}
 	return root.Decode(config)
 }
 
-// pastedBadly is what comes with text from a web page, a chat or an editor, and is hard to see.
-var pastedBadly = []struct {
+// pasteMistakes are syntax errors that come with text pasted from a web page or a chat, and are hard to see.
+var pasteMistakes = []struct {
 	pattern *regexp.Regexp
 	advice  string
 }{
@@ -68,7 +68,7 @@ var pastedBadly = []struct {
 
 func explainSyntax(err error, content []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	for _, cause := range pastedBadly {
+	for _, cause := range pasteMistakes {
 		if at := cause.pattern.FindIndex(content); at != nil {
 			return fmt.Errorf("%s (line %d %s)", message, 1+bytes.Count(content[:at[0]], []byte("\n")), cause.advice)
 		}
@@ -76,9 +76,9 @@ func explainSyntax(err error, content []byte) error {
 	return errors.New(message)
 }
 
-// Anchor returns the path that a person means by one typed in dir, where no shell expanded its "~/".
-// It leaves alone a URL and "".
-func Anchor(path, dir string) string {
+// ResolvePath expands a leading "~/" and resolves a relative path against dir.
+// A URL or an empty path is returned unchanged.
+func ResolvePath(path, dir string) string {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
 		return filepath.Join(home, path[1:])
 	}
@@ -88,7 +88,7 @@ func Anchor(path, dir string) string {
 	return filepath.Join(dir, path)
 }
 
-// resolvePaths anchors the settings whose keys end in "file" or "dir".
+// resolvePaths applies ResolvePath to the settings whose keys end in "file" or "dir".
 func resolvePaths(value reflect.Value, dir string) {
 	switch value.Kind() {
 	case reflect.Slice:
@@ -107,7 +107,7 @@ func resolvePaths(value reflect.Value, dir string) {
 			key := field.Tag.Get("yaml")
 			isPath := setting.Kind() == reflect.String && (strings.HasSuffix(key, "file") || strings.HasSuffix(key, "dir"))
 			if isPath {
-				setting.SetString(Anchor(setting.String(), dir))
+				setting.SetString(ResolvePath(setting.String(), dir))
 			} else if field.IsExported() {
 				resolvePaths(setting, dir)
 			}

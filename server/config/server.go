@@ -14,7 +14,7 @@ type Server struct {
 	Listen string `yaml:"listen"`
 	// PublicURL is the address behind a proxy, for approval links and OpenAPI. Its host is allowed.
 	PublicURL string `yaml:"public_url"`
-	// AllowedHosts are further names that may stand in Host and Origin.
+	// AllowedHosts are further names that the Host and Origin headers may have.
 	AllowedHosts []string      `yaml:"allowed_hosts"`
 	TLSCertFile  string        `yaml:"tls_cert_file"`
 	TLSKeyFile   string        `yaml:"tls_key_file"`

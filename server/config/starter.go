@@ -28,7 +28,7 @@ var starter string
 // Starter returns a commented config file to be saved at path, having checked that it loads.
 func Starter(answers Answers, path string) ([]byte, error) {
 	var content bytes.Buffer
-	functions := template.FuncMap{"set": setOrShow, "list": listOrShow}
+	functions := template.FuncMap{"set": valueOrExample, "list": listOrExample}
 	if err := template.Must(template.New("config").Funcs(functions).Parse(starter)).Execute(&content, answers); err != nil {
 		return nil, err
 	}
@@ -36,17 +36,17 @@ func Starter(answers Answers, path string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-// setOrShow returns the line that sets key, or else a commented example.
-func setOrShow(key, value, example string) (string, error) {
+// valueOrExample returns the line that sets key, or else a commented example.
+func valueOrExample(key, value, example string) (string, error) {
 	if value == "" {
 		return "# " + key + ": " + example, nil
 	}
 	return line(key, quoted(value))
 }
 
-func listOrShow(key string, values []string, example string) (string, error) {
+func listOrExample(key string, values []string, example string) (string, error) {
 	if len(values) == 0 {
-		return setOrShow(key, "", example)
+		return valueOrExample(key, "", example)
 	}
 	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
 	for _, value := range values {
@@ -55,7 +55,7 @@ func listOrShow(key string, values []string, example string) (string, error) {
 	return line(key, list)
 }
 
-// quoted keeps a value text, and on one line, whatever it holds.
+// quoted returns a double-quoted string, which stays a one-line string whatever it contains.
 func quoted(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: value}
 }

@@ -10,7 +10,7 @@ import (
 
 const watchInterval = 400 * time.Millisecond
 
-// Watch calls changed whenever the file at path comes to differ from content,
+// Watch calls changed whenever the file at path differs from content,
 // until ctx ends. It polls, which also follows the symlink swaps of Kubernetes.
 func Watch(ctx context.Context, path string, content []byte, changed func(Config, error)) {
 	ticker := time.NewTicker(watchInterval)
@@ -23,7 +23,7 @@ func Watch(ctx context.Context, path string, content []byte, changed func(Config
 		case <-ticker.C:
 		}
 		current, err := os.ReadFile(path)
-		// Half a file can be a wider policy, so wait for two reads alike.
+		// A half-written file could allow more than the whole one, so wait until two reads are equal.
 		settled := bytes.Equal(current, previous)
 		previous = current
 		if !settled || bytes.Equal(current, content) {

@@ -14,40 +14,40 @@ import (
 	"yclens/toolindex"
 )
 
-const largestSchema = 32 << 10
+const maxSchemaBytes = 32 << 10
 
-// Arguments is what a foreign tool accepts.
+// Arguments is what a remote tool accepts.
 type Arguments struct {
-	// Portable is the schema in the form that models get, and Shape is the same, decoded.
+	// Portable is the schema in the form that models get, and Schema is the same, decoded.
 	Portable json.RawMessage
-	Shape    jsonschema.Schema
+	Schema   jsonschema.Schema
 
-	checker *jsonschema.Resolved
+	validator *jsonschema.Resolved
 }
 
 // ArgumentsOf reads a tool's input schema. Arguments are checked against its
-// portable form, as the foreign one could refer to itself without end.
+// portable form, because the original could have circular references.
 func ArgumentsOf(tool *mcp.Tool) (*Arguments, error) {
-	foreign, err := json.Marshal(tool.InputSchema)
+	original, err := json.Marshal(tool.InputSchema)
 	if err != nil {
 		return nil, err
 	}
 	var a Arguments
-	if a.Portable, err = toolindex.Portable(foreign); err != nil {
+	if a.Portable, err = toolindex.Portable(original); err != nil {
 		return nil, err
 	}
-	if len(a.Portable) > largestSchema {
-		return nil, fmt.Errorf("it is larger than %d KB", largestSchema>>10)
+	if len(a.Portable) > maxSchemaBytes {
+		return nil, fmt.Errorf("it is larger than %d KB", maxSchemaBytes>>10)
 	}
-	if err := json.Unmarshal(a.Portable, &a.Shape); err != nil {
+	if err := json.Unmarshal(a.Portable, &a.Schema); err != nil {
 		return nil, err
 	}
-	dropPatterns(&a.Shape)
-	a.checker, err = a.Shape.Resolve(nil)
+	dropPatterns(&a.Schema)
+	a.validator, err = a.Schema.Resolve(nil)
 	return &a, err
 }
 
-// dropPatterns leaves patterns to the server, whose regular expressions are not Go's.
+// dropPatterns removes the patterns. The server checks them, and its regular expressions may not be valid in Go.
 func dropPatterns(schema *jsonschema.Schema) {
 	if schema == nil {
 		return
@@ -61,9 +61,9 @@ func dropPatterns(schema *jsonschema.Schema) {
 }
 
 // Names returns the arguments' names, sorted.
-func (a *Arguments) Names() []string { return slices.Sorted(maps.Keys(a.Shape.Properties)) }
+func (a *Arguments) Names() []string { return slices.Sorted(maps.Keys(a.Schema.Properties)) }
 
-// Bind returns the arguments to send. Like a built-in operation, it forgives a
+// Bind returns the arguments to send. Like a built-in operation, it accepts a
 // number in quotes or a single value for a list, and refuses an unknown name.
 func (a *Arguments) Bind(args json.RawMessage) (json.RawMessage, error) {
 	var given map[string]json.RawMessage
@@ -71,11 +71,11 @@ func (a *Arguments) Bind(args json.RawMessage) (json.RawMessage, error) {
 		return nil, op.Invalid("the arguments must be a JSON object")
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		property, known := a.Shape.Properties[name]
+		property, known := a.Schema.Properties[name]
 		switch {
 		case !known:
 			return nil, op.Invalid("unknown argument %q", op.Shorten(name, 60)).WithHint("Arguments: %s.", op.Candidates(name, a.Names()))
-		case string(given[name]) == "null" && !slices.Contains(a.Shape.Required, name):
+		case string(given[name]) == "null" && !slices.Contains(a.Schema.Required, name):
 			delete(given, name)
 		default:
 			given[name] = coerce(given[name], property)
@@ -87,10 +87,10 @@ func (a *Arguments) Bind(args json.RawMessage) (json.RawMessage, error) {
 	}
 	var instance any
 	if err = json.Unmarshal(bound, &instance); err == nil {
-		err = a.checker.Validate(instance)
+		err = a.validator.Validate(instance)
 	}
 	if err != nil {
-		return nil, op.Invalid("the arguments do not fit the tool: %s", op.Shorten(strings.TrimPrefix(err.Error(), "validating root: "), longestRefusal))
+		return nil, op.Invalid("the arguments do not fit the tool: %s", op.Shorten(strings.TrimPrefix(err.Error(), "validating root: "), maxErrorLength))
 	}
 	return bound, nil
 }

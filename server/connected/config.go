@@ -29,25 +29,25 @@ type ServiceConfig struct {
 	TokenEnv  string `yaml:"token_env"`
 	// Token is a secret given by code, as the demo does. It cannot be set in a file.
 	Token string `yaml:"-"`
-	// TokenHeader carries the bare secret. By default it goes as Authorization: Bearer.
+	// TokenHeader is the header that carries the secret. By default the secret is sent as Authorization: Bearer.
 	TokenHeader string `yaml:"token_header"`
 
-	// ReadOnly names the tools that the administrator vouches for. No other is published.
+	// ReadOnly names the tools that the administrator knows to be read-only. No other is published.
 	ReadOnly []string `yaml:"read_only"`
-	// Automatic maps a tool that needs no confirmation to the pin of its reviewed definition.
+	// Automatic maps a tool that needs no confirmation to its pin: the hash of the definition that was reviewed.
 	Automatic map[string]string `yaml:"automatic"`
 	// Timeout bounds one call. Default 20s.
 	Timeout time.Duration `yaml:"timeout"`
 }
 
-// longestName leaves room for the suffix that chat platforms add to a tool's name.
-const longestName = 46
+// maxNameLength leaves room for the suffix that chat platforms add to a tool's name.
+const maxNameLength = 46
 
 var (
-	plainPrefix = regexp.MustCompile(`^[a-z][a-z0-9]{0,15}$`)
-	plainHeader = regexp.MustCompile(`^[A-Za-z0-9-]*$`)
-	wellFormPin = regexp.MustCompile(`^sha256:[0-9a-f]{32}$`)
-	notInAName  = regexp.MustCompile(`[^a-z0-9]+`)
+	validPrefix    = regexp.MustCompile(`^[a-z][a-z0-9]{0,15}$`)
+	validHeader    = regexp.MustCompile(`^[A-Za-z0-9-]*$`)
+	validPin       = regexp.MustCompile(`^sha256:[0-9a-f]{32}$`)
+	nameSeparators = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
 // Prefixes returns the services' prefixes, sorted.
@@ -76,7 +76,7 @@ func (c Config) CheckPrefixes(builtinServices []string) error {
 func (c ServiceConfig) validate(prefix string) error {
 	address, err := url.Parse(c.URL)
 	switch {
-	case !plainPrefix.MatchString(prefix):
+	case !validPrefix.MatchString(prefix):
 		return errors.New("a prefix is up to 16 lower-case letters and digits")
 	case err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http":
 		return errors.New("url must start with https:// or http://")
@@ -86,7 +86,7 @@ func (c ServiceConfig) validate(prefix string) error {
 		return errors.New("purpose must say what the service is for")
 	case c.TokenFile != "" && c.TokenEnv != "":
 		return errors.New("give only one of token_file and token_env")
-	case !plainHeader.MatchString(c.TokenHeader):
+	case !validHeader.MatchString(c.TokenHeader):
 		return errors.New("token_header must be a header's name")
 	case c.Timeout < 0:
 		return errors.New("timeout must be positive")
@@ -103,8 +103,8 @@ func (c ServiceConfig) validateTools(prefix string) error {
 			return fmt.Errorf("read_only: %q is not one exact tool", tool)
 		case taken:
 			return fmt.Errorf("read_only: %q and %q would both be named %s", other, tool, name)
-		case len(name) > longestName:
-			return fmt.Errorf("read_only: the name %s is longer than %d characters; shorten the prefix", name, longestName)
+		case len(name) > maxNameLength:
+			return fmt.Errorf("read_only: the name %s is longer than %d characters; shorten the prefix", name, maxNameLength)
 		}
 		named[name] = tool
 	}
@@ -112,7 +112,7 @@ func (c ServiceConfig) validateTools(prefix string) error {
 		if !slices.Contains(c.ReadOnly, tool) {
 			return fmt.Errorf("automatic: %q is not in read_only", tool)
 		}
-		if !wellFormPin.MatchString(pin) {
+		if !validPin.MatchString(pin) {
 			return fmt.Errorf("automatic: %s needs its pin, which `yclens connected` prints", tool)
 		}
 	}
@@ -120,7 +120,7 @@ func (c ServiceConfig) validateTools(prefix string) error {
 }
 
 func operationName(prefix, tool string) string {
-	return prefix + "_" + strings.Trim(notInAName.ReplaceAllString(strings.ToLower(tool), "_"), "_")
+	return prefix + "_" + strings.Trim(nameSeparators.ReplaceAllString(strings.ToLower(tool), "_"), "_")
 }
 
 // token is read for every session, so that a rotated file needs no restart.

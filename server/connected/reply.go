@@ -13,9 +13,9 @@ import (
 
 // Past these limits a part of an answer stays JSON, in one cell.
 const (
-	deepestField = 4
-	mostColumns  = 20
-	mostTables   = 6
+	maxDepth   = 4
+	maxColumns = 20
+	maxTables  = 6
 )
 
 // textOf returns a result's text, or its structured content if it has none, and how many parts are neither.
@@ -44,7 +44,7 @@ func textOf(result *mcp.CallToolResult) (text string, omitted int) {
 }
 
 // replyOf lays JSON out as tables, which take far fewer tokens, and passes other text on as a quotation.
-// Foreign keys never become facts, so an answer cannot pose as this server's own words.
+// The answer's keys never become facts, so it cannot imitate this server's own output.
 func replyOf(text string) *op.Reply {
 	var layout layout
 	switch value := decode(text).(type) {
@@ -80,19 +80,19 @@ func (l *layout) add(path string, value any, depth int) {
 	list, _ := value.([]any)
 	switch {
 	case value == nil:
-	case isObject && depth < deepestField:
+	case isObject && depth < maxDepth:
 		for _, key := range slices.Sorted(maps.Keys(object)) {
 			l.add(strings.TrimPrefix(path+"."+op.Shorten(key, 60), "."), object[key], depth+1)
 		}
-	case len(list) == 1 && depth < deepestField && holdsLists(list[0]):
+	case len(list) == 1 && depth < maxDepth && hasListField(list[0]):
 		l.add(path, list[0], depth+1)
 	case !l.addTable(path, list):
 		l.fields = append(l.fields, []string{path, cell(value)})
 	}
 }
 
-// holdsLists reports whether a record has parts that deserve tables of their own.
-func holdsLists(record any) bool {
+// hasListField reports whether a record has a list, which gets a table of its own.
+func hasListField(record any) bool {
 	object, _ := record.(map[string]any)
 	for _, value := range object {
 		if _, isList := value.([]any); isList {
@@ -102,9 +102,9 @@ func holdsLists(record any) bool {
 	return false
 }
 
-// addTable adds a list of like records, and reports whether it was one.
+// addTable adds a list of objects as a table, and reports whether it could.
 func (l *layout) addTable(path string, list []any) bool {
-	if len(list) == 0 || len(l.reply.Tables) == mostTables {
+	if len(list) == 0 || len(l.reply.Tables) == maxTables {
 		return false
 	}
 	keys := map[string]bool{}
@@ -113,7 +113,7 @@ func (l *layout) addTable(path string, list []any) bool {
 		for key := range record {
 			keys[key] = true
 		}
-		if !ok || len(keys) > mostColumns {
+		if !ok || len(keys) > maxColumns {
 			return false
 		}
 	}
@@ -130,7 +130,7 @@ func (l *layout) addTable(path string, list []any) bool {
 	if path == "" {
 		path = "items"
 	}
-	l.reply.Table(notInAName.ReplaceAllString(strings.ToLower(path), "_"), columns, rows)
+	l.reply.Table(nameSeparators.ReplaceAllString(strings.ToLower(path), "_"), columns, rows)
 	return true
 }
 

@@ -51,7 +51,7 @@ type Status struct {
 	Tools   []ToolStatus `json:"tools"`
 }
 
-// New dials nothing. onChange gets all the services' operations whenever some change.
+// New checks the config and makes no connection. onChange gets all the services' operations whenever some change.
 func New(config Config, onChange func([]*op.Operation)) (*Services, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (s *Services) RefreshFor(ctx context.Context, operation string) error {
 	return nil
 }
 
-// Watch refreshes each service at its own pace until ctx ends.
+// Watch refreshes each service on its own timer until ctx ends.
 func (s *Services) Watch(ctx context.Context) {
 	s.each(ctx, func(ctx context.Context, one *service) {
 		for failing := false; ; {
@@ -133,7 +133,7 @@ func (s *Services) Status() []Status {
 
 func (s *service) refresh(ctx context.Context) error {
 	err := s.client.With(ctx, func(_ context.Context, session *Session) error {
-		s.adopt(session.Tools)
+		s.updateTools(session.Tools)
 		return nil
 	})
 	s.owner.mu.Lock()
@@ -153,7 +153,7 @@ func explain(err error) string {
 	return failure.Message
 }
 
-func (s *service) adopt(listed map[string]*mcp.Tool) {
+func (s *service) updateTools(listed map[string]*mcp.Tool) {
 	names := slices.AppendSeq(slices.Clone(s.config.ReadOnly), maps.Keys(listed))
 	slices.Sort(names)
 	var (

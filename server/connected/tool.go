@@ -15,9 +15,9 @@ import (
 	"yclens/internal/op"
 )
 
-const longestDescription = 600
+const maxDescriptionLength = 600
 
-// ToolStatus is what became of one tool, for the administrator.
+// ToolStatus says whether one tool is published, and why not, for the administrator.
 type ToolStatus struct {
 	Tool string `json:"tool"`
 	// Operation is empty if the tool is not published.
@@ -30,7 +30,7 @@ type ToolStatus struct {
 	Definition json.RawMessage `json:"definition,omitempty"`
 }
 
-// definitionOf spells out its fields, so that a new field in the MCP library changes no pin.
+// definitionOf returns what a pin covers. It lists the fields one by one, so that a new field in the MCP library changes no pin.
 func definitionOf(tool *mcp.Tool) json.RawMessage {
 	hints := cmp.Or(tool.Annotations, &mcp.ToolAnnotations{})
 	definition, _ := json.Marshal(struct { // it was decoded from JSON
@@ -55,13 +55,13 @@ func pinOf(definition json.RawMessage) string {
 	return fmt.Sprintf("sha256:%x", sum[:16])
 }
 
-// AdmitsWriting reports whether a tool's own annotations say that it is not read-only.
-func AdmitsWriting(tool *mcp.Tool) bool {
+// DeclaresWrites reports whether a tool's own annotations say that it is not read-only.
+func DeclaresWrites(tool *mcp.Tool) bool {
 	hints := tool.Annotations
 	return hints != nil && (!hints.ReadOnlyHint || hints.DestructiveHint != nil && *hints.DestructiveHint)
 }
 
-// review decides about one tool, which is nil if the service does not list it.
+// review decides whether to publish a tool, which is nil if the service does not list it.
 func (s *service) review(name string, tool *mcp.Tool) (ToolStatus, *op.Operation) {
 	status := ToolStatus{Tool: name}
 	if tool == nil {
@@ -71,7 +71,7 @@ func (s *service) review(name string, tool *mcp.Tool) (ToolStatus, *op.Operation
 	status.Definition = definitionOf(tool)
 	status.Pin = pinOf(status.Definition)
 	switch {
-	case AdmitsWriting(tool):
+	case DeclaresWrites(tool):
 		status.Remark = "its own annotations say that it is not read-only"
 		return status, nil
 	case !slices.Contains(s.config.ReadOnly, name):
@@ -80,7 +80,7 @@ func (s *service) review(name string, tool *mcp.Tool) (ToolStatus, *op.Operation
 	}
 	arguments, err := ArgumentsOf(tool)
 	if err != nil {
-		status.Remark = "its schema cannot be used: " + op.Shorten(err.Error(), longestRefusal)
+		status.Remark = "its schema cannot be used: " + op.Shorten(err.Error(), maxErrorLength)
 		return status, nil
 	}
 	status.Operation = operationName(s.prefix, name)
@@ -91,7 +91,7 @@ func (s *service) review(name string, tool *mcp.Tool) (ToolStatus, *op.Operation
 	}
 	description := strings.Join(strings.Fields(cmp.Or(tool.Description, tool.Title, name)), " ")
 	return status, op.External(op.ExternalDef{
-		Name: status.Operation, Description: op.Shorten(description, longestDescription), Purpose: s.config.Purpose,
+		Name: status.Operation, Description: op.Shorten(description, maxDescriptionLength), Purpose: s.config.Purpose,
 		Promoted: status.Automatic, Schema: arguments.Portable, Validate: arguments.Bind,
 		Run: func(ctx context.Context, call *op.Call, args json.RawMessage) (*op.Reply, error) {
 			return s.run(ctx, call, status, args)
@@ -101,12 +101,12 @@ func (s *service) review(name string, tool *mcp.Tool) (ToolStatus, *op.Operation
 
 const changedReason = "its definition changed since it was pinned"
 
-// run checks the tool against the listing of the very session that calls it,
-// so a change cannot slip in between two refreshes.
+// run calls a tool. It first compares the tool with the definition that the same
+// session lists, so that a change made since the last refresh is noticed.
 func (s *service) run(ctx context.Context, call *op.Call, decided ToolStatus, args json.RawMessage) (reply *op.Reply, err error) {
 	err = s.client.With(ctx, func(ctx context.Context, session *Session) error {
 		if tool := session.Tools[decided.Tool]; tool == nil || pinOf(definitionOf(tool)) != decided.Pin {
-			s.adopt(session.Tools)
+			s.updateTools(session.Tools)
 			now, operation := s.review(decided.Tool, tool)
 			if operation == nil {
 				return op.Errorf(op.Denied, "%s is no longer published: %s", decided.Operation, now.Remark)

@@ -12,7 +12,7 @@ import (
 //go:embed static
 var static embed.FS
 
-// Trusted Types make the browser itself refuse innerHTML and its kin, and nobody may frame the approval buttons.
+// Trusted Types make the browser itself refuse innerHTML and the like. No other site may frame the approval buttons.
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 

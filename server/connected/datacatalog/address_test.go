@@ -12,7 +12,7 @@ func TestWhoMayGetTheIAMToken(t *testing.T) {
 		"http://127.0.0.1@example.com/mcp": false,
 		"http" + HostedURL[len("https"):]:  false,
 	} {
-		if mayGetToken(address) != want {
+		if mayReceiveToken(address) != want {
 			t.Errorf("%s: want %v", address, want)
 		}
 	}

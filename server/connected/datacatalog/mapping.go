@@ -12,8 +12,8 @@ import (
 	"yclens/server/connected"
 )
 
-// argument is one of ours, with the names that it may have on the server, whose
-// schemas are unpublished. Letter case and underscores do not count.
+// argument is an argument of our operations, with the names that it may have on the server,
+// whose schemas are unpublished. Names are compared without letter case and underscores.
 type argument struct {
 	name     string
 	remote   string
@@ -32,20 +32,22 @@ var (
 type value struct {
 	argument
 	text string
-	// droppable is for a value that does not narrow the question.
+	// droppable marks a value that is not a filter, and so may be left out if the server does not take it.
 	droppable bool
 }
 
-func (a argument) is(text string) value      { return value{argument: a, text: text} }
-func (a argument) prefers(text string) value { return value{argument: a, text: text, droppable: true} }
+func (a argument) exactly(text string) value { return value{argument: a, text: text} }
+func (a argument) ifAccepted(text string) value {
+	return value{argument: a, text: text, droppable: true}
+}
 
-// mapOnto builds a tool's arguments from what the server lists. It never drops
+// remoteArguments builds a tool's arguments from what the server lists. It never drops
 // the catalog or a filter, as the answer would be to a wider question.
-func mapOnto(tool *mcp.Tool, name string, values []value) (json.RawMessage, error) {
+func remoteArguments(tool *mcp.Tool, name string, values []value) (json.RawMessage, error) {
 	if tool == nil {
 		return nil, mismatch("it has no tool %s", name)
 	}
-	if connected.AdmitsWriting(tool) {
+	if connected.DeclaresWrites(tool) {
 		return nil, mismatch("its tool %s says that it is not read-only", name)
 	}
 	accepted, err := connected.ArgumentsOf(tool)
@@ -57,14 +59,14 @@ func mapOnto(tool *mcp.Tool, name string, values []value) (json.RawMessage, erro
 		if v.text == "" {
 			continue
 		}
-		remote, text, err := v.place(accepted, name)
+		remote, text, err := v.toRemote(accepted, name)
 		if err == nil {
 			args[remote] = text
 		} else if !v.droppable {
 			return nil, err
 		}
 	}
-	for _, required := range accepted.Shape.Required {
+	for _, required := range accepted.Schema.Required {
 		if _, given := args[required]; !given {
 			return nil, mismatch("its tool %s needs %q", name, op.Shorten(required, 60))
 		}
@@ -76,12 +78,12 @@ func mapOnto(tool *mcp.Tool, name string, values []value) (json.RawMessage, erro
 	return accepted.Bind(encoded)
 }
 
-// place returns the server's name for the value, and its spelling of it.
-func (v value) place(accepted *connected.Arguments, tool string) (remote, text string, err error) {
+// toRemote returns the argument's name and value as the server spells them.
+func (v value) toRemote(accepted *connected.Arguments, tool string) (remote, text string, err error) {
 	names := accepted.Names()
 	for candidate := range strings.FieldsSeq(v.remote) {
 		if at := slices.IndexFunc(names, func(name string) bool { return fold(name) == candidate }); at >= 0 {
-			text, err := v.spell(accepted.Shape.Properties[names[at]])
+			text, err := v.enumValue(accepted.Schema.Properties[names[at]])
 			return names[at], text, err
 		}
 	}
@@ -91,8 +93,8 @@ func (v value) place(accepted *connected.Arguments, tool string) (remote, text s
 	return "", "", mismatch("its tool %s takes no %s, only %s", tool, v.name, op.Candidates(v.name, names))
 }
 
-// spell finds the value in an enumeration, where "table" may be RESOURCE_TYPE_TABLE.
-func (v value) spell(property *jsonschema.Schema) (string, error) {
+// enumValue finds the value in an enumeration, where "table" may be RESOURCE_TYPE_TABLE.
+func (v value) enumValue(property *jsonschema.Schema) (string, error) {
 	if property.Type == "array" {
 		property = property.Items
 	}

@@ -17,15 +17,15 @@ import (
 // HostedURL is Yandex Cloud's server. It is not a setting, because it gets the IAM token.
 const HostedURL = "https://datacatalog-consumer.mcp.cloud.yandex.net/mcp"
 
-// Cloud is the cloud client's part in a request.
+// Cloud is what these operations need from the cloud client.
 type Cloud interface {
-	// Identity stands for the credential in cache keys.
+	// Identity identifies the credential in cache keys.
 	Identity() string
 	// DataCatalogToken waits for the rate limits and returns the IAM token for one request.
 	DataCatalogToken(ctx context.Context) (token string, err error)
 }
 
-// CatalogID returns the id of the catalog that a name or id means among those in
+// CatalogID returns the id of the catalog with a given name or id, among those in
 // the caller's scope. An empty name means the only one.
 type CatalogID func(ctx context.Context, call *op.Call, given string) (string, error)
 
@@ -60,26 +60,26 @@ func Operations(address string, cloud Cloud, catalogID CatalogID) []*op.Operatio
 			Name: "datacatalog_search", Risk: op.RiskRead,
 			Description: "Find tables, views, queries and terms in Data Catalog by text. Metadata only, never rows.",
 			Run: func(ctx context.Context, call *op.Call, in searchInput) (*op.Reply, error) {
-				return r.ask(ctx, call, "datacatalog_search", "search", in.Catalog,
-					queryArgument.is(in.Query), typeArgument.is(in.Type), limitArgument.prefers(strconv.Itoa(in.Limit)))
+				return r.callTool(ctx, call, "datacatalog_search", "search", in.Catalog,
+					queryArgument.exactly(in.Query), typeArgument.exactly(in.Type), limitArgument.ifAccepted(strconv.Itoa(in.Limit)))
 			},
 		}),
 		op.Define(infra.DataCatalogService, op.Def[assetInput]{
 			Name: "datacatalog_asset", Risk: op.RiskRead,
 			Description: "One Data Catalog asset in detail: columns, description, owner, tags.",
 			Run: func(ctx context.Context, call *op.Call, in assetInput) (*op.Reply, error) {
-				return r.ask(ctx, call, "datacatalog_asset", "get_assets_by_urns", in.Catalog, urnArgument.is(in.URN))
+				return r.callTool(ctx, call, "datacatalog_asset", "get_assets_by_urns", in.Catalog, urnArgument.exactly(in.URN))
 			},
 		}),
 		op.Define(infra.DataCatalogService, op.Def[lineageInput]{
 			Name: "datacatalog_lineage", Risk: op.RiskRead,
 			Description: "Where a Data Catalog asset's data comes from and what depends on it.",
 			Run: func(ctx context.Context, call *op.Call, in lineageInput) (*op.Reply, error) {
-				direction := directionArgument.is(in.Direction)
+				direction := directionArgument.exactly(in.Direction)
 				if in.Direction == "" {
-					direction = directionArgument.prefers("both")
+					direction = directionArgument.ifAccepted("both")
 				}
-				return r.ask(ctx, call, "datacatalog_lineage", "get_lineage", in.Catalog, urnArgument.is(in.URN), direction)
+				return r.callTool(ctx, call, "datacatalog_lineage", "get_lineage", in.Catalog, urnArgument.exactly(in.URN), direction)
 			},
 		}),
 	}
@@ -91,23 +91,23 @@ type remote struct {
 	catalogID CatalogID
 }
 
-func (r remote) ask(ctx context.Context, call *op.Call, operation, tool, catalogName string, values ...value) (*op.Reply, error) {
+func (r remote) callTool(ctx context.Context, call *op.Call, operation, tool, catalogName string, values ...value) (*op.Reply, error) {
 	catalog, err := r.catalogID(ctx, call, catalogName)
 	if err != nil {
 		return nil, err
 	}
-	if !mayGetToken(r.client.URL) {
+	if !mayReceiveToken(r.client.URL) {
 		return nil, op.Errorf(op.Unavailable, "no Data Catalog server is known for this cloud endpoint").
 			WithHint("Do not retry; catalogs can only be listed here.")
 	}
-	values = append(values, catalogArgument.is(catalog))
+	values = append(values, catalogArgument.exactly(catalog))
 	key := []string{r.cloud.Identity()}
 	for _, v := range values {
 		key = append(key, v.text)
 	}
 	answer, err := op.Cached(ctx, call, operation, op.Key(key...), func(ctx context.Context) (reply *op.Reply, err error) {
 		err = r.client.With(ctx, func(ctx context.Context, session *connected.Session) error {
-			args, err := mapOnto(session.Tools[tool], tool, values)
+			args, err := remoteArguments(session.Tools[tool], tool, values)
 			if err == nil {
 				reply, err = session.Call(ctx, tool, args)
 			}
@@ -122,7 +122,7 @@ func (r remote) ask(ctx context.Context, call *op.Call, operation, tool, catalog
 	return answer, nil
 }
 
-func mayGetToken(address string) bool {
+func mayReceiveToken(address string) bool {
 	u, err := url.Parse(address)
 	if err != nil {
 		return false

@@ -1,4 +1,4 @@
-// Daily spend as SVG. Numbers here only place shapes; every amount shown is the server's string.
+// Daily spend as SVG. Numbers here are used only for positions; every amount shown is the server's string.
 import { fill, h, svg } from "./dom.js";
 import { day, money, number } from "./format.js";
 import { t } from "./i18n.js";

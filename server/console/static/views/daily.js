@@ -1,4 +1,4 @@
-// The costs view's chart: three calls laid over one another.
+// The costs view's chart: daily spend, with the forecast and the anomalies drawn over it.
 import { call } from "../lib/api.js";
 import { chart, datesBetween, nextDay } from "../lib/chart.js";
 import { h } from "../lib/dom.js";

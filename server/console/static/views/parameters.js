@@ -32,7 +32,7 @@ export function parameters({ title, policy }) {
 const why = (decision) => (decision.promoted ? t("an administrator made it automatic") : t(decision.reason ?? ""));
 
 function operations(decisions) {
-  // What does not simply run comes first: it is what a reader looks for.
+  // Denied and confirmed operations come first, because a reader looks for those.
   const order = ["confirm", "deny", "auto"];
   const rows = Object.entries(decisions).map(([name, decision]) => ({ name, ...decision }))
     .sort((a, b) => order.indexOf(a.mode) - order.indexOf(b.mode));

@@ -8,7 +8,7 @@ export function signIn({ refusal, languages, done }) {
     session.token = token.trim();
     done();
   }
-  // The pattern is what a header can carry.
+  // The pattern allows only characters that are valid in a header.
   const input = h("input", { id: "token", name: "token", type: "password", required: true, pattern: "[ -~]+", autocomplete: "off" });
   return h("main", { class: "sign-in" },
     form({ class: "card" }, submit,

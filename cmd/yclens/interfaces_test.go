@@ -125,23 +125,23 @@ func TestProcessesShareADataDirectoryWhicheverExitsFirst(t *testing.T) {
 		must(t, dir, "billing", "import", writeFile(t, t.TempDir(), "export.csv", exportOf(day)))
 	}
 
-	owner := startMCP(t, dir)
+	first := startMCP(t, dir)
 	importDay(1)
-	expectTotal(owner, "10.00")
-	guest, heir := startMCP(t, dir), startMCP(t, dir)
-	expectTotal(guest, "10.00")
-	if err := guest.Close(); err != nil {
+	expectTotal(first, "10.00")
+	second, third := startMCP(t, dir), startMCP(t, dir)
+	expectTotal(second, "10.00")
+	if err := second.Close(); err != nil {
 		t.Fatal(err)
 	}
-	expectTotal(owner, "10.00")
+	expectTotal(first, "10.00")
 
 	closed := make(chan error, 1)
-	go func() { closed <- owner.Close() }()
+	go func() { closed <- first.Close() }()
 	importDay(2)
 	if err := <-closed; err != nil {
 		t.Fatal(err)
 	}
-	expectTotal(heir, "20.00")
+	expectTotal(third, "20.00")
 }
 
 func TestAServerKeepsItsGeneratedTokensPrivateAndAcrossRestarts(t *testing.T) {
@@ -196,7 +196,7 @@ func TestCallHelpsAndCompletes(t *testing.T) {
 func TestEverySuggestedValueIsAccepted(t *testing.T) {
 	t.Parallel()
 	admin := sharedDemo(t).as("admin")
-	for name, values := range usualValues {
+	for name, values := range suggestedValues {
 		for _, value := range values {
 			if value == labelPrefix {
 				value += "team"

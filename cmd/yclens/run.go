@@ -92,21 +92,21 @@ func (f *globalFlags) withClient(
 	}
 }
 
-// administering makes an audited command that has no REST route, so that it
-// takes the data directory as well as an administrator's token.
-func (f *globalFlags) administering(
+// withAdmin makes an audited command for administrators. It has no REST route,
+// so it needs access to the data directory as well as an administrator's token.
+func (f *globalFlags) withAdmin(
 	action string, work func(ctx context.Context, s *server.Server, args []string) error,
 ) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		return f.withServer(func(ctx context.Context, s *server.Server, args []string) error {
 			secret := cmp.Or(f.token, s.Tokens.Secrets[policy.RoleAdmin])
-			return s.Administer(ctx, secret, action, typedArguments(cmd, args), func() error { return work(ctx, s, args) })
+			return s.Administer(ctx, secret, action, auditArguments(cmd, args), func() error { return work(ctx, s, args) })
 		})(cmd, args)
 	}
 }
 
-// typedArguments leaves out the global flags, which can hold secrets.
-func typedArguments(cmd *cobra.Command, args []string) json.RawMessage {
+// auditArguments returns the command line for the audit. It leaves out the global flags, which can hold secrets.
+func auditArguments(cmd *cobra.Command, args []string) json.RawMessage {
 	typed := slices.Clone(args)
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {

@@ -11,8 +11,8 @@ import (
 	"yclens/internal/testenv"
 )
 
-// crowd makes 200 calls at once, spread over the replicas and the operations.
-func (r *replicas) crowd(t *testing.T, operations ...string) {
+// callConcurrently makes 200 calls at once, spread over the replicas and the operations.
+func (r *replicas) callConcurrently(t *testing.T, operations ...string) {
 	var callers sync.WaitGroup
 	for i := range 200 {
 		callers.Go(func() {
@@ -25,12 +25,12 @@ func (r *replicas) crowd(t *testing.T, operations ...string) {
 	callers.Wait()
 }
 
-func TestACrowdOverTwoReplicasKeepsToTheRate(t *testing.T) {
+func TestConcurrentCallsOnTwoReplicasKeepToTheRate(t *testing.T) {
 	t.Parallel()
 	const rate = 20
 	r := startReplicas(t, rate, "")
 	start := time.Now()
-	r.crowd(t, "compute_instances", "compute_disks", "vpc_networks", "vpc_subnets", "dns_zones", "storage_buckets", "compute_snapshots")
+	r.callConcurrently(t, "compute_instances", "compute_disks", "vpc_networks", "vpc_subnets", "dns_zones", "storage_buckets", "compute_snapshots")
 
 	calls := slices.DeleteFunc(r.cloud.Calls(""), func(c fakecloud.Call) bool { return strings.Contains(c.Method, "IamTokenService") })
 	fetched := map[string]bool{}
@@ -51,7 +51,7 @@ func TestACrowdOverTwoReplicasKeepsToTheRate(t *testing.T) {
 	start = time.Now()
 	var load sync.WaitGroup
 	load.Go(func() {
-		r.crowd(t, "compute_instances", "vpc_gateways", "vpc_route_tables", "vpc_addresses", "compute_images")
+		r.callConcurrently(t, "compute_instances", "vpc_gateways", "vpc_route_tables", "vpc_addresses", "compute_images")
 	})
 	testenv.Eventually(t, "the cloud is asked", func() bool { return len(r.cloud.Calls("")) > 0 })
 	r.redis.Kill()

@@ -12,11 +12,11 @@ import (
 	"yclens/internal/op"
 )
 
-const largestAnswer = 4 << 20
+const maxResponseBytes = 4 << 20
 
-// wire carries one session's HTTP requests. It adds the secret, bounds time and
-// size, and remembers a failure whose kind the MCP library would lose.
-type wire struct {
+// transport carries one session's HTTP requests. It adds the secret, bounds time and
+// size, and keeps the last failure, whose error code the MCP library would lose.
+type transport struct {
 	client Client
 	ctx    context.Context
 
@@ -25,46 +25,46 @@ type wire struct {
 	failed  error
 }
 
-func (w *wire) RoundTrip(original *http.Request) (*http.Response, error) {
+func (t *transport) RoundTrip(original *http.Request) (*http.Response, error) {
 	// The library detaches some requests from the session's deadline.
 	ctx, cancel := context.WithCancel(original.Context())
-	context.AfterFunc(w.ctx, cancel)
+	context.AfterFunc(t.ctx, cancel)
 	req := original.Clone(ctx)
-	if err := w.authorize(req); err != nil {
-		return nil, w.fail(err)
+	if err := t.authorize(req); err != nil {
+		return nil, t.fail(err)
 	}
 	res, err := http.DefaultTransport.RoundTrip(req)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.refusalOf(res.StatusCode); err != nil {
+	if err := t.statusError(res.StatusCode); err != nil {
 		_ = res.Body.Close()
-		return nil, w.fail(err)
+		return nil, t.fail(err)
 	}
-	res.Body = boundedBody{http.MaxBytesReader(nil, res.Body, largestAnswer), w}
+	res.Body = boundedBody{http.MaxBytesReader(nil, res.Body, maxResponseBytes), t}
 	return res, nil
 }
 
-func (w *wire) authorize(req *http.Request) error {
-	token, err := w.client.Token(w.ctx)
+func (t *transport) authorize(req *http.Request) error {
+	token, err := t.client.Token(t.ctx)
 	if err != nil || token == "" {
 		return err
 	}
-	if w.client.Header == "" {
+	if t.client.Header == "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	} else {
-		req.Header.Set(w.client.Header, token)
+		req.Header.Set(t.client.Header, token)
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !slices.Contains(w.secrets, token) {
-		w.secrets = append(w.secrets, token)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !slices.Contains(t.secrets, token) {
+		t.secrets = append(t.secrets, token)
 	}
 	return nil
 }
 
-func (w *wire) refusalOf(status int) error {
-	name := w.client.Name
+func (t *transport) statusError(status int) error {
+	name := t.client.Name
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return op.Errorf(op.UpstreamDenied, "%s refused this server's credential", name).
@@ -78,24 +78,24 @@ func (w *wire) refusalOf(status int) error {
 	return nil
 }
 
-func (w *wire) fail(err error) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.failed = err
+func (t *transport) fail(err error) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.failed = err
 	return err
 }
 
-func (w *wire) failure() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.failed
+func (t *transport) failure() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.failed
 }
 
 // redact removes the secret from what a server echoed.
-func (w *wire) redact(text string) string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, secret := range w.secrets {
+func (t *transport) redact(text string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, secret := range t.secrets {
 		text = strings.ReplaceAll(text, secret, "[secret]")
 	}
 	return text
@@ -103,13 +103,13 @@ func (w *wire) redact(text string) string {
 
 type boundedBody struct {
 	io.ReadCloser
-	wire *wire
+	transport *transport
 }
 
 func (b boundedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		err = b.wire.fail(op.Errorf(op.TooLarge, "the answer of %s is larger than %d MB", b.wire.client.Name, largestAnswer>>20))
+		err = b.transport.fail(op.Errorf(op.TooLarge, "the answer of %s is larger than %d MB", b.transport.client.Name, maxResponseBytes>>20))
 	}
 	return n, err
 }

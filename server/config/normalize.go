@@ -16,9 +16,9 @@ import (
 	"yclens/internal/op"
 )
 
-// conform checks the node at a dotted path against the type that it will fill, so that a mistake is named by its key.
-// It rewrites what the decoder would refuse or misread though its meaning is plain, such as "1500" or 030.
-func conform(node *yaml.Node, into reflect.Type, path string) error {
+// normalize checks the node at a dotted path against the type that it will fill, so that an error can name the key.
+// It also rewrites unambiguous values that the decoder would refuse or misread, such as "1500" or 030.
+func normalize(node *yaml.Node, into reflect.Type, path string) error {
 	if node.Kind == yaml.AliasNode {
 		*node = *node.Alias
 	}
@@ -35,9 +35,9 @@ func conform(node *yaml.Node, into reflect.Type, path string) error {
 		} else if node.Kind != yaml.MappingNode {
 			return wrong(`indented lines of "key: value"`)
 		}
-		return conformMapping(node, into, path)
+		return normalizeMapping(node, into, path)
 	case kind == reflect.Slice:
-		return conformList(node, into.Elem(), path)
+		return normalizeList(node, into.Elem(), path)
 	case node.Kind != yaml.ScalarNode:
 		return wrong("a single value")
 	case into == reflect.TypeFor[time.Duration]():
@@ -67,34 +67,34 @@ func conform(node *yaml.Node, into reflect.Type, path string) error {
 	return nil
 }
 
-// conformList takes a lone value for a list of one.
-func conformList(node *yaml.Node, entry reflect.Type, path string) error {
+// normalizeList treats a single value as a list of one.
+func normalizeList(node *yaml.Node, entry reflect.Type, path string) error {
 	if node.Kind != yaml.SequenceNode {
 		lone := *node
 		*node = yaml.Node{Kind: yaml.SequenceNode, Line: lone.Line, Content: []*yaml.Node{&lone}}
 	}
 	for _, child := range node.Content {
-		if err := conform(child, entry, path); err != nil {
+		if err := normalize(child, entry, path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func conformMapping(node *yaml.Node, into reflect.Type, path string) (err error) {
+func normalizeMapping(node *yaml.Node, into reflect.Type, path string) (err error) {
 	for i := 0; i < len(node.Content) && err == nil; i += 2 {
 		key, value := node.Content[i], node.Content[i+1]
-		switch inner := typeUnder(into, key.Value); {
+		switch inner := valueType(into, key.Value); {
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
-			err = conformList(value, into, path)
+			err = normalizeList(value, into, path)
 		case key.ShortTag() == "!!merge":
-			err = conform(value, into, path)
+			err = normalize(value, into, path)
 		case inner == nil:
 			err = unknownKey(key, into, path)
-		case widensIfBlank.MatchString(path+"."+key.Value) && isBlank(value):
+		case restrictingKey.MatchString(path+"."+key.Value) && isBlank(value):
 			err = fmt.Errorf("line %d: %s is blank or has a blank entry; fill it in, or remove the key", key.Line, key.Value)
 		default:
-			err = conform(value, inner, path+"."+key.Value)
+			err = normalize(value, inner, path+"."+key.Value)
 		}
 	}
 	return err
@@ -105,15 +105,15 @@ func unknownKey(key *yaml.Node, parent reflect.Type, path string) error {
 		cmp.Or(strings.TrimPrefix(path, "."), "the file"), op.Candidates(key.Value, slices.Collect(maps.Keys(keysOf(parent)))))
 }
 
-// widensIfBlank matches the limits that would read as "no limit" once their last entry is commented out.
-var widensIfBlank = regexp.MustCompile(`\.(folders|published|identity\.roles|approves_for)$`)
+// restrictingKey matches the keys that restrict access. Left blank, as when the last entry is commented out, they would allow everything.
+var restrictingKey = regexp.MustCompile(`\.(folders|published|identity\.roles|approves_for)$`)
 
 func isBlank(node *yaml.Node) bool {
 	return node.ShortTag() == "!!null" || node.Kind == yaml.ScalarNode && node.Value == "" || slices.ContainsFunc(node.Content, isBlank)
 }
 
-// typeUnder returns the type of a map's or a struct's value for a key, or nil if there is no such key.
-func typeUnder(parent reflect.Type, key string) reflect.Type {
+// valueType returns the type of a map's or a struct's value for a key, or nil if there is no such key.
+func valueType(parent reflect.Type, key string) reflect.Type {
 	if parent.Kind() == reflect.Map {
 		return parent.Elem()
 	}
