@@ -16,8 +16,8 @@ import (
 )
 
 func operation(name string, risk op.Risk) *op.Operation {
-	return op.Define(op.Def[struct{}]{
-		Name: name, Risk: risk, Service: &op.Service{Name: op.ServiceOf(name)},
+	return op.Define(&op.Service{Name: op.ServiceOf(name)}, op.Def[struct{}]{
+		Name: name, Risk: risk,
 		Run: func(context.Context, *op.Call, struct{}) (*op.Reply, error) { return &op.Reply{}, nil },
 	})
 }
