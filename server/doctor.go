@@ -47,13 +47,8 @@ func ConfigFailure(err error) Finding {
 	return Finding{"config", StatusFail, explain(err), "Correct this and run doctor again; nothing else was checked. docs/configuration.md lists every key."}
 }
 
-// Diagnose checks everything that the settings name, and reports each finding as soon as it is known.
-func (s *Server) Diagnose(ctx context.Context, found func(Finding)) {
-	report := func(findings []Finding) {
-		for _, finding := range findings {
-			found(finding)
-		}
-	}
+// Diagnose checks everything that the settings name, and reports the findings of each check as soon as it ends.
+func (s *Server) Diagnose(ctx context.Context, report func([]Finding)) {
 	report(checkConfig(s.Settings.configPath))
 	report(checkTLS(s.Settings.Server))
 	report(checkClickHouse(ctx, s.Stores, s.Settings.Billing.Source != ""))

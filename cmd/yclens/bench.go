@@ -3,29 +3,28 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"yclens/bench"
+	"yclens/bench/billing"
+	"yclens/bench/docs"
+	"yclens/bench/forecast"
+	"yclens/bench/replies"
 )
 
 func benchCommand(flags *globalFlags) *cobra.Command {
 	cmd := group("bench", "Measure tokens, accuracy and speed, each beside a plain alternative")
 	cmd.PersistentFlags().String("html", "", "also write the report, with charts, to this `file`")
-	for _, command := range []func(*globalFlags) *cobra.Command{
-		benchSearchCommand,
-		benchCompareCommand,
-		benchAdviseCommand,
-		benchImportCommand,
-		benchDocsCommand,
-		benchQueriesCommand,
-		benchForecastCommand,
-		benchGatewayCommand, benchBareCommand, benchOpsCommand, benchSoakCommand,
-		benchRepliesCommand,
-	} {
-		cmd.AddCommand(command(flags))
-	}
+	cmd.AddCommand(
+		benchSearchCommand(flags), benchCompareCommand(flags), benchAdviseCommand(flags),
+		billingBenchmark(flags, "import", "Time an import beside ClickHouse's own CSV insert, with memory", billing.Import),
+		billingBenchmark(flags, "queries", "Time the cost operations, uncached, beside a plain GROUP BY", billing.Queries),
+		benchDocsCommand(flags), benchForecastCommand(flags), benchRepliesCommand(flags),
+		benchGatewayCommand(flags), benchBareCommand(), benchOpsCommand(flags), benchSoakCommand(flags),
+	)
 	return cmd
 }
 
@@ -55,4 +54,59 @@ func (f *globalFlags) withReport(measure func(ctx context.Context, args []string
 		}
 		return failure
 	}
+}
+
+func benchDocsCommand(flags *globalFlags) *cobra.Command {
+	return &cobra.Command{
+		Use:   "docs DIR QUESTIONS…",
+		Short: "Measure documentation search beside plain Bleve",
+		Long: "Index the documentation tree in DIR both ways, in a temporary folder, and ask the questions.\n" +
+			`A questions file has one a line: {"query": "resize a disk", "expect": ["compute/operations/disk-control/update"]}`,
+		Args: cobra.MinimumNArgs(2),
+		RunE: flags.withReport(func(ctx context.Context, args []string) (bench.Report, error) {
+			questions, err := docs.ReadQuestions(args[1:]...)
+			if err != nil {
+				return bench.Report{}, err
+			}
+			return docs.Run(ctx, args[0], questions, os.Stderr)
+		}),
+	}
+}
+
+func benchForecastCommand(flags *globalFlags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "forecast",
+		Short: "Month-end error beside the run rate's, and anomaly precision and recall, on synthetic series",
+		Args:  cobra.NoArgs,
+	}
+	seed := cmd.Flags().Uint64("seed", 1, "the `number` that the series are made from")
+	estates := cmd.Flags().Int("estates", 300, "how many estates to make")
+	cmd.RunE = flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) {
+		if *estates < 1 {
+			return bench.Report{}, errors.New("--estates must be at least 1")
+		}
+		return forecast.Run(ctx, *seed, *estates)
+	})
+	return cmd
+}
+
+func benchRepliesCommand(flags *globalFlags) *cobra.Command {
+	return &cobra.Command{
+		Use:   "replies",
+		Short: "Tokens of each list reply beside the API's JSON for the same resources",
+		Args:  cobra.NoArgs,
+		RunE:  flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) { return replies.Run(ctx) }),
+	}
+}
+
+func billingBenchmark(flags *globalFlags, name, short string, run func(context.Context, billing.Options) (bench.Report, error)) *cobra.Command {
+	options := billing.Options{Repeats: 9, Log: os.Stderr}
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		Long: short + ".\nIt works in a temporary folder with engines of its own, and needs about 500 MB there for each million rows.",
+		RunE: flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) { return run(ctx, options) }),
+	}
+	cmd.Flags().IntVar(&options.Rows, "rows", 10_000_000, "billing rows, spread over a year")
+	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed of the generated export")
+	return cmd
 }

@@ -28,7 +28,7 @@ func benchGatewayCommand(flags *globalFlags) *cobra.Command {
 	return cmd
 }
 
-func benchBareCommand(*globalFlags) *cobra.Command {
+func benchBareCommand() *cobra.Command {
 	return &cobra.Command{Use: serving.BareCommand, Hidden: true, RunE: func(*cobra.Command, []string) error { return serving.ServeBare() }}
 }
 

@@ -28,10 +28,9 @@ func doctorCommand(flags *globalFlags) *cobra.Command {
 				return errLocalOnly
 			}
 			var result doctorReport
-			found := func(f server.Finding) {
-				result.Findings = append(result.Findings, f)
-				if !flags.json {
-					printFinding(f)
+			found := func(findings []server.Finding) {
+				if result.Findings = append(result.Findings, findings...); !flags.json {
+					printFindings(findings)
 				}
 			}
 			settings, err := server.ReadSettings(flags.Flags)
@@ -39,7 +38,7 @@ func doctorCommand(flags *globalFlags) *cobra.Command {
 				err = openServer(settings, func(s *server.Server) error { s.Diagnose(cmd.Context(), found); return nil })
 			}
 			if err != nil {
-				found(server.ConfigFailure(err))
+				found([]server.Finding{server.ConfigFailure(err)})
 			}
 			result.OK = !slices.ContainsFunc(result.Findings, func(f server.Finding) bool { return f.Status == server.StatusFail })
 			if flags.json {
@@ -55,14 +54,16 @@ func doctorCommand(flags *globalFlags) *cobra.Command {
 	}
 }
 
-func printFinding(f server.Finding) {
+func printFindings(findings []server.Finding) {
 	const format = "%-4s  %-14s  %s\n"
-	status := string(f.Status)
-	if f.Status == server.StatusFail {
-		status = strings.ToUpper(status)
-	}
-	fmt.Printf(format, status, f.Check, op.Printable(f.Detail))
-	if f.Fix != "" {
-		fmt.Printf(format, "", "", "→ "+op.Printable(f.Fix))
+	for _, f := range findings {
+		status := string(f.Status)
+		if f.Status == server.StatusFail {
+			status = strings.ToUpper(status)
+		}
+		fmt.Printf(format, status, f.Check, op.Printable(f.Detail))
+		if f.Fix != "" {
+			fmt.Printf(format, "", "", "→ "+op.Printable(f.Fix))
+		}
 	}
 }

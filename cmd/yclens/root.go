@@ -40,26 +40,11 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 	set.BoolVar(&flags.json, "json", false, "print JSON")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return readEnvironment(set) }
 
-	for _, command := range []func(*globalFlags) *cobra.Command{
-		demoCommand,
-		initCommand,
-		doctorCommand,
-		serveCommand,
-		mcpCommand,
-		callCommand,
-		toolsCommand,
-		billingCommand,
-		docsCommand,
-		confirmCommand,
-		policyCommand,
-		tokenCommand,
-		cacheCommand,
-		connectedCommand,
-		auditCommand,
-		benchCommand,
-	} {
-		root.AddCommand(command(flags))
-	}
+	root.AddCommand(
+		demoCommand(flags), initCommand(flags), doctorCommand(flags), serveCommand(flags), mcpCommand(flags),
+		callCommand(flags), toolsCommand(flags), billingCommand(flags), docsCommand(flags), benchCommand(flags),
+		confirmCommand(flags), policyCommand(flags), tokenCommand(flags), cacheCommand(flags), connectedCommand(flags), auditCommand(flags),
+	)
 	addUsageToArgumentErrors(root)
 	return root
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -111,6 +113,39 @@ func resolvePaths(value reflect.Value, dir string) {
 			} else if field.IsExported() {
 				resolvePaths(setting, dir)
 			}
+		}
+	}
+}
+
+const watchInterval = 400 * time.Millisecond
+
+// Watch calls changed whenever the file at path differs from content,
+// until ctx ends. It polls, which also follows the symlink swaps of Kubernetes.
+func Watch(ctx context.Context, path string, content []byte, changed func(Config, error)) {
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	previous := content
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		current, err := os.ReadFile(path)
+		// A half-written file could allow more than the whole one, so wait until two reads are equal.
+		settled := bytes.Equal(current, previous)
+		previous = current
+		if !settled || bytes.Equal(current, content) {
+			continue
+		}
+		content = current
+		switch {
+		case err != nil:
+			changed(Config{}, err)
+		case len(bytes.TrimSpace(current)) == 0:
+			changed(Config{}, errors.New(path+" is empty"))
+		default:
+			changed(Parse(current, path))
 		}
 	}
 }
