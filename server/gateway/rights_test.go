@@ -12,8 +12,8 @@ import (
 
 // add offers one more operation of the cost service.
 func add(g *gatewaytest.Gateway, def op.Def[struct{}]) {
-	def.Risk, def.Service = op.RiskRead, &op.Service{Name: "cost"}
-	g.SetOperations(append(g.Operations(), op.Define(def)))
+	def.Risk = op.RiskRead
+	g.SetOperations(append(g.Operations(), op.Define(&op.Service{Name: "cost"}, def)))
 }
 
 func TestAnOperationGetsItsCallersFoldersRightsAndBudget(t *testing.T) {
