@@ -25,6 +25,8 @@ type File struct {
 	Open    func(context.Context) (Content, error) // may be called again, after an outage
 	Changed func(context.Context) bool             // whether it differs from when it was listed; may be nil
 	Archive string                                 // the name of the zip that holds it, if any
+
+	err error // why it could not be prepared
 }
 
 // Content is the bytes of a file. CSV is read in order, and Parquet and zip by offset.
@@ -46,6 +48,7 @@ func (f File) orChanged(ctx context.Context, err error) error {
 
 // unreadable returns the file with an Open that fails, so that it is reported as any other bad file is.
 func (f File) unreadable(err error) File {
+	f.err = err
 	f.Open = func(context.Context) (Content, error) { return nil, err }
 	return f
 }

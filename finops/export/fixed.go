@@ -45,7 +45,7 @@ var powersOfTen = func() (powers [Scale + 1]uint64) {
 	return powers
 }()
 
-// parsePlain reads -123.456 with the given decimal mark, without allocating. It takes no other spelling.
+// parsePlain reads -123.456 with the given decimal mark, without allocating, and rounds it to Scale places. It takes no other spelling.
 func parsePlain(s string, mark byte) (f Fixed, ok bool) {
 	negative := s != "" && s[0] == '-'
 	if negative {
@@ -58,8 +58,13 @@ func parsePlain(s string, mark byte) (f Fixed, ok bool) {
 	f.High, f.Low = bits.Mul64(whole, powersOfTen[Scale])
 	if rest := s[wholeDigits:]; rest != "" {
 		fraction, places := leadingDigits(rest[1:])
-		if rest[0] != mark || places != len(rest)-1 || places > Scale {
+		if rest[0] != mark || places != len(rest)-1 {
 			return f, false
+		}
+		if places > Scale {
+			if fraction, places = leadingDigits(rest[1 : 1+Scale]); rest[1+Scale] >= '5' {
+				fraction++
+			}
 		}
 		f = f.Add(Fixed{Low: fraction * powersOfTen[Scale-places]})
 	}

@@ -1,4 +1,4 @@
-// Package export reads billing exports: Yandex Cloud's CSV at both detail levels, and FOCUS 1.x CSV.
+// Package export reads billing exports: Yandex Cloud's at both detail levels and FOCUS 1.x, as CSV or Parquet, zipped or not.
 package export
 
 import (
@@ -79,7 +79,7 @@ const (
 	Measures // how many there are
 )
 
-// Row is one charge. Its strings share memory with the whole line, so clone those that are kept.
+// Row is one charge. Its strings share memory with a block of the file, so clone those that are kept.
 type Row struct {
 	Day           period.Day
 	BillingPeriod period.Day // FOCUS only: its first day
@@ -136,16 +136,19 @@ var ErrNotExport = errors.New("not a billing export")
 
 // Error is a fault at a place in a file.
 type Error struct {
-	Line   int
-	Column string // empty if the whole line is at fault
+	Place  string // a line of a CSV file or a row of a Parquet file, such as "line 7"
+	Column string // empty if the whole row is at fault
 	Cause  error
 }
 
 func (e *Error) Error() string {
 	if e.Column == "" {
-		return fmt.Sprintf("line %d: %v", e.Line, e.Cause)
+		return fmt.Sprintf("%s: %v", e.Place, e.Cause)
 	}
-	return fmt.Sprintf("line %d, column %s: %v", e.Line, e.Column, e.Cause)
+	return fmt.Sprintf("%s, column %s: %v", e.Place, e.Column, e.Cause)
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
+
+// quote shows a file's text in a message: short, and with no control characters.
+func quote(s string) string { return fmt.Sprintf("%.60q", s) }

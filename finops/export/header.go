@@ -13,6 +13,8 @@ type columns struct {
 	number                              [Measures]string
 	fallbacks                           []fallback[string]
 	day, end, billingPeriod, exportedAt string
+	otherTags                           string   // stands in for an absent column of tags
+	otherDatasets                       []string // columns that mark a table which is delivered with the charges, but holds none
 	required                            []string
 }
 
@@ -55,17 +57,23 @@ var focusColumns = columns{
 		ListCost: "ListCost", ContractedCost: "ContractedCost", CommitmentQuantity: "CommitmentDiscountQuantity",
 	},
 	// ProviderName was Provider before 1.0, as Oracle still has it, and is ServiceProviderName from 1.3.
-	fallbacks: []fallback[string]{{CloudName, "ServiceProviderName"}, {CloudName, "Provider"}},
-	day:       "ChargePeriodStart", billingPeriod: "BillingPeriodStart", end: "ChargePeriodEnd",
+	fallbacks:     []fallback[string]{{CloudName, "ServiceProviderName"}, {CloudName, "Provider"}},
+	otherTags:     "x_Labels", // Google Cloud has no Tags
+	otherDatasets: []string{"InvoiceDetailId", "BillingPeriodStatus", "ContractCommitmentId"},
+	day:           "ChargePeriodStart", billingPeriod: "BillingPeriodStart", end: "ChargePeriodEnd",
 	required: []string{"BillingAccountId", "ChargePeriodStart", "BillingPeriodStart", "BillingCurrency", "BilledCost"},
 }
 
 func (c *columns) all() []string {
-	names := slices.Concat(c.text[:], c.number[:], []string{c.day, c.billingPeriod, c.exportedAt, c.end})
+	names := slices.Concat(c.text[:], c.number[:], []string{c.day, c.billingPeriod, c.exportedAt, c.end, c.otherTags})
 	for _, f := range c.fallbacks {
 		names = append(names, f.column)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+func (c *columns) marksOtherDataset(column string) bool {
+	return slices.ContainsFunc(c.otherDatasets, func(name string) bool { return columnKey(name) == columnKey(column) })
 }
 
 var withoutWordBreaks = strings.NewReplacer("_", "", " ", "", "-", "", "\ufeff", "")
@@ -140,11 +148,17 @@ func newLayout(c *columns, header []string) (*layout, error) {
 
 	known[""] = absent
 	find := func(name string) int { return known[columnKey(name)] }
+	if find(c.day) == absent && slices.ContainsFunc(header, c.marksOtherDataset) {
+		return nil, fmt.Errorf("%w: it is a FOCUS dataset of invoices, billing periods or contracts", ErrNotExport)
+	}
 	if missing := slices.DeleteFunc(slices.Clone(c.required), func(name string) bool { return find(name) != absent }); len(missing) > 0 {
 		return nil, fmt.Errorf("the header lacks a required column: %s", strings.Join(missing, ", "))
 	}
 	for field, name := range c.text {
 		l.text[field] = find(name)
+	}
+	if l.text[LabelSet] == absent {
+		l.text[LabelSet] = find(c.otherTags)
 	}
 	for measure, name := range c.number {
 		l.number[measure] = find(name)
@@ -157,6 +171,18 @@ func newLayout(c *columns, header []string) (*layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// usedColumns returns the positions of the columns that are read.
+func (l *layout) usedColumns() []int {
+	used := slices.Concat(l.text[:], l.number[:], []int{l.day, l.end, l.billingPeriod, l.exportedAt})
+	for _, f := range l.fallbacks {
+		used = append(used, f.column)
+	}
+	for _, label := range l.labelColumns {
+		used = append(used, label.index)
+	}
+	return slices.DeleteFunc(used, func(column int) bool { return column == absent })
 }
 
 func (l *layout) columnName(column int) string {

@@ -103,7 +103,7 @@ type manifests struct {
 	listed  map[string]listedFile // by file
 	series  map[string]string     // by chunk stem
 	wants   map[string]bool       // the files of wanted manifests
-	failed  map[string]error      // by data folder
+	failed  map[string]error      // by manifest, and by its data folder
 }
 
 type listedFile struct {
@@ -136,6 +136,7 @@ func readManifests(ctx context.Context, listing, exports []File, isWanted map[st
 		}
 		m, err := readManifest(ctx, file)
 		if err != nil {
+			ms.failed[file.Name] = err
 			ms.failed[folders[0]] = fmt.Errorf("read its manifest %s: %w", file.Name, err)
 		}
 		ms.add(m, file, isWanted[file.Name])

@@ -28,5 +28,8 @@ func (r *Reader) Notes() []string {
 			notes = append(notes, fmt.Sprintf("%s loaded without %s, which could not be read; the first is at %v", rows, r.columnName(column), n.first))
 		}
 	}
+	if note := r.table.endNote(); note != "" {
+		notes = append(notes, note)
+	}
 	return notes
 }

@@ -11,6 +11,7 @@ import (
 
 // numbers reads the numbers of one file, and learns from them which decimal mark it uses.
 type numbers struct {
+	usual     byte // the decimal mark of the locales that save files with this one's separator
 	mark      byte // '.' or ','; an assumption until confirmed
 	confirmed bool
 	grouped   bool   // the other mark is known to separate thousands
@@ -26,6 +27,19 @@ var (
 	thousands      = regexp.MustCompile(`^[1-9][0-9]{0,2}([., ][0-9]{3})+$`)
 	typographical  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ", "−", "-")
 )
+
+func newNumbers(separator byte, option string) numbers {
+	if mark, ok := decimalMarks[option]; ok {
+		return numbers{mark: mark, confirmed: true, grouped: true}
+	}
+	if separator == ';' {
+		return numbers{usual: ',', mark: ','}
+	}
+	return numbers{usual: '.', mark: '.'}
+}
+
+// undecided reports whether numbers were read with an unusual decimal mark that none has confirmed.
+func (n *numbers) undecided() bool { return !n.confirmed && n.mark != n.usual }
 
 func errAmbiguousMark(value string) error {
 	return fmt.Errorf("is ambiguous: the mark in %s could be decimal or separate thousands; pass --decimal point or --decimal comma", value)
@@ -118,14 +132,6 @@ func (n *numbers) learn(mark byte) error {
 	}
 	n.mark, n.confirmed, n.ambiguous = mark, true, ""
 	return nil
-}
-
-// usualMark is the decimal mark of the locales that save files with this separator.
-func usualMark(separator rune) byte {
-	if separator == ';' {
-		return ','
-	}
-	return '.'
 }
 
 func otherMark(mark byte) byte {

@@ -37,6 +37,8 @@ func withRuns(ctx context.Context, files []File, wanted func(File) bool) []File 
 		}
 		if file.mayBeExport() {
 			file = manifests.apply(file)
+		} else if err := manifests.failed[file.Name]; err != nil {
+			file = file.unreadable(err) // or it would be skipped, and not tried again
 		}
 		result = append(result, file)
 	}

@@ -11,7 +11,7 @@ import (
 // Reader streams the rows of one export.
 type Reader struct {
 	*layout
-	table   *table
+	table   table
 	content Content
 	outcome func(error) error // turns the error that ends the reading into ErrChanged, if the file has changed
 
@@ -32,7 +32,7 @@ func Open(ctx context.Context, file File, options Options, progress func(bytes i
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	if file.Found && !HasExportName(file.Name) {
+	if file.err == nil && file.Found && !HasExportName(file.Name) {
 		return nil, fmt.Errorf("%w: its name does not end in %s", ErrNotExport, strings.Join(exportExtensions, ", "))
 	}
 	if progress == nil {
@@ -42,17 +42,13 @@ func Open(ctx context.Context, file File, options Options, progress func(bytes i
 	if err != nil {
 		return nil, file.orChanged(ctx, err)
 	}
-	t, err := openTable(countingReader{content, progress}, options)
-	if err != nil {
-		_ = content.Close() // it was only read
-		return nil, file.orChanged(ctx, err)
-	}
 	r := &Reader{
-		layout: t.layout, table: t, content: content, outcome: func(err error) error { return file.orChanged(ctx, err) },
-		numbers: numbers{mark: usualMark(t.csv.Comma)}, dates: dates{order: options.DateOrder}, notes: map[int]*note{},
+		content: content, outcome: func(err error) error { return file.orChanged(ctx, err) },
+		dates: dates{order: options.DateOrder}, notes: map[int]*note{},
 	}
-	if mark, ok := decimalMarks[options.Decimal]; ok {
-		r.numbers = numbers{mark: mark, confirmed: true, grouped: true}
+	if err := r.openTable(file, options, progress); err != nil {
+		_ = content.Close() // it was only read
+		return nil, r.outcome(err)
 	}
 	return r, nil
 }
@@ -75,23 +71,11 @@ func (r *Reader) Read(row *Row) (err error) {
 	switch {
 	case err == nil:
 		err = r.readRow(row)
-	case errors.Is(err, io.EOF) && !r.numbers.confirmed && r.numbers.mark != usualMark(r.table.csv.Comma):
+	case errors.Is(err, io.EOF) && r.numbers.undecided():
 		err = r.markErr
 	}
 	if err != nil {
 		return r.outcome(err)
 	}
 	return nil
-}
-
-// countingReader reports the bytes read through it.
-type countingReader struct {
-	io.Reader
-	report func(bytes int)
-}
-
-func (c countingReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.report(n)
-	return n, err
 }

@@ -36,12 +36,16 @@ type stream struct {
 }
 
 func streamed(r io.Reader) File {
-	return File{Name: "a.csv", Open: func(context.Context) (Content, error) { return stream{ReadCloser: io.NopCloser(r)}, nil }}
+	return File{Name: "a.csv", Open: func(context.Context) (Content, error) { return stream{io.NopCloser(r), strings.NewReader("")}, nil }}
 }
 
 func readAll(file io.Reader, options Options) ([]Row, error) {
-	reader, err := Open(context.Background(), streamed(file), options, nil)
-	var rows []Row
+	rows, _, err := readFile(streamed(file), options)
+	return rows, err
+}
+
+func readFile(file File, options Options) (rows []Row, notes []string, err error) {
+	reader, err := Open(context.Background(), file, options, nil)
 	for err == nil {
 		var row Row
 		if err = reader.Read(&row); err == nil {
@@ -49,9 +53,9 @@ func readAll(file io.Reader, options Options) ([]Row, error) {
 		}
 	}
 	if err == io.EOF { //nolint:errorlint // only the bare value is a clean end
-		return rows, nil
+		return rows, reader.Notes(), reader.Close()
 	}
-	return nil, err
+	return nil, nil, err
 }
 
 func spell(rows []Row) (text string) {
@@ -84,22 +88,23 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		file    string
 		options Options
 	}{
-		"clean":             {file: clean},
-		"Russian Excel":     {file: changed("Lake,", "Lake,", ",", ";", "1234.5", "1\u00a0234,50", "-0.25", "-0,25", "0.000012", "1,2E-05", "2026-09-14", "14.09.2026", "2026-09-03", "03.09.2026", "2026-09-15T01:02:00Z", "15.09.2026 1:02")},
-		"American Excel":    {file: changed("1234.5", `"1,234.50"`, "-0.25", "(0.25)", "2026-09-14", "9/14/2026", "2026-09-03", "9/3/26", "2026-09-15T01:02:00Z", "9/15/2026 1:02:00 AM")},
-		"tabs":              {file: changed("Lake,", "Lake,", ",", "\t")},
-		"spaces":            {file: changed("Lake,", "Lake,", ",", ", ", "RUB", "rub ")},
-		"BOM and CRLF":      {file: "\ufeff" + changed("\n", "\r\n")},
-		"CR":                {file: changed("\n", "\r")},
-		"UTF-16":            {file: encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))},
-		"windows-1251":      {encoded(charmap.Windows1251), Options{Encoding: "windows-1251"}},
-		"header case":       {file: strings.ToUpper(strings.Replace(head, "billing_account_id", "Billing Account ID", 1)) + "\n" + body},
-		"title":             {file: "sep=,\nReport \"September\n\n,,\n" + clean},
-		"empty rows":        {file: changed("\n", "\n\n,,,\n  \n")},
-		"joined files":      {file: head + "\n" + first + "\n\ufeff" + head + "\n" + second},
-		"gzip":              {file: gzipped(clean)},
-		"Moscow's midnight": {file: changed("2026-09-14", "2026-09-13T21:00:00Z", "2026-09-15T01:02:00Z", "2026-09-15 04:02:00+03")},
-		"stated date order": {changed("2026-09-14", "14 Sep 2026", "2026-09-03", "03/09/2026"), Options{DateOrder: DayFirst}},
+		"clean":              {file: clean},
+		"Russian Excel":      {file: changed("Lake,", "Lake,", ",", ";", "1234.5", "1\u00a0234,50", "-0.25", "-0,25", "0.000012", "1,2E-05", "2026-09-14", "14.09.2026", "2026-09-03", "03.09.2026", "2026-09-15T01:02:00Z", "15.09.2026 1:02")},
+		"American Excel":     {file: changed("1234.5", `"1,234.50"`, "-0.25", "(0.25)", "2026-09-14", "9/14/2026", "2026-09-03", "9/3/26", "2026-09-15T01:02:00Z", "9/15/2026 1:02:00 AM")},
+		"tabs":               {file: changed("Lake,", "Lake,", ",", "\t")},
+		"spaces":             {file: changed("Lake,", "Lake,", ",", ", ", "RUB", "rub ")},
+		"BOM and CRLF":       {file: "\ufeff" + changed("\n", "\r\n")},
+		"CR":                 {file: changed("\n", "\r")},
+		"UTF-16":             {file: encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))},
+		"windows-1251":       {encoded(charmap.Windows1251), Options{Encoding: "windows-1251"}},
+		"header case":        {file: strings.ToUpper(strings.Replace(head, "billing_account_id", "Billing Account ID", 1)) + "\n" + body},
+		"title":              {file: "sep=,\nReport \"September\n\n,,\n" + clean},
+		"empty rows":         {file: changed("\n", "\n\n,,,\n  \n")},
+		"joined files":       {file: head + "\n" + first + "\n\ufeff" + head + "\n" + second},
+		"no last line break": {file: strings.TrimSuffix(clean, "\n")},
+		"gzip":               {file: gzipped(clean)},
+		"Moscow's midnight":  {file: changed("2026-09-14", "2026-09-13T21:00:00Z", "2026-09-15T01:02:00Z", "2026-09-15 04:02:00+03")},
+		"stated date order":  {changed("2026-09-14", "14 Sep 2026", "2026-09-03", "03/09/2026"), Options{DateOrder: DayFirst}},
 	} {
 		rows, err := readAll(strings.NewReader(c.file), c.options)
 		if diff := cmp.Diff(cleanRows, spell(rows)); err != nil || diff != "" {
@@ -126,7 +131,12 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 		{changed(",credit,", ",rebate,"), "lacks a required column: credit"},
 		{changed("sku_name", "Cost"), `"cost" twice`},
 		{changed("Support", `"Support`), "line 3, column sku_name"},
-		{clean[:len(clean)-30], "line 3: the header has"},
+		{clean[:len(clean)-30], "line 3: the header has 10 fields, but the row has 7: the file is cut short"},
+		{clean[:len(clean)-12], "line 3, column exported_at: the file is cut short"},
+		{clean[:len(clean)-21], "line 3, column exported_at: the file is cut short"},
+		{changed("Support", `"Sup"port`), "line 3, column sku_name: there is text after a closing quote"},
+		{changed("Ice Lake", "Ice\nLake", "0.000012", "x"), "line 4, column cost"},
+		{"PK\x03\x04\x14\x00\xff", "save a workbook as CSV"},
 		{gzipped(clean)[:len(gzipped(clean))-4], "unexpected EOF"},
 		{encoded(charmap.Windows1251), "line 2, column folder_name: the text is not UTF-8; name its encoding, as in --encoding windows-1251"},
 		{encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)), "--encoding"},
@@ -207,12 +217,12 @@ func TestFixedSumsEqualArbitraryPrecision(t *testing.T) {
 			want decimal.Decimal
 		)
 		n := numbers{mark: '.', confirmed: true}
-		for _, text := range rapid.SliceOf(rapid.StringMatching(`-?[0-9]{1,15}(\.[0-9]{1,18})?|-?[0-9]\.[0-9]{1,9}E-?[0-9]`)).Draw(t, "amounts") {
+		for _, text := range rapid.SliceOf(rapid.StringMatching(`-?[0-9]{1,15}(\.[0-9]{1,24})?|-?[0-9]\.[0-9]{1,9}E-?[0-9]`)).Draw(t, "amounts") {
 			f, err := n.parse(text)
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, want = got.Add(f), want.Add(decimal.RequireFromString(text))
+			got, want = got.Add(f), want.Add(decimal.RequireFromString(text).Round(Scale))
 		}
 		if !got.Decimal().Equal(want) {
 			t.Fatalf("got %s, want %s", got.Decimal(), want)

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -169,11 +170,28 @@ func (r *Reader) readTexts(row *Row) error {
 			text[id] = text[name]
 		}
 	}
-	for _, field := range [...]Text{ChargeCategory, PricingCategory, CommitmentStatus} {
-		text[field] = strings.ToLower(text[field])
+	if r.format == FOCUS {
+		for _, field := range [...]Text{ChargeCategory, PricingCategory, CommitmentStatus} {
+			text[field] = category(text[field])
+		}
 	}
 	text[AccountID], text[FolderID] = withoutPointZero(text[AccountID]), withoutPointZero(text[FolderID])
 	return nil
+}
+
+// categories spares an allocation for the usual values, and renames those of the 1.0 preview, which Oracle writes.
+var categories = map[string]string{
+	"Usage": "usage", "Standard": "standard", "Committed": "committed", "Used": "used",
+	"on-demand": "standard", "ondemand": "standard", "commitment-based": "committed",
+}
+
+// category returns a value of ChargeCategory, PricingCategory or CommitmentDiscountStatus in lower case.
+func category(value string) string {
+	if known, ok := categories[value]; ok {
+		return known
+	}
+	value = strings.ToLower(value)
+	return cmp.Or(categories[value], value)
 }
 
 // withoutPointZero undoes what a data frame does to a numeric id: 1234.0 is the account 1234, and not a second one.

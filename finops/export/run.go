@@ -26,15 +26,17 @@ var (
 	numberInName = regexp.MustCompile(`(?:part_\d+_)?(\d+)`)
 	// A long number with only one leading zero is a date such as 01092026, or an account id.
 	chunkNumber = regexp.MustCompile(`^(?:0\d{2,4}|00\d{4,10})$`)
+	// A browser or a file manager adds this to the name of a second copy.
+	copyMark = regexp.MustCompile(`(?i)\(\d+\)| (copy|копия)[ ()\d]*`)
 )
 
 // runByName tells a file's run from its path alone.
 func runByName(name string) Run {
 	folder, extension := folderOf(name), exportExtension(name)
 	stem, isChunk := chunkStem(name)
-	// The extension is in the ID, so that a chunk and its unpacked copy are never added up.
+	// The extension and the mark of a copy are in the ID, so that a chunk is never added to its own copy, unpacked or not.
 	if series, at, ok := runFolder(folder); ok {
-		return Run{ID: folder + "/*" + extension, Certain: isChunk, Series: series, At: at}
+		return Run{ID: folder + "/*" + copyMark.FindString(path.Base(name)) + extension, Certain: isChunk, Series: series, At: at}
 	}
 	if isChunk {
 		return Run{ID: stem + extension, Series: stem}

@@ -42,7 +42,7 @@ func (c *objectContent) get(options minio.GetObjectOptions) (io.ReadCloser, erro
 	}
 	body, info, _, err := minio.Core{Client: c.bucket.client}.GetObject(c.ctx, c.bucket.name, c.listed.Key, options)
 	switch status := minio.ToErrorResponse(err).StatusCode; {
-	case status == http.StatusPreconditionFailed, status == http.StatusNotFound:
+	case status == http.StatusPreconditionFailed, status == http.StatusNotFound, status == http.StatusRequestedRangeNotSatisfiable:
 		return nil, export.ErrChanged
 	case err != nil:
 		return nil, err
