@@ -27,4 +27,4 @@ func Mismatches(text string, wants ...string) []string {
 	})
 }
 
-var factKey = regexp.MustCompile(`^\w+: `)
+var factKey = regexp.MustCompile(`^(estimated )?\w+: `)
