@@ -44,7 +44,4 @@ func TestStatistics(t *testing.T) {
 	if i := MeanInterval([]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 1}); i.Low != 0 || math.Abs(i.High-0.326) > 0.001 {
 		t.Errorf("interval near zero %v", i)
 	}
-	if n := Tokens("hello world"); n != 2 {
-		t.Errorf("%d tokens", n)
-	}
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"yclens/internal/o200k"
 )
 
 // Interval is a 95% confidence interval.
@@ -58,6 +56,3 @@ func Wilson(hits, total int) Interval {
 	centre, margin := p+k/2, z95*math.Sqrt(p*(1-p)/n+k/(4*n))
 	return Interval{max(0, 100*(centre-margin)/(1+k)), min(100, 100*(centre+margin)/(1+k))}
 }
-
-// Tokens counts the o200k tokens of text.
-func Tokens(text string) int { return o200k.Count(text) }

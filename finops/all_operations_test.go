@@ -13,11 +13,11 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"yclens/bench"
 	"yclens/cache"
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/clickhouse"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 	"yclens/internal/testenv"
 	"yclens/toolindex"
@@ -192,7 +192,7 @@ func TestSweeps(t *testing.T) {
 
 	t.Run("a typical reply is within 400 tokens", func(t *testing.T) {
 		for _, line := range typicalCalls {
-			if tokens := bench.Tokens(whole.in(t).as("dev", "hidden").mustCall(line).Text()); tokens > 400 {
+			if tokens := o200k.Count(whole.in(t).as("dev", "hidden").mustCall(line).Text()); tokens > 400 {
 				t.Errorf("%s: %d tokens", line, tokens)
 			}
 		}
@@ -238,7 +238,7 @@ func TestDefinitionsFitTheirBudget(t *testing.T) {
 		tools = append(tools, toolindex.Tool{Name: operation.Name, Description: operation.Description, Schema: operation.Schema})
 	}
 	definitions, err := json.Marshal(toolindex.Definitions(toolindex.MCP, tools, nil, false))
-	tokens := bench.Tokens(string(definitions))
+	tokens := o200k.Count(string(definitions))
 	if err != nil || tokens > 2000 {
 		t.Errorf("the definitions take %d tokens, %v", tokens, err)
 	}

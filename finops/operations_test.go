@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"yclens/bench"
 	"yclens/finops/period"
 	"yclens/finops/store"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 	"yclens/internal/testenv"
 )
@@ -26,7 +26,7 @@ func TestFOCUSSample(t *testing.T) {
 	const line = "cost_breakdown; period=2024-09; by=service; top=5"
 	f.want(line, "total: 20.52 USD", "!note", "Amazon Elastic Compute Cloud|16.04|78.2\nAzure Kubernetes Service|1.58|7.7\n"+
 		"Amazon Relational Database Service|0.75|3.7\nCOMPUTE|0.54|2.6\nAzure DB for MySQL|0.37|1.8\nother (28)|1.24|6.0")
-	if tokens := bench.Tokens(f.mustCall(line).Text()); tokens >= 200 {
+	if tokens := o200k.Count(f.mustCall(line).Text()); tokens >= 200 {
 		t.Errorf("the reply has %d tokens", tokens)
 	}
 	f.want("cost_allocation; period=2024-09; label=environment", "dev|18.20", "prod|2.04", "(none)|0.27", "rounding|0.01")

@@ -14,9 +14,9 @@ import (
 	_ "github.com/blevesearch/bleve/v2/analysis/lang/en" // the analyzer "en"
 	_ "github.com/blevesearch/bleve/v2/analysis/lang/ru" // the analyzer "ru"
 
-	"yclens/bench"
 	"yclens/docsearch"
 	"yclens/docsearch/yfm"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 )
 
@@ -55,7 +55,7 @@ func (p *docsSearch) search(ctx context.Context, q Question) ([]string, error) {
 	return reply.Tables[0].Column("page"), nil
 }
 
-func (p *docsSearch) lastTokens() (int, error) { return bench.Tokens(p.reply), nil }
+func (p *docsSearch) lastTokens() (int, error) { return o200k.Count(p.reply), nil }
 func (p *docsSearch) Close() error             { return p.library.Close() }
 
 // plainBleve is Bleve with its default ranking, over the unrendered files.
@@ -145,7 +145,7 @@ func (p *plainBleve) lastTokens() (sum int, _ error) {
 			if err != nil {
 				return 0, err
 			}
-			p.tokens[file] = bench.Tokens(string(text))
+			p.tokens[file] = o200k.Count(string(text))
 		}
 		sum += p.tokens[file]
 	}

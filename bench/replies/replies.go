@@ -18,6 +18,7 @@ import (
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
 	"yclens/infra"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
@@ -96,7 +97,7 @@ func list(ctx context.Context, operation *op.Operation, cache op.Cache) (resourc
 	if reply = call.Finish(operation.Name, reply); reply.Next != "" {
 		return "", 0, fmt.Errorf("the default page holds only part of the %s resources, so the two sides would differ", reply.Facts.Get("total"))
 	}
-	return reply.Facts.Get("total").String(), bench.Tokens(reply.Text()), nil
+	return reply.Facts.Get("total").String(), o200k.Count(reply.Text()), nil
 }
 
 // tokenCounter counts the tokens of the API's replies for one operation. It acts as the cache, to learn which
@@ -123,7 +124,7 @@ func (m *tokenCounter) Invoke(ctx context.Context, method string, request, reply
 		err = json.Compact(&compact, []byte(protojson.Format(message)))
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.tokens += bench.Tokens(compact.String())
+		m.tokens += o200k.Count(compact.String())
 	}
 	return err
 }

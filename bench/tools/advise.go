@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"yclens/bench"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 	"yclens/toolindex"
 )
@@ -105,7 +106,7 @@ func (a *Advice) tryExamples(index *toolindex.Index, t toolindex.Tool) float64 {
 			a.Lost = append(a.Lost, example)
 		}
 		if a.Share > 0 && i%(len(examples)/sampled+1) == 0 {
-			tokens = append(tokens, float64(bench.Tokens(result.Text())))
+			tokens = append(tokens, float64(o200k.Count(result.Text())))
 		}
 	}
 	if len(tokens) == 0 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"yclens/bench"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 	"yclens/server/client"
 	"yclens/toolindex"
@@ -109,7 +110,7 @@ func retrieve(index *toolindex.Index, starting []toolindex.Tool, size int, task 
 	started := time.Now()
 	result := index.Search(task.Query, 0, nil)
 	took := time.Since(started)
-	return trial{Right: slices.ContainsFunc(namesOf(result.Tools), task.wants), Tokens: size + bench.Tokens(result.Text()), ExtraCalls: 1, took: took}
+	return trial{Right: slices.ContainsFunc(namesOf(result.Tools), task.wants), Tokens: size + o200k.Count(result.Text()), ExtraCalls: 1, took: took}
 }
 
 func (c Comparison) report(trials [][]trial, sizes []int) bench.Report {

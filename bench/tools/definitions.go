@@ -11,6 +11,7 @@ import (
 	"net/url"
 
 	"yclens/bench"
+	"yclens/internal/o200k"
 	"yclens/server/client"
 	"yclens/toolindex"
 )
@@ -80,7 +81,7 @@ func definitionTokens(tools []toolindex.Tool) int {
 		}
 		list = append(list, d...)
 	}
-	return bench.Tokens(string(list) + "]")
+	return o200k.Count(string(list) + "]")
 }
 
 func namesOf(tools []toolindex.Tool) []string {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"yclens/bench"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 	"yclens/server/client"
 )
@@ -91,7 +91,7 @@ func (m Model) complete(ctx context.Context, request chat) (response, error) {
 	case err != nil:
 		return reply, errors.New("model endpoint: " + op.Printable(err.Error()))
 	case reply.inputTokens == 0:
-		reply.inputTokens = bench.Tokens(string(body))
+		reply.inputTokens = o200k.Count(string(body))
 	}
 	return reply, nil
 }
