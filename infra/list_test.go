@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/iam/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/resourcemanager/v1"
 	"google.golang.org/grpc/codes"
 
@@ -41,6 +42,8 @@ func TestFilters(t *testing.T) {
 		expect("storage_buckets", `{"label": "team=data"}`, "total: 1", "data-lake"),
 		expect("dns_records", `{"zone": "example.com", "type": "txt"}`, "total: 1", "withheld"),
 		expect("iam_keys", `{"unused_days": 90}`, "total: 2", "old-backup", "ci"),
+		expect("iam_keys", `{"older_than_days": 300}`, "total: 2", "old-backup|static", "terraform|authorized"),
+		expect("db_clusters", `{}`, "total: 8", "by_status: 6 running, 2 stopped", "by_health: 5 alive, 1 degraded"),
 		expect("iam_users", `{"groups": "sre"}`, "total: 2", "oncall@example.com"),
 		expect("org_quotas", `{"min_percent": 90}`, "total: 2"),
 		expect("security_certificates", `{"expires_in_days": 30}`, "total: 1", "in 9d"),
@@ -181,6 +184,23 @@ func TestScope(t *testing.T) {
 		expect("org_clouds", `{}`, "error: denied"), expect("org_quotas", `{}`, "error: denied"), expect("iam_users", `{}`, "error: denied"),
 	)
 	connect(t, company, Config{}).check(t, expect("compute_instances", `{}`, "error: unavailable", "cloud.folders"))
+}
+
+// A bucket's name is global, so by the time its details are read it can belong to someone else.
+func TestAnItemFromAnotherFolderIsDropped(t *testing.T) {
+	own, foreign := &Resource{Name: "own"}, &Resource{Name: "foreign", FolderID: "other"}
+	got := placed([]item{foreign, own}, &record{Resource: &Resource{FolderID: "mine"}})
+	if !slices.Equal(got, []item{own}) || own.FolderID != "mine" {
+		t.Errorf("kept %d items, and the folder of the first is %q", len(got), own.FolderID)
+	}
+}
+
+func TestTooManyParentsAreRefused(t *testing.T) {
+	company := newCompany()
+	for i := range maxParents + 1 {
+		company.Add(&iam.ServiceAccount{Id: fmt.Sprint("account-", i), FolderId: estate.ID("folder", "ml")})
+	}
+	fixtureOf(t, company).check(t, expect("iam_keys", `{}`, "error: too_large"), expect("iam_keys", `{"folder": "dev"}`, "total: 1"))
 }
 
 func TestALargeEstate(t *testing.T) {

@@ -52,6 +52,7 @@ func TestFindAndGet(t *testing.T) {
 		expect("infra_find", `{"query": "10.10.1.21:8883"}`, "instance|api-1"),
 		expect("infra_find", `{"query": "10.10.1.0/24"}`, "subnet|prod-a", "instance|web-1", "!web-2"),
 		expect("infra_find", `{"query": "web-*", "kind": "vm"}`, "total: 2"),
+		expect("infra_find", `{"query": "web-", "kind": "vm,disk", "limit": 1}`, "total: 4", "by_kind: 2 instance, 2 disk"),
 		expect("infra_find", `{"query": "Postgres"}`, "total: 2", "engine postgresql"),
 		expect("infra_find", `{"query": "orders", "kind": "database"}`, "db_cluster|orders-pg", "database|orders||staging-pg"),
 		expect("infra_find", `{"kind": "addresses,registries,load balancers", "folder": "staging"}`, "total: 4"),
@@ -67,7 +68,7 @@ func TestFindAndGet(t *testing.T) {
 		expect("infra_get", `{"id": "shop", "kind": "sa"}`, "instance|api-1", "Functions and containers may use it"),
 		expect("infra_get", `{"id": "shop-ip"}`, "app_balancer|shop-alb|ip"),
 		expect("infra_get", `{"id": "shop-backups"}`, "size: 4.1TB", "team=platform"),
-		expect("infra_overview", `{}`, "24 instance", "21 with 114 vCPU", "unhealthy: 6", "staging-search|staging|crashed", "sessions-valkey|prod|degraded",
+		expect("infra_overview", `{}`, "24 instance", "21 with 114 vCPU", "disk_size: 2.5TB", "prod|11|48|116GB|988GB", "unhealthy: 6", "staging-search|staging|crashed", "sessions-valkey|prod|degraded",
 			"k8s-node-3|prod|not_ready", "target api-2 unhealthy", "!staging-pg", "!legacy-crm"),
 	)
 	w.Without = []string{"cost", "vpc"}
@@ -268,7 +269,7 @@ func TestExposureWithoutARule(t *testing.T) {
 func TestPosture(t *testing.T) {
 	w := demoFixture(t)
 	w.check(t,
-		expect("security_posture", `{}`, "!next:",
+		expect("security_posture", `{}`, "!next:", "total: 34", "by_severity: 10 high, 13 medium, 11 low",
 			"high|exposure|instance bastion", "high|exposure|instance jupyter", "high|exposure|instance dev-sandbox", "high|exposure|db_cluster events-ch",
 			"high|exposure|bucket dev-dumps", "medium|exposure|function payment-webhook", "medium|exposure|container preview-app", "medium|exposure|k8s_cluster prod-k8s",
 			"terraform has admin", "ci has admin", "contractor@example.com has editor, and last signed in 240d ago",
