@@ -21,7 +21,7 @@ type binding struct {
 	Role, SubjectID, SubjectType string
 }
 
-var bindings = declare(about{noun: "access_binding", op: "iam_access", within: inResource},
+var bindings = declare(kindSpec{noun: "access_binding", op: "iam_access", scope: inResource},
 	func(*binding) fields { return nil },
 	loaded(listBindings, func(ctx context.Context, cloud Cloud, on *record) ([]binding, error) {
 		method, _ := on.sibling(listBindings)
@@ -89,7 +89,7 @@ func (r *Reader) affordable(records []*record) []*record {
 	return filtered(records, func(rec *record) bool { return kept[rec.kind.noun] })
 }
 
-var organizationKind = &kind{about: about{noun: "organization"}}
+var organizationKind = &kind{kindSpec: kindSpec{noun: "organization"}}
 
 // hierarchy returns the organizations, clouds and folders whose roles are inherited by the chosen folders' resources.
 func (r *Reader) hierarchy() []*record {

@@ -10,13 +10,6 @@ import (
 	"yclens/internal/op"
 )
 
-func (e *Estate) catalogOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[stateful](e, LogGroups.kind, "List log groups and their retention. For the entries, use monitoring_logs."),
-		listOf[labelled](e, dataCatalogs.kind, "List data catalogs. To look inside one, use datacatalog_search."),
-	}
-}
-
 // LogGroup is a Cloud Logging group.
 type LogGroup struct {
 	Resource
@@ -24,17 +17,23 @@ type LogGroup struct {
 }
 
 // LogGroups are the log groups.
-var LogGroups = declare(about{noun: "log_group", op: "monitoring_log_groups", spend: mediumSpend},
-	func(g *LogGroup) fields { return fields{period("retention", g.Retention)} },
-	listed(logging.LogGroupService_List_FullMethodName, func(m *logging.LogGroup) LogGroup {
-		return LogGroup{Retention: m.GetRetentionPeriod().AsDuration()}
-	}))
+var LogGroups = declare(kindSpec{
+	noun: "log_group", op: "monitoring_log_groups", spend: mediumSpend, idPrefixes: []string{"e23"},
+	list: listOperation[stateful]("List log groups and their retention. For the entries, use monitoring_logs."),
+}, func(g *LogGroup) fields {
+	return fields{period("retention", g.Retention)}
+}, listed(logging.LogGroupService_List_FullMethodName, func(m *logging.LogGroup) LogGroup {
+	return LogGroup{Retention: m.GetRetentionPeriod().AsDuration()}
+}))
 
 type dataCatalog struct{ Resource }
 
-var dataCatalogs = declare(about{noun: "data_catalog", op: "datacatalog_catalogs"},
-	func(c *dataCatalog) fields { return fields{made(c.Resource)} },
-	listed(datacatalog.CatalogService_ListCatalogs_FullMethodName, func(*datacatalog.Catalog) dataCatalog { return dataCatalog{} }))
+var dataCatalogs = declare(kindSpec{
+	noun: "data_catalog", op: "datacatalog_catalogs",
+	list: listOperation[labelled]("List data catalogs. To look inside one, use datacatalog_search."),
+}, func(c *dataCatalog) fields {
+	return fields{made(c.Resource)}
+}, listed(datacatalog.CatalogService_ListCatalogs_FullMethodName, func(*datacatalog.Catalog) dataCatalog { return dataCatalog{} }))
 
 // CatalogID returns the id of the data catalog that a name or id means among those in the caller's folders.
 // An empty name means the only one.

@@ -11,29 +11,6 @@ import (
 	"yclens/internal/op"
 )
 
-func (e *Estate) computeOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[struct {
-			stateful
-			Zone        op.List `json:"zone"`
-			Subnet      op.List `json:"subnet"`
-			PublicIP    *bool   `json:"public_ip"`
-			Preemptible *bool   `json:"preemptible"`
-		}](e, Instances.kind, "List virtual machines: status, zone, vCPU and RAM, IP addresses. Not their load or cost."),
-		listOf[stateful](e, instanceGroups.kind, "List instance groups: running and target size, autoscaling. Not Kubernetes node groups."),
-		listOf[disksInput](e, Disks.kind, "List VM disks: type, size and the VM each is attached to."),
-		listOf[global](e, diskTypes.kind, "List the disk types on offer and their zones."),
-		listOf[struct {
-			stateful
-			Disk op.List `json:"disk"`
-		}](e, Snapshots.kind, "List disk snapshots, newest first: source disk, size, age. Not database backups."),
-		listOf[stateful](e, snapshotSchedules.kind, "List snapshot schedules: cron, retention and the disks covered."),
-		e.imagesOperation(),
-		listOf[stateful](e, filesystems.kind, "List file storages shared between VMs: type, size, zone. Not buckets."),
-		listOf[global](e, zones.kind, "List availability zones and whether each is up."),
-	}
-}
-
 // Shape is the capacity of a VM.
 type Shape struct {
 	Cores, CoreFraction, MemoryBytes int64
@@ -77,38 +54,47 @@ type Interface struct {
 }
 
 // Instances are the virtual machines.
-var Instances = declare(about{noun: "instance", op: "compute_instances", spend: highSpend, lifetime: time.Minute},
-	func(v *Instance) fields {
-		return slices.Concat(fields{text("zone", v.Zone)}, v.fields(), fields{
-			text("ip", mapped(v.Interfaces, func(i Interface) string { return i.IP })...).identifying(),
-			text("public_ip", mapped(v.Interfaces, func(i Interface) string { return i.PublicIP })...).identifying(),
-			flag("preemptible", v.Preemptible),
-			text("platform", v.Platform).detail(), text("fqdn", v.FQDN).identifying().detail(),
-			ref("disks", "disk", v.DiskIDs...).detail(), ref("filesystems", "filesystem", v.FilesystemIDs...).detail(),
-			ref("subnet", "subnet", mapped(v.Interfaces, func(i Interface) string { return i.SubnetID })...).detail(),
-			securityGroupsField(slices.Concat(mapped(v.Interfaces, func(i Interface) []string { return i.SecurityGroupIDs })...)),
-			serviceAccountField(v.ServiceAccountID),
-		})
-	},
-	listed(compute.InstanceService_List_FullMethodName, func(m *compute.Instance) Instance {
-		return Instance{
-			Shape: shapeOf(m.GetResources()), Zone: m.GetZoneId(), Platform: m.GetPlatformId(), FQDN: m.GetFqdn(),
-			ServiceAccountID: m.GetServiceAccountId(), Preemptible: m.GetSchedulingPolicy().GetPreemptible(),
-			DiskIDs:       mapped(append([]*compute.AttachedDisk{m.GetBootDisk()}, m.GetSecondaryDisks()...), (*compute.AttachedDisk).GetDiskId),
-			FilesystemIDs: mapped(m.GetFilesystems(), (*compute.AttachedFilesystem).GetFilesystemId),
-			Interfaces: mapped(m.GetNetworkInterfaces(), func(i *compute.NetworkInterface) Interface {
-				v4 := i.GetPrimaryV4Address()
-				return Interface{i.GetSubnetId(), v4.GetAddress(), v4.GetOneToOneNat().GetAddress(), i.GetSecurityGroupIds()}
-			}),
-		}
-	}))
+var Instances = declare(kindSpec{
+	noun: "instance", op: "compute_instances", spend: highSpend, lifetime: time.Minute, aliases: []string{"vm", "virtual_machine"},
+	idPrefixes: []string{"fhm", "epd", "ef3", "fv4"}, readOrder: workloadOrder + 2, hasIP: true,
+	refersTo: []*kind{filesystems.kind, securityGroups.kind, subnets.kind, Addresses.kind, serviceAccounts.kind},
+	list: listOperation[struct {
+		stateful
+		Zone        op.List `json:"zone"`
+		Subnet      op.List `json:"subnet"`
+		PublicIP    *bool   `json:"public_ip"`
+		Preemptible *bool   `json:"preemptible"`
+	}]("List virtual machines: status, zone, vCPU and RAM, IP addresses. Not their load or cost."),
+}, func(v *Instance) fields {
+	return slices.Concat(fields{text("zone", v.Zone)}, v.fields(), fields{
+		text("ip", mapped(v.Interfaces, func(i Interface) string { return i.IP })...).identifying(),
+		text("public_ip", mapped(v.Interfaces, func(i Interface) string { return i.PublicIP })...).identifying(),
+		flag("preemptible", v.Preemptible),
+		text("platform", v.Platform).detail(), text("fqdn", v.FQDN).identifying().detail(),
+		ref("disks", Disks.kind, v.DiskIDs...).detail(), ref("filesystems", filesystems.kind, v.FilesystemIDs...).detail(),
+		ref("subnet", subnets.kind, mapped(v.Interfaces, func(i Interface) string { return i.SubnetID })...).detail(),
+		securityGroupsField(slices.Concat(mapped(v.Interfaces, func(i Interface) []string { return i.SecurityGroupIDs })...)),
+		serviceAccountField(v.ServiceAccountID),
+	})
+}, listed(compute.InstanceService_List_FullMethodName, func(m *compute.Instance) Instance {
+	return Instance{
+		Shape: shapeOf(m.GetResources()), Zone: m.GetZoneId(), Platform: m.GetPlatformId(), FQDN: m.GetFqdn(),
+		ServiceAccountID: m.GetServiceAccountId(), Preemptible: m.GetSchedulingPolicy().GetPreemptible(),
+		DiskIDs:       mapped(append([]*compute.AttachedDisk{m.GetBootDisk()}, m.GetSecondaryDisks()...), (*compute.AttachedDisk).GetDiskId),
+		FilesystemIDs: mapped(m.GetFilesystems(), (*compute.AttachedFilesystem).GetFilesystemId),
+		Interfaces: mapped(m.GetNetworkInterfaces(), func(i *compute.NetworkInterface) Interface {
+			v4 := i.GetPrimaryV4Address()
+			return Interface{i.GetSubnetId(), v4.GetAddress(), v4.GetOneToOneNat().GetAddress(), i.GetSecurityGroupIds()}
+		}),
+	}
+}))
 
 func serviceAccountField(id string) field {
-	return ref("service_account", "service_account", id).detail()
+	return ref("service_account", serviceAccounts.kind, id).detail()
 }
 
 func securityGroupsField(ids []string) field {
-	return ref("security_groups", "security_group", ids...).detail()
+	return ref("security_groups", securityGroups.kind, ids...).detail()
 }
 
 type instanceGroup struct {
@@ -119,29 +105,57 @@ type instanceGroup struct {
 	Zones, ImageIDs           []string
 }
 
-var instanceGroups = declare(about{noun: "instance_group", op: "compute_instance_groups"},
-	func(g *instanceGroup) fields {
-		return slices.Concat(fields{text("running", fmt.Sprintf("%d of %d", g.Running, g.Target)), text("scaling", g.Scaling)},
-			g.fields(), fields{text("zones", g.Zones...), serviceAccountField(g.ServiceAccountID)})
-	},
-	listed(instancegroup.InstanceGroupService_List_FullMethodName, func(m *instancegroup.InstanceGroup) instanceGroup {
-		scaling := fmt.Sprint("fixed ", m.GetScalePolicy().GetFixedScale().GetSize())
-		if auto := m.GetScalePolicy().GetAutoScale(); auto != nil {
-			cpu := auto.GetCpuUtilizationRule().GetUtilizationTarget()
-			scaling = fmt.Sprintf("auto from %d per zone to %d", auto.GetMinZoneSize(), auto.GetMaxSize()) + when(cpu > 0, fmt.Sprintf(" at %v%% CPU", cpu))
-		}
-		state := m.GetManagedInstancesState()
-		return instanceGroup{
-			Shape: shapeOf(m.GetInstanceTemplate().GetResourcesSpec()), Scaling: scaling, ServiceAccountID: m.GetServiceAccountId(),
-			Running: state.GetRunningActualCount() + state.GetRunningOutdatedCount(), Target: state.GetTargetSize(),
-			Zones: mapped(m.GetAllocationPolicy().GetZones(), (*instancegroup.AllocationPolicy_Zone).GetZoneId),
-			ImageIDs: mapped(append(m.GetInstanceTemplate().GetSecondaryDiskSpecs(), m.GetInstanceTemplate().GetBootDiskSpec()),
-				func(d *instancegroup.AttachedDiskSpec) string { return d.GetDiskSpec().GetImageId() }),
-		}
-	}))
+var instanceGroups = declare(kindSpec{
+	noun: "instance_group", op: "compute_instance_groups", idPrefixes: []string{"cl1"}, readOrder: workloadOrder + 12,
+	refersTo: []*kind{serviceAccounts.kind},
+	list:     listOperation[stateful]("List instance groups: running and target size, autoscaling. Not Kubernetes node groups."),
+}, func(g *instanceGroup) fields {
+	return slices.Concat(fields{text("running", fmt.Sprintf("%d of %d", g.Running, g.Target)), text("scaling", g.Scaling)},
+		g.fields(), fields{text("zones", g.Zones...), serviceAccountField(g.ServiceAccountID)})
+}, listed(instancegroup.InstanceGroupService_List_FullMethodName, func(m *instancegroup.InstanceGroup) instanceGroup {
+	scaling := fmt.Sprint("fixed ", m.GetScalePolicy().GetFixedScale().GetSize())
+	if auto := m.GetScalePolicy().GetAutoScale(); auto != nil {
+		cpu := auto.GetCpuUtilizationRule().GetUtilizationTarget()
+		scaling = fmt.Sprintf("auto from %d per zone to %d", auto.GetMinZoneSize(), auto.GetMaxSize()) + when(cpu > 0, fmt.Sprintf(" at %v%% CPU", cpu))
+	}
+	state := m.GetManagedInstancesState()
+	return instanceGroup{
+		Shape: shapeOf(m.GetInstanceTemplate().GetResourcesSpec()), Scaling: scaling, ServiceAccountID: m.GetServiceAccountId(),
+		Running: state.GetRunningActualCount() + state.GetRunningOutdatedCount(), Target: state.GetTargetSize(),
+		Zones: mapped(m.GetAllocationPolicy().GetZones(), (*instancegroup.AllocationPolicy_Zone).GetZoneId),
+		ImageIDs: mapped(append(m.GetInstanceTemplate().GetSecondaryDiskSpecs(), m.GetInstanceTemplate().GetBootDiskSpec()),
+			func(d *instancegroup.AttachedDiskSpec) string { return d.GetDiskSpec().GetImageId() }),
+	}
+}))
 
 type zone struct{ Resource }
 
-var zones = declare(about{noun: "zone", op: "compute_zones", within: inAnyScope},
-	func(*zone) fields { return nil },
-	listed(compute.ZoneService_List_FullMethodName, func(*compute.Zone) zone { return zone{} }))
+var zones = declare(kindSpec{
+	noun: "zone", op: "compute_zones", scope: inAnyScope,
+	list: listOperation[global]("List availability zones and whether each is up."),
+}, func(*zone) fields {
+	return nil
+}, listed(compute.ZoneService_List_FullMethodName, func(*compute.Zone) zone { return zone{} }))
+
+type groupMembership struct {
+	Resource
+	InstanceIDs []string
+}
+
+var groupMemberships = declare(kindSpec{noun: "group_instances", op: "compute_instance_groups", parent: instanceGroups.kind},
+	func(*groupMembership) fields { return nil },
+	summed(instancegroup.InstanceGroupService_ListInstances_FullMethodName, func(vms []*instancegroup.ManagedInstance) groupMembership {
+		return groupMembership{InstanceIDs: mapped(vms, (*instancegroup.ManagedInstance).GetInstanceId)}
+	}))
+
+// GroupInstances returns the ids of the VMs that instance groups manage.
+func (r *Reader) GroupInstances() (ids []string, complete bool) {
+	groups, complete := groupMemberships.All(r)
+	return slices.Concat(mapped(groups, func(g *groupMembership) []string { return g.InstanceIDs })...), complete
+}
+
+// GroupImages returns the ids of the images that instance groups start VMs from.
+func (r *Reader) GroupImages() (ids []string, complete bool) {
+	groups, complete := instanceGroups.All(r)
+	return slices.Concat(mapped(groups, func(g *instanceGroup) []string { return g.ImageIDs })...), complete
+}

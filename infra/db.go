@@ -26,25 +26,6 @@ type inCluster struct {
 	Cluster op.List `json:"cluster" role:"parent"`
 }
 
-func (e *Estate) dbOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[dbClustersInput](e, DBClusters.kind, "List managed database clusters: engine, version, health, host class, disk. Not YDB."),
-		listOf[struct {
-			inCluster
-			Status op.List `json:"status" desc:"alive, degraded, dead"`
-			Public *bool   `json:"public"`
-		}](e, dbHosts.kind, "List hosts of database clusters: FQDN, master or replica, health, zone, public access."),
-		listOf[inCluster](e, databases.kind, "List the databases inside PostgreSQL, MySQL, ClickHouse and MongoDB clusters. Not their tables."),
-		listOf[inCluster](e, dbUsers.kind, "List users of database clusters and their grants. Never passwords."),
-		listOf[struct {
-			named
-			Cluster op.List `json:"cluster"`
-		}](e, dbBackups.kind, "List backups of database clusters, newest first. Not disk snapshots."),
-		listOf[inCluster](e, kafkaTopics.kind, "List Kafka topics: partitions, replicas, retention. Not messages or lag."),
-		listOf[stateful](e, ydbDatabases.kind, "List YDB databases, serverless and dedicated."),
-	}
-}
-
 // An engine is one managed database service. All spell their messages alike, so one reader serves them by field name.
 type engine struct {
 	name    string
@@ -115,28 +96,30 @@ type DBCluster struct {
 }
 
 // DBClusters are the managed database clusters of all engines.
-var DBClusters = declare(about{noun: "db_cluster", op: "db_clusters", lifetime: time.Minute},
-	func(c *DBCluster) fields {
-		return fields{
-			text("engine", c.Engine), text("version", c.Version), text("host_class", c.HostClass),
-			text("disk", when(c.DiskBytes > 0, SizeText(c.DiskBytes)+" "+c.DiskType)),
-			text("environment", c.Environment).detail(), number("backups_kept_days", c.BackupDays).detail(),
-			flag("deletion_protection", c.DeletionProtection).detail(), ref("network", "network", c.NetworkID).detail(), securityGroupsField(c.SecurityGroupIDs),
-		}
-	},
-	eachEngine("ClusterService/List", func(e engine, m node) DBCluster {
-		config := m.child("config")
-		host := config.at("resources", "clickhouse.resources", "kafka.resources", "mongodb_config.mongod.resources", "mongodb.mongod.resources")
-		if groups := config.at("opensearch.node_groups").items(); len(groups) > 0 {
-			host = groups[0].child("resources")
-		}
-		return DBCluster{
-			Engine: e.name, Version: config.child("version").text(), Environment: m.child("environment").text(), NetworkID: m.child("network_id").text(),
-			HostClass: host.child("resource_preset_id").text(), DiskType: host.child("disk_type_id").text(), DiskBytes: host.child("disk_size").number(),
-			BackupDays: config.at("backup_retain_period_days.value").number(), DeletionProtection: m.child("deletion_protection").isTrue(),
-			SecurityGroupIDs: m.child("security_group_ids").texts(),
-		}
-	})...)
+var DBClusters = declare(kindSpec{
+	noun: "db_cluster", op: "db_clusters", lifetime: time.Minute, aliases: []string{"cluster", "database", "db"}, idPrefixes: []string{"c9q"},
+	readOrder: workloadOrder + 3, refersTo: []*kind{networks.kind, securityGroups.kind},
+	list: listOperation[dbClustersInput]("List managed database clusters: engine, version, health, host class, disk. Not YDB."),
+}, func(c *DBCluster) fields {
+	return fields{
+		text("engine", c.Engine), text("version", c.Version), text("host_class", c.HostClass),
+		text("disk", when(c.DiskBytes > 0, SizeText(c.DiskBytes)+" "+c.DiskType)),
+		text("environment", c.Environment).detail(), number("backups_kept_days", c.BackupDays).detail(),
+		flag("deletion_protection", c.DeletionProtection).detail(), ref("network", networks.kind, c.NetworkID).detail(), securityGroupsField(c.SecurityGroupIDs),
+	}
+}, eachEngine("ClusterService/List", func(e engine, m node) DBCluster {
+	config := m.child("config")
+	host := config.at("resources", "clickhouse.resources", "kafka.resources", "mongodb_config.mongod.resources", "mongodb.mongod.resources")
+	if groups := config.at("opensearch.node_groups").items(); len(groups) > 0 {
+		host = groups[0].child("resources")
+	}
+	return DBCluster{
+		Engine: e.name, Version: config.child("version").text(), Environment: m.child("environment").text(), NetworkID: m.child("network_id").text(),
+		HostClass: host.child("resource_preset_id").text(), DiskType: host.child("disk_type_id").text(), DiskBytes: host.child("disk_size").number(),
+		BackupDays: config.at("backup_retain_period_days.value").number(), DeletionProtection: m.child("deletion_protection").isTrue(),
+		SecurityGroupIDs: m.child("security_group_ids").texts(),
+	}
+})...)
 
 type dbClustersInput struct {
 	stateful
@@ -150,17 +133,22 @@ type dbHost struct {
 	Public                      bool
 }
 
-var dbHosts = declare(about{noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, within: "db_cluster"},
-	func(h *dbHost) fields {
-		return fields{text("role", h.Role), text("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public)}
-	},
-	withStatuses(&clickhouse.Host{}, ofCluster("ClusterService/ListHosts", func(m node) dbHost {
-		return dbHost{
-			Resource: Resource{Health: cmp.Or(m.child("health").text(), "unknown")},
-			Role:     m.at("role", "type").text(), Zone: m.child("zone_id").text(), Shard: m.child("shard_name").text(),
-			SubnetID: m.child("subnet_id").text(), Public: m.child("assign_public_ip").isTrue(),
-		}
-	})))
+var dbHosts = declare(kindSpec{
+	noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, parent: DBClusters.kind,
+	list: listOperation[struct {
+		inCluster
+		Status op.List `json:"status" desc:"alive, degraded, dead"`
+		Public *bool   `json:"public"`
+	}]("List hosts of database clusters: FQDN, master or replica, health, zone, public access."),
+}, func(h *dbHost) fields {
+	return fields{text("role", h.Role), text("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public)}
+}, withStatuses(&clickhouse.Host{}, ofCluster("ClusterService/ListHosts", func(m node) dbHost {
+	return dbHost{
+		Resource: Resource{Health: cmp.Or(m.child("health").text(), "unknown")},
+		Role:     m.at("role", "type").text(), Zone: m.child("zone_id").text(), Shard: m.child("shard_name").text(),
+		SubnetID: m.child("subnet_id").text(), Public: m.child("assign_public_ip").isTrue(),
+	}
+})))
 
 type database struct {
 	Resource
@@ -168,29 +156,35 @@ type database struct {
 	Extensions []string
 }
 
-var databases = declare(about{noun: "database", op: "db_databases", within: "db_cluster"},
-	func(d *database) fields { return fields{text("owner", d.Owner), text("extensions", d.Extensions...)} },
-	ofCluster("DatabaseService/List", func(m node) database {
-		return database{Owner: m.child("owner").text(), Extensions: mapped(m.child("extensions").items(), func(e node) string { return e.child("name").text() })}
-	}))
+var databases = declare(kindSpec{
+	noun: "database", op: "db_databases", parent: DBClusters.kind, aliases: []string{"db"},
+	list: listOperation[inCluster]("List the databases inside PostgreSQL, MySQL, ClickHouse and MongoDB clusters. Not their tables."),
+}, func(d *database) fields {
+	return fields{text("owner", d.Owner), text("extensions", d.Extensions...)}
+}, ofCluster("DatabaseService/List", func(m node) database {
+	return database{Owner: m.child("owner").text(), Extensions: mapped(m.child("extensions").items(), func(e node) string { return e.child("name").text() })}
+}))
 
 type dbUser struct {
 	Resource
 	Access, Roles []string
 }
 
-var dbUsers = declare(about{noun: "db_user", op: "db_users", within: "db_cluster"},
-	func(u *dbUser) fields { return fields{text("access", u.Access...), text("roles", u.Roles...)} },
-	ofCluster("UserService/List", func(m node) dbUser {
-		access := mapped(m.child("permissions").items(), func(p node) string {
-			rights := strings.Join(append(p.child("roles").texts(), p.child("role").text()), " ")
-			return p.at("database_name", "topic_name").text() + when(rights != "", " ("+strings.TrimSpace(rights)+")")
-		})
-		for _, valkeyRule := range []string{"patterns", "categories", "commands"} {
-			access = append(access, m.at("permissions."+valkeyRule+".value").text())
-		}
-		return dbUser{Access: distinct(access), Roles: m.at("grants", "global_permissions").texts()}
-	}))
+var dbUsers = declare(kindSpec{
+	noun: "db_user", op: "db_users", parent: DBClusters.kind,
+	list: listOperation[inCluster]("List users of database clusters and their grants. Never passwords."),
+}, func(u *dbUser) fields {
+	return fields{text("access", u.Access...), text("roles", u.Roles...)}
+}, ofCluster("UserService/List", func(m node) dbUser {
+	access := mapped(m.child("permissions").items(), func(p node) string {
+		rights := strings.Join(append(p.child("roles").texts(), p.child("role").text()), " ")
+		return p.at("database_name", "topic_name").text() + when(rights != "", " ("+strings.TrimSpace(rights)+")")
+	})
+	for _, valkeyRule := range []string{"patterns", "categories", "commands"} {
+		access = append(access, m.at("permissions."+valkeyRule+".value").text())
+	}
+	return dbUser{Access: distinct(access), Roles: m.at("grants", "global_permissions").texts()}
+}))
 
 type dbBackup struct {
 	Resource
@@ -198,13 +192,17 @@ type dbBackup struct {
 	Bytes           int64
 }
 
-var dbBackups = declare(about{noun: "db_backup", op: "db_backups", order: newestFirst},
-	func(b *dbBackup) fields {
-		return fields{ref("cluster", "db_cluster", b.ClusterID), age("taken", b.Created), text("type", b.Type), size("size", b.Bytes)}
-	},
-	eachEngine("BackupService/List", func(_ engine, m node) dbBackup {
-		return dbBackup{ClusterID: m.child("source_cluster_id").text(), Type: m.child("type").text(), Bytes: m.at("size", "size_bytes").number()}
-	})...)
+var dbBackups = declare(kindSpec{
+	noun: "db_backup", op: "db_backups", order: newestFirst,
+	list: listOperation[struct {
+		named
+		Cluster op.List `json:"cluster"`
+	}]("List backups of database clusters, newest first. Not disk snapshots."),
+}, func(b *dbBackup) fields {
+	return fields{ref("cluster", DBClusters.kind, b.ClusterID), age("taken", b.Created), text("type", b.Type), size("size", b.Bytes)}
+}, eachEngine("BackupService/List", func(_ engine, m node) dbBackup {
+	return dbBackup{ClusterID: m.child("source_cluster_id").text(), Type: m.child("type").text(), Bytes: m.at("size", "size_bytes").number()}
+})...)
 
 type kafkaTopic struct {
 	Resource
@@ -212,19 +210,20 @@ type kafkaTopic struct {
 	Cleanup                               string
 }
 
-var kafkaTopics = declare(about{noun: "kafka_topic", op: "db_kafka_topics", within: "db_cluster"},
-	func(t *kafkaTopic) fields {
-		return fields{
-			number("partitions", t.Partitions), number("replicas", t.Replicas), text("cleanup", t.Cleanup),
-			text("retention", when(t.RetentionMillis < 0, "forever"), when(t.RetentionMillis > 0, durationText(time.Duration(t.RetentionMillis)*time.Millisecond))),
-		}
-	},
-	ofCluster("TopicService/List", func(m node) kafkaTopic {
-		return kafkaTopic{
-			Partitions: m.at("partitions.value").number(), Replicas: m.at("replication_factor.value").number(),
-			RetentionMillis: m.at("topic_config.retention_ms.value").number(), Cleanup: m.at("topic_config.cleanup_policy").text(),
-		}
-	}))
+var kafkaTopics = declare(kindSpec{
+	noun: "kafka_topic", op: "db_kafka_topics", parent: DBClusters.kind,
+	list: listOperation[inCluster]("List Kafka topics: partitions, replicas, retention. Not messages or lag."),
+}, func(t *kafkaTopic) fields {
+	return fields{
+		number("partitions", t.Partitions), number("replicas", t.Replicas), text("cleanup", t.Cleanup),
+		text("retention", when(t.RetentionMillis < 0, "forever"), when(t.RetentionMillis > 0, durationText(time.Duration(t.RetentionMillis)*time.Millisecond))),
+	}
+}, ofCluster("TopicService/List", func(m node) kafkaTopic {
+	return kafkaTopic{
+		Partitions: m.at("partitions.value").number(), Replicas: m.at("replication_factor.value").number(),
+		RetentionMillis: m.at("topic_config.retention_ms.value").number(), Cleanup: m.at("topic_config.cleanup_policy").text(),
+	}
+}))
 
 type ydbDatabase struct {
 	Resource
@@ -233,16 +232,18 @@ type ydbDatabase struct {
 	Public                    bool
 }
 
-var ydbDatabases = declare(about{noun: "ydb_database", op: "db_ydb_databases", spend: mediumSpend},
-	func(d *ydbDatabase) fields {
-		return fields{
-			text("type", d.Type), text("host_class", d.HostClass), text("storage_limit", when(d.StorageLimit > 0, SizeText(d.StorageLimit))),
-			flag("public", d.Public), text("endpoint", d.Endpoint).detail(),
-		}
-	},
-	listed(ydb.DatabaseService_List_FullMethodName, func(m *ydb.Database) ydbDatabase {
-		return ydbDatabase{
-			Type: strings.TrimSuffix(nodeOf(m).child("database_type").name(), "_database"), HostClass: m.GetResourcePresetId(), Endpoint: m.GetEndpoint(),
-			StorageLimit: cmp.Or(m.GetServerlessDatabase().GetStorageSizeLimit(), m.GetStorageConfig().GetStorageSizeLimit()), Public: m.GetAssignPublicIps(),
-		}
-	}))
+var ydbDatabases = declare(kindSpec{
+	noun: "ydb_database", op: "db_ydb_databases", spend: mediumSpend, aliases: []string{"database", "db"}, idPrefixes: []string{"etn"},
+	readOrder: workloadOrder + 13,
+	list:      listOperation[stateful]("List YDB databases, serverless and dedicated."),
+}, func(d *ydbDatabase) fields {
+	return fields{
+		text("type", d.Type), text("host_class", d.HostClass), text("storage_limit", when(d.StorageLimit > 0, SizeText(d.StorageLimit))),
+		flag("public", d.Public), text("endpoint", d.Endpoint).detail(),
+	}
+}, listed(ydb.DatabaseService_List_FullMethodName, func(m *ydb.Database) ydbDatabase {
+	return ydbDatabase{
+		Type: strings.TrimSuffix(nodeOf(m).child("database_type").name(), "_database"), HostClass: m.GetResourcePresetId(), Endpoint: m.GetEndpoint(),
+		StorageLimit: cmp.Or(m.GetServerlessDatabase().GetStorageSizeLimit(), m.GetStorageConfig().GetStorageSizeLimit()), Public: m.GetAssignPublicIps(),
+	}
+}))

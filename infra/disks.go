@@ -23,20 +23,22 @@ type Disk struct {
 }
 
 // Disks are the network disks.
-var Disks = declare(about{noun: "disk", op: "compute_disks", spend: highSpend},
-	func(d *Disk) fields {
-		attached := ref("instance", "instance", d.InstanceIDs...)
-		if len(d.InstanceIDs) == 0 {
-			attached = text("instance", "(none)")
-		}
-		return fields{
-			text("type", d.Type), size("size", d.Bytes), attached, text("zone", d.Zone).detail(),
-			flag("unattached", len(d.InstanceIDs) == 0).detail(), ref("kms_key", "kms_key", d.KMSKeyID).detail(),
-		}
-	},
-	listed(compute.DiskService_List_FullMethodName, func(m *compute.Disk) Disk {
-		return Disk{Type: m.GetTypeId(), Zone: m.GetZoneId(), Bytes: m.GetSize(), InstanceIDs: m.GetInstanceIds(), KMSKeyID: m.GetKmsKey().GetKeyId()}
-	}))
+var Disks = declare(kindSpec{
+	noun: "disk", op: "compute_disks", spend: highSpend, idPrefixes: []string{"fhm", "epd", "ef3", "fv4"}, readOrder: workloadOrder + 10,
+	refersTo: []*kind{kmsKeys.kind},
+	list:     listOperation[disksInput]("List VM disks: type, size and the VM each is attached to."),
+}, func(d *Disk) fields {
+	attached := ref("instance", instanceKind, d.InstanceIDs...)
+	if len(d.InstanceIDs) == 0 {
+		attached = text("instance", "(none)")
+	}
+	return fields{
+		text("type", d.Type), size("size", d.Bytes), attached, text("zone", d.Zone).detail(),
+		flag("unattached", len(d.InstanceIDs) == 0).detail(), ref("kms_key", kmsKeys.kind, d.KMSKeyID).detail(),
+	}
+}, listed(compute.DiskService_List_FullMethodName, func(m *compute.Disk) Disk {
+	return Disk{Type: m.GetTypeId(), Zone: m.GetZoneId(), Bytes: m.GetSize(), InstanceIDs: m.GetInstanceIds(), KMSKeyID: m.GetKmsKey().GetKeyId()}
+}))
 
 type disksInput struct {
 	stateful
@@ -52,9 +54,12 @@ type diskType struct {
 	Zones []string
 }
 
-var diskTypes = declare(about{noun: "disk_type", op: "compute_disk_types", lifetime: time.Hour, within: inAnyScope},
-	func(t *diskType) fields { return fields{text("zones", t.Zones...)} },
-	listed(compute.DiskTypeService_List_FullMethodName, func(m *compute.DiskType) diskType { return diskType{Zones: m.GetZoneIds()} }))
+var diskTypes = declare(kindSpec{
+	noun: "disk_type", op: "compute_disk_types", lifetime: time.Hour, scope: inAnyScope,
+	list: listOperation[global]("List the disk types on offer and their zones."),
+}, func(t *diskType) fields {
+	return fields{text("zones", t.Zones...)}
+}, listed(compute.DiskTypeService_List_FullMethodName, func(m *compute.DiskType) diskType { return diskType{Zones: m.GetZoneIds()} }))
 
 // Snapshot is a copy of a disk.
 type Snapshot struct {
@@ -65,13 +70,17 @@ type Snapshot struct {
 }
 
 // Snapshots are the disk snapshots.
-var Snapshots = declare(about{noun: "snapshot", op: "compute_snapshots", spend: mediumSpend, order: newestFirst},
-	func(s *Snapshot) fields {
-		return fields{ref("disk", "disk", s.DiskID), size("size", s.Bytes), age("taken", s.Created), text("disk_size", SizeText(s.DiskBytes)).detail()}
-	},
-	listed(compute.SnapshotService_List_FullMethodName, func(m *compute.Snapshot) Snapshot {
-		return Snapshot{DiskID: m.GetSourceDiskId(), Bytes: m.GetStorageSize(), DiskBytes: m.GetDiskSize()}
-	}))
+var Snapshots = declare(kindSpec{
+	noun: "snapshot", op: "compute_snapshots", spend: mediumSpend, order: newestFirst, idPrefixes: []string{"fd8"}, refersTo: []*kind{Disks.kind},
+	list: listOperation[struct {
+		stateful
+		Disk op.List `json:"disk"`
+	}]("List disk snapshots, newest first: source disk, size, age. Not database backups."),
+}, func(s *Snapshot) fields {
+	return fields{ref("disk", Disks.kind, s.DiskID), size("size", s.Bytes), age("taken", s.Created), text("disk_size", SizeText(s.DiskBytes)).detail()}
+}, listed(compute.SnapshotService_List_FullMethodName, func(m *compute.Snapshot) Snapshot {
+	return Snapshot{DiskID: m.GetSourceDiskId(), Bytes: m.GetStorageSize(), DiskBytes: m.GetDiskSize()}
+}))
 
 type snapshotSchedule struct {
 	Resource
@@ -80,27 +89,28 @@ type snapshotSchedule struct {
 	KeepFor   time.Duration
 }
 
-var snapshotSchedules = declare(about{noun: "snapshot_schedule", op: "compute_snapshot_schedules", extra: "scheduled_disks"},
-	func(s *snapshotSchedule) fields {
-		keeps := "all"
-		if s.KeepCount > 0 {
-			keeps = fmt.Sprint("last ", s.KeepCount)
-		} else if s.KeepFor > 0 {
-			keeps = durationText(s.KeepFor)
-		}
-		return fields{text("cron_utc", s.Cron), text("keeps", keeps)}
-	},
-	listed(compute.SnapshotScheduleService_List_FullMethodName, func(m *compute.SnapshotSchedule) snapshotSchedule {
-		return snapshotSchedule{Cron: m.GetSchedulePolicy().GetExpression(), KeepCount: m.GetSnapshotCount(), KeepFor: m.GetRetentionPeriod().AsDuration()}
-	}))
+var snapshotSchedules = declare(kindSpec{
+	noun: "snapshot_schedule", op: "compute_snapshot_schedules", idPrefixes: []string{"fd8"},
+	list: listOperation[stateful]("List snapshot schedules: cron, retention and the disks covered."),
+}, func(s *snapshotSchedule) fields {
+	keeps := "all"
+	if s.KeepCount > 0 {
+		keeps = fmt.Sprint("last ", s.KeepCount)
+	} else if s.KeepFor > 0 {
+		keeps = durationText(s.KeepFor)
+	}
+	return fields{text("cron_utc", s.Cron), text("keeps", keeps)}
+}, listed(compute.SnapshotScheduleService_List_FullMethodName, func(m *compute.SnapshotSchedule) snapshotSchedule {
+	return snapshotSchedule{Cron: m.GetSchedulePolicy().GetExpression(), KeepCount: m.GetSnapshotCount(), KeepFor: m.GetRetentionPeriod().AsDuration()}
+}))
 
 type scheduledDisks struct {
 	Resource
 	DiskIDs []string
 }
 
-var _ = declare(about{noun: "scheduled_disks", op: "compute_snapshot_schedules", within: "snapshot_schedule"},
-	func(s *scheduledDisks) fields { return fields{ref("disks", "disk", s.DiskIDs...)} },
+var _ = declare(kindSpec{noun: "scheduled_disks", op: "compute_snapshot_schedules", detailsOf: snapshotSchedules.kind},
+	func(s *scheduledDisks) fields { return fields{ref("disks", Disks.kind, s.DiskIDs...)} },
 	summed(compute.SnapshotScheduleService_ListDisks_FullMethodName, func(disks []*compute.Disk) scheduledDisks {
 		return scheduledDisks{DiskIDs: mapped(disks, (*compute.Disk).GetId)}
 	}))
@@ -118,7 +128,7 @@ func keepImage(m *compute.Image) Image {
 }
 
 // Images are the estate's own VM images.
-var Images = declare(about{noun: "image", op: "compute_images", spend: lowSpend},
+var Images = declare(kindSpec{noun: "image", op: "compute_images", spend: lowSpend, idPrefixes: []string{"fd8"}},
 	func(i *Image) fields {
 		return fields{
 			text("family", i.Family), size("size", i.Bytes), made(i.Resource),
@@ -128,7 +138,7 @@ var Images = declare(about{noun: "image", op: "compute_images", spend: lowSpend}
 	listed(compute.ImageService_List_FullMethodName, keepImage))
 
 // publicImages keeps the latest image of each family in the provider's folder, which holds thousands of older ones.
-var publicImages = declare(about{noun: "public_image", op: "compute_images", within: inAnyScope},
+var publicImages = declare(kindSpec{noun: "public_image", op: "compute_images", scope: inAnyScope},
 	func(i *Image) fields {
 		return fields{text("id", i.ID), text("family", i.Family).identifying(), text("min_disk", SizeText(i.MinDiskBytes)), made(i.Resource)}
 	},
@@ -164,10 +174,11 @@ type filesystem struct {
 	Bytes      int64
 }
 
-var filesystems = declare(about{noun: "filesystem", op: "compute_filesystems", spend: mediumSpend},
-	func(f *filesystem) fields {
-		return fields{text("type", f.Type), size("size", f.Bytes), text("zone", f.Zone)}
-	},
-	listed(compute.FilesystemService_List_FullMethodName, func(m *compute.Filesystem) filesystem {
-		return filesystem{Type: m.GetTypeId(), Zone: m.GetZoneId(), Bytes: m.GetSize()}
-	}))
+var filesystems = declare(kindSpec{
+	noun: "filesystem", op: "compute_filesystems", spend: mediumSpend, idPrefixes: []string{"fhm", "epd", "ef3", "fv4"},
+	list: listOperation[stateful]("List file storages shared between VMs: type, size, zone. Not buckets."),
+}, func(f *filesystem) fields {
+	return fields{text("type", f.Type), size("size", f.Bytes), text("zone", f.Zone)}
+}, listed(compute.FilesystemService_List_FullMethodName, func(m *compute.Filesystem) filesystem {
+	return filesystem{Type: m.GetTypeId(), Zone: m.GetZoneId(), Bytes: m.GetSize()}
+}))

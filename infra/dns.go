@@ -8,18 +8,6 @@ import (
 	"yclens/internal/op"
 )
 
-func (e *Estate) dnsOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[labelled](e, dnsZones.kind, "List DNS zones, public and private. Not availability zones."),
-		listOf[struct {
-			named
-			Zone op.List `json:"zone" role:"parent"`
-			Type op.List `json:"type" desc:"A, CNAME, MX…"`
-			Data op.List `json:"data" desc:"the address or name pointed to"`
-		}](e, dnsRecords.kind, "List DNS records: name, type, TTL, data. TXT data is withheld."),
-	}
-}
-
 type dnsZone struct {
 	Resource
 	Domain     string
@@ -27,13 +15,14 @@ type dnsZone struct {
 	NetworkIDs []string
 }
 
-var dnsZones = declare(about{noun: "dns_zone", op: "dns_zones", spend: lowSpend},
-	func(z *dnsZone) fields {
-		return fields{text("domain", z.Domain).identifying(), flag("public", z.Public), ref("private_in", "network", z.NetworkIDs...)}
-	},
-	listed(dns.DnsZoneService_List_FullMethodName, func(m *dns.DnsZone) dnsZone {
-		return dnsZone{Domain: m.GetZone(), Public: m.GetPublicVisibility() != nil, NetworkIDs: m.GetPrivateVisibility().GetNetworkIds()}
-	}))
+var dnsZones = declare(kindSpec{
+	noun: "dns_zone", op: "dns_zones", spend: lowSpend, idPrefixes: []string{"dns"}, refersTo: []*kind{networks.kind},
+	list: listOperation[labelled]("List DNS zones, public and private. Not availability zones."),
+}, func(z *dnsZone) fields {
+	return fields{text("domain", z.Domain).identifying(), flag("public", z.Public), ref("private_in", networks.kind, z.NetworkIDs...)}
+}, listed(dns.DnsZoneService_List_FullMethodName, func(m *dns.DnsZone) dnsZone {
+	return dnsZone{Domain: m.GetZone(), Public: m.GetPublicVisibility() != nil, NetworkIDs: m.GetPrivateVisibility().GetNetworkIds()}
+}))
 
 type dnsRecord struct {
 	Resource
@@ -42,14 +31,20 @@ type dnsRecord struct {
 	Data []string
 }
 
-var dnsRecords = declare(about{noun: "dns_record", op: "dns_records", within: "dns_zone"},
-	func(r *dnsRecord) fields {
-		return fields{text("type", r.Type), number("ttl", r.TTL), text("data", r.Data...).identifying()}
-	},
-	listed(dns.DnsZoneService_ListRecordSets_FullMethodName, func(m *dns.RecordSet) dnsRecord {
-		data := m.GetData()
-		if m.GetType() == "TXT" { // verification tokens and keys live here
-			data = []string{fmt.Sprintf("(%d withheld)", len(data))}
-		}
-		return dnsRecord{Type: m.GetType(), TTL: m.GetTtl(), Data: data}
-	}))
+var dnsRecords = declare(kindSpec{
+	noun: "dns_record", op: "dns_records", parent: dnsZones.kind, hasIP: true, refersTo: []*kind{Addresses.kind},
+	list: listOperation[struct {
+		named
+		Zone op.List `json:"zone" role:"parent"`
+		Type op.List `json:"type" desc:"A, CNAME, MX…"`
+		Data op.List `json:"data" desc:"the address or name pointed to"`
+	}]("List DNS records: name, type, TTL, data. TXT data is withheld."),
+}, func(r *dnsRecord) fields {
+	return fields{text("type", r.Type), number("ttl", r.TTL), text("data", r.Data...).identifying()}
+}, listed(dns.DnsZoneService_ListRecordSets_FullMethodName, func(m *dns.RecordSet) dnsRecord {
+	data := m.GetData()
+	if m.GetType() == "TXT" { // verification tokens and keys live here
+		data = []string{fmt.Sprintf("(%d withheld)", len(data))}
+	}
+	return dnsRecord{Type: m.GetType(), TTL: m.GetTtl(), Data: data}
+}))

@@ -34,9 +34,7 @@ func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := r.across(filtered(findableKinds(), func(k *kind) bool {
-		return k.within == "" || k.within == inCloud || k.within == inOrganization
-	}))
+	found := r.across(filtered(findableKinds(), func(k *kind) bool { return k.scope == inFolder || k.isCloudWide() }))
 	r.probeInside(found)
 	r.probeOtherReads()
 	byRole := map[string]MissingRole{}
@@ -68,7 +66,7 @@ func (r *Reader) probeInside(records []*record) {
 		sample := *samples[i]
 		sample.Resource = &Resource{ID: sample.ID, Name: r.FolderName(sample.FolderID), FolderID: sample.FolderID}
 		for _, k := range kinds {
-			if k.within == sample.kind.noun && k.within != inCloud {
+			if k.parent == sample.kind {
 				r.recordsIn(k, []*record{&sample})
 			}
 		}

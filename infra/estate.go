@@ -68,28 +68,30 @@ func New(cloud Cloud, cfg Config) *Estate {
 
 // placesOf stands in for places of which only the id is known.
 func placesOf(ids []string) []*record {
-	var places []*record
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		places = append(places, &record{Resource: &Resource{ID: id, Name: id}})
-	}
-	return places
+	return mapped(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) *record { return &record{Resource: &Resource{ID: id, Name: id}} })
 }
 
 // Operations returns the inventory and security operations. If costs is nil, infra_get shows no cost.
 func Operations(e *Estate, costs Costs) []*op.Operation {
-	return slices.Concat(
-		[]*op.Operation{
-			define(e, "infra_overview", 0, "Summary of the estate or a folder: resource counts, vCPU, RAM and disk totals, and what is unhealthy. Not costs.", overview),
-			define(e, "infra_find", 0, "Find resources of any kind, with their ids, by name, id, IP address, domain or label.", find),
-			define(e, "infra_get", 0, "One resource of any kind in detail: settings, labels, what it is attached to and recent cost. Never secrets.",
-				func(r *Reader, in getInput) (*op.Reply, error) { return get(r, in, costs) }),
-			define(e, "infra_history", time.Minute, "Who changed a resource, or anything in a folder, and when. Not deleted resources or old values.", history),
-			define(e, "infra_exposure", 0, "What the internet can reach: public addresses with open ports and the rule, public buckets, functions, database hosts.", exposure),
-		},
-		e.orgOperations(), e.computeOperations(), e.vpcOperations(), e.iamOperations(), e.lbOperations(), e.k8sOperations(),
-		e.dbOperations(), e.storageOperations(), e.registryOperations(), e.dnsOperations(), e.securityOperations(),
-		e.serverlessOperations(), e.catalogOperations(),
-	)
+	operations := []*op.Operation{
+		define(e, "infra_overview", 0, "Summary of the estate or a folder: resource counts, vCPU, RAM and disk totals, and what is unhealthy. Not costs.", overview),
+		define(e, "infra_find", 0, "Find resources of any kind, with their ids, by name, id, IP address, domain or label.", find),
+		define(e, "infra_get", 0, "One resource of any kind in detail: settings, labels, what it is attached to and recent cost. Never secrets.",
+			func(r *Reader, in getInput) (*op.Reply, error) { return get(r, in, costs) }),
+		define(e, "infra_history", time.Minute, "Who changed a resource, or anything in a folder, and when. Not deleted resources or old values.", history),
+		define(e, "infra_exposure", 0, "What the internet can reach: public addresses with open ports and the rule, public buckets, functions, database hosts.", exposure),
+		define(e, "iam_access", 0, "Who holds which role on a cloud, folder or resource, or all that one subject can reach, with inherited and group grants.", whoHasAccess),
+		define(e, "security_posture", 0, "Security review, by severity with evidence: exposure, broad roles, stale keys, expiring certificates, disks and clusters without recent backups, audit gaps.", posture),
+		define(e, "lb_targets", time.Minute, "Targets behind load balancers and their health, by balancer or by the host and path of a request.", targets),
+		define(e, "vpc_reachability", 0, "Whether one resource or address can reach another on a port, by routes and security groups, with the deciding rule. Sends no packets.", reachability),
+		e.imagesOperation(),
+	}
+	for _, k := range findableKinds() {
+		if k.list != nil {
+			operations = append(operations, k.list.define(e, k))
+		}
+	}
+	return operations
 }
 
 // reading is a call's arguments that choose its folders.

@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -25,8 +26,8 @@ type fields []field
 // A value is a text, followed by the name of another resource or by the distance to a moment.
 // Both of those depend on the call, so they are filled in when the value is shown.
 type value struct {
-	text     string
-	noun, id string
+	text, id string
+	kind     *kind
 	moment   time.Time
 }
 
@@ -38,6 +39,8 @@ func (f fields) named(name string) *field {
 	}
 	return nil
 }
+
+func (f fields) valuesOf(name string) []value { return cmp.Or(f.named(name), &field{}).values }
 
 func (f field) detail() field { f.detailOnly = true; return f }
 
@@ -52,16 +55,16 @@ func text(name string, texts ...string) field {
 }
 
 // ref shows resources of another kind by name.
-func ref(name, noun string, ids ...string) field {
-	return list(name, mapped(ids, func(id string) value { return link("", noun, id) })...)
+func ref(name string, k *kind, ids ...string) field {
+	return list(name, mapped(ids, func(id string) value { return link("", k, id) })...)
 }
 
 // link is a text followed by a resource's name, or nothing if there is no id.
-func link(prefix, noun, id string) value {
+func link(prefix string, k *kind, id string) value {
 	if id == "" {
 		return value{}
 	}
-	return value{text: prefix, noun: noun, id: id}
+	return value{text: prefix, kind: k, id: id}
 }
 
 func flag(name string, set bool) field { return text(name, when(set, "yes")) }
@@ -139,10 +142,10 @@ const notRead = "(not read)"
 func (r *Reader) valueText(v value, folderID string) string {
 	switch {
 	case v.id != "":
-		if found := r.lookup(kinds[v.noun], v.id, folderID); found != nil {
+		if found := r.lookup(v.kind, v.id, folderID); found != nil {
 			return v.text + found.Title()
 		}
-		if r.hasFailed(v.noun) {
+		if r.hasFailed(v.kind.noun) {
 			return v.text + notRead
 		}
 		return v.text + notVisible
@@ -160,7 +163,7 @@ func (r *Reader) valuesText(values []value, folderID string, limit int) string {
 	switch first := &values[0]; {
 	case len(values) == 1 && first.id == "" && first.moment.IsZero():
 		return first.text
-	case first.text == "" && first.id != "" && !r.may(kinds[first.noun]):
+	case first.text == "" && first.id != "" && !r.may(first.kind):
 		return ""
 	case len(values) == 1:
 		return r.valueText(*first, folderID)

@@ -18,18 +18,19 @@ type apiGateway struct {
 }
 
 // APIGateways are the API gateways.
-var APIGateways = declare(about{noun: "api_gateway", op: "serverless_api_gateways", spend: lowSpend, extra: "api_paths"},
-	func(g *apiGateway) fields {
-		return fields{text("domains", g.Domains...).identifying(), ref("certificates", "certificate", g.CertificateIDs...).detail()}
-	},
-	listed(apigateway.ApiGatewayService_List_FullMethodName, func(m *apigateway.ApiGateway) apiGateway {
-		return apiGateway{
-			Domains:        append(mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetDomain), m.GetDomain()),
-			CertificateIDs: mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetCertificateId),
-		}
-	}))
+var APIGateways = declare(kindSpec{
+	noun: "api_gateway", op: "serverless_api_gateways", spend: lowSpend, idPrefixes: []string{"d5d"}, refersTo: []*kind{certificates.kind},
+	list: listOperation[stateful]("List API gateways with their domains and paths. Not NAT gateways."),
+}, func(g *apiGateway) fields {
+	return fields{text("domains", g.Domains...).identifying(), ref("certificates", certificates.kind, g.CertificateIDs...).detail()}
+}, listed(apigateway.ApiGatewayService_List_FullMethodName, func(m *apigateway.ApiGateway) apiGateway {
+	return apiGateway{
+		Domains:        append(mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetDomain), m.GetDomain()),
+		CertificateIDs: mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetCertificateId),
+	}
+}))
 
-var _ = declare(about{noun: "api_paths", op: "serverless_api_gateways", within: "api_gateway"},
+var _ = declare(kindSpec{noun: "api_paths", op: "serverless_api_gateways", detailsOf: APIGateways.kind},
 	func(n *names) fields { return fields{text("paths", n.Names...)} },
 	loaded(apigateway.ApiGatewayService_GetOpenapiSpec_FullMethodName, func(ctx context.Context, cloud Cloud, gateway *record) ([]names, error) {
 		found, err := apigateway.NewApiGatewayServiceClient(cloud).GetOpenapiSpec(ctx,
@@ -50,15 +51,16 @@ type mcpGateway struct {
 	Public                   bool
 }
 
-var mcpGateways = declare(about{noun: "mcp_gateway", op: "serverless_mcp_gateways", extra: "mcp_tools"},
-	func(g *mcpGateway) fields {
-		return fields{flag("public", g.Public), text("domain", g.Domain).identifying().detail(), serviceAccountField(g.ServiceAccountID)}
-	},
-	listed(mcpgateway.McpGatewayService_List_FullMethodName, func(m *mcpgateway.McpGatewayPreview) mcpGateway {
-		return mcpGateway{Domain: m.GetBaseDomain(), ServiceAccountID: m.GetServiceAccountId(), Public: m.GetPublic()}
-	}))
+var mcpGateways = declare(kindSpec{
+	noun: "mcp_gateway", op: "serverless_mcp_gateways", refersTo: []*kind{serviceAccounts.kind},
+	list: listOperation[stateful]("List MCP gateways, their tool names and whether each is public."),
+}, func(g *mcpGateway) fields {
+	return fields{flag("public", g.Public), text("domain", g.Domain).identifying().detail(), serviceAccountField(g.ServiceAccountID)}
+}, listed(mcpgateway.McpGatewayService_List_FullMethodName, func(m *mcpgateway.McpGatewayPreview) mcpGateway {
+	return mcpGateway{Domain: m.GetBaseDomain(), ServiceAccountID: m.GetServiceAccountId(), Public: m.GetPublic()}
+}))
 
-var _ = declare(about{noun: "mcp_tools", op: "serverless_mcp_gateways", within: "mcp_gateway"},
+var _ = declare(kindSpec{noun: "mcp_tools", op: "serverless_mcp_gateways", detailsOf: mcpGateways.kind},
 	func(n *names) fields { return fields{text("tools", n.Names...)} },
 	loaded(mcpgateway.McpGatewayService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, gateway *record) ([]names, error) {
 		m, err := mcpgateway.NewMcpGatewayServiceClient(cloud).Get(ctx, &mcpgateway.GetMcpGatewayRequest{McpGatewayId: gateway.ID})

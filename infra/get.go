@@ -1,6 +1,10 @@
 package infra
 
-import "yclens/internal/op"
+import (
+	"slices"
+
+	"yclens/internal/op"
+)
 
 type getInput struct {
 	ID   string  `json:"id" required:"true" desc:"id or name"`
@@ -78,4 +82,60 @@ func (r *Reader) details(rec *record) *op.Reply {
 	}
 	reply.Fact("labels", op.List(labelTexts(rec.Labels)))
 	return reply
+}
+
+// relatedOrder only sorts the rows of infra_get. Other kinds follow these, and the resource's own kind comes last.
+var relatedOrder = []*kind{
+	folders.kind, subnets.kind, securityGroups.kind, routeTables.kind, Instances.kind, instanceGroups.kind, Disks.kind, DBClusters.kind, K8sClusters.kind, nodeGroups.kind,
+	NetworkTargetGroups.kind, AppTargetGroups.kind, BackendGroups.kind, HTTPRouters.kind, AppBalancers.kind, trails.kind, eventTriggers.kind, Workflows.kind,
+}
+
+// referrers returns the kinds that declare a reference to this one.
+func (k *kind) referrers() []*kind {
+	others := filtered(findableKinds(), func(other *kind) bool { return !slices.Contains(relatedOrder, other) })
+	ordered := filtered(slices.Concat(relatedOrder, others), func(other *kind) bool { return other != k })
+	return filtered(append(ordered, k), func(other *kind) bool { return slices.Contains(other.refersTo, k) })
+}
+
+// usersOf returns a resource's parts, and what refers to it from any of the caller's folders.
+func (r *Reader) usersOf(target *record) []hit {
+	users := referringTo(target, r.Everywhere().across(target.kind.referrers()))
+	for _, k := range searchedKinds() {
+		if k.parent == target.kind && r.permit(k) {
+			parts, _ := r.recordsIn(k, []*record{target})
+			users = append(users, mapped(parts, func(part *record) hit { return hit{record: part, matched: k.parent.noun} })...)
+		}
+	}
+	return users
+}
+
+// referringTo leaves out the resources that the target's own fields already name.
+func referringTo(target *record, records []*record) []hit {
+	var users []hit
+	for _, rec := range records {
+		if name := rec.fieldReferringTo(target); name != "" && target.fieldReferringTo(rec) == "" {
+			users = append(users, hit{record: rec, matched: name})
+		}
+	}
+	return users
+}
+
+func (rec *record) fieldReferringTo(other *record) string {
+	for i := range rec.fields {
+		if slices.ContainsFunc(rec.fields[i].values, func(v value) bool { return v.id == other.ID && v.kind == other.kind }) {
+			return rec.fields[i].name
+		}
+	}
+	switch item := other.item.(type) {
+	case *Instance:
+		group, ok := rec.item.(*TargetGroup)
+		return when(ok && slices.ContainsFunc(item.Interfaces, func(i Interface) bool {
+			return slices.Contains(group.Targets, Target{i.SubnetID, i.IP})
+		}), "targets")
+	case *Address:
+		// A private address can repeat in another network.
+		name, _ := rec.identifier(func(text string) bool { return text == item.IP })
+		return when(item.External && rec.kind != Addresses.kind, name)
+	}
+	return ""
 }

@@ -21,7 +21,7 @@ type change struct {
 	Action, AuthorID string
 }
 
-var changes = declare(about{noun: "history", op: "infra_history", within: inResource},
+var changes = declare(kindSpec{noun: "history", op: "infra_history", scope: inResource},
 	func(*change) fields { return nil },
 	loaded(listOperations, func(ctx context.Context, cloud Cloud, of *record) ([]change, error) {
 		method, _ := of.sibling(listOperations)
@@ -102,7 +102,7 @@ func (r *Reader) historyOf(in historyInput) ([]*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	ks = filtered(ks, func(k *kind) bool { return len(in.Kind) > 0 || k.within == "" })
+	ks = filtered(ks, func(k *kind) bool { return len(in.Kind) > 0 || k.scope == inFolder })
 	if in.ID != "" {
 		rec, err := r.one("resource", in.ID, r.search(in.ID, ks))
 		if op.CodeOf(err) == op.NotFound {

@@ -16,20 +16,6 @@ import (
 	"yclens/internal/yc"
 )
 
-func (e *Estate) iamOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[struct {
-			global
-			Type   op.List `json:"type" enum:"user,federated,invitee,group"`
-			Groups op.List `json:"groups" desc:"only members of these"`
-		}](e, members.kind, "List the organization's people and groups, with membership and last sign-in. For their roles, use iam_access."),
-		listOf[labelled](e, serviceAccounts.kind, "List service accounts and when each last signed in. For their roles, use iam_access."),
-		listOf[keysInput](e, keys.kind, "List keys of service accounts, oldest first: type, age, last use. Never the secret."),
-		listOf[global](e, roles.kind, "List the IAM roles that exist. For who holds one, use iam_access."),
-		define(e, "iam_access", 0, "Who holds which role on a cloud, folder or resource, or all that one subject can reach, with inherited and group grants.", whoHasAccess),
-	}
-}
-
 // A member is a person or a group of the organization.
 type member struct {
 	Resource
@@ -40,16 +26,21 @@ type member struct {
 	SignedIn  time.Time `json:",omitzero"`
 }
 
-var members = declare(about{noun: "member", op: "iam_users", within: inOrganization},
-	func(m *member) fields {
-		login, _, isEmail := strings.Cut(m.Name, "@")
-		return fields{
-			text("type", m.Type), text("full_name", m.FullName).identifying(), ref("groups", "member", m.GroupIDs...),
-			text("login", when(isEmail, login)).identifying().detail(),
-			number("members", int64(len(m.MemberIDs))), age("signed_in", m.SignedIn),
-		}
-	},
-	loaded(organization.UserService_ListMembers_FullMethodName, loadMembers))
+var members = declare(kindSpec{
+	noun: "member", op: "iam_users", scope: inOrganization, aliases: []string{"user"},
+	list: listOperation[struct {
+		global
+		Type   op.List `json:"type" enum:"user,federated,invitee,group"`
+		Groups op.List `json:"groups" desc:"only members of these"`
+	}]("List the organization's people and groups, with membership and last sign-in. For their roles, use iam_access."),
+}, func(m *member) fields {
+	login, _, isEmail := strings.Cut(m.Name, "@")
+	return fields{
+		text("type", m.Type), text("full_name", m.FullName).identifying(), ref("groups", memberKind, m.GroupIDs...),
+		text("login", when(isEmail, login)).identifying().detail(),
+		number("members", int64(len(m.MemberIDs))), age("signed_in", m.SignedIn),
+	}
+}, loaded(organization.UserService_ListMembers_FullMethodName, loadMembers))
 
 func loadMembers(ctx context.Context, cloud Cloud, org *record) ([]member, error) {
 	users, err := yc.ListOf[*organization.ListMembersResponse_OrganizationUser](ctx, cloud, organization.UserService_ListMembers_FullMethodName, org.ID)
@@ -87,11 +78,14 @@ type serviceAccount struct {
 	SignedIn time.Time `json:",omitzero"`
 }
 
-var serviceAccounts = declare(about{noun: "service_account", op: "iam_service_accounts"},
-	func(a *serviceAccount) fields { return fields{age("signed_in", a.SignedIn)} },
-	listed(iam.ServiceAccountService_List_FullMethodName, func(m *iam.ServiceAccount) serviceAccount {
-		return serviceAccount{SignedIn: timeOf(m.GetLastAuthenticatedAt())}
-	}))
+var serviceAccounts = declare(kindSpec{
+	noun: "service_account", op: "iam_service_accounts", aliases: []string{"sa"}, idPrefixes: []string{"aje"}, readOrder: commonOrder + 5,
+	list: listOperation[labelled]("List service accounts and when each last signed in. For their roles, use iam_access."),
+}, func(a *serviceAccount) fields {
+	return fields{age("signed_in", a.SignedIn)}
+}, listed(iam.ServiceAccountService_List_FullMethodName, func(m *iam.ServiceAccount) serviceAccount {
+	return serviceAccount{SignedIn: timeOf(m.GetLastAuthenticatedAt())}
+}))
 
 type accountKey struct {
 	Resource
@@ -102,13 +96,15 @@ type accountKey struct {
 // idleFor is how long the key has gone unused, counting from its creation if it never was.
 func (k *accountKey) idleFor(now time.Time) time.Duration { return now.Sub(cmp.Or(k.Used, k.Created)) }
 
-var keys = declare(about{noun: "key", op: "iam_keys", within: "service_account", order: func(a, b *record) int { return newestFirst(b, a) }},
-	func(k *accountKey) fields {
-		return fields{text("type", k.Type), made(k.Resource), list("used", cmp.Or(value{moment: k.Used}, value{text: "never"})), age("expires", k.Expires)}
-	},
-	listed(iam.KeyService_List_FullMethodName, func(m *iam.Key) accountKey {
-		return accountKey{Type: "authorized", Used: timeOf(m.GetLastUsedAt())}
-	}),
+var keys = declare(kindSpec{
+	noun: "key", op: "iam_keys", parent: serviceAccounts.kind,
+	order: func(a, b *record) int { return newestFirst(b, a) },
+	list:  listOperation[keysInput]("List keys of service accounts, oldest first: type, age, last use. Never the secret."),
+}, func(k *accountKey) fields {
+	return fields{text("type", k.Type), made(k.Resource), list("used", cmp.Or(value{moment: k.Used}, value{text: "never"})), age("expires", k.Expires)}
+}, listed(iam.KeyService_List_FullMethodName, func(m *iam.Key) accountKey {
+	return accountKey{Type: "authorized", Used: timeOf(m.GetLastUsedAt())}
+}),
 	listed(iam.ApiKeyService_List_FullMethodName, func(m *iam.ApiKey) accountKey {
 		return accountKey{Type: "api", Used: timeOf(m.GetLastUsedAt()), Expires: timeOf(m.GetExpiresAt())}
 	}),
@@ -139,6 +135,9 @@ type iamRole struct {
 	Purpose string
 }
 
-var roles = declare(about{noun: "role", op: "iam_roles", lifetime: time.Hour, within: inAnyScope},
-	func(r *iamRole) fields { return fields{text("purpose", r.Purpose)} },
-	listed(iam.RoleService_List_FullMethodName, func(m *iam.Role) iamRole { return iamRole{Purpose: op.Shorten(m.GetDescription(), 120)} }))
+var roles = declare(kindSpec{
+	noun: "role", op: "iam_roles", lifetime: time.Hour, scope: inAnyScope,
+	list: listOperation[global]("List the IAM roles that exist. For who holds one, use iam_access."),
+}, func(r *iamRole) fields {
+	return fields{text("purpose", r.Purpose)}
+}, listed(iam.RoleService_List_FullMethodName, func(m *iam.Role) iamRole { return iamRole{Purpose: op.Shorten(m.GetDescription(), 120)} }))

@@ -14,22 +14,6 @@ import (
 	"yclens/internal/yc"
 )
 
-func (e *Estate) k8sOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[stateful](e, K8sClusters.kind, "List Kubernetes clusters: version, pending upgrades, health, API address. Not pods or workloads."),
-		listOf[struct {
-			stateful
-			Cluster op.List `json:"cluster"`
-		}](e, nodeGroups.kind, "List Kubernetes node groups: version, scaling, node size. Not each node's state."),
-		listOf[struct {
-			named
-			NodeGroup op.List `json:"node_group" role:"parent"`
-			Cluster   op.List `json:"cluster"`
-			Status    op.List `json:"status"`
-		}](e, nodes.kind, "List Kubernetes nodes, whether each is ready, and its problem conditions."),
-	}
-}
-
 // K8sCluster is a Managed Kubernetes cluster.
 type K8sCluster struct {
 	Resource
@@ -47,27 +31,29 @@ func upgradeOf(info *k8s.VersionInfo) string {
 }
 
 // K8sClusters are the Kubernetes clusters.
-var K8sClusters = declare(about{noun: "k8s_cluster", op: "k8s_clusters", spend: mediumSpend},
-	func(c *K8sCluster) fields {
-		return fields{
-			text("version", c.Version), text("upgrade", c.Upgrade), text("public_ip", c.PublicIP).identifying(),
-			text("ip", c.IP).identifying().detail(), text("channel", c.Channel).detail(), ref("network", "network", c.NetworkID).detail(),
-			securityGroupsField(c.SecurityGroupIDs), ref("service_accounts", "service_account", c.ServiceAccountIDs...).detail(),
-		}
-	},
-	listed(k8s.ClusterService_List_FullMethodName, func(m *k8s.Cluster) K8sCluster {
-		master := m.GetMaster()
-		address := func(endpoint, field string) string {
-			return cmp.Or(strings.TrimPrefix(endpoint, "https://"), nodeOf(master).at("master_type."+field).text())
-		}
-		return K8sCluster{
-			Version: cmp.Or(master.GetVersionInfo().GetCurrentVersion(), master.GetVersion()), Upgrade: upgradeOf(master.GetVersionInfo()),
-			Channel: word(m.GetReleaseChannel()), NetworkID: m.GetNetworkId(), SecurityGroupIDs: master.GetSecurityGroupIds(),
-			IP:                address(master.GetEndpoints().GetInternalV4Endpoint(), "internal_v4_address"),
-			PublicIP:          address(master.GetEndpoints().GetExternalV4Endpoint(), "external_v4_address"),
-			ServiceAccountIDs: distinct([]string{m.GetServiceAccountId(), m.GetNodeServiceAccountId()}),
-		}
-	}))
+var K8sClusters = declare(kindSpec{
+	noun: "k8s_cluster", op: "k8s_clusters", spend: mediumSpend, aliases: []string{"cluster", "k8s", "kubernetes"}, idPrefixes: []string{"cat"},
+	readOrder: workloadOrder + 5, hasIP: true, refersTo: []*kind{networks.kind, securityGroups.kind, Addresses.kind, serviceAccounts.kind},
+	list: listOperation[stateful]("List Kubernetes clusters: version, pending upgrades, health, API address. Not pods or workloads."),
+}, func(c *K8sCluster) fields {
+	return fields{
+		text("version", c.Version), text("upgrade", c.Upgrade), text("public_ip", c.PublicIP).identifying(),
+		text("ip", c.IP).identifying().detail(), text("channel", c.Channel).detail(), ref("network", networks.kind, c.NetworkID).detail(),
+		securityGroupsField(c.SecurityGroupIDs), ref("service_accounts", serviceAccounts.kind, c.ServiceAccountIDs...).detail(),
+	}
+}, listed(k8s.ClusterService_List_FullMethodName, func(m *k8s.Cluster) K8sCluster {
+	master := m.GetMaster()
+	address := func(endpoint, field string) string {
+		return cmp.Or(strings.TrimPrefix(endpoint, "https://"), nodeOf(master).at("master_type."+field).text())
+	}
+	return K8sCluster{
+		Version: cmp.Or(master.GetVersionInfo().GetCurrentVersion(), master.GetVersion()), Upgrade: upgradeOf(master.GetVersionInfo()),
+		Channel: word(m.GetReleaseChannel()), NetworkID: m.GetNetworkId(), SecurityGroupIDs: master.GetSecurityGroupIds(),
+		IP:                address(master.GetEndpoints().GetInternalV4Endpoint(), "internal_v4_address"),
+		PublicIP:          address(master.GetEndpoints().GetExternalV4Endpoint(), "external_v4_address"),
+		ServiceAccountIDs: distinct([]string{m.GetServiceAccountId(), m.GetNodeServiceAccountId()}),
+	}
+}))
 
 type nodeGroup struct {
 	Resource
@@ -77,30 +63,35 @@ type nodeGroup struct {
 	Zones, SecurityGroupIDs                               []string
 }
 
-var nodeGroups = declare(about{noun: "node_group", op: "k8s_node_groups"},
-	func(g *nodeGroup) fields {
-		return slices.Concat(
-			fields{ref("cluster", "k8s_cluster", g.ClusterID), text("version", g.Version), text("upgrade", g.Upgrade), text("scaling", g.Scaling)},
-			g.fields(),
-			fields{
-				flag("preemptible", g.Preemptible), text("zones", g.Zones...).detail(),
-				ref("instance_group", "instance_group", g.InstanceGroupID).detail(), securityGroupsField(g.SecurityGroupIDs),
-			})
-	},
-	listed(k8s.NodeGroupService_List_FullMethodName, func(m *k8s.NodeGroup) nodeGroup {
-		scaling := fmt.Sprint("fixed ", m.GetScalePolicy().GetFixedScale().GetSize())
-		if auto := m.GetScalePolicy().GetAutoScale(); auto != nil {
-			scaling = fmt.Sprintf("auto %d-%d", auto.GetMinSize(), auto.GetMaxSize())
-		}
-		template := m.GetNodeTemplate()
-		return nodeGroup{
-			Shape: shapeOf(template.GetResourcesSpec()), ClusterID: m.GetClusterId(), InstanceGroupID: m.GetInstanceGroupId(),
-			Version: m.GetVersionInfo().GetCurrentVersion(), Upgrade: upgradeOf(m.GetVersionInfo()), Scaling: scaling,
-			Preemptible:      template.GetSchedulingPolicy().GetPreemptible(),
-			Zones:            mapped(m.GetAllocationPolicy().GetLocations(), (*k8s.NodeGroupLocation).GetZoneId),
-			SecurityGroupIDs: distinct(slices.Concat(mapped(template.GetNetworkInterfaceSpecs(), (*k8s.NetworkInterfaceSpec).GetSecurityGroupIds)...)),
-		}
-	}))
+var nodeGroups = declare(kindSpec{
+	noun: "node_group", op: "k8s_node_groups", idPrefixes: []string{"cat"}, readOrder: workloadOrder + 11,
+	refersTo: []*kind{instanceGroups.kind, securityGroups.kind, K8sClusters.kind},
+	list: listOperation[struct {
+		stateful
+		Cluster op.List `json:"cluster"`
+	}]("List Kubernetes node groups: version, scaling, node size. Not each node's state."),
+}, func(g *nodeGroup) fields {
+	return slices.Concat(
+		fields{ref("cluster", K8sClusters.kind, g.ClusterID), text("version", g.Version), text("upgrade", g.Upgrade), text("scaling", g.Scaling)},
+		g.fields(),
+		fields{
+			flag("preemptible", g.Preemptible), text("zones", g.Zones...).detail(),
+			ref("instance_group", instanceGroups.kind, g.InstanceGroupID).detail(), securityGroupsField(g.SecurityGroupIDs),
+		})
+}, listed(k8s.NodeGroupService_List_FullMethodName, func(m *k8s.NodeGroup) nodeGroup {
+	scaling := fmt.Sprint("fixed ", m.GetScalePolicy().GetFixedScale().GetSize())
+	if auto := m.GetScalePolicy().GetAutoScale(); auto != nil {
+		scaling = fmt.Sprintf("auto %d-%d", auto.GetMinSize(), auto.GetMaxSize())
+	}
+	template := m.GetNodeTemplate()
+	return nodeGroup{
+		Shape: shapeOf(template.GetResourcesSpec()), ClusterID: m.GetClusterId(), InstanceGroupID: m.GetInstanceGroupId(),
+		Version: m.GetVersionInfo().GetCurrentVersion(), Upgrade: upgradeOf(m.GetVersionInfo()), Scaling: scaling,
+		Preemptible:      template.GetSchedulingPolicy().GetPreemptible(),
+		Zones:            mapped(m.GetAllocationPolicy().GetLocations(), (*k8s.NodeGroupLocation).GetZoneId),
+		SecurityGroupIDs: distinct(slices.Concat(mapped(template.GetNetworkInterfaceSpecs(), (*k8s.NetworkInterfaceSpec).GetSecurityGroupIds)...)),
+	}
+}))
 
 type k8sNode struct {
 	Resource
@@ -108,19 +99,25 @@ type k8sNode struct {
 	Problems  []string
 }
 
-var nodes = declare(about{noun: "node", op: "k8s_nodes", lifetime: time.Minute, within: "node_group"},
-	func(n *k8sNode) fields {
-		return fields{ref("cluster", "k8s_cluster", n.ClusterID), text("problems", n.Problems...)}
-	},
-	withStatuses(&k8s.Node{}, loaded(k8s.NodeGroupService_ListNodes_FullMethodName, func(ctx context.Context, cloud Cloud, group *record) ([]k8sNode, error) {
-		found, err := yc.ListOf[*k8s.Node](ctx, cloud, k8s.NodeGroupService_ListNodes_FullMethodName, group.ID)
-		return keepAll(found, func(m *k8s.Node) k8sNode {
-			n := k8sNode{Resource: Resource{ID: m.GetCloudStatus().GetId(), Name: m.GetKubernetesStatus().GetId()}, ClusterID: group.item.(*nodeGroup).ClusterID}
-			for _, condition := range m.GetKubernetesStatus().GetConditions() {
-				if condition.GetType() != "Ready" && condition.GetStatus() == "True" {
-					n.Problems = append(n.Problems, condition.GetType())
-				}
+var nodes = declare(kindSpec{
+	noun: "node", op: "k8s_nodes", lifetime: time.Minute, parent: nodeGroups.kind,
+	list: listOperation[struct {
+		named
+		NodeGroup op.List `json:"node_group" role:"parent"`
+		Cluster   op.List `json:"cluster"`
+		Status    op.List `json:"status"`
+	}]("List Kubernetes nodes, whether each is ready, and its problem conditions."),
+}, func(n *k8sNode) fields {
+	return fields{ref("cluster", K8sClusters.kind, n.ClusterID), text("problems", n.Problems...)}
+}, withStatuses(&k8s.Node{}, loaded(k8s.NodeGroupService_ListNodes_FullMethodName, func(ctx context.Context, cloud Cloud, group *record) ([]k8sNode, error) {
+	found, err := yc.ListOf[*k8s.Node](ctx, cloud, k8s.NodeGroupService_ListNodes_FullMethodName, group.ID)
+	return keepAll(found, func(m *k8s.Node) k8sNode {
+		n := k8sNode{Resource: Resource{ID: m.GetCloudStatus().GetId(), Name: m.GetKubernetesStatus().GetId()}, ClusterID: group.item.(*nodeGroup).ClusterID}
+		for _, condition := range m.GetKubernetesStatus().GetConditions() {
+			if condition.GetType() != "Ready" && condition.GetStatus() == "True" {
+				n.Problems = append(n.Problems, condition.GetType())
 			}
-			return n
-		}), err
-	})))
+		}
+		return n
+	}), err
+})))

@@ -29,27 +29,40 @@ func (r *Resource) resource() *Resource { return r }
 // An item is a pointer to a kind's own type, which embeds Resource.
 type item interface{ resource() *Resource }
 
-// Places that a kind is listed in, besides folders and resources of another kind.
+// A listScope says what a kind's list request is made for.
+type listScope int
+
 const (
-	inCloud        = "cloud"
-	inOrganization = "organization"
-	inResource     = "resource" // any resource that an operation picks
-	inAnyScope     = "anywhere" // the provider's own catalogue, the same for everyone
+	inFolder listScope = iota
+	inParent           // a resource of the parent kind
+	inCloud
+	inOrganization
+	inResource // any resource that an operation picks
+	inAnyScope // the provider's own catalogue, the same for everyone
 )
 
-// about describes a kind.
-type about struct {
-	// noun names the kind in replies, in arguments and in references from other kinds.
-	noun string
+// A kindSpec is the declaration of a kind, apart from its fields and sources. Only noun and op are required.
+type kindSpec struct {
+	// noun names the kind in replies and arguments. Arguments also accept its aliases, which kinds may share.
+	noun    string
+	aliases []string
 	// op is the operation that the data belongs to: it decides who may see it and how long it is cached.
 	op string
-	// lifetime is how long the list operation's data is cached. Zero means the default.
+	// list, if set, defines op as the list of this kind, cached for lifetime or else for the default time.
+	list     listDefiner
 	lifetime time.Duration
-	// within is the noun of the parent that the kind is listed by. Empty means a folder.
-	within string
-	// extra is the noun of a child kind whose one item completes a resource. It costs a request for each
-	// resource, so it is read only for those that are shown.
-	extra string
+	// A kind is listed per folder unless one of these is set. detailsOf is a parent to which this kind's one item adds fields.
+	// That costs a request for each resource, so details are read only for the resources that are shown.
+	scope             listScope
+	parent, detailsOf *kind
+	// refersTo holds the kinds whose infra_get shows this one as related. It omits those that have a field for the same link.
+	refersTo []*kind
+	// hasIP includes the kind in a search by IP address.
+	hasIP bool
+	// idPrefixes are the first three letters of ids in the cloud's documentation. They are not guaranteed, so they only order a search.
+	idPrefixes []string
+	// readOrder puts the kind ahead of those without one when many kinds are read.
+	readOrder int
 	// spend is set if billing rows name the kind's resources by id, and billedByName if they name them by name.
 	spend        spendLevel
 	billedByName bool
@@ -61,13 +74,16 @@ type about struct {
 
 // kind is a Kind without its item type. All that can be is written for it, since generic code is compiled again for each of sixty types.
 type kind struct {
-	about
-	itemType reflect.Type
-	show     func(item) fields
-	sources  []source
+	kindSpec
+	detailsKind *kind
+	itemType    reflect.Type
+	show        func(item) fields
+	sources     []source
 	// statuses are the values that the API can give as status or health.
 	statuses []string
 }
+
+func (k *kind) isCloudWide() bool { return k.scope == inCloud || k.scope == inOrganization }
 
 // Kind is one kind of resource. T embeds Resource and holds the only fields that are kept of the cloud's reply.
 type Kind[T any] struct{ kind *kind }
@@ -86,13 +102,31 @@ func (k Kind[T]) untyped() *kind { return k.kind }
 // kinds holds every declared kind by noun.
 var kinds = map[string]*kind{}
 
+// These kinds are referred to from a declaration that they depend on, where their own variables would be an initialization cycle.
+var instanceKind, securityGroupKind, memberKind = kindFor("instance"), kindFor("security_group"), kindFor("member")
+
+// kindFor returns the kind with a noun, which stays empty until it is declared. findableKinds checks at start that it was.
+func kindFor(noun string) *kind {
+	kinds[noun] = cmp.Or(kinds[noun], &kind{})
+	return kinds[noun]
+}
+
 // declare registers a kind. Each of its sources is cached, and can fail, on its own.
-func declare[T any](a about, show func(*T) fields, sources ...sourceOf[T]) Kind[T] {
-	k := &kind{about: a, itemType: reflect.TypeFor[*T](), show: func(it item) fields { return show(any(it).(*T)) }}
+func declare[T any](spec kindSpec, show func(*T) fields, sources ...sourceOf[T]) Kind[T] {
+	k := kindFor(spec.noun)
+	if k.show != nil {
+		panic("infra: the kind " + spec.noun + " is declared twice")
+	}
+	*k = kind{kindSpec: spec, itemType: reflect.TypeFor[*T](), show: func(it item) fields { return show(any(it).(*T)) }}
+	if k.detailsOf != nil {
+		k.parent, k.detailsOf.detailsKind = k.detailsOf, k
+	}
+	if k.parent != nil {
+		k.scope = inParent
+	}
 	for _, src := range sources {
 		k.sources, k.statuses = append(k.sources, source(src)), append(k.statuses, src.statuses...)
 	}
-	kinds[a.noun] = k
 	return Kind[T]{k}
 }
 
@@ -118,11 +152,7 @@ func (k Kind[T]) under(r *Reader, parent *record) (items []*T, complete bool) {
 }
 
 func itemsOf[T any](records []*record) []*T {
-	items := make([]*T, len(records))
-	for i, rec := range records {
-		items[i] = rec.item.(*T)
-	}
-	return items
+	return mapped(records, func(rec *record) *T { return rec.item.(*T) })
 }
 
 // A record is an item of any kind, ready to filter and show.

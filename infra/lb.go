@@ -5,22 +5,10 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"time"
 
 	alb "github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
 	nlb "github.com/yandex-cloud/go-genproto/yandex/cloud/loadbalancer/v1"
-
-	"yclens/internal/op"
 )
-
-func (e *Estate) lbOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[stateful](e, NetworkBalancers.kind, "List network (L4) load balancers: listeners and target groups. For target health, use lb_targets."),
-		listOf[stateful](e, AppBalancers.kind, "List application (L7) load balancers: listeners, routers, certificates. For target health, use lb_targets."),
-		listOf[labelled](e, HTTPRouters.kind, "List HTTP routers: each host and path and the backend group it goes to."),
-		define(e, "lb_targets", time.Minute, "Targets behind load balancers and their health, by balancer or by the host and path of a request.", targets),
-	}
-}
 
 // Listener is one address and port of a balancer.
 type Listener struct {
@@ -51,18 +39,20 @@ type NetworkBalancer struct {
 }
 
 // NetworkBalancers are the network load balancers.
-var NetworkBalancers = declare(about{noun: "network_balancer", op: "lb_network_balancers", spend: lowSpend},
-	func(b *NetworkBalancer) fields {
-		return append(listenerFields(b.Listeners), ref("target_groups", "network_target_group", b.TargetGroupIDs...))
-	},
-	listed(nlb.NetworkLoadBalancerService_List_FullMethodName, func(m *nlb.NetworkLoadBalancer) NetworkBalancer {
-		return NetworkBalancer{
-			TargetGroupIDs: mapped(m.GetAttachedTargetGroups(), (*nlb.AttachedTargetGroup).GetTargetGroupId),
-			Listeners: mapped(m.GetListeners(), func(l *nlb.Listener) Listener {
-				return Listener{word(l.GetProtocol()), l.GetAddress(), l.GetPort(), m.GetType() == nlb.NetworkLoadBalancer_EXTERNAL, cmp.Or(l.GetTargetPort(), l.GetPort())}
-			}),
-		}
-	}))
+var NetworkBalancers = declare(kindSpec{
+	noun: "network_balancer", op: "lb_network_balancers", spend: lowSpend, aliases: []string{"lb", "balancer", "load_balancer", "nlb"},
+	idPrefixes: []string{"enp"}, readOrder: workloadOrder + 9, hasIP: true, refersTo: []*kind{Addresses.kind, NetworkTargetGroups.kind},
+	list: listOperation[stateful]("List network (L4) load balancers: listeners and target groups. For target health, use lb_targets."),
+}, func(b *NetworkBalancer) fields {
+	return append(listenerFields(b.Listeners), ref("target_groups", NetworkTargetGroups.kind, b.TargetGroupIDs...))
+}, listed(nlb.NetworkLoadBalancerService_List_FullMethodName, func(m *nlb.NetworkLoadBalancer) NetworkBalancer {
+	return NetworkBalancer{
+		TargetGroupIDs: mapped(m.GetAttachedTargetGroups(), (*nlb.AttachedTargetGroup).GetTargetGroupId),
+		Listeners: mapped(m.GetListeners(), func(l *nlb.Listener) Listener {
+			return Listener{word(l.GetProtocol()), l.GetAddress(), l.GetPort(), m.GetType() == nlb.NetworkLoadBalancer_EXTERNAL, cmp.Or(l.GetTargetPort(), l.GetPort())}
+		}),
+	}
+}))
 
 // TargetGroup is the addresses that a balancer sends traffic to.
 type TargetGroup struct {
@@ -78,13 +68,13 @@ func showTargetGroup(g *TargetGroup) fields {
 }
 
 // NetworkTargetGroups are the target groups of network balancers.
-var NetworkTargetGroups = declare(about{noun: "network_target_group", op: "lb_targets"}, showTargetGroup,
+var NetworkTargetGroups = declare(kindSpec{noun: "network_target_group", op: "lb_targets", idPrefixes: []string{"enp"}, refersTo: []*kind{Instances.kind}}, showTargetGroup,
 	listed(nlb.TargetGroupService_List_FullMethodName, func(m *nlb.TargetGroup) TargetGroup {
 		return TargetGroup{Targets: mapped(m.GetTargets(), func(t *nlb.Target) Target { return Target{t.GetSubnetId(), t.GetAddress()} })}
 	}))
 
 // AppTargetGroups are the target groups of application balancers.
-var AppTargetGroups = declare(about{noun: "app_target_group", op: "lb_targets"}, showTargetGroup,
+var AppTargetGroups = declare(kindSpec{noun: "app_target_group", op: "lb_targets", idPrefixes: []string{"ds7"}, refersTo: []*kind{Instances.kind}}, showTargetGroup,
 	listed(alb.TargetGroupService_List_FullMethodName, func(m *alb.TargetGroup) TargetGroup {
 		return TargetGroup{Targets: mapped(m.GetTargets(), func(t *alb.Target) Target { return Target{t.GetSubnetId(), t.GetIpAddress()} })}
 	}))
@@ -99,25 +89,28 @@ type AppBalancer struct {
 }
 
 // AppBalancers are the application load balancers.
-var AppBalancers = declare(about{noun: "app_balancer", op: "lb_application_balancers", spend: mediumSpend},
-	func(b *AppBalancer) fields {
-		return append(listenerFields(b.Listeners),
-			ref("routers", "http_router", b.RouterIDs...), ref("stream_backends", "backend_group", b.BackendGroupIDs...),
-			ref("certificates", "certificate", b.CertificateIDs...), text("zones", b.Zones...).detail(),
-			ref("network", "network", b.NetworkID).detail(), securityGroupsField(b.SecurityGroupIDs))
-	},
-	listed(alb.LoadBalancerService_List_FullMethodName, func(m *alb.LoadBalancer) AppBalancer {
-		b := AppBalancer{
-			NetworkID: m.GetNetworkId(), SecurityGroupIDs: m.GetSecurityGroupIds(),
-			SubnetIDs: mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetSubnetId),
-			Zones:     mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetZoneId),
-		}
-		for _, l := range m.GetListeners() {
-			b.addListener(l)
-		}
-		b.RouterIDs, b.BackendGroupIDs, b.CertificateIDs = distinct(b.RouterIDs), distinct(b.BackendGroupIDs), distinct(b.CertificateIDs)
-		return b
-	}))
+var AppBalancers = declare(kindSpec{
+	noun: "app_balancer", op: "lb_application_balancers", spend: mediumSpend, aliases: []string{"lb", "balancer", "load_balancer", "alb"},
+	idPrefixes: []string{"ds7"}, readOrder: workloadOrder + 8, hasIP: true,
+	refersTo: []*kind{networks.kind, securityGroups.kind, Addresses.kind, BackendGroups.kind, HTTPRouters.kind, certificates.kind},
+	list:     listOperation[stateful]("List application (L7) load balancers: listeners, routers, certificates. For target health, use lb_targets."),
+}, func(b *AppBalancer) fields {
+	return append(listenerFields(b.Listeners),
+		ref("routers", HTTPRouters.kind, b.RouterIDs...), ref("stream_backends", BackendGroups.kind, b.BackendGroupIDs...),
+		ref("certificates", certificates.kind, b.CertificateIDs...), text("zones", b.Zones...).detail(),
+		ref("network", networks.kind, b.NetworkID).detail(), securityGroupsField(b.SecurityGroupIDs))
+}, listed(alb.LoadBalancerService_List_FullMethodName, func(m *alb.LoadBalancer) AppBalancer {
+	b := AppBalancer{
+		NetworkID: m.GetNetworkId(), SecurityGroupIDs: m.GetSecurityGroupIds(),
+		SubnetIDs: mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetSubnetId),
+		Zones:     mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetZoneId),
+	}
+	for _, l := range m.GetListeners() {
+		b.addListener(l)
+	}
+	b.RouterIDs, b.BackendGroupIDs, b.CertificateIDs = distinct(b.RouterIDs), distinct(b.BackendGroupIDs), distinct(b.CertificateIDs)
+	return b
+}))
 
 func (b *AppBalancer) addListener(l *alb.Listener) {
 	b.RouterIDs = append(b.RouterIDs, l.GetHttp().GetHandler().GetHttpRouterId())
@@ -171,7 +164,7 @@ func (r Route) pathText() string {
 
 func (r Route) value(host string) value {
 	from := host + r.pathText() + when(r.Conditional, " (conditional)") + " to "
-	return cmp.Or(link(from, "backend_group", r.BackendGroupID), value{text: from + r.Answer})
+	return cmp.Or(link(from, BackendGroups.kind, r.BackendGroupID), value{text: from + r.Answer})
 }
 
 func keepRoute(m *alb.Route) Route {
@@ -184,23 +177,24 @@ func keepRoute(m *alb.Route) Route {
 }
 
 // HTTPRouters are the routers of application balancers.
-var HTTPRouters = declare(about{noun: "http_router", op: "lb_http_routers"},
-	func(h *HTTPRouter) fields {
-		var routes []value
-		var domains []string
-		for _, host := range h.Hosts {
-			domains = append(domains, host.Domains...)
-			for _, route := range host.Routes {
-				routes = append(routes, route.value(cmp.Or(cmp.Or(host.Domains...), "*")))
-			}
+var HTTPRouters = declare(kindSpec{
+	noun: "http_router", op: "lb_http_routers", idPrefixes: []string{"ds7"}, refersTo: []*kind{BackendGroups.kind},
+	list: listOperation[labelled]("List HTTP routers: each host and path and the backend group it goes to."),
+}, func(h *HTTPRouter) fields {
+	var routes []value
+	var domains []string
+	for _, host := range h.Hosts {
+		domains = append(domains, host.Domains...)
+		for _, route := range host.Routes {
+			routes = append(routes, route.value(cmp.Or(cmp.Or(host.Domains...), "*")))
 		}
-		return fields{text("domains", domains...).identifying(), list("routes", routes...)}
-	},
-	listed(alb.HttpRouterService_List_FullMethodName, func(m *alb.HttpRouter) HTTPRouter {
-		return HTTPRouter{Hosts: mapped(m.GetVirtualHosts(), func(h *alb.VirtualHost) VirtualHost {
-			return VirtualHost{h.GetAuthority(), mapped(h.GetRoutes(), keepRoute)}
-		})}
-	}))
+	}
+	return fields{text("domains", domains...).identifying(), list("routes", routes...)}
+}, listed(alb.HttpRouterService_List_FullMethodName, func(m *alb.HttpRouter) HTTPRouter {
+	return HTTPRouter{Hosts: mapped(m.GetVirtualHosts(), func(h *alb.VirtualHost) VirtualHost {
+		return VirtualHost{h.GetAuthority(), mapped(h.GetRoutes(), keepRoute)}
+	})}
+}))
 
 // BackendGroup is where an application balancer's route leads.
 type BackendGroup struct {
@@ -209,9 +203,9 @@ type BackendGroup struct {
 }
 
 // BackendGroups are the backend groups of application balancers.
-var BackendGroups = declare(about{noun: "backend_group", op: "lb_targets"},
+var BackendGroups = declare(kindSpec{noun: "backend_group", op: "lb_targets", idPrefixes: []string{"ds7"}, refersTo: []*kind{AppTargetGroups.kind, Buckets.kind}},
 	func(g *BackendGroup) fields {
-		return fields{ref("target_groups", "app_target_group", g.TargetGroupIDs...), ref("buckets", "bucket", g.Buckets...)}
+		return fields{ref("target_groups", AppTargetGroups.kind, g.TargetGroupIDs...), ref("buckets", Buckets.kind, g.Buckets...)}
 	},
 	listed(alb.BackendGroupService_List_FullMethodName, func(m *alb.BackendGroup) BackendGroup {
 		var groups, buckets []string

@@ -47,17 +47,24 @@ type narrower interface {
 
 var errWholeCloud = op.Errorf(op.Denied, "this is about a whole cloud or organization, and the role is limited to some folders")
 
-// listOf declares the operation that lists a kind.
-func listOf[In listInput](e *Estate, k *kind, description string) *op.Operation {
+// A listOperation is the description of the operation that lists a kind. In holds its arguments.
+type listOperation[In listInput] string
+
+// listDefiner keeps a declaration from depending on the code that lists it, which would be an initialization cycle.
+type listDefiner interface {
+	define(e *Estate, k *kind) *op.Operation
+}
+
+func (description listOperation[In]) define(e *Estate, k *kind) *op.Operation {
 	filtersOf := filterReader[In]()
-	return define(e, k.op, k.lifetime, description, func(r *Reader, in In) (*op.Reply, error) {
+	return define(e, k.op, k.lifetime, string(description), func(r *Reader, in In) (*op.Reply, error) {
 		own, _ := any(in).(narrower)
 		return r.list(k, filtersOf(in), own, in.page())
 	})
 }
 
 func (r *Reader) list(k *kind, filters filters, own narrower, page op.Page) (*op.Reply, error) {
-	if r.call.Scope.Restricted() && (k.within == inCloud || k.within == inOrganization) {
+	if r.call.Scope.Restricted() && k.isCloudWide() {
 		return nil, errWholeCloud
 	}
 	records, complete, err := r.candidates(k, filters.parents)
@@ -109,7 +116,7 @@ func (r *Reader) candidates(k *kind, parents op.List) (records []*record, comple
 		if k.parentsCalled != nil {
 			places, err = k.parentsCalled(r, parents, places)
 		} else {
-			places, err = r.each(k.within, parents, places)
+			places, err = r.each(k.parent.noun, parents, places)
 		}
 		if err != nil {
 			return nil, false, err
@@ -126,10 +133,8 @@ const countedAtAGlance = 3
 
 // totalsOf counts all matches, whatever part of them is shown. If they have one status, it is said once.
 func totalsOf(records []*record, few bool) (totals op.Facts, oneStatus bool) {
-	var (
-		statuses, healths tally
-		bytes             int64
-	)
+	var statuses, healths tally
+	var bytes int64
 	for _, rec := range records {
 		if !few {
 			statuses.add(rec.Status)
@@ -194,34 +199,39 @@ func (r *Reader) addTable(reply *op.Reply, k *kind, records []*record, shape tab
 	if len(records) == 1 {
 		limit = valuesInDetail
 	}
-	parent := kinds[k.within]
 	title := "id"
 	if slices.ContainsFunc(records, func(rec *record) bool { return rec.Name != "" }) {
 		title = "name"
 	}
-	var folder op.Folder
-	table := newGrid(len(records))
-	for _, rec := range records {
-		if rec.FolderID != folder.ID {
-			folder = op.Folder{ID: rec.FolderID, Name: r.FolderName(rec.FolderID)}
-		}
-		table.set(title, rec.Title())
-		if shape.ids && rec.Name != "" && rec.Name != rec.ID || k == folders.kind || k == clouds.kind {
-			table.set("id", rec.ID)
-		}
-		if shape.parent && parent != nil && parent != clouds.kind {
-			table.set(parent.noun, rec.parent.Title())
-		} else if shape.folder && k != folders.kind {
-			table.set("folder", folder.Name)
-		}
-		table.set("status", when(shape.status, rec.Status))
-		table.set("health", rec.Health)
+	columns := []string{title, "id", "folder", "status", "health"}
+	showParent := shape.parent && k.parent != nil
+	if showParent {
+		columns[2] = k.parent.noun
+	}
+	fixed := len(columns)
+	for _, rec := range records { // records differ in their fields if the details of some were not read
 		for i := range rec.fields {
-			if f := &rec.fields[i]; !f.detailOnly {
-				table.set(f.name, r.valuesText(f.values, rec.FolderID, limit))
+			if f := &rec.fields[i]; !f.detailOnly && !slices.Contains(columns[fixed:], f.name) {
+				columns = append(columns, f.name)
 			}
 		}
-		table.endRow()
 	}
-	table.addTo(reply, k.noun)
+	addRows(reply, k.noun, columns, records, func(rec *record) []string {
+		showID := shape.ids && rec.Name != "" && rec.Name != rec.ID && k != publicImages.kind || k == folders.kind || k == clouds.kind
+		row := append(make([]string, 0, len(columns)), rec.Title(), when(showID && title != "id", rec.ID), "", when(shape.status, rec.Status), rec.Health)
+		if showParent {
+			row[2] = rec.parent.Title()
+		} else if shape.folder && k != folders.kind {
+			row[2] = r.FolderName(rec.FolderID)
+		}
+		for _, name := range columns[fixed:] {
+			row = append(row, r.valuesText(rec.fields.valuesOf(name), rec.FolderID, limit))
+		}
+		return row
+	})
+}
+
+// addRows adds a table with a row for each item, without the columns that stay empty.
+func addRows[T any](reply *op.Reply, name string, columns []string, items []T, row func(T) []string) {
+	reply.CompactTable(name, columns, mapped(items, row))
 }

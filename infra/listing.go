@@ -87,9 +87,7 @@ func indexOf(k *kind, method string, place *record, items []item) *index {
 	for i, it := range items {
 		r := it.resource()
 		ix.records[i] = &record{Resource: r, kind: k, method: method, parent: place, item: it, fields: k.show(it), lowerTitle: strings.ToLower(r.Title())}
-		if f := ix.records[i].fields.named("size"); f != nil {
-			ix.records[i].bytes = f.bytes
-		}
+		ix.records[i].bytes = cmp.Or(ix.records[i].fields.named("size"), &field{}).bytes
 		ix.byID[r.ID] = ix.records[i]
 	}
 	return ix

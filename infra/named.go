@@ -1,10 +1,6 @@
 package infra
 
-import (
-	"slices"
-
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1/instancegroup"
-)
+import "slices"
 
 // Named is a resource of any kind, for the packages that join other data to the estate.
 type Named struct {
@@ -50,27 +46,4 @@ func (r *Reader) Within(folderIDs []string) *Reader {
 // AddGap records that something else that the answer rests on could not be read, for NoteGaps to say.
 func (r *Reader) AddGap(what, where string, err error) {
 	r.addGap(gap{what: what, where: where, err: err})
-}
-
-type groupMembership struct {
-	Resource
-	InstanceIDs []string
-}
-
-var groupMemberships = declare(about{noun: "group_instances", op: "compute_instance_groups", within: "instance_group"},
-	func(*groupMembership) fields { return nil },
-	summed(instancegroup.InstanceGroupService_ListInstances_FullMethodName, func(vms []*instancegroup.ManagedInstance) groupMembership {
-		return groupMembership{InstanceIDs: mapped(vms, (*instancegroup.ManagedInstance).GetInstanceId)}
-	}))
-
-// GroupInstances returns the ids of the VMs that instance groups manage.
-func (r *Reader) GroupInstances() (ids []string, complete bool) {
-	groups, complete := groupMemberships.All(r)
-	return slices.Concat(mapped(groups, func(g *groupMembership) []string { return g.InstanceIDs })...), complete
-}
-
-// GroupImages returns the ids of the images that instance groups start VMs from.
-func (r *Reader) GroupImages() (ids []string, complete bool) {
-	groups, complete := instanceGroups.All(r)
-	return slices.Concat(mapped(groups, func(g *instanceGroup) []string { return g.ImageIDs })...), complete
 }

@@ -17,17 +17,6 @@ import (
 	"yclens/internal/yc"
 )
 
-func (e *Estate) orgOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[global](e, clouds.kind, "List the connected clouds, with ids and organization."),
-		listOf[struct {
-			global
-			Label op.List `json:"label" desc:"key or key=value"`
-		}](e, folders.kind, "List the connected folders, with ids and cloud."),
-		listOf[quotasInput](e, quotas.kind, "Cloud quota limits and their use, fullest first. Not spending budgets."),
-	}
-}
-
 type folderItem struct {
 	Resource
 	CloudID string
@@ -38,12 +27,18 @@ func keepFolder(m *resourcemanager.Folder) folderItem {
 }
 
 // folders has a source for a connected folder and one for a connected cloud; resolveFolders picks between them.
-var folders = declare(about{noun: "folder", op: "org_folders"},
-	func(f *folderItem) fields { return fields{ref("cloud", "cloud", f.CloudID)} },
-	loaded(resourcemanager.FolderService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]folderItem, error) {
-		m, err := resourcemanager.NewFolderServiceClient(cloud).Get(ctx, &resourcemanager.GetFolderRequest{FolderId: place.ID})
-		return keepAll([]*resourcemanager.Folder{m}, keepFolder), err
-	}),
+var folders = declare(kindSpec{
+	noun: "folder", op: "org_folders", idPrefixes: []string{"b1g"}, readOrder: workloadOrder + 1, refersTo: []*kind{clouds.kind},
+	list: listOperation[struct {
+		global
+		Label op.List `json:"label" desc:"key or key=value"`
+	}]("List the connected folders, with ids and cloud."),
+}, func(f *folderItem) fields {
+	return fields{ref("cloud", clouds.kind, f.CloudID)}
+}, loaded(resourcemanager.FolderService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]folderItem, error) {
+	m, err := resourcemanager.NewFolderServiceClient(cloud).Get(ctx, &resourcemanager.GetFolderRequest{FolderId: place.ID})
+	return keepAll([]*resourcemanager.Folder{m}, keepFolder), err
+}),
 	listed(resourcemanager.FolderService_List_FullMethodName, keepFolder))
 
 type cloudItem struct {
@@ -51,14 +46,17 @@ type cloudItem struct {
 	OrganizationID string
 }
 
-var clouds = declare(about{noun: "cloud", op: "org_clouds", within: inCloud},
-	func(c *cloudItem) fields { return fields{text("organization", c.OrganizationID)} },
-	loaded(resourcemanager.CloudService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]cloudItem, error) {
-		m, err := resourcemanager.NewCloudServiceClient(cloud).Get(ctx, &resourcemanager.GetCloudRequest{CloudId: place.ID})
-		return keepAll([]*resourcemanager.Cloud{m}, func(m *resourcemanager.Cloud) cloudItem {
-			return cloudItem{OrganizationID: m.GetOrganizationId()}
-		}), err
-	}))
+var clouds = declare(kindSpec{
+	noun: "cloud", op: "org_clouds", scope: inCloud,
+	list: listOperation[global]("List the connected clouds, with ids and organization."),
+}, func(c *cloudItem) fields {
+	return fields{text("organization", c.OrganizationID)}
+}, loaded(resourcemanager.CloudService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]cloudItem, error) {
+	m, err := resourcemanager.NewCloudServiceClient(cloud).Get(ctx, &resourcemanager.GetCloudRequest{CloudId: place.ID})
+	return keepAll([]*resourcemanager.Cloud{m}, func(m *resourcemanager.Cloud) cloudItem {
+		return cloudItem{OrganizationID: m.GetOrganizationId()}
+	}), err
+}))
 
 type quota struct {
 	Resource
@@ -82,28 +80,30 @@ func (q *quota) amountText(amount float64) string {
 
 const cloudResourceType = "resource-manager.cloud"
 
-var quotas = declare(about{noun: "quota", op: "org_quotas", within: inCloud, order: func(a, b *record) int {
-	return cmp.Compare(b.item.(*quota).percent(), a.item.(*quota).percent())
-}},
-	func(q *quota) fields {
-		return fields{
-			text("used", q.amountText(q.Usage)), text("limit", q.amountText(q.Limit)), text("percent", fmt.Sprint(math.Floor(q.percent()))),
-			ref("cloud", "cloud", q.CloudID), text("service", q.Service).detail(),
-		}
+var quotas = declare(kindSpec{
+	noun: "quota", op: "org_quotas", scope: inCloud,
+	order: func(a, b *record) int {
+		return cmp.Compare(b.item.(*quota).percent(), a.item.(*quota).percent())
 	},
-	loaded(quotamanager.QuotaLimitService_List_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]quota, error) {
-		services, err := yc.ListOf[*quotamanager.Service](ctx, cloud, quotamanager.QuotaLimitService_ListServices_FullMethodName, cloudResourceType)
-		found, errs := make([][]quota, len(services)), make([]error, len(services))
-		parallel.Each(len(services), func(i int) {
-			var limits []*quotamanager.QuotaLimit
-			limits, errs[i] = yc.List[*quotamanager.QuotaLimit](ctx, cloud, quotamanager.QuotaLimitService_List_FullMethodName,
-				&quotamanager.ListQuotaLimitsRequest{Resource: &quotamanager.Resource{Id: place.ID, Type: cloudResourceType}, Service: services[i].GetId()})
-			found[i] = mapped(limits, func(m *quotamanager.QuotaLimit) quota {
-				return quota{Resource{Name: m.GetQuotaId()}, place.ID, services[i].GetId(), m.GetLimit().GetValue(), m.GetUsage().GetValue()}
-			})
+	list: listOperation[quotasInput]("Cloud quota limits and their use, fullest first. Not spending budgets."),
+}, func(q *quota) fields {
+	return fields{
+		text("used", q.amountText(q.Usage)), text("limit", q.amountText(q.Limit)), text("percent", fmt.Sprint(math.Floor(q.percent()))),
+		ref("cloud", clouds.kind, q.CloudID), text("service", q.Service).detail(),
+	}
+}, loaded(quotamanager.QuotaLimitService_List_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]quota, error) {
+	services, err := yc.ListOf[*quotamanager.Service](ctx, cloud, quotamanager.QuotaLimitService_ListServices_FullMethodName, cloudResourceType)
+	found, errs := make([][]quota, len(services)), make([]error, len(services))
+	parallel.Each(len(services), func(i int) {
+		var limits []*quotamanager.QuotaLimit
+		limits, errs[i] = yc.List[*quotamanager.QuotaLimit](ctx, cloud, quotamanager.QuotaLimitService_List_FullMethodName,
+			&quotamanager.ListQuotaLimitsRequest{Resource: &quotamanager.Resource{Id: place.ID, Type: cloudResourceType}, Service: services[i].GetId()})
+		found[i] = mapped(limits, func(m *quotamanager.QuotaLimit) quota {
+			return quota{Resource{Name: m.GetQuotaId()}, place.ID, services[i].GetId(), m.GetLimit().GetValue(), m.GetUsage().GetValue()}
 		})
-		return slices.Concat(found...), cmp.Or(err, cmp.Or(errs...))
-	}))
+	})
+	return slices.Concat(found...), cmp.Or(err, cmp.Or(errs...))
+}))
 
 type quotasInput struct {
 	global

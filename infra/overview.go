@@ -45,9 +45,10 @@ type problem struct {
 
 func overview(r *Reader, _ inFolders) (*op.Reply, error) {
 	// Health comes before mere counts, in case time runs out.
-	records := r.across(append(kindsOf(workloadKinds), nodes.kind))
+	workloads := filtered(folderKinds(), func(k *kind) bool { return k.readOrder > 0 && k.readOrder < commonOrder })
+	records := r.across(append(workloads, nodes.kind))
 	targetProblems := r.balancerProblems()
-	records = append(records, r.across(folderKinds()[len(workloadKinds):])...)
+	records = append(records, r.across(folderKinds()[len(workloads):])...)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}

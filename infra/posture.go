@@ -181,8 +181,8 @@ func rotationFindings(r *Reader) []finding {
 func versionFindings(r *Reader) []finding {
 	var found []finding
 	for _, rec := range r.across([]*kind{K8sClusters.kind, nodeGroups.kind}) {
-		if upgrade := rec.fields.named("upgrade").values; len(upgrade) > 0 && upgrade[0].text == deprecatedVersion {
-			found = append(found, r.finding(medium, rec, "Kubernetes %s is deprecated", r.valuesText(rec.fields.named("version").values, "", 1)))
+		if slices.Contains(rec.fields.valuesOf("upgrade"), value{text: deprecatedVersion}) {
+			found = append(found, r.finding(medium, rec, "Kubernetes %s is deprecated", r.valuesText(rec.fields.valuesOf("version"), "", 1)))
 		}
 	}
 	return found

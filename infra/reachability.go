@@ -146,7 +146,7 @@ func (r *Reader) path(from, to end) (path step, source, destination peer) {
 	case from.outside && from.isPrivate():
 		return route(unknown, "%s is in no visible subnet; it may come through a VPN or from a folder out of sight", from.name), source, destination
 	case from.networkID == to.networkID && !to.byPublicAddress:
-		return route(yes, "both are in network %s", r.valueText(link("", "network", from.networkID), from.folderID)), source, destination
+		return route(yes, "both are in network %s", r.valueText(link("", networks.kind, from.networkID), from.folderID)), source, destination
 	}
 	if !from.outside && !to.byPublicAddress {
 		if hop, table, ok := r.routeFrom(from, destination); ok && hop.NextHop != "" && (!to.outside || to.isPrivate()) {

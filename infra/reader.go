@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"yclens/internal/op"
@@ -47,8 +48,7 @@ const maxParents = 1000
 
 // may reports whether the caller may see a kind.
 func (r *Reader) may(k *kind) bool {
-	wholeCloud := k.within == inCloud || k.within == inOrganization
-	return r.call.May(k.op) && (!wholeCloud || !r.call.Scope.Restricted())
+	return r.call.May(k.op) && (!k.isCloudWide() || !r.call.Scope.Restricted())
 }
 
 // records returns a kind's resources in the chosen folders, if the caller may see them.
@@ -85,8 +85,8 @@ func (r *Reader) ownRecords(k *kind) (records []*record, complete bool) {
 var anyScope = placesOf([]string{""})
 
 func (r *Reader) places(k *kind) (places []*record, complete bool) {
-	switch k.within {
-	case "":
+	switch k.scope {
+	case inFolder:
 		return r.ownRecords(folders.kind)
 	case inAnyScope:
 		return anyScope, true
@@ -97,7 +97,7 @@ func (r *Reader) places(k *kind) (places []*record, complete bool) {
 		ids := mapped(found, func(cloud *record) string { return cloud.item.(*cloudItem).OrganizationID })
 		return placesOf(filtered(ids, func(id string) bool { return id != "" })), complete
 	}
-	return r.ownRecords(kinds[k.within])
+	return r.ownRecords(k.parent)
 }
 
 // recordsIn returns a kind's resources in the given places, in a slice of its own.
@@ -105,21 +105,16 @@ func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, comple
 	if r.refuseMany(k, places) {
 		return nil, false
 	}
-	found := make([]*index, len(places)*len(k.sources))
-	parallel.Each(len(found), func(i int) { found[i] = r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]) })
-	count := 0
-	for _, ix := range found {
-		if ix != nil {
-			count += len(ix.records)
+	found := make([][]*record, len(places)*len(k.sources))
+	var failed atomic.Bool
+	parallel.Each(len(found), func(i int) {
+		if ix := r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]); ix != nil {
+			found[i] = ix.records
+		} else {
+			failed.Store(true)
 		}
-	}
-	records = make([]*record, 0, count)
-	for _, ix := range found {
-		if ix != nil {
-			records = append(records, ix.records...)
-		}
-	}
-	return records, !slices.Contains(found, nil)
+	})
+	return slices.Concat(found...), !failed.Load()
 }
 
 // refuseMany reports whether there are too many places to read, and notes that gap.
@@ -155,9 +150,6 @@ func (r *Reader) listing(k *kind, src *source, place *record) *index {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.listings == nil {
-		r.listings = make(map[listingKey]*index, 8)
-	}
 	r.listings[key] = ix
 	r.readAny = r.readAny || err == nil
 	return ix
@@ -175,7 +167,7 @@ func (r *Reader) lookup(k *kind, id, nearFolderID string) *record {
 	if id == "" || !r.may(k) {
 		return nil
 	}
-	if near := r.folder(nearFolderID); near != nil && k.within == "" && k != folders.kind {
+	if near := r.folder(nearFolderID); near != nil && k.scope == inFolder && k != folders.kind {
 		for i := range k.sources {
 			if ix := r.listing(k, &k.sources[i], near); ix != nil && ix.byID[id] != nil {
 				return ix.byID[id]
@@ -206,26 +198,23 @@ func (r *Reader) everythingOf(k *kind) map[string]*record {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.everything == nil {
-		r.everything = map[*kind]map[string]*record{}
-	}
 	r.everything[k] = byID
 	return byID
 }
 
 // completed returns copies of the records with the fields and labels of their kind's extra, where it can be read.
 func (r *Reader) completed(records []*record) []*record {
-	if !slices.ContainsFunc(records, func(rec *record) bool { return rec.kind.extra != "" }) {
+	if !slices.ContainsFunc(records, func(rec *record) bool { return rec.kind.detailsKind != nil }) {
 		return records
 	}
 	whole := slices.Clone(records)
 	parallel.Each(len(records), func(i int) {
 		rec := *records[i]
-		if rec.kind.extra == "" {
+		details := rec.kind.detailsKind
+		if details == nil {
 			return
 		}
-		extra := kinds[rec.kind.extra]
-		ix := r.listing(extra, &extra.sources[0], records[i])
+		ix := r.listing(details, &details.sources[0], records[i])
 		if ix == nil {
 			rec.fields = append(slices.Clip(rec.fields), text("details", "not read"))
 		} else if len(ix.records) > 0 {

@@ -15,33 +15,20 @@ import (
 	"yclens/internal/yc"
 )
 
-func (e *Estate) registryOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[labelled](e, registries.kind, "List container registries and their repositories. Not images or tags."),
-		listOf[struct {
-			named
-			Registry op.List `json:"registry" role:"parent"`
-		}](e, dockerImages.kind, "List Docker images, newest first: tags, size, last scan result. Not VM images."),
-		listOf[vulnerabilitiesInput](e, vulnerabilities.kind, "Scan findings of Docker images, worst first: of one image, or every image with a given CVE."),
-	}
-}
-
 type containerRegistry struct{ Resource }
 
-var registries = declare(about{noun: "registry", op: "registry_registries", spend: lowSpend, extra: "repositories"},
-	func(*containerRegistry) fields { return nil },
-	listed(registry.RegistryService_List_FullMethodName, func(*registry.Registry) containerRegistry { return containerRegistry{} }))
+var registries = declare(kindSpec{
+	noun: "registry", op: "registry_registries", spend: lowSpend, idPrefixes: []string{"crp"},
+	list: listOperation[labelled]("List container registries and their repositories. Not images or tags."),
+}, func(*containerRegistry) fields {
+	return nil
+}, listed(registry.RegistryService_List_FullMethodName, func(*registry.Registry) containerRegistry { return containerRegistry{} }))
 
-type repositories struct {
-	Resource
-	Names []string
-}
-
-var _ = declare(about{noun: "repositories", op: "registry_registries", within: "registry"},
-	func(r *repositories) fields { return fields{text("repositories", r.Names...)} },
-	loaded(registry.RepositoryService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]repositories, error) {
+var _ = declare(kindSpec{noun: "repositories", op: "registry_registries", detailsOf: registries.kind},
+	func(r *names) fields { return fields{text("repositories", r.Names...)} },
+	loaded(registry.RepositoryService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]names, error) {
 		found, err := yc.List[*registry.Repository](ctx, cloud, registry.RepositoryService_List_FullMethodName, &registry.ListRepositoriesRequest{RegistryId: parent.ID})
-		return []repositories{{Names: mapped(found, func(m *registry.Repository) string { return strings.TrimPrefix(m.GetName(), parent.ID+"/") })}}, err
+		return []names{{Names: mapped(found, func(m *registry.Repository) string { return strings.TrimPrefix(m.GetName(), parent.ID+"/") })}}, err
 	}))
 
 type dockerImage struct {
@@ -51,25 +38,29 @@ type dockerImage struct {
 	Bytes              int64
 }
 
-var dockerImages = declare(about{noun: "docker_image", op: "registry_images", within: "registry", extra: "scan", order: newestFirst},
-	func(i *dockerImage) fields {
-		names := append(mapped(i.Tags, func(tag string) string { return i.Repository + ":" + tag }), i.Repository, i.Digest)
-		return fields{
-			text("other_tags", i.Tags[min(1, len(i.Tags)):]...), size("size", i.Bytes), age("pushed", i.Created),
-			text("known_as", names...).identifying().detail(),
+var dockerImages = declare(kindSpec{
+	noun: "docker_image", op: "registry_images", parent: registries.kind, order: newestFirst,
+	list: listOperation[struct {
+		named
+		Registry op.List `json:"registry" role:"parent"`
+	}]("List Docker images, newest first: tags, size, last scan result. Not VM images."),
+}, func(i *dockerImage) fields {
+	names := append(mapped(i.Tags, func(tag string) string { return i.Repository + ":" + tag }), i.Repository, i.Digest)
+	return fields{
+		text("other_tags", i.Tags[min(1, len(i.Tags)):]...), size("size", i.Bytes), age("pushed", i.Created),
+		text("known_as", names...).identifying().detail(),
+	}
+}, loaded(registry.ImageService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]dockerImage, error) {
+	found, err := yc.List[*registry.Image](ctx, cloud, registry.ImageService_List_FullMethodName, &registry.ListImagesRequest{RegistryId: parent.ID})
+	return keepAll(found, func(m *registry.Image) dockerImage {
+		repository := strings.TrimPrefix(m.GetName(), parent.ID+"/")
+		name := repository + "@" + op.Shorten(m.GetDigest(), 20)
+		if tags := m.GetTags(); len(tags) > 0 {
+			name = repository + ":" + tags[0]
 		}
-	},
-	loaded(registry.ImageService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]dockerImage, error) {
-		found, err := yc.List[*registry.Image](ctx, cloud, registry.ImageService_List_FullMethodName, &registry.ListImagesRequest{RegistryId: parent.ID})
-		return keepAll(found, func(m *registry.Image) dockerImage {
-			repository := strings.TrimPrefix(m.GetName(), parent.ID+"/")
-			name := repository + "@" + op.Shorten(m.GetDigest(), 20)
-			if tags := m.GetTags(); len(tags) > 0 {
-				name = repository + ":" + tags[0]
-			}
-			return dockerImage{Resource{Name: name}, repository, m.GetDigest(), m.GetTags(), m.GetCompressedSize()}
-		}), err
-	}))
+		return dockerImage{Resource{Name: name}, repository, m.GetDigest(), m.GetTags(), m.GetCompressedSize()}
+	}), err
+}))
 
 // A scan is an image's last one. Its status is empty if there has been none.
 type scan struct {
@@ -78,7 +69,7 @@ type scan struct {
 	Counts []string
 }
 
-var scans = declare(about{noun: "scan", op: "registry_images", within: "docker_image"},
+var scans = declare(kindSpec{noun: "scan", op: "registry_images", detailsOf: dockerImages.kind},
 	func(s *scan) fields {
 		result := strings.Join(s.Counts, ", ")
 		if s.Status != "ready" {
@@ -107,25 +98,27 @@ type vulnerability struct {
 	Severity, Package, Version, FixedIn string
 }
 
-var vulnerabilities = declare(about{noun: "vulnerability", op: "registry_vulnerabilities", within: "docker_image", parentsCalled: (*Reader).imagesCalled, order: func(a, b *record) int {
-	rank := func(rec *record) int {
-		return slices.Index(vulnerabilitySeverities, rec.item.(*vulnerability).Severity)
-	}
-	return cmp.Compare(rank(a), rank(b))
-}},
-	func(v *vulnerability) fields {
-		return fields{text("severity", v.Severity), text("package", v.Package), text("version", v.Version), text("fixed_in", v.FixedIn)}
-	},
-	readVia((*Reader).asLastScanned, loaded(registry.ScannerService_ListVulnerabilities_FullMethodName, func(ctx context.Context, cloud Cloud, scanned *record) ([]vulnerability, error) {
-		if scanned.ID == "" {
-			return nil, nil
+var vulnerabilities = declare(kindSpec{
+	noun: "vulnerability", op: "registry_vulnerabilities", parent: dockerImages.kind, parentsCalled: (*Reader).imagesCalled,
+	order: func(a, b *record) int {
+		rank := func(rec *record) int {
+			return slices.Index(vulnerabilitySeverities, rec.item.(*vulnerability).Severity)
 		}
-		found, err := yc.ListOf[*registry.Vulnerability](ctx, cloud, registry.ScannerService_ListVulnerabilities_FullMethodName, scanned.ID)
-		return mapped(found, func(m *registry.Vulnerability) vulnerability {
-			p := m.GetPackage()
-			return vulnerability{Resource{Name: p.GetName()}, cmp.Or(word(m.GetSeverity()), "undefined"), p.GetPackage(), p.GetVersion(), p.GetFixedBy()}
-		}), err
-	})))
+		return cmp.Compare(rank(a), rank(b))
+	},
+	list: listOperation[vulnerabilitiesInput]("Scan findings of Docker images, worst first: of one image, or every image with a given CVE."),
+}, func(v *vulnerability) fields {
+	return fields{text("severity", v.Severity), text("package", v.Package), text("version", v.Version), text("fixed_in", v.FixedIn)}
+}, readVia((*Reader).asLastScanned, loaded(registry.ScannerService_ListVulnerabilities_FullMethodName, func(ctx context.Context, cloud Cloud, scanned *record) ([]vulnerability, error) {
+	if scanned.ID == "" {
+		return nil, nil
+	}
+	found, err := yc.ListOf[*registry.Vulnerability](ctx, cloud, registry.ScannerService_ListVulnerabilities_FullMethodName, scanned.ID)
+	return mapped(found, func(m *registry.Vulnerability) vulnerability {
+		p := m.GetPackage()
+		return vulnerability{Resource{Name: p.GetName()}, cmp.Or(word(m.GetSeverity()), "undefined"), p.GetPackage(), p.GetVersion(), p.GetFixedBy()}
+	}), err
+})))
 
 // asLastScanned returns an image under the id of its last scan, which findings are listed by, or with none if that has not finished.
 func (r *Reader) asLastScanned(image *record) *record {
@@ -151,8 +144,7 @@ var imageAddress = regexp.MustCompile(`(?s)^(?:cr\.[\w.]+/(\w+)/)?(.*)$`)
 
 // imagesCalled takes a repository or a pattern for all its images, which keeps a large registry within maxParents.
 func (r *Reader) imagesCalled(given op.List, images []*record) ([]*record, error) {
-	chosen := map[*record]bool{}
-	for _, text := range given {
+	return selectByNames(images, given, func(text string) ([]*record, error) {
 		parts := imageAddress.FindStringSubmatch(strings.ToLower(text))
 		registryID, name := parts[1], parts[2]
 		found := filtered(images, func(rec *record) bool {
@@ -162,11 +154,8 @@ func (r *Reader) imagesCalled(given op.List, images []*record) ([]*record, error
 		if len(found) == 0 {
 			return nil, r.notFound("image", name, mapped(images, (*record).Title))
 		}
-		for _, rec := range found {
-			chosen[rec] = true
-		}
-	}
-	return filtered(images, func(rec *record) bool { return chosen[rec] }), nil
+		return found, nil
+	})
 }
 
 // narrow also names the images that have no scan, since no finding is not the same as clean.

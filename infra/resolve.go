@@ -31,17 +31,27 @@ func (r *Reader) one(noun, given string, records []*record) (*record, error) {
 	return nil, r.notFound(noun, given, mapped(records, (*record).Title))
 }
 
-// each is one for every given name. It keeps the records' order, and each record once.
+// each is one for every given name.
 func (r *Reader) each(noun string, given op.List, records []*record) ([]*record, error) {
-	chosen := map[*record]bool{}
-	for _, name := range given {
+	return selectByNames(records, given, func(name string) ([]*record, error) {
 		rec, err := r.one(noun, name, records)
+		return []*record{rec}, err
+	})
+}
+
+// selectByNames keeps the values that find returns for any of the names, each once and in their original order.
+func selectByNames[T comparable](all []T, names op.List, find func(name string) ([]T, error)) ([]T, error) {
+	selected := map[T]bool{}
+	for _, name := range names {
+		found, err := find(name)
 		if err != nil {
 			return nil, err
 		}
-		chosen[rec] = true
+		for _, value := range found {
+			selected[value] = true
+		}
 	}
-	return filtered(records, func(rec *record) bool { return chosen[rec] }), nil
+	return filtered(all, func(value T) bool { return selected[value] }), nil
 }
 
 // notFound says that something does not exist only if everything was read.

@@ -19,7 +19,7 @@ func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Rea
 		return nil, errNoScope
 	}
 	call.Saw("cloud API", time.Time{})
-	s := &session{ctx: ctx, call: call, estate: e, began: time.Now()}
+	s := &session{ctx: ctx, call: call, estate: e, began: time.Now(), listings: map[listingKey]*index{}, everything: map[*kind]map[string]*record{}}
 	if err := s.resolveFolders(); err != nil {
 		return nil, err
 	}

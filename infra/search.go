@@ -90,7 +90,7 @@ const searchPatience = 0.25
 func (r *Reader) search(text string, ks []*kind) []*record {
 	text = strings.ToLower(text)
 	if len(prefixesOf(text)) > 0 {
-		return r.across(filtered(ks, func(k *kind) bool { return slices.Contains(addressKinds, k.noun) }))
+		return r.across(filtered(ks, func(k *kind) bool { return k.hasIP }))
 	}
 	if idShape.MatchString(text) {
 		return r.searchID(text, ks)
@@ -114,7 +114,7 @@ func (r *Reader) searchID(id string, ks []*kind) []*record {
 	var records []*record
 	hasOwner := func(found []*record) bool { return slices.ContainsFunc(found, owns) }
 	// The likely kinds go one by one, as they share their service's rate.
-	for _, some := range append(slices.Collect(slices.Chunk(filtered(ks, func(k *kind) bool { return k.mayOwn(id) }), 1)), ks) {
+	for _, some := range append(slices.Collect(slices.Chunk(filtered(ks, func(k *kind) bool { return slices.Contains(k.idPrefixes, id[:3]) }), 1)), ks) {
 		if records, _ = r.acrossUntil(some, hasOwner); hasOwner(records) {
 			return filtered(records, owns)[:1]
 		}

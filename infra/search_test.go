@@ -57,18 +57,13 @@ func TestTheShortcutsMissNothing(t *testing.T) {
 	}
 	all := r.across(searchedKinds())
 	for _, rec := range all {
-		if name, _ := rec.identifier(func(text string) bool { return len(prefixesOf(text)) > 0 }); name != "" && !slices.Contains(addressKinds, rec.kind.noun) {
+		if name, _ := rec.identifier(func(text string) bool { return len(prefixesOf(text)) > 0 }); name != "" && !rec.kind.hasIP {
 			t.Errorf("a search by address skips the %s of a %s", name, rec.kind.noun)
 		}
 		for _, user := range referringTo(rec, all) {
-			if !slices.Contains(strings.Fields(referrers[rec.kind.noun]), user.kind.noun) {
+			if !slices.Contains(rec.kind.referrers(), user.kind) {
 				t.Errorf("infra_get of a %s misses the %s that refers to it", rec.kind.noun, user.kind.noun)
 			}
-		}
-	}
-	for noun, nouns := range referrers {
-		if slices.Contains(kindsOf(append(strings.Fields(nouns), noun)), nil) {
-			t.Errorf("an unknown kind among %s and %s", noun, nouns)
 		}
 	}
 }

@@ -13,16 +13,6 @@ import (
 	"yclens/internal/op"
 )
 
-func (e *Estate) securityOperations() []*op.Operation {
-	return []*op.Operation{
-		define(e, "security_posture", 0, "Security review, by severity with evidence: exposure, broad roles, stale keys, expiring certificates, disks and clusters without recent backups, audit gaps.", posture),
-		listOf[certificatesInput](e, certificates.kind, "List TLS certificates, soonest to expire first: domains, expiry, renewal status."),
-		listOf[stateful](e, kmsKeys.kind, "List KMS encryption keys and their rotation. Not service account keys."),
-		listOf[stateful](e, secrets.kind, "List Lockbox secrets: key names and versions. Never their values."),
-		listOf[stateful](e, trails.kind, "List audit trails: what each covers and where it writes. For who changed what, use infra_history."),
-	}
-}
-
 type certificate struct {
 	Resource
 	Type, Issuer string
@@ -30,18 +20,20 @@ type certificate struct {
 	Expires      time.Time `json:",omitzero"`
 }
 
-var certificates = declare(about{noun: "certificate", op: "security_certificates", order: func(a, b *record) int {
-	return a.item.(*certificate).Expires.Compare(b.item.(*certificate).Expires)
-}},
-	func(c *certificate) fields {
-		return fields{
-			text("domains", c.Domains...).identifying(), text("type", c.Type),
-			text("expires", dateText(c.Expires)), age("expiry", c.Expires), text("issuer", c.Issuer).detail(),
-		}
+var certificates = declare(kindSpec{
+	noun: "certificate", op: "security_certificates", idPrefixes: []string{"fpq"}, readOrder: workloadOrder + 14,
+	order: func(a, b *record) int {
+		return a.item.(*certificate).Expires.Compare(b.item.(*certificate).Expires)
 	},
-	listed(certificatemanager.CertificateService_List_FullMethodName, func(m *certificatemanager.Certificate) certificate {
-		return certificate{Type: word(m.GetType()), Issuer: m.GetIssuer(), Domains: m.GetDomains(), Expires: timeOf(m.GetNotAfter())}
-	}))
+	list: listOperation[certificatesInput]("List TLS certificates, soonest to expire first: domains, expiry, renewal status."),
+}, func(c *certificate) fields {
+	return fields{
+		text("domains", c.Domains...).identifying(), text("type", c.Type),
+		text("expires", dateText(c.Expires)), age("expiry", c.Expires), text("issuer", c.Issuer).detail(),
+	}
+}, listed(certificatemanager.CertificateService_List_FullMethodName, func(m *certificatemanager.Certificate) certificate {
+	return certificate{Type: word(m.GetType()), Issuer: m.GetIssuer(), Domains: m.GetDomains(), Expires: timeOf(m.GetNotAfter())}
+}))
 
 func (c *certificate) expiresWithin(d time.Duration, now time.Time) bool {
 	return !c.Expires.IsZero() && c.Expires.Sub(now) <= d
@@ -68,19 +60,20 @@ type kmsKey struct {
 	DeletionProtection bool
 }
 
-var kmsKeys = declare(about{noun: "kms_key", op: "security_kms_keys", spend: lowSpend},
-	func(k *kmsKey) fields {
-		return fields{
-			text("algorithm", k.Algorithm), text("rotation", cmp.Or(when(k.Rotation > 0, "every "+durationText(k.Rotation)), "off")),
-			age("rotated", k.Rotated), flag("deletion_protection", k.DeletionProtection),
-		}
-	},
-	listed(kms.SymmetricKeyService_List_FullMethodName, func(m *kms.SymmetricKey) kmsKey {
-		return kmsKey{
-			Algorithm: word(m.GetDefaultAlgorithm()), Rotation: m.GetRotationPeriod().AsDuration(),
-			Rotated: timeOf(m.GetRotatedAt()), DeletionProtection: m.GetDeletionProtection(),
-		}
-	}))
+var kmsKeys = declare(kindSpec{
+	noun: "kms_key", op: "security_kms_keys", spend: lowSpend, idPrefixes: []string{"abj"},
+	list: listOperation[stateful]("List KMS encryption keys and their rotation. Not service account keys."),
+}, func(k *kmsKey) fields {
+	return fields{
+		text("algorithm", k.Algorithm), text("rotation", cmp.Or(when(k.Rotation > 0, "every "+durationText(k.Rotation)), "off")),
+		age("rotated", k.Rotated), flag("deletion_protection", k.DeletionProtection),
+	}
+}, listed(kms.SymmetricKeyService_List_FullMethodName, func(m *kms.SymmetricKey) kmsKey {
+	return kmsKey{
+		Algorithm: word(m.GetDefaultAlgorithm()), Rotation: m.GetRotationPeriod().AsDuration(),
+		Rotated: timeOf(m.GetRotatedAt()), DeletionProtection: m.GetDeletionProtection(),
+	}
+}))
 
 type secret struct {
 	Resource
@@ -89,21 +82,22 @@ type secret struct {
 	Changed             time.Time `json:",omitzero"`
 }
 
-var secrets = declare(about{noun: "secret", op: "security_secrets", spend: lowSpend, extra: "secret_versions"},
-	func(s *secret) fields {
-		return fields{text("keys", s.Keys...), age("changed", s.Changed), ref("kms_key", "kms_key", s.KMSKeyID), text("current_version", s.VersionID).detail()}
-	},
-	listed(lockbox.SecretService_List_FullMethodName, func(m *lockbox.Secret) secret {
-		version := m.GetCurrentVersion()
-		return secret{Keys: version.GetPayloadEntryKeys(), VersionID: version.GetId(), KMSKeyID: m.GetKmsKeyId(), Changed: timeOf(version.GetCreatedAt())}
-	}))
+var secrets = declare(kindSpec{
+	noun: "secret", op: "security_secrets", spend: lowSpend, idPrefixes: []string{"e6q"}, readOrder: commonOrder + 6, refersTo: []*kind{kmsKeys.kind},
+	list: listOperation[stateful]("List Lockbox secrets: key names and versions. Never their values."),
+}, func(s *secret) fields {
+	return fields{text("keys", s.Keys...), age("changed", s.Changed), ref("kms_key", kmsKeys.kind, s.KMSKeyID), text("current_version", s.VersionID).detail()}
+}, listed(lockbox.SecretService_List_FullMethodName, func(m *lockbox.Secret) secret {
+	version := m.GetCurrentVersion()
+	return secret{Keys: version.GetPayloadEntryKeys(), VersionID: version.GetId(), KMSKeyID: m.GetKmsKeyId(), Changed: timeOf(version.GetCreatedAt())}
+}))
 
 type secretVersions struct {
 	Resource
 	ByStatus string
 }
 
-var _ = declare(about{noun: "secret_versions", op: "security_secrets", within: "secret"},
+var _ = declare(kindSpec{noun: "secret_versions", op: "security_secrets", detailsOf: secrets.kind},
 	func(v *secretVersions) fields { return fields{text("versions", v.ByStatus)} },
 	summed(lockbox.SecretService_ListVersions_FullMethodName, func(versions []*lockbox.Version) secretVersions {
 		var statuses tally
@@ -123,7 +117,7 @@ type trail struct {
 }
 
 func (t *trail) destination() value {
-	return cmp.Or(link("bucket ", "bucket", t.Bucket), link("log group ", "log_group", t.LogGroupID), value{text: t.Destination})
+	return cmp.Or(link("bucket ", Buckets.kind, t.Bucket), link("log group ", LogGroups.kind, t.LogGroupID), value{text: t.Destination})
 }
 
 // isCovered reports whether a trail now collects a folder's events.
@@ -145,29 +139,30 @@ var scopeNouns = map[string]string{
 	"resource-manager.folder": "folder", cloudResourceType: "cloud", "organization-manager.organization": "organization",
 }
 
-var trails = declare(about{noun: "audit_trail", op: "security_audit_trails"},
-	func(t *trail) fields {
-		covers := mapped(t.Covers, func(s trailScope) value {
-			if s.Noun == "folder" || s.Noun == "cloud" {
-				return link(s.Noun+" ", s.Noun, s.ID)
-			}
-			return value{text: s.Noun}
-		})
-		return fields{
-			list("covers", covers...), text("data_events", t.DataServices...), serviceAccountField(t.ServiceAccountID),
-			list("destination", t.destination()),
+var trails = declare(kindSpec{
+	noun: "audit_trail", op: "security_audit_trails", refersTo: []*kind{serviceAccounts.kind, Buckets.kind, LogGroups.kind, folders.kind, clouds.kind},
+	list: listOperation[stateful]("List audit trails: what each covers and where it writes. For who changed what, use infra_history."),
+}, func(t *trail) fields {
+	covers := mapped(t.Covers, func(s trailScope) value {
+		if s.Noun == folders.Noun() || s.Noun == clouds.Noun() {
+			return reference(s).value()
 		}
-	},
-	listed(audittrails.TrailService_List_FullMethodName, func(m *audittrails.Trail) trail {
-		n := nodeOf(m)
-		scopes := n.at("filtering_policy.management_events_filter.resource_scopes").items()
-		if older := n.at("filter.path_filter.root.any_filter.resource"); older.value.IsValid() {
-			scopes = append(scopes, older)
-		}
-		return trail{
-			Destination: n.at("destination.destination").name(), ServiceAccountID: m.GetServiceAccountId(),
-			Bucket: m.GetDestination().GetObjectStorage().GetBucketId(), LogGroupID: m.GetDestination().GetCloudLogging().GetLogGroupId(),
-			Covers:       mapped(scopes, func(s node) trailScope { return trailScope{scopeNouns[s.child("type").text()], s.child("id").text()} }),
-			DataServices: mapped(m.GetFilteringPolicy().GetDataEventsFilters(), (*audittrails.Trail_DataEventsFiltering).GetService),
-		}
-	}))
+		return value{text: s.Noun}
+	})
+	return fields{
+		list("covers", covers...), text("data_events", t.DataServices...), serviceAccountField(t.ServiceAccountID),
+		list("destination", t.destination()),
+	}
+}, listed(audittrails.TrailService_List_FullMethodName, func(m *audittrails.Trail) trail {
+	n := nodeOf(m)
+	scopes := n.at("filtering_policy.management_events_filter.resource_scopes").items()
+	if older := n.at("filter.path_filter.root.any_filter.resource"); older.value.IsValid() {
+		scopes = append(scopes, older)
+	}
+	return trail{
+		Destination: n.at("destination.destination").name(), ServiceAccountID: m.GetServiceAccountId(),
+		Bucket: m.GetDestination().GetObjectStorage().GetBucketId(), LogGroupID: m.GetDestination().GetCloudLogging().GetLogGroupId(),
+		Covers:       mapped(scopes, func(s node) trailScope { return trailScope{scopeNouns[s.child("type").text()], s.child("id").text()} }),
+		DataServices: mapped(m.GetFilteringPolicy().GetDataEventsFilters(), (*audittrails.Trail_DataEventsFiltering).GetService),
+	}
+}))

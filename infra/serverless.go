@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/containers/v1"
@@ -15,41 +14,6 @@ import (
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
-
-func (e *Estate) serverlessOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[stateful](e, Functions.kind, "List Cloud Functions. For runtime, memory and timeout, use serverless_function_versions."),
-		listOf[struct {
-			inFolders
-			Function op.List `json:"function" role:"parent"`
-			Runtime  op.List `json:"runtime"`
-			Tags     op.List `json:"tags" desc:"such as $latest"`
-			paged
-		}](e, functionVersions.kind, "List function versions, newest first: tags, runtime, memory, timeout, scaling. Never environment variables."),
-		listOf[global](e, runtimes.kind, "List the language runtimes on offer for Cloud Functions."),
-		listOf[stateful](e, Containers.kind, "List Serverless Containers. For image and resources, use serverless_container_revisions."),
-		listOf[struct {
-			inFolders
-			Container op.List `json:"container" role:"parent"`
-			Status    op.List `json:"status"`
-			paged
-		}](e, revisions.kind, "List revisions of serverless containers, newest first: image, memory, timeout, scaling. Never environment variables."),
-		listOf[struct {
-			stateful
-			Source op.List `json:"source" desc:"timer, object_storage…"`
-			Target op.List `json:"target"`
-		}](e, eventTriggers.kind, "List serverless triggers: event source, cron schedule and what each invokes."),
-		listOf[stateful](e, Workflows.kind, "List workflows. For their runs, use serverless_workflow_executions."),
-		listOf[struct {
-			inFolders
-			Workflow op.List `json:"workflow" role:"parent"`
-			Status   op.List `json:"status"`
-			paged
-		}](e, executions.kind, "List workflow runs, newest first: status, duration, failed steps. Never inputs or results."),
-		listOf[stateful](e, APIGateways.kind, "List API gateways with their domains and paths. Not NAT gateways."),
-		listOf[stateful](e, mcpGateways.kind, "List MCP gateways, their tool names and whether each is public."),
-	}
-}
 
 // An invocable is a function or a container.
 type invocable struct {
@@ -62,12 +26,16 @@ func showInvocable(i *invocable) fields {
 }
 
 // Functions are the Cloud Functions.
-var Functions = declare(about{noun: "function", op: "serverless_functions", spend: mediumSpend}, showInvocable,
-	listed(functions.FunctionService_List_FullMethodName, func(m *functions.Function) invocable { return invocable{URL: m.GetHttpInvokeUrl()} }))
+var Functions = declare(kindSpec{
+	noun: "function", op: "serverless_functions", spend: mediumSpend, idPrefixes: []string{"d4e"}, readOrder: workloadOrder + 6,
+	list: listOperation[stateful]("List Cloud Functions. For runtime, memory and timeout, use serverless_function_versions."),
+}, showInvocable, listed(functions.FunctionService_List_FullMethodName, func(m *functions.Function) invocable { return invocable{URL: m.GetHttpInvokeUrl()} }))
 
 // Containers are the Serverless Containers.
-var Containers = declare(about{noun: "container", op: "serverless_containers", spend: lowSpend}, showInvocable,
-	listed(containers.ContainerService_List_FullMethodName, func(m *containers.Container) invocable { return invocable{URL: m.GetUrl()} }))
+var Containers = declare(kindSpec{
+	noun: "container", op: "serverless_containers", spend: lowSpend, idPrefixes: []string{"bba"}, readOrder: workloadOrder + 7,
+	list: listOperation[stateful]("List Serverless Containers. For image and resources, use serverless_container_revisions."),
+}, showInvocable, listed(containers.ContainerService_List_FullMethodName, func(m *containers.Container) invocable { return invocable{URL: m.GetUrl()} }))
 
 // A deployment is a function's version or a container's revision.
 type deployment struct {
@@ -82,7 +50,7 @@ func showDeployment(d *deployment) fields {
 	return fields{
 		text("tags", d.Tags...), text("runtime", d.Runtime), text("image", d.Image), number("vcpu", d.Cores), text("memory", SizeText(d.MemoryBytes)),
 		period("timeout", d.Timeout), number("concurrency", d.Concurrency), text("scaling", d.Scaling...), made(d.Resource),
-		ref("service_account", "service_account", d.ServiceAccountID), ref("secrets", "secret", d.SecretIDs...),
+		ref("service_account", serviceAccounts.kind, d.ServiceAccountID), ref("secrets", secrets.kind, d.SecretIDs...),
 	}
 }
 
@@ -94,52 +62,70 @@ func scalingOf(provisioned, zoneInstances, zoneRequests int64) []string {
 	}
 }
 
-var functionVersions = declare(about{noun: "function_version", op: "serverless_function_versions", within: "function", order: newestFirst}, showDeployment,
-	loaded(functions.FunctionService_ListVersions_FullMethodName, func(ctx context.Context, cloud Cloud, function *record) ([]deployment, error) {
-		policies, err := yc.ListOf[*functions.ScalingPolicy](ctx, cloud, functions.FunctionService_ListScalingPolicies_FullMethodName, function.ID)
-		if err != nil {
-			return nil, err
+var functionVersions = declare(kindSpec{
+	noun: "function_version", op: "serverless_function_versions", parent: Functions.kind, order: newestFirst,
+	list: listOperation[struct {
+		inFolders
+		Function op.List `json:"function" role:"parent"`
+		Runtime  op.List `json:"runtime"`
+		Tags     op.List `json:"tags" desc:"such as $latest"`
+		paged
+	}]("List function versions, newest first: tags, runtime, memory, timeout, scaling. Never environment variables."),
+}, showDeployment, loaded(functions.FunctionService_ListVersions_FullMethodName, func(ctx context.Context, cloud Cloud, function *record) ([]deployment, error) {
+	policies, err := yc.ListOf[*functions.ScalingPolicy](ctx, cloud, functions.FunctionService_ListScalingPolicies_FullMethodName, function.ID)
+	if err != nil {
+		return nil, err
+	}
+	versions, err := yc.List[*functions.Version](ctx, cloud, functions.FunctionService_ListVersions_FullMethodName,
+		&functions.ListFunctionsVersionsRequest{Id: &functions.ListFunctionsVersionsRequest_FunctionId{FunctionId: function.ID}})
+	return keepAll(versions, func(m *functions.Version) deployment {
+		d := deployment{
+			Runtime: m.GetRuntime(), ServiceAccountID: m.GetServiceAccountId(), Tags: m.GetTags(), MemoryBytes: m.GetResources().GetMemory(),
+			Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(), SecretIDs: distinct(mapped(m.GetSecrets(), (*functions.Secret).GetId)),
 		}
-		versions, err := yc.List[*functions.Version](ctx, cloud, functions.FunctionService_ListVersions_FullMethodName,
-			&functions.ListFunctionsVersionsRequest{Id: &functions.ListFunctionsVersionsRequest_FunctionId{FunctionId: function.ID}})
-		return keepAll(versions, func(m *functions.Version) deployment {
-			d := deployment{
-				Runtime: m.GetRuntime(), ServiceAccountID: m.GetServiceAccountId(), Tags: m.GetTags(), MemoryBytes: m.GetResources().GetMemory(),
-				Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(), SecretIDs: distinct(mapped(m.GetSecrets(), (*functions.Secret).GetId)),
+		for _, p := range policies {
+			if slices.Contains(d.Tags, p.GetTag()) {
+				d.Scaling = append(d.Scaling, scalingOf(p.GetProvisionedInstancesCount(), p.GetZoneInstancesLimit(), p.GetZoneRequestsLimit())...)
 			}
-			for _, p := range policies {
-				if slices.Contains(d.Tags, p.GetTag()) {
-					d.Scaling = append(d.Scaling, scalingOf(p.GetProvisionedInstancesCount(), p.GetZoneInstancesLimit(), p.GetZoneRequestsLimit())...)
-				}
-			}
-			return d
-		}), err
-	}))
+		}
+		return d
+	}), err
+}))
 
-var revisions = declare(about{noun: "revision", op: "serverless_container_revisions", within: "container", order: newestFirst}, showDeployment,
-	withStatuses(&containers.Revision{}, loaded(containers.ContainerService_ListRevisions_FullMethodName,
-		func(ctx context.Context, cloud Cloud, container *record) ([]deployment, error) {
-			found, err := yc.List[*containers.Revision](ctx, cloud, containers.ContainerService_ListRevisions_FullMethodName,
-				&containers.ListContainersRevisionsRequest{Id: &containers.ListContainersRevisionsRequest_ContainerId{ContainerId: container.ID}})
-			return keepAll(found, func(m *containers.Revision) deployment {
-				limits := m.GetScalingPolicy()
-				return deployment{
-					Image: m.GetImage().GetImageUrl(), ServiceAccountID: m.GetServiceAccountId(), MemoryBytes: m.GetResources().GetMemory(),
-					Cores: m.GetResources().GetCores(), Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(),
-					Scaling:   scalingOf(m.GetProvisionPolicy().GetMinInstances(), limits.GetZoneInstancesLimit(), limits.GetZoneRequestsLimit()),
-					SecretIDs: distinct(mapped(m.GetSecrets(), (*containers.Secret).GetId)),
-				}
-			}), err
-		})))
+var revisions = declare(kindSpec{
+	noun: "revision", op: "serverless_container_revisions", parent: Containers.kind, order: newestFirst,
+	list: listOperation[struct {
+		inFolders
+		Container op.List `json:"container" role:"parent"`
+		Status    op.List `json:"status"`
+		paged
+	}]("List revisions of serverless containers, newest first: image, memory, timeout, scaling. Never environment variables."),
+}, showDeployment, withStatuses(&containers.Revision{}, loaded(containers.ContainerService_ListRevisions_FullMethodName,
+	func(ctx context.Context, cloud Cloud, container *record) ([]deployment, error) {
+		found, err := yc.List[*containers.Revision](ctx, cloud, containers.ContainerService_ListRevisions_FullMethodName,
+			&containers.ListContainersRevisionsRequest{Id: &containers.ListContainersRevisionsRequest_ContainerId{ContainerId: container.ID}})
+		return keepAll(found, func(m *containers.Revision) deployment {
+			limits := m.GetScalingPolicy()
+			return deployment{
+				Image: m.GetImage().GetImageUrl(), ServiceAccountID: m.GetServiceAccountId(), MemoryBytes: m.GetResources().GetMemory(),
+				Cores: m.GetResources().GetCores(), Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(),
+				Scaling:   scalingOf(m.GetProvisionPolicy().GetMinInstances(), limits.GetZoneInstancesLimit(), limits.GetZoneRequestsLimit()),
+				SecretIDs: distinct(mapped(m.GetSecrets(), (*containers.Secret).GetId)),
+			}
+		}), err
+	})))
 
 type runtime struct{ Resource }
 
-var runtimes = declare(about{noun: "runtime", op: "serverless_runtimes", lifetime: time.Hour, within: inAnyScope},
-	func(*runtime) fields { return nil },
-	loaded(functions.FunctionService_ListRuntimes_FullMethodName, func(ctx context.Context, cloud Cloud, _ *record) ([]runtime, error) {
-		found, err := functions.NewFunctionServiceClient(cloud).ListRuntimes(ctx, &functions.ListRuntimesRequest{})
-		return mapped(found.GetRuntimes(), func(name string) runtime { return runtime{Resource{Name: name}} }), err
-	}))
+var runtimes = declare(kindSpec{
+	noun: "runtime", op: "serverless_runtimes", lifetime: time.Hour, scope: inAnyScope,
+	list: listOperation[global]("List the language runtimes on offer for Cloud Functions."),
+}, func(*runtime) fields {
+	return nil
+}, loaded(functions.FunctionService_ListRuntimes_FullMethodName, func(ctx context.Context, cloud Cloud, _ *record) ([]runtime, error) {
+	found, err := functions.NewFunctionServiceClient(cloud).ListRuntimes(ctx, &functions.ListRuntimesRequest{})
+	return mapped(found.GetRuntimes(), func(name string) runtime { return runtime{Resource{Name: name}} }), err
+}))
 
 type trigger struct {
 	Resource
@@ -148,30 +134,41 @@ type trigger struct {
 	From, Target reference
 }
 
+// A reference is cached, so it holds its kind's noun.
 type reference struct{ Noun, ID string }
 
-// referenceIn returns the first of the given id fields that is set. A field's name, less "_id", is its kind's noun.
-func referenceIn(n node, idFields ...string) reference {
-	found := n.at(idFields...)
-	noun := strings.TrimSuffix(found.name(), "_id")
-	return reference{cmp.Or(when(noun == "gateway", "api_gateway"), noun), found.text()}
+var kindsByIDField = map[string]*kind{
+	"bucket_id": Buckets.kind, "log_group_id": LogGroups.kind, "registry_id": registries.kind,
+	"function_id": Functions.kind, "container_id": Containers.kind, "workflow_id": Workflows.kind, "gateway_id": APIGateways.kind,
 }
 
-func (r reference) value() value { return link(r.Noun+" ", r.Noun, r.ID) }
+// referenceIn returns the first of the given id fields that is set.
+func referenceIn(n node, idFields ...string) reference {
+	found := n.at(idFields...)
+	return reference{cmp.Or(kindsByIDField[found.name()], &kind{}).noun, found.text()}
+}
 
-var eventTriggers = declare(about{noun: "trigger", op: "serverless_triggers"},
-	func(t *trigger) fields {
-		return fields{
-			text("source", t.Source), text("cron_utc", t.Cron), list("watches", t.From.value()), list("target", t.Target.value()),
-			serviceAccountField(t.ServiceAccountID),
-		}
-	},
-	listed(triggers.TriggerService_List_FullMethodName, func(m *triggers.Trigger) trigger {
-		source := nodeOf(m).at("rule.rule")
-		action := source.child("action")
-		return trigger{
-			Source: source.name(), Cron: source.child("cron_expression").text(), ServiceAccountID: action.child("service_account_id").text(),
-			From:   referenceIn(source, "bucket_id", "log_group_id", "registry_id"),
-			Target: referenceIn(action, "function_id", "container_id", "workflow_id", "gateway_id"),
-		}
-	}))
+func (r reference) value() value { return link(r.Noun+" ", kinds[r.Noun], r.ID) }
+
+var eventTriggers = declare(kindSpec{
+	noun: "trigger", op: "serverless_triggers", idPrefixes: []string{"a1s"},
+	refersTo: []*kind{serviceAccounts.kind, Buckets.kind, LogGroups.kind, Functions.kind, Containers.kind, Workflows.kind, APIGateways.kind, registries.kind},
+	list: listOperation[struct {
+		stateful
+		Source op.List `json:"source" desc:"timer, object_storage…"`
+		Target op.List `json:"target"`
+	}]("List serverless triggers: event source, cron schedule and what each invokes."),
+}, func(t *trigger) fields {
+	return fields{
+		text("source", t.Source), text("cron_utc", t.Cron), list("watches", t.From.value()), list("target", t.Target.value()),
+		serviceAccountField(t.ServiceAccountID),
+	}
+}, listed(triggers.TriggerService_List_FullMethodName, func(m *triggers.Trigger) trigger {
+	source := nodeOf(m).at("rule.rule")
+	action := source.child("action")
+	return trigger{
+		Source: source.name(), Cron: source.child("cron_expression").text(), ServiceAccountID: action.child("service_account_id").text(),
+		From:   referenceIn(source, "bucket_id", "log_group_id", "registry_id"),
+		Target: referenceIn(action, "function_id", "container_id", "workflow_id", "gateway_id"),
+	}
+}))

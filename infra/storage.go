@@ -8,18 +8,7 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
 	"google.golang.org/protobuf/types/known/structpb"
-
-	"yclens/internal/op"
 )
-
-func (e *Estate) storageOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[struct {
-			labelled
-			Public *bool `json:"public"`
-		}](e, Buckets.kind, "List Object Storage (S3) buckets: used size, object count, public access, versioning. Not the objects. For those made public by a role, use infra_exposure."),
-	}
-}
 
 type bucket struct {
 	Resource
@@ -29,11 +18,17 @@ type bucket struct {
 }
 
 // Buckets are the Object Storage buckets.
-var Buckets = declare(about{noun: "bucket", op: "storage_buckets", billedByName: true, extra: "bucket_details"},
-	func(b *bucket) fields { return fields{text("class", b.Class), text("versioning", b.Versioning)} },
-	listed(storage.BucketService_List_FullMethodName, func(m *storage.Bucket) bucket {
-		return bucket{Resource{ID: m.GetName()}, strings.ToLower(m.GetDefaultStorageClass()), word(m.GetVersioning()), m.GetResourceId()}
-	}))
+var Buckets = declare(kindSpec{
+	noun: "bucket", op: "storage_buckets", billedByName: true, aliases: []string{"s3"}, readOrder: workloadOrder + 4,
+	list: listOperation[struct {
+		labelled
+		Public *bool `json:"public"`
+	}]("List Object Storage (S3) buckets: used size, object count, public access, versioning. Not the objects. For those made public by a role, use infra_exposure."),
+}, func(b *bucket) fields {
+	return fields{text("class", b.Class), text("versioning", b.Versioning)}
+}, listed(storage.BucketService_List_FullMethodName, func(m *storage.Bucket) bucket {
+	return bucket{Resource{ID: m.GetName()}, strings.ToLower(m.GetDefaultStorageClass()), word(m.GetVersioning()), m.GetResourceId()}
+}))
 
 type bucketDetail struct {
 	Resource
@@ -45,7 +40,7 @@ type bucketDetail struct {
 	Public []string
 }
 
-var bucketDetails = declare(about{noun: "bucket_details", op: "storage_buckets", within: "bucket"},
+var bucketDetails = declare(kindSpec{noun: "bucket_details", op: "storage_buckets", detailsOf: Buckets.kind},
 	func(b *bucketDetail) fields {
 		return fields{
 			size("size", b.Bytes), number("objects", b.Objects), text("public", b.Public...),

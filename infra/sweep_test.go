@@ -136,7 +136,7 @@ func hiddenFrom(t *testing.T, whole, narrower fixture) (hidden, ids []string) {
 		}
 	}
 	for _, rec := range whole.everyRecord(t) {
-		if rec.kind.within == inAnyScope {
+		if rec.kind.scope == inAnyScope {
 			continue
 		}
 		// A role's folder can grant a role to a person or group, who is then shown by id.
@@ -243,13 +243,13 @@ func TestAFailingCloudIsAnErrorThatRepeatsNothing(t *testing.T) {
 
 func TestDeclarationsHoldTogether(t *testing.T) {
 	w := demoFixture(t)
-	for _, rec := range w.everyRecord(t) {
-		for _, f := range rec.fields {
-			for _, v := range f.values {
-				if v.id != "" && kinds[v.noun] == nil {
-					t.Errorf("%s refers to the unknown kind %q", rec.kind.noun, v.noun)
-				}
-			}
+	defined := mapped(w.Operations, func(o *op.Operation) string { return o.Name })
+	for noun, k := range kinds {
+		if k.noun != noun || !slices.Contains(defined, k.op) {
+			t.Errorf("the kind %s is not declared, or belongs to no operation", noun)
+		}
+		if slices.ContainsFunc(k.sources, func(src source) bool { return src.method[0] == '/' && !yc.Allowed(src.method) }) {
+			t.Errorf("a method of the kind %s is not on the allow-list", noun)
 		}
 	}
 	total := optest.DefinitionTokens(t, w.Operations...)

@@ -31,7 +31,7 @@ type targetState struct {
 	Target
 }
 
-var networkTargets = declare(about{noun: "network_target", op: "lb_targets", within: inResource},
+var networkTargets = declare(kindSpec{noun: "network_target", op: "lb_targets", scope: inResource},
 	func(*targetState) fields { return nil },
 	loaded(nlb.NetworkLoadBalancerService_GetTargetStates_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]targetState, error) {
 		a := place.item.(attachment)
@@ -42,7 +42,7 @@ var networkTargets = declare(about{noun: "network_target", op: "lb_targets", wit
 		}), err
 	}))
 
-var appTargets = declare(about{noun: "app_target", op: "lb_targets", within: inResource},
+var appTargets = declare(kindSpec{noun: "app_target", op: "lb_targets", scope: inResource},
 	func(*targetState) fields { return nil },
 	loaded(alb.LoadBalancerService_GetTargetStates_FullMethodName, func(ctx context.Context, cloud Cloud, place *record) ([]targetState, error) {
 		a := place.item.(attachment)
@@ -225,5 +225,5 @@ func (r *Reader) bucketsBehind(m routeMatch) string {
 	if group == nil {
 		return ""
 	}
-	return r.valuesText(mapped(group.Buckets, func(name string) value { return link("bucket ", "bucket", name) }), group.FolderID, valuesInList)
+	return r.valuesText(mapped(group.Buckets, func(name string) value { return link("bucket ", Buckets.kind, name) }), group.FolderID, valuesInList)
 }

@@ -16,37 +16,19 @@ type inNetwork struct {
 	Network op.List `json:"network"`
 }
 
-func (e *Estate) vpcOperations() []*op.Operation {
-	return []*op.Operation{
-		listOf[labelled](e, networks.kind, "List cloud networks (VPCs) and their default security groups. For IP ranges, use vpc_subnets."),
-		listOf[struct {
-			inNetwork
-			Zone op.List `json:"zone"`
-		}](e, subnets.kind, "List subnets: CIDR ranges, zone, network, route table."),
-		listOf[struct {
-			labelled
-			Static *bool `json:"static"`
-			Unused *bool `json:"unused"`
-		}](e, Addresses.kind, "List public and reserved IP addresses and whether each is in use. To see who has an IP, use infra_find."),
-		listOf[inNetwork](e, securityGroups.kind, "List security groups with their ingress and egress rules. To test a connection, use vpc_reachability."),
-		listOf[inNetwork](e, routeTables.kind, "List route tables and their static routes."),
-		listOf[labelled](e, gateways.kind, "List NAT gateways for outbound internet access. Not API gateways."),
-		define(e, "vpc_reachability", 0, "Whether one resource or address can reach another on a port, by routes and security groups, with the deciding rule. Sends no packets.", reachability),
-	}
-}
-
 type network struct {
 	Resource
 	DefaultSecurityGroupID string
 }
 
-var networks = declare(about{noun: "network", op: "vpc_networks"},
-	func(n *network) fields {
-		return fields{ref("default_security_group", "security_group", n.DefaultSecurityGroupID)}
-	},
-	listed(vpc.NetworkService_List_FullMethodName, func(m *vpc.Network) network {
-		return network{DefaultSecurityGroupID: m.GetDefaultSecurityGroupId()}
-	}))
+var networks = declare(kindSpec{
+	noun: "network", op: "vpc_networks", aliases: []string{"vpc"}, idPrefixes: []string{"enp"}, readOrder: commonOrder + 1,
+	list: listOperation[labelled]("List cloud networks (VPCs) and their default security groups. For IP ranges, use vpc_subnets."),
+}, func(n *network) fields {
+	return fields{ref("default_security_group", securityGroupKind, n.DefaultSecurityGroupID)}
+}, listed(vpc.NetworkService_List_FullMethodName, func(m *vpc.Network) network {
+	return network{DefaultSecurityGroupID: m.GetDefaultSecurityGroupId()}
+}))
 
 type subnet struct {
 	Resource
@@ -54,16 +36,21 @@ type subnet struct {
 	CIDRs                         []string
 }
 
-var subnets = declare(about{noun: "subnet", op: "vpc_subnets"},
-	func(s *subnet) fields {
-		return fields{
-			text("cidr", s.CIDRs...).identifying(), text("zone", s.Zone),
-			ref("network", "network", s.NetworkID), ref("route_table", "route_table", s.RouteTableID),
-		}
-	},
-	listed(vpc.SubnetService_List_FullMethodName, func(m *vpc.Subnet) subnet {
-		return subnet{NetworkID: m.GetNetworkId(), Zone: m.GetZoneId(), RouteTableID: m.GetRouteTableId(), CIDRs: slices.Concat(m.GetV4CidrBlocks(), m.GetV6CidrBlocks())}
-	}))
+var subnets = declare(kindSpec{
+	noun: "subnet", op: "vpc_subnets", idPrefixes: []string{"e9b", "e2l", "b0c", "fl8"}, readOrder: commonOrder + 2, hasIP: true,
+	refersTo: []*kind{networks.kind, routeTables.kind},
+	list: listOperation[struct {
+		inNetwork
+		Zone op.List `json:"zone"`
+	}]("List subnets: CIDR ranges, zone, network, route table."),
+}, func(s *subnet) fields {
+	return fields{
+		text("cidr", s.CIDRs...).identifying(), text("zone", s.Zone),
+		ref("network", networks.kind, s.NetworkID), ref("route_table", routeTables.kind, s.RouteTableID),
+	}
+}, listed(vpc.SubnetService_List_FullMethodName, func(m *vpc.Subnet) subnet {
+	return subnet{NetworkID: m.GetNetworkId(), Zone: m.GetZoneId(), RouteTableID: m.GetRouteTableId(), CIDRs: slices.Concat(m.GetV4CidrBlocks(), m.GetV6CidrBlocks())}
+}))
 
 // Address is an IP address that is held as a resource.
 type Address struct {
@@ -74,19 +61,25 @@ type Address struct {
 }
 
 // Addresses are the public and reserved IP addresses.
-var Addresses = declare(about{noun: "address", op: "vpc_addresses", spend: mediumSpend},
-	func(a *Address) fields {
-		return fields{
-			text("ip", a.IP).identifying(), text("zone", a.Zone), flag("static", a.Reserved), flag("unused", !a.Used), flag("internal", !a.External),
-		}
-	},
-	listed(vpc.AddressService_List_FullMethodName, func(m *vpc.Address) Address {
-		external := m.GetExternalIpv4Address()
-		return Address{
-			IP: cmp.Or(external.GetAddress(), m.GetInternalIpv4Address().GetAddress()), Zone: external.GetZoneId(),
-			External: external != nil, Reserved: m.GetReserved(), Used: m.GetUsed(),
-		}
-	}))
+var Addresses = declare(kindSpec{
+	noun: "address", op: "vpc_addresses", spend: mediumSpend, aliases: []string{"ip", "ip_address"}, idPrefixes: []string{"e9b", "e2l", "b0c", "fl8"},
+	readOrder: commonOrder + 4, hasIP: true,
+	list: listOperation[struct {
+		labelled
+		Static *bool `json:"static"`
+		Unused *bool `json:"unused"`
+	}]("List public and reserved IP addresses and whether each is in use. To see who has an IP, use infra_find."),
+}, func(a *Address) fields {
+	return fields{
+		text("ip", a.IP).identifying(), text("zone", a.Zone), flag("static", a.Reserved), flag("unused", !a.Used), flag("internal", !a.External),
+	}
+}, listed(vpc.AddressService_List_FullMethodName, func(m *vpc.Address) Address {
+	external := m.GetExternalIpv4Address()
+	return Address{
+		IP: cmp.Or(external.GetAddress(), m.GetInternalIpv4Address().GetAddress()), Zone: external.GetZoneId(),
+		External: external != nil, Reserved: m.GetReserved(), Used: m.GetUsed(),
+	}
+}))
 
 type securityGroup struct {
 	Resource
@@ -138,7 +131,7 @@ func (r rule) traffic() string {
 
 func (r rule) value() value {
 	if r.GroupID != "" {
-		return link(r.traffic()+" group ", "security_group", r.GroupID)
+		return link(r.traffic()+" group ", securityGroupKind, r.GroupID)
 	}
 	return value{text: r.traffic() + " " + cmp.Or(when(r.Predefined == selfGroup, "self"), r.Predefined, strings.Join(r.CIDRs, " "))}
 }
@@ -151,22 +144,24 @@ func rulesField(direction string, rules []rule) field {
 	return list(direction, mapped(rules, rule.value)...)
 }
 
-var securityGroups = declare(about{noun: "security_group", op: "vpc_security_groups"},
-	func(g *securityGroup) fields {
-		return fields{
-			ref("network", "network", g.NetworkID), flag("default", g.Default),
-			rulesField("ingress", g.Ingress), rulesField("egress", g.Egress),
-		}
-	},
-	listed(vpc.SecurityGroupService_List_FullMethodName, func(m *vpc.SecurityGroup) securityGroup {
-		rules := func(direction vpc.SecurityGroupRule_Direction) []rule {
-			return mapped(filtered(m.GetRules(), func(r *vpc.SecurityGroupRule) bool { return r.GetDirection() == direction }), keepRule)
-		}
-		return securityGroup{
-			NetworkID: m.GetNetworkId(), Default: m.GetDefaultForNetwork(),
-			Ingress: rules(vpc.SecurityGroupRule_INGRESS), Egress: rules(vpc.SecurityGroupRule_EGRESS),
-		}
-	}))
+var securityGroups = declare(kindSpec{
+	noun: "security_group", op: "vpc_security_groups", aliases: []string{"sg"}, idPrefixes: []string{"enp"}, readOrder: commonOrder + 3,
+	refersTo: []*kind{networks.kind, securityGroupKind},
+	list:     listOperation[inNetwork]("List security groups with their ingress and egress rules. To test a connection, use vpc_reachability."),
+}, func(g *securityGroup) fields {
+	return fields{
+		ref("network", networks.kind, g.NetworkID), flag("default", g.Default),
+		rulesField("ingress", g.Ingress), rulesField("egress", g.Egress),
+	}
+}, listed(vpc.SecurityGroupService_List_FullMethodName, func(m *vpc.SecurityGroup) securityGroup {
+	rules := func(direction vpc.SecurityGroupRule_Direction) []rule {
+		return mapped(filtered(m.GetRules(), func(r *vpc.SecurityGroupRule) bool { return r.GetDirection() == direction }), keepRule)
+	}
+	return securityGroup{
+		NetworkID: m.GetNetworkId(), Default: m.GetDefaultForNetwork(),
+		Ingress: rules(vpc.SecurityGroupRule_INGRESS), Egress: rules(vpc.SecurityGroupRule_EGRESS),
+	}
+}))
 
 type routeTable struct {
 	Resource
@@ -178,23 +173,27 @@ type staticRoute struct{ Prefix, NextHop, GatewayID string }
 
 func (r staticRoute) value() value {
 	if r.GatewayID != "" {
-		return link(r.Prefix+" via gateway ", "gateway", r.GatewayID)
+		return link(r.Prefix+" via gateway ", gateways.kind, r.GatewayID)
 	}
 	return value{text: r.Prefix + " via " + r.NextHop}
 }
 
-var routeTables = declare(about{noun: "route_table", op: "vpc_route_tables"},
-	func(t *routeTable) fields {
-		return fields{ref("network", "network", t.NetworkID), list("routes", mapped(t.Routes, staticRoute.value)...)}
-	},
-	listed(vpc.RouteTableService_List_FullMethodName, func(m *vpc.RouteTable) routeTable {
-		return routeTable{NetworkID: m.GetNetworkId(), Routes: mapped(m.GetStaticRoutes(), func(r *vpc.StaticRoute) staticRoute {
-			return staticRoute{r.GetDestinationPrefix(), r.GetNextHopAddress(), r.GetGatewayId()}
-		})}
-	}))
+var routeTables = declare(kindSpec{
+	noun: "route_table", op: "vpc_route_tables", idPrefixes: []string{"enp"}, refersTo: []*kind{networks.kind, gateways.kind},
+	list: listOperation[inNetwork]("List route tables and their static routes."),
+}, func(t *routeTable) fields {
+	return fields{ref("network", networks.kind, t.NetworkID), list("routes", mapped(t.Routes, staticRoute.value)...)}
+}, listed(vpc.RouteTableService_List_FullMethodName, func(m *vpc.RouteTable) routeTable {
+	return routeTable{NetworkID: m.GetNetworkId(), Routes: mapped(m.GetStaticRoutes(), func(r *vpc.StaticRoute) staticRoute {
+		return staticRoute{r.GetDestinationPrefix(), r.GetNextHopAddress(), r.GetGatewayId()}
+	})}
+}))
 
 type gateway struct{ Resource }
 
-var gateways = declare(about{noun: "gateway", op: "vpc_gateways", spend: lowSpend},
-	func(g *gateway) fields { return fields{made(g.Resource)} },
-	listed(vpc.GatewayService_List_FullMethodName, func(*vpc.Gateway) gateway { return gateway{} }))
+var gateways = declare(kindSpec{
+	noun: "gateway", op: "vpc_gateways", spend: lowSpend, idPrefixes: []string{"enp"},
+	list: listOperation[labelled]("List NAT gateways for outbound internet access. Not API gateways."),
+}, func(g *gateway) fields {
+	return fields{made(g.Resource)}
+}, listed(vpc.GatewayService_List_FullMethodName, func(*vpc.Gateway) gateway { return gateway{} }))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/workflows/v1"
 
+	"yclens/internal/op"
 	"yclens/internal/yc"
 )
 
@@ -16,26 +17,33 @@ type workflow struct {
 }
 
 // Workflows are the serverless workflows.
-var Workflows = declare(about{noun: "workflow", op: "serverless_workflows", spend: lowSpend},
-	func(w *workflow) fields {
-		return fields{flag("public", w.Public), made(w.Resource), serviceAccountField(w.ServiceAccountID)}
-	},
-	listed(workflows.WorkflowService_List_FullMethodName, func(m *workflows.WorkflowPreview) workflow {
-		return workflow{Public: m.GetIsPublic(), ServiceAccountID: m.GetServiceAccountId()}
-	}))
+var Workflows = declare(kindSpec{
+	noun: "workflow", op: "serverless_workflows", spend: lowSpend, refersTo: []*kind{serviceAccounts.kind},
+	list: listOperation[stateful]("List workflows. For their runs, use serverless_workflow_executions."),
+}, func(w *workflow) fields {
+	return fields{flag("public", w.Public), made(w.Resource), serviceAccountField(w.ServiceAccountID)}
+}, listed(workflows.WorkflowService_List_FullMethodName, func(m *workflows.WorkflowPreview) workflow {
+	return workflow{Public: m.GetIsPublic(), ServiceAccountID: m.GetServiceAccountId()}
+}))
 
 type execution struct {
 	Resource
 	Took time.Duration
 }
 
-var executions = declare(about{noun: "execution", op: "serverless_workflow_executions", lifetime: time.Minute, within: "workflow", extra: "failed_steps", order: newestFirst},
-	func(e *execution) fields {
-		return fields{text("started_utc", minuteText(e.Created)), period("took", e.Took)}
-	},
-	listed(workflows.ExecutionService_List_FullMethodName, func(m *workflows.ExecutionPreview) execution {
-		return execution{Resource{Created: timeOf(m.GetStartedAt())}, m.GetDuration().AsDuration()}
-	}))
+var executions = declare(kindSpec{
+	noun: "execution", op: "serverless_workflow_executions", lifetime: time.Minute, parent: Workflows.kind, order: newestFirst,
+	list: listOperation[struct {
+		inFolders
+		Workflow op.List `json:"workflow" role:"parent"`
+		Status   op.List `json:"status"`
+		paged
+	}]("List workflow runs, newest first: status, duration, failed steps. Never inputs or results."),
+}, func(e *execution) fields {
+	return fields{text("started_utc", minuteText(e.Created)), period("took", e.Took)}
+}, listed(workflows.ExecutionService_List_FullMethodName, func(m *workflows.ExecutionPreview) execution {
+	return execution{Resource{Created: timeOf(m.GetStartedAt())}, m.GetDuration().AsDuration()}
+}))
 
 // names is the extra of a kind whose full reply holds secrets, and of which only some names are kept.
 type names struct {
@@ -44,7 +52,7 @@ type names struct {
 }
 
 // A step's error message can quote its input, so only the code is kept.
-var _ = declare(about{noun: "failed_steps", op: "serverless_workflow_executions", within: "execution"},
+var _ = declare(kindSpec{noun: "failed_steps", op: "serverless_workflow_executions", detailsOf: executions.kind},
 	func(n *names) fields { return fields{text("failed_steps", n.Names...)} },
 	loaded(workflows.ExecutionService_GetHistory_FullMethodName, func(ctx context.Context, cloud Cloud, run *record) ([]names, error) {
 		if run.Status != "failed" {
