@@ -26,14 +26,14 @@ func (r *Reader) BilledAs(n Named) []string {
 	if n.rec.kind.billedByName {
 		return []string{n.Name}
 	}
-	if n.Is(DBClusters) && r.permit(dbHosts.kind) {
+	if n.Is(DBClusters) && r.checkAccess(dbHosts.kind) {
 		hosts, _ := dbHosts.under(r, n.rec)
 		return append(mapped(hosts, func(h *dbHost) string { return h.Name }), n.ID)
 	}
 	return []string{n.ID}
 }
 
-// NeedsName tells a resource's id or a database host from a billed id that is readable as it is, such as a bucket's name.
+// NeedsName reports whether a billed id is a resource's id or a database host, and not already a name, as a bucket's is.
 func NeedsName(billedID string) bool { return isResourceID(billedID) || isDBHost(billedID) }
 
 func isResourceID(id string) bool { return len(id) == 20 && !strings.ContainsAny(id, "-./") }
@@ -47,7 +47,7 @@ func (r *Reader) BilledNames(billedIn map[string]string) map[string]string {
 	foldersOfUnnamed := func(matches func(id string) bool) *Reader {
 		var folderIDs []string
 		for id, folderID := range billedIn {
-			folderIDs = append(folderIDs, when(names[id] == "" && matches(id), folderID))
+			folderIDs = append(folderIDs, textIf(names[id] == "" && matches(id), folderID))
 		}
 		return r.Within(folderIDs)
 	}
@@ -61,15 +61,15 @@ func (r *Reader) BilledNames(billedIn map[string]string) map[string]string {
 		}
 	}
 	for _, ks := range r.billedKinds() {
-		name(foldersOfUnnamed(isResourceID).across(ks))
+		name(foldersOfUnnamed(isResourceID).readKinds(ks))
 	}
-	name(foldersOfUnnamed(isDBHost).across(filtered([]*kind{DBClusters.kind}, r.may)))
+	name(foldersOfUnnamed(isDBHost).readKinds(filtered([]*kind{DBClusters.kind}, r.may)))
 	return names
 }
 
 // BilledCalled returns the billed ids of each resource that has the given name or id.
 func (r *Reader) BilledCalled(given string) [][]string {
 	ks := slices.Concat(append(r.billedKinds(), filtered([]*kind{DBClusters.kind}, r.may))...)
-	found := filtered(r.across(ks), func(rec *record) bool { return strings.EqualFold(rec.Name, given) || rec.ID == given })
+	found := filtered(r.readKinds(ks), func(rec *record) bool { return strings.EqualFold(rec.Name, given) || rec.ID == given })
 	return mapped(found, func(rec *record) []string { return r.BilledAs(asNamed(rec)) })
 }

@@ -23,19 +23,19 @@ type MissingRole struct {
 	Role string
 	// On names the folders, clouds or organizations where the cloud denied a read.
 	On []string
-	// Operations are those that go without.
+	// Operations are those that fail or are incomplete without it.
 	Operations []string
 }
 
-// MissingRoles reads every kind past the cache, those within a resource for one of each sort in each folder. It also tries metrics, logs
-// and billing, and names the role behind each denial. The error is for what could not be checked; the roles found until then come with it.
+// MissingRoles reads every kind without the cache, and child kinds for one sample parent in each folder. It also tries metrics, logs and billing,
+// and names the role behind each denial. The error is for what could not be checked; the roles found until then come with it.
 func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
 	r, err := e.Read(ctx, &op.Call{Started: time.Now(), May: func(string) bool { return true }}, nil)
 	if err != nil {
 		return nil, err
 	}
-	found := r.across(filtered(findableKinds(), func(k *kind) bool { return k.scope == inFolder || k.isCloudWide() }))
-	r.probeInside(found)
+	found := r.readKinds(filtered(findableKinds(), func(k *kind) bool { return k.scope == inFolder || k.isCloudWide() }))
+	r.probeChildren(found)
 	r.probeOtherReads()
 	byRole := map[string]MissingRole{}
 	for _, g := range r.gaps {
@@ -54,15 +54,15 @@ func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
 	return mapped(slices.Sorted(maps.Keys(byRole)), func(role string) MissingRole { return byRole[role] }), err
 }
 
-// probeInside reads what lies within one resource of each listing, which can take a wider role than the listing did.
-func (r *Reader) probeInside(records []*record) {
+// probeChildren reads the child kinds of one resource from each listing, which can need a wider role than the listing did.
+func (r *Reader) probeChildren(records []*record) {
 	samples := slices.CompactFunc(records, func(a, b *record) bool { return a.method == b.method && a.FolderID == b.FolderID })
-	// One resource's failure, such as a stopped cluster's, says nothing of roles.
+	// One resource's failure, such as a stopped cluster's, does not mean that a role is missing.
 	defer func(before int) {
 		r.gaps = append(r.gaps[:before], filtered(r.gaps[before:], func(g gap) bool { return op.CodeOf(g.err) == op.UpstreamDenied })...)
 	}(len(r.gaps))
 	parallel.Each(len(samples), func(i int) {
-		// Its gaps name the folder, where a role is granted, and not the resource.
+		// A failure must name the folder, where a role is granted, and not the resource.
 		sample := *samples[i]
 		sample.Resource = &Resource{ID: sample.ID, Name: r.FolderName(sample.FolderID), FolderID: sample.FolderID}
 		for _, k := range kinds {

@@ -44,7 +44,7 @@ type Cloud interface {
 	grpc.ClientConnInterface
 	// Monitoring calls the metrics REST API.
 	Monitoring(ctx context.Context, verb, path string, query url.Values, body, reply any) error
-	// Identity tells one endpoint and credential from another in cache keys.
+	// Identity identifies the endpoint and credential in cache keys.
 	Identity() string
 }
 
@@ -63,11 +63,11 @@ type Estate struct {
 
 // New connects a scope. It reads nothing yet.
 func New(cloud Cloud, cfg Config) *Estate {
-	return &Estate{cloud: cloud, folders: placesOf(cfg.Folders), clouds: placesOf(cfg.Clouds)}
+	return &Estate{cloud: cloud, folders: recordsWithIDs(cfg.Folders), clouds: recordsWithIDs(cfg.Clouds)}
 }
 
-// placesOf stands in for places of which only the id is known.
-func placesOf(ids []string) []*record {
+// recordsWithIDs returns placeholder records for parents of which only the id is known.
+func recordsWithIDs(ids []string) []*record {
 	return mapped(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) *record { return &record{Resource: &Resource{ID: id, Name: id}} })
 }
 
@@ -80,7 +80,7 @@ func Operations(e *Estate, costs Costs) []*op.Operation {
 			func(r *Reader, in getInput) (*op.Reply, error) { return get(r, in, costs) }),
 		define(e, "infra_history", time.Minute, "Who changed a resource, or anything in a folder, and when. Not deleted resources or old values.", history),
 		define(e, "infra_exposure", 0, "What the internet can reach: public addresses with open ports and the rule, public buckets, functions, database hosts.", exposure),
-		define(e, "iam_access", 0, "Who holds which role on a cloud, folder or resource, or all that one subject can reach, with inherited and group grants.", whoHasAccess),
+		define(e, "iam_access", 0, "Who holds which role on a cloud, folder or resource, or all that one subject can reach, with inherited and group grants.", listAccess),
 		define(e, "security_posture", 0, "Security review, by severity with evidence: exposure, broad roles, stale keys, expiring certificates, disks and clusters without recent backups, audit gaps.", posture),
 		define(e, "lb_targets", time.Minute, "Targets behind load balancers and their health, by balancer or by the host and path of a request.", targets),
 		define(e, "vpc_reachability", 0, "Whether one resource or address can reach another on a port, by routes and security groups, with the deciding rule. Sends no packets.", reachability),
@@ -94,18 +94,18 @@ func Operations(e *Estate, costs Costs) []*op.Operation {
 	return operations
 }
 
-// reading is a call's arguments that choose its folders.
-type reading interface{ folders() op.List }
+// A folderInput is an operation's input, which chooses the folders to read.
+type folderInput interface{ folders() op.List }
 
-// inFolders is the folder argument; embed it in an input.
-type inFolders struct {
+// folderArgs is the folder argument; embed it in an input.
+type folderArgs struct {
 	Folder op.List `json:"folder"`
 }
 
-func (in inFolders) folders() op.List { return in.Folder }
+func (in folderArgs) folders() op.List { return in.Folder }
 
 // define declares an operation that answers from a Reader.
-func define[In reading](e *Estate, name string, lifetime time.Duration, description string, run func(*Reader, In) (*op.Reply, error)) *op.Operation {
+func define[In folderInput](e *Estate, name string, lifetime time.Duration, description string, run func(*Reader, In) (*op.Reply, error)) *op.Operation {
 	return op.Define(serviceOf(name), op.Def[In]{
 		Name: name, Description: description, Risk: op.RiskRead, Lifetime: lifetime,
 		Run: func(ctx context.Context, call *op.Call, in In) (*op.Reply, error) {

@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-// An Event is an audit trail's record of something done. A trail can gather a whole organization's into one folder's log group.
+// An Event is an audit trail event. A trail can collect the events of a whole organization into one folder's log group.
 type Event struct {
 	// Service is the first part of its API's name, such as compute or mdb.
 	Service string
-	// An event of a whole cloud has no folder, and one of an organization no cloud either.
+	// FolderID is empty for an event of a whole cloud, and both are empty for an event of an organization.
 	CloudID, FolderID      string
 	SubjectID, SubjectName string
 }
@@ -31,7 +31,7 @@ func (r *Reader) MaySee(e Event) bool {
 	return r.may(clouds.kind)
 }
 
-// Author says who caused an event, as far as the history would tell the caller.
+// Author returns who caused an event. It hides the same names from the caller as infra_history does.
 func (r *Reader) Author(e Event) string {
 	if r.may(members.kind) && r.may(serviceAccounts.kind) {
 		return e.SubjectName

@@ -23,12 +23,12 @@ type field struct {
 
 type fields []field
 
-// A value is a text, followed by the name of another resource or by the distance to a moment.
+// A value is a text, optionally followed by the name of another resource or by an age.
 // Both of those depend on the call, so they are filled in when the value is shown.
 type value struct {
-	text, id string
-	kind     *kind
-	moment   time.Time
+	text, id  string
+	kind      *kind
+	timestamp time.Time
 }
 
 func (f fields) named(name string) *field {
@@ -56,38 +56,38 @@ func text(name string, texts ...string) field {
 
 // ref shows resources of another kind by name.
 func ref(name string, k *kind, ids ...string) field {
-	return list(name, mapped(ids, func(id string) value { return link("", k, id) })...)
+	return list(name, mapped(ids, func(id string) value { return refValue("", k, id) })...)
 }
 
-// link is a text followed by a resource's name, or nothing if there is no id.
-func link(prefix string, k *kind, id string) value {
+// refValue is a text followed by a resource's name, or nothing if there is no id.
+func refValue(prefix string, k *kind, id string) value {
 	if id == "" {
 		return value{}
 	}
 	return value{text: prefix, kind: k, id: id}
 }
 
-func flag(name string, set bool) field { return text(name, when(set, "yes")) }
+func flag(name string, set bool) field { return text(name, textIf(set, "yes")) }
 
-func number(name string, n int64) field { return text(name, when(n != 0, strconv.FormatInt(n, 10))) }
+func number(name string, n int64) field { return text(name, textIf(n != 0, strconv.FormatInt(n, 10))) }
 
 func size(name string, bytes int64) field {
-	f := text(name, when(bytes != 0, SizeText(bytes)))
+	f := text(name, textIf(bytes != 0, SizeText(bytes)))
 	f.bytes = bytes
 	return f
 }
 
-// age shows how far a moment is from now: "12d ago", "in 3h".
-func age(name string, moment time.Time) field { return list(name, value{moment: moment}) }
+// age shows a time relative to now: "12d ago", "in 3h".
+func age(name string, timestamp time.Time) field { return list(name, value{timestamp: timestamp}) }
 
-// madeField repeats the creation date, so infra_get leaves it out.
-const madeField = "made"
+// createdAgeField repeats the creation date, so infra_get leaves it out.
+const createdAgeField = "made"
 
-func made(r Resource) field { return age(madeField, r.Created) }
+func createdAge(r Resource) field { return age(createdAgeField, r.Created) }
 
-func period(name string, d time.Duration) field { return text(name, when(d != 0, durationText(d))) }
+func period(name string, d time.Duration) field { return text(name, textIf(d != 0, durationText(d))) }
 
-func when(condition bool, text string) string {
+func textIf(condition bool, text string) string {
 	if condition {
 		return text
 	}
@@ -117,22 +117,22 @@ func durationText(d time.Duration) string {
 	return strconv.FormatFloat(d.Round(100*time.Millisecond).Seconds(), 'f', -1, 64) + "s"
 }
 
-func ageText(moment, now time.Time) string {
-	if moment.After(now) {
-		return "in " + durationText(moment.Sub(now))
+func ageText(timestamp, now time.Time) string {
+	if timestamp.After(now) {
+		return "in " + durationText(timestamp.Sub(now))
 	}
-	return durationText(now.Sub(moment)) + " ago"
+	return durationText(now.Sub(timestamp)) + " ago"
 }
 
-func dateText(moment time.Time) string {
-	return when(!moment.IsZero(), moment.UTC().Format(time.DateOnly))
+func dateText(timestamp time.Time) string {
+	return textIf(!timestamp.IsZero(), timestamp.UTC().Format(time.DateOnly))
 }
 
-func minuteText(moment time.Time) string {
-	return when(!moment.IsZero(), moment.UTC().Format("2006-01-02 15:04"))
+func minuteText(timestamp time.Time) string {
+	return textIf(!timestamp.IsZero(), timestamp.UTC().Format("2006-01-02 15:04"))
 }
 
-// notVisible stands for a resource that is deleted, outside the caller's folders or of a service closed to the caller.
+// notVisible stands for a resource that is deleted, outside the caller's folders or of a service denied to the caller.
 const notVisible = "(not visible)"
 
 // notRead stands for one that may be in a listing that failed.
@@ -149,29 +149,29 @@ func (r *Reader) valueText(v value, folderID string) string {
 			return v.text + notRead
 		}
 		return v.text + notVisible
-	case !v.moment.IsZero():
-		return v.text + ageText(v.moment, r.call.Started)
+	case !v.timestamp.IsZero():
+		return v.text + ageText(v.timestamp, r.call.Started)
 	}
 	return v.text
 }
 
-// valuesText shows at most limit values and counts the rest. Of a kind that is closed to the caller it shows nothing.
+// valuesText shows at most limit values and counts the rest. It shows nothing for a kind that the caller may not see.
 func (r *Reader) valuesText(values []value, folderID string, limit int) string {
 	if len(values) == 0 {
 		return ""
 	}
 	switch first := &values[0]; {
-	case len(values) == 1 && first.id == "" && first.moment.IsZero():
+	case len(values) == 1 && first.id == "" && first.timestamp.IsZero():
 		return first.text
 	case first.text == "" && first.id != "" && !r.may(first.kind):
 		return ""
 	case len(values) == 1:
 		return r.valueText(*first, folderID)
 	}
-	return firstFew(len(values), limit, func(i int) string { return r.valueText(values[i], folderID) })
+	return joinFirstFunc(len(values), limit, func(i int) string { return r.valueText(values[i], folderID) })
 }
 
-func firstFew(count, limit int, textAt func(int) string) string {
+func joinFirstFunc(count, limit int, textAt func(int) string) string {
 	var out strings.Builder
 	for i := range min(count, limit) {
 		if i > 0 {
@@ -185,6 +185,6 @@ func firstFew(count, limit int, textAt func(int) string) string {
 	return out.String()
 }
 
-func someOf(texts []string, limit int) string {
-	return firstFew(len(texts), limit, func(i int) string { return texts[i] })
+func joinFirst(texts []string, limit int) string {
+	return joinFirstFunc(len(texts), limit, func(i int) string { return texts[i] })
 }

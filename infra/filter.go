@@ -23,7 +23,7 @@ type fieldFilter struct {
 	wanted op.List
 	// absent keeps those whose field is empty instead.
 	absent bool
-	// checked says that the schema knew the values, so finding none of them is an answer and not a mistake.
+	// checked means that the schema has validated the values, so matching nothing is not an error.
 	checked bool
 }
 
@@ -36,7 +36,7 @@ func filterReader[In any]() func(In) filters {
 	}
 	var arguments []argument
 	for _, f := range reflect.VisibleFields(reflect.TypeFor[In]()) {
-		if name := f.Tag.Get("json"); name != "" && name != "limit" && name != "cursor" && f.Tag.Get("role") != "own" {
+		if name := f.Tag.Get("json"); name != "" && name != "limit" && name != "cursor" && f.Tag.Get("role") != "custom" {
 			arguments = append(arguments, argument{name, f.Index, f.Tag.Get("role") == "parent", f.Tag.Get("enum") != ""})
 		}
 	}
@@ -68,31 +68,31 @@ func filterReader[In any]() func(In) filters {
 	}
 }
 
-// A test is one filter, with what to say if it matches nothing known.
-type test struct {
+// A recordFilter is one filter argument, with what is needed to explain a value that matches nothing.
+type recordFilter struct {
 	argument string
 	given    op.List
-	// keeping returns the filter for some of the given values.
-	keeping func(op.List) func(*record) bool
-	// known lists the values that a record offers for the argument. It is nil if any value is a fair question.
+	// predicate returns the condition for some of the given values.
+	predicate func(op.List) func(*record) bool
+	// known lists a record's values for the argument, as candidates in an error. It is nil if a value that matches nothing is no error.
 	known func(*record) []string
 }
 
-// applyFilters keeps the records that pass every filter. whole says that they carry their extra fields.
-func (r *Reader) applyFilters(k *kind, all []*record, f filters, complete bool, reply *op.Reply) (kept []*record, whole bool, err error) {
-	tests, err := r.testsOf(k, f)
+// applyFilters keeps the records that pass every filter. hasDetails reports that their details had to be read for that.
+func (r *Reader) applyFilters(k *kind, all []*record, f filters, complete bool, reply *op.Reply) (kept []*record, hasDetails bool, err error) {
+	conditions, err := r.recordFilters(k, f)
 	if err != nil {
 		return nil, false, err
 	}
-	whole = k.detailsKind != nil && len(all) > 0 && (len(f.labels) > 0 && k == Buckets.kind ||
+	hasDetails = k.detailsKind != nil && len(all) > 0 && (len(f.labels) > 0 && k == Buckets.kind ||
 		slices.ContainsFunc(f.fields, func(f fieldFilter) bool { return all[0].fields.named(f.name) == nil }))
-	if whole {
-		all = r.completed(all)
+	if hasDetails {
+		all = r.withDetails(all)
 		complete = complete && r.firstFailure() == nil
 	}
 	kept = all
-	for _, t := range tests {
-		kept = filtered(kept, t.keeping(t.given))
+	for _, t := range conditions {
+		kept = filtered(kept, t.predicate(t.given))
 		if complete && t.known != nil && len(all) > 0 {
 			if err := r.checkValues(t, all, reply); err != nil {
 				return nil, false, err
@@ -103,61 +103,63 @@ func (r *Reader) applyFilters(k *kind, all []*record, f filters, complete bool, 
 	for _, filter := range filtered(f.fields, func(f fieldFilter) bool { return f.absent }) {
 		reply.Note("%s=false keeps only those without it; leave it out for all.", filter.name)
 	}
-	return kept, whole, nil
+	return kept, hasDetails, nil
 }
 
-// checkValues notes each value that matches nothing known. If the filter then keeps nothing, that is an error that lists those in use.
-func (r *Reader) checkValues(t test, all []*record, reply *op.Reply) error {
+// checkValues adds a note for each value that matches nothing. If no value matches, it returns an error that lists the values in use.
+func (r *Reader) checkValues(t recordFilter, all []*record, reply *op.Reply) error {
 	noun, unknown := all[0].kind.noun, ""
 	for i, given := range t.given {
-		if !slices.ContainsFunc(all, t.keeping(op.List{given})) && !r.canReferTo(all, t.argument, given) {
+		if !slices.ContainsFunc(all, t.predicate(op.List{given})) && !r.canReferTo(all, t.argument, given) {
 			reply.Note("Value %d of %s matches no %s here.", i+1, t.argument, noun)
 			unknown = given
 		}
 	}
-	if unknown == "" || slices.ContainsFunc(all, t.keeping(t.given)) {
+	if unknown == "" || slices.ContainsFunc(all, t.predicate(t.given)) {
 		return nil
 	}
 	inUse := filtered(slices.Concat(mapped(all, t.known)...), func(text string) bool { return text != notVisible && text != notRead })
 	return op.Invalid("no %s here has that %s", noun, t.argument).WithHint("In use: %s.", op.Candidates(unknown, inUse))
 }
 
-// canReferTo reports whether given is a resource that the records' field could name. Then "none does" is an answer, not a mistake.
+// canReferTo reports whether given is an existing resource of the kind that the field refers to. If so, an empty list is not an error.
 func (r *Reader) canReferTo(records []*record, fieldName, given string) bool {
 	for _, rec := range records {
 		if f := rec.fields.named(fieldName); f != nil && len(f.values) > 0 && f.values[0].kind != nil {
 			k := f.values[0].kind
-			return r.may(k) && slices.ContainsFunc(slices.Collect(maps.Values(r.everythingOf(k))), func(other *record) bool { return other.isCalled(given) })
+			return r.may(k) && slices.ContainsFunc(slices.Collect(maps.Values(r.allByIDOf(k))), func(other *record) bool { return other.hasNameOrID(given) })
 		}
 	}
 	return false
 }
 
-func (r *Reader) testsOf(k *kind, f filters) ([]test, error) {
-	var tests []test
+func (r *Reader) recordFilters(k *kind, f filters) ([]recordFilter, error) {
+	var conditions []recordFilter
 	if len(f.names) > 0 {
-		tests = append(tests, test{"name", f.names, nameTest, func(rec *record) []string { return []string{rec.Title()} }})
+		conditions = append(conditions, recordFilter{"name", f.names, matchNames, func(rec *record) []string { return []string{rec.Title()} }})
 	}
 	if len(f.status) > 0 {
-		statuses := mapped(f.status, k.statusCalled)
+		statuses := mapped(f.status, k.canonicalStatus)
 		if slices.Contains(statuses, "") {
 			return nil, op.Invalid("no %s can have that status", k.noun).WithHint("Use one of: %s.", strings.Join(distinct(k.statuses), ", "))
 		}
-		tests = append(tests, test{given: statuses, keeping: statusTest})
+		conditions = append(conditions, recordFilter{given: statuses, predicate: matchStatuses})
 	}
 	if len(f.labels) > 0 {
-		tests = append(tests, test{"label", f.labels, labelTest, func(rec *record) []string { return labelTexts(rec.Labels) }})
+		conditions = append(conditions, recordFilter{"label", f.labels, matchLabels, func(rec *record) []string { return labelTexts(rec.Labels) }})
 	}
 	for _, filter := range f.fields {
-		tests = append(tests, r.fieldTest(filter))
+		conditions = append(conditions, r.filterByField(filter))
 	}
-	return tests, nil
+	return conditions, nil
 }
 
-func nameTest(names op.List) func(*record) bool {
+func matchNames(names op.List) func(*record) bool {
 	lower := mapped(names, strings.ToLower)
 	return func(rec *record) bool {
-		return slices.ContainsFunc(lower, func(name string) bool { return rec.hasInTitle(name) || rec.isCalled(name) || rec.isKnownAs(name) })
+		return slices.ContainsFunc(lower, func(name string) bool {
+			return rec.hasInTitle(name) || rec.hasNameOrID(name) || rec.hasIdentifier(name)
+		})
 	}
 }
 
@@ -170,14 +172,14 @@ func (rec *record) hasInTitle(lower string) bool {
 	return strings.Contains(rec.lowerTitle, lower)
 }
 
-// unhealthy stands for every status and health that infra_overview counts as trouble.
+// unhealthy is the status argument that matches everything that infra_overview reports as a problem.
 const unhealthy = "unhealthy"
 
-// statusSynonyms are what one service calls the state that another spells differently.
+// statusSynonyms pairs the words that different services use for the same status.
 var statusSynonyms = map[string]string{"active": "running", "running": "active", "healthy": "alive", "alive": "healthy"}
 
-// statusCalled returns the kind's own spelling of a status, or nothing if it has none such.
-func (k *kind) statusCalled(given string) string {
+// canonicalStatus returns the kind's own spelling of a status, or "" if the kind has no such status.
+func (k *kind) canonicalStatus(given string) string {
 	for _, word := range []string{given, statusSynonyms[strings.ToLower(given)]} {
 		if at := slices.IndexFunc(k.statuses, func(status string) bool { return op.SameWord(status, word) }); at >= 0 {
 			return k.statuses[at]
@@ -186,17 +188,17 @@ func (k *kind) statusCalled(given string) string {
 	canFail := slices.ContainsFunc(k.statuses, func(status string) bool {
 		return slices.Contains(badStatuses, status) || slices.Contains(badHealths, status)
 	})
-	return when(canFail && op.SameWord(unhealthy, given), unhealthy)
+	return textIf(canFail && op.SameWord(unhealthy, given), unhealthy)
 }
 
-func statusTest(statuses op.List) func(*record) bool {
+func matchStatuses(statuses op.List) func(*record) bool {
 	return func(rec *record) bool {
-		return slices.Contains(statuses, rec.Status) || slices.Contains(statuses, rec.Health) || rec.trouble() != "" && slices.Contains(statuses, unhealthy)
+		return slices.Contains(statuses, rec.Status) || slices.Contains(statuses, rec.Health) || rec.problemText() != "" && slices.Contains(statuses, unhealthy)
 	}
 }
 
-func (r *Reader) fieldTest(filter fieldFilter) test {
-	t := test{argument: filter.name, given: filter.wanted, keeping: func(wanted op.List) func(*record) bool {
+func (r *Reader) filterByField(filter fieldFilter) recordFilter {
+	t := recordFilter{argument: filter.name, given: filter.wanted, predicate: func(wanted op.List) func(*record) bool {
 		return func(rec *record) bool {
 			f := rec.fields.named(filter.name)
 			switch {
@@ -210,7 +212,7 @@ func (r *Reader) fieldTest(filter fieldFilter) test {
 					return containsFold(wanted, v.text)
 				}
 				other := r.lookup(v.kind, v.id, rec.FolderID)
-				return other != nil && slices.ContainsFunc(wanted, other.isCalled)
+				return other != nil && slices.ContainsFunc(wanted, other.hasNameOrID)
 			})
 		}
 	}}
@@ -222,8 +224,8 @@ func (r *Reader) fieldTest(filter fieldFilter) test {
 	return t
 }
 
-// labelTest wants every key given. A key given twice may have either value.
-func labelTest(labels op.List) func(*record) bool {
+// matchLabels requires every given key. A key given twice may have either value.
+func matchLabels(labels op.List) func(*record) bool {
 	wanted := map[string][]string{}
 	for _, label := range labels {
 		key, value, hasValue := strings.Cut(label, "=")

@@ -6,16 +6,16 @@ import (
 	"slices"
 )
 
-// An answer is ordered from worst to best, so that min is "and" and max is "or".
-type answer int
+// A tristate is no, unknown or yes. They are ordered so that min is "and" and max is "or".
+type tristate int
 
 const (
-	no answer = iota
+	no tristate = iota
 	unknown
 	yes
 )
 
-func answerOf(truth bool) answer {
+func tristateOf(truth bool) tristate {
 	if truth {
 		return yes
 	}
@@ -26,7 +26,7 @@ func answerOf(truth bool) answer {
 type firewall struct {
 	groupIDs []string
 	groups   []*securityGroup
-	// partial means that some group, or which groups apply, is out of sight. off means that none applies, so all passes.
+	// partial means that a group is not visible, or that it is unknown which apply. off means that none applies, so all traffic passes.
 	partial, off bool
 }
 
@@ -50,7 +50,7 @@ func (r *Reader) firewallOf(groupIDs []string, networkID, folderID string) firew
 	return f
 }
 
-// balancerFirewall differs in that the network's default group is not promised to guard an application balancer without groups.
+// balancerFirewall does not fall back to the network's default group, which is not documented to apply to application balancers.
 func (r *Reader) balancerFirewall(b *AppBalancer) firewall {
 	if len(b.SecurityGroupIDs) == 0 {
 		return firewall{off: true}
@@ -98,8 +98,8 @@ func (r rule) publicRanges() []netip.Prefix {
 	return filtered(prefixesOf(r.CIDRs...), func(p netip.Prefix) bool { return p.Addr().Is4() && !isPrivate(p) })
 }
 
-// admitsWorld reports whether a range is so wide that strangers are in it.
-func (r rule) admitsWorld() bool {
+// allowsInternet reports whether the rule has a public range of /8 or wider.
+func (r rule) allowsInternet() bool {
 	return slices.ContainsFunc(r.publicRanges(), func(p netip.Prefix) bool { return p.Bits() <= 8 })
 }
 
@@ -110,11 +110,11 @@ type flow struct {
 
 func (f flow) String() string { return fmt.Sprintf("%s/%d", f.protocol, f.port) }
 
-func (r rule) carries(f flow) bool {
+func (r rule) matchesFlow(f flow) bool {
 	return (r.Protocol == anyProtocol || r.Protocol == f.protocol) && (f.protocol == "icmp" || r.From <= f.port && f.port <= r.To)
 }
 
-// A peer is the far end of a connection, as a rule sees it.
+// A peer is the other side of a connection, as a security group rule sees it.
 type peer struct {
 	// ranges hold its address; with none, the address is unknown.
 	ranges []netip.Prefix
@@ -123,8 +123,8 @@ type peer struct {
 	firewall       firewall
 }
 
-// admits reports whether a rule of the group covers the peer.
-func (r rule) admits(group *securityGroup, p peer) answer {
+// allowsPeer reports whether a rule of the group covers the peer.
+func (r rule) allowsPeer(group *securityGroup, p peer) tristate {
 	groupID, cidrs := r.GroupID, r.CIDRs
 	if r.Predefined == selfGroup {
 		groupID = group.ID
@@ -135,18 +135,18 @@ func (r rule) admits(group *securityGroup, p peer) answer {
 	case groupID != "" && !p.public && p.firewall.partial && len(p.firewall.groupIDs) == 0:
 		return unknown
 	case groupID != "":
-		return answerOf(!p.public && slices.Contains(p.firewall.groupIDs, groupID))
+		return tristateOf(!p.public && slices.Contains(p.firewall.groupIDs, groupID))
 	case slices.Contains(cidrs, "0.0.0.0/0"), slices.Contains(cidrs, "0.0.0.0/1") && slices.Contains(cidrs, "128.0.0.0/1"):
 		return yes
 	case p.anyone:
-		return min(answerOf(r.admitsWorld()), unknown)
+		return min(tristateOf(r.allowsInternet()), unknown)
 	case len(p.ranges) == 0:
-		return min(answerOf(r.Predefined == "" && (!p.public || len(r.publicRanges()) > 0)), unknown)
+		return min(tristateOf(r.Predefined == "" && (!p.public || len(r.publicRanges()) > 0)), unknown)
 	}
 	allowed, all, some := prefixesOf(cidrs...), true, false
 	for _, held := range p.ranges {
 		all = all && slices.ContainsFunc(allowed, func(a netip.Prefix) bool { return covers(a, held) })
 		some = some || slices.ContainsFunc(allowed, held.Overlaps)
 	}
-	return max(answerOf(all), min(answerOf(some), unknown))
+	return max(tristateOf(all), min(tristateOf(some), unknown))
 }

@@ -10,55 +10,55 @@ import (
 	"yclens/internal/op"
 )
 
-// A gap is something that an answer should rest on and does not.
+// A gap is data that the reply needed and that could not be read.
 type gap struct {
 	what, where string
 	err         error
-	// late means that it failed as the call's time ran out, so the next call will get further.
-	late bool
+	// timedOut means that it failed because the call ran out of time, so the next call will get further.
+	timedOut bool
 }
 
 var (
-	errClosed     = op.Errorf(op.Denied, "that needs data that this role may not see")
-	errOutOfSight = op.Errorf(op.NotFound, "a resource refers to one that is not visible").WithHint("It is deleted, or outside the folders that this role may see.")
+	errNotAllowed = op.Errorf(op.Denied, "that needs data that this role may not see")
+	errNotVisible = op.Errorf(op.NotFound, "a resource refers to one that is not visible").WithHint("It is deleted, or outside the folders that this role may see.")
 )
 
-// lastOfTime is the part of a call's time in which requests no longer get their turn.
-const lastOfTime = 0.85
+// timeoutFraction is the fraction of a call's time after which a failed request counts as timed out.
+const timeoutFraction = 0.85
 
-// hasUsed reports whether a part of the time that the call had at its start has passed.
-func (s *session) hasUsed(part float64) bool {
+// hasUsedTime reports whether the given fraction of the call's time has passed.
+func (s *callState) hasUsedTime(part float64) bool {
 	deadline, limited := s.ctx.Deadline()
 	return limited && float64(time.Since(s.began)) > part*float64(deadline.Sub(s.began))
 }
 
-func (s *session) addGap(g gap) {
+func (s *callState) addGap(g gap) {
 	code := op.CodeOf(g.err)
-	g.late = (code == op.RateLimited || code == op.Unavailable) && s.hasUsed(lastOfTime)
+	g.timedOut = (code == op.RateLimited || code == op.Unavailable) && s.hasUsedTime(timeoutFraction)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.gaps = append(s.gaps, g)
 }
 
-// isFailure leaves out what is closed to the caller: for them it does not exist.
+// isFailure is false for data that the caller may not see, which is treated as if it did not exist.
 func (g gap) isFailure() bool {
-	return op.CodeOf(g.err) != op.Denied && !errors.Is(g.err, errOutOfSight)
+	return op.CodeOf(g.err) != op.Denied && !errors.Is(g.err, errNotVisible)
 }
 
 // hasFailed reports whether some listing of a kind could not be read.
-func (s *session) hasFailed(noun string) bool {
+func (s *callState) hasFailed(noun string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.ContainsFunc(s.gaps, func(g gap) bool { return g.what == noun && g.isFailure() })
 }
 
 // firstFailure returns why something could not be read, or nil.
-func (s *session) firstFailure() *op.Error {
+func (s *callState) firstFailure() *op.Error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, g := range s.gaps {
-		if g.late {
-			return op.Errorf(op.Unavailable, "time ran out").WithHint(goOn)
+		if g.timedOut {
+			return op.Errorf(op.Unavailable, "time ran out").WithHint(retryHint)
 		}
 		if g.isFailure() {
 			return op.AsError(g.err)
@@ -67,11 +67,11 @@ func (s *session) firstFailure() *op.Error {
 	return nil
 }
 
-// restOn says that the answer rests on what is read next, in these places, so that Err forgets the reads that only found them.
-func (r *Reader) restOn(places []*record) {
+// requireReadsIn makes Err fail unless one of the next reads, those in these parents, succeeds. Having listed the parents is not enough.
+func (r *Reader) requireReadsIn(parents []*record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.readAny = len(places) == 0
+	r.readAny = len(parents) == 0
 }
 
 // Err returns the error to answer with when nothing at all could be read, and otherwise nil.
@@ -92,13 +92,13 @@ var gapReasons = map[op.Code]string{
 	op.TooLarge:        "too many to read",
 }
 
-const goOn = "Call again to go on from what was read, or name a folder."
+const retryHint = "Call again to go on from what was read, or name a folder."
 
 func (g gap) reason() string {
 	switch {
-	case g.late:
+	case g.timedOut:
 		return "out of time"
-	case errors.Is(g.err, errFoundEarly):
+	case errors.Is(g.err, errStoppedAtMatch):
 		return "an exact match came first"
 	}
 	return cmp.Or(gapReasons[op.CodeOf(g.err)], "no answer")
@@ -106,8 +106,8 @@ func (g gap) reason() string {
 
 // NoteGaps says in a reply what could not be read and why, so that it is not taken for absent.
 func (r *Reader) NoteGaps(reply *op.Reply) {
-	if closed := r.closedText(); closed != "" {
-		reply.Note("%s", closed)
+	if notAllowed := r.notAllowedText(); notAllowed != "" {
+		reply.Note("%s", notAllowed)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -122,33 +122,33 @@ func (r *Reader) NoteGaps(reply *op.Reply) {
 
 func whereText(gaps []gap) string {
 	where := distinct(mapped(gaps, func(g gap) string { return g.where }))
-	if gaps[0].late && len(where) > placesNamed {
+	if gaps[0].timedOut && len(where) > maxLocationsShown {
 		return ", wholly or in part"
 	}
-	return when(len(where) > 0, " in "+someOf(where, placesNamed))
+	return textIf(len(where) > 0, " in "+joinFirst(where, maxLocationsShown))
 }
 
-const placesNamed = 10
+const maxLocationsShown = 10
 
-// hintFor is the hint of gaps that have one reason.
+// hintFor returns one hint for gaps that share a reason.
 func hintFor(gaps []gap) string {
 	hints := distinct(mapped(gaps, func(g gap) string { return op.AsError(g.err).Hint }))
 	switch {
-	case gaps[0].late:
-		return goOn
+	case gaps[0].timedOut:
+		return retryHint
 	case len(hints) > 1:
 		return op.AsError(op.Errorf(op.CodeOf(gaps[0].err), "")).Hint
 	}
 	return hints[0]
 }
 
-// closedText names what the call would have read if the role allowed it, or is empty.
-func (s *session) closedText() string {
+// notAllowedText names what the call would have read if the role allowed it, or is empty.
+func (s *callState) notAllowedText() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	closed := distinct(mapped(s.gaps, func(g gap) string { return when(op.CodeOf(g.err) == op.Denied, g.what) }))
-	if len(closed) == 0 {
+	notAllowed := distinct(mapped(s.gaps, func(g gap) string { return textIf(op.CodeOf(g.err) == op.Denied, g.what) }))
+	if len(notAllowed) == 0 {
 		return ""
 	}
-	return "Not checked, as this role may not see all of it: " + strings.Join(closed, ", ") + "."
+	return "Not checked, as this role may not see all of it: " + strings.Join(notAllowed, ", ") + "."
 }

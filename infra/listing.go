@@ -13,7 +13,7 @@ import (
 	"yclens/internal/op"
 )
 
-// A listing is the cached value: one source's items in one place. Its index is derived once in each process,
+// A listing is the cached value: one source's items under one parent. Its index is derived once in each process,
 // so a warm call formats nothing again.
 type listing struct {
 	Noun  string
@@ -50,30 +50,30 @@ type index struct {
 	byID    map[string]*record
 }
 
-// fetch reads one source in one place through the cache.
-func (s *session) fetch(k *kind, src *source, place *record) (*index, error) {
+// fetch reads one source under one parent through the cache.
+func (s *callState) fetch(k *kind, src *source, parent *record) (*index, error) {
 	cloud := s.estate.cloud
-	key := op.Key(cloud.Identity(), k.noun, strings.TrimPrefix(src.method, "/yandex.cloud."), place.FolderID, place.ID)
+	key := op.Key(cloud.Identity(), k.noun, strings.TrimPrefix(src.method, "/yandex.cloud."), parent.FolderID, parent.ID)
 	l, err := op.Cached(s.ctx, s.call, k.op, key, func(ctx context.Context) (*listing, error) {
-		items, err := src.load(ctx, cloud, place)
+		items, err := src.load(ctx, cloud, parent)
 		if err != nil {
 			return nil, err
 		}
-		return &listing{Noun: k.noun, Items: placed(items, place)}, nil
+		return &listing{Noun: k.noun, Items: normalizeItems(items, parent)}, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	l.once.Do(func() { l.index = indexOf(k, src.method, place, l.Items) })
+	l.once.Do(func() { l.index = indexOf(k, src.method, parent, l.Items) })
 	return l.index, nil
 }
 
-// placed puts the items without a folder into their parent's, drops any from another folder, and sorts them by name.
-func placed(items []item, place *record) []item {
+// normalizeItems gives items without a folder that of their parent, drops any from another folder, and sorts them by name.
+func normalizeItems(items []item, parent *record) []item {
 	items = slices.DeleteFunc(items, func(it item) bool {
 		r := it.resource()
-		r.FolderID = cmp.Or(r.FolderID, place.FolderID)
-		return place.FolderID != "" && r.FolderID != place.FolderID
+		r.FolderID = cmp.Or(r.FolderID, parent.FolderID)
+		return parent.FolderID != "" && r.FolderID != parent.FolderID
 	})
 	slices.SortStableFunc(items, func(a, b item) int {
 		x, y := a.resource(), b.resource()
@@ -82,11 +82,11 @@ func placed(items []item, place *record) []item {
 	return items
 }
 
-func indexOf(k *kind, method string, place *record, items []item) *index {
+func indexOf(k *kind, method string, parent *record, items []item) *index {
 	ix := &index{records: make([]*record, len(items)), byID: make(map[string]*record, len(items))}
 	for i, it := range items {
 		r := it.resource()
-		ix.records[i] = &record{Resource: r, kind: k, method: method, parent: place, item: it, fields: k.show(it), lowerTitle: strings.ToLower(r.Title())}
+		ix.records[i] = &record{Resource: r, kind: k, method: method, parent: parent, item: it, fields: k.show(it), lowerTitle: strings.ToLower(r.Title())}
 		ix.records[i].bytes = cmp.Or(ix.records[i].fields.named("size"), &field{}).bytes
 		ix.byID[r.ID] = ix.records[i]
 	}

@@ -26,12 +26,12 @@ func (r *Reader) May(k AnyKind) bool { return r.may(k.untyped()) }
 
 // Named is Kind.All for several kinds.
 func (r *Reader) Named(ks ...AnyKind) []Named {
-	return mapped(r.across(mapped(ks, AnyKind.untyped)), asNamed)
+	return mapped(r.readKinds(mapped(ks, AnyKind.untyped)), asNamed)
 }
 
 // Pick returns the one resource that an id or a name means. what names it in errors.
 func (r *Reader) Pick(what, given string, among []Named) (Named, error) {
-	rec, err := r.one(what, given, mapped(among, func(n Named) *record { return n.rec }))
+	rec, err := r.resolveOne(what, given, mapped(among, func(n Named) *record { return n.rec }))
 	if err != nil {
 		return Named{}, asArgumentError(err)
 	}
@@ -40,10 +40,10 @@ func (r *Reader) Pick(what, given string, among []Named) (Named, error) {
 
 // Within narrows a reader to those of its folders that have these ids.
 func (r *Reader) Within(folderIDs []string) *Reader {
-	return &Reader{r.session, filtered(r.chosen, func(folder *record) bool { return slices.Contains(folderIDs, folder.ID) })}
+	return &Reader{r.callState, filtered(r.chosen, func(folder *record) bool { return slices.Contains(folderIDs, folder.ID) })}
 }
 
-// AddGap records that something else that the answer rests on could not be read, for NoteGaps to say.
+// AddGap records that other data that the reply needs could not be read. NoteGaps reports it.
 func (r *Reader) AddGap(what, where string, err error) {
 	r.addGap(gap{what: what, where: where, err: err})
 }

@@ -14,11 +14,11 @@ import (
 // Reader reads the estate for one call. It shows only what the caller's folders and operations allow,
 // and remembers what it could not read. It is safe for concurrent use.
 type Reader struct {
-	*session
+	*callState
 	chosen []*record // the folders that the call is about
 }
 
-type session struct {
+type callState struct {
 	ctx    context.Context
 	call   *op.Call
 	estate *Estate
@@ -29,8 +29,8 @@ type session struct {
 
 	mu       sync.Mutex
 	listings map[listingKey]*index // nil for one that failed
-	// everything holds the kinds that a lookup had to read in all visible folders.
-	everything map[*kind]map[string]*record
+	// allByID holds the kinds that a lookup had to read in all visible folders.
+	allByID map[*kind]map[string]*record
 	// owners holds the VM behind each private address, once it was needed.
 	owners     map[Target]ownedInterface
 	ownersOnce sync.Once
@@ -40,7 +40,7 @@ type session struct {
 
 type listingKey struct {
 	source *source
-	place  string
+	parent string
 }
 
 // maxParents bounds the requests of a list that is read parent by parent.
@@ -53,62 +53,62 @@ func (r *Reader) may(k *kind) bool {
 
 // records returns a kind's resources in the chosen folders, if the caller may see them.
 func (r *Reader) records(k *kind) (records []*record, complete bool) {
-	if !r.permit(k) {
+	if !r.checkAccess(k) {
 		return nil, false
 	}
-	return r.ownRecords(k)
+	return r.recordsUnchecked(k)
 }
 
-// permit is may, and notes a refusal.
-func (r *Reader) permit(k *kind) bool {
+// checkAccess reports whether the caller may see a kind, and records a gap if not.
+func (r *Reader) checkAccess(k *kind) bool {
 	switch {
 	case r.may(k):
 		return true
 	case r.call.May(k.op):
-		r.addGap(gap{what: "the cloud and organization level", err: errClosed})
+		r.addGap(gap{what: "the cloud and organization level", err: errNotAllowed})
 	default:
-		r.addGap(gap{what: op.ServiceOf(k.op), err: errClosed})
+		r.addGap(gap{what: op.ServiceOf(k.op), err: errNotAllowed})
 	}
 	return false
 }
 
-// ownRecords is records without the permission check, for an operation's own kind and the parents it is listed by.
-func (r *Reader) ownRecords(k *kind) (records []*record, complete bool) {
+// recordsUnchecked is records without the permission check, for an operation's own kind and the parents it is listed by.
+func (r *Reader) recordsUnchecked(k *kind) (records []*record, complete bool) {
 	if k == folders.kind {
 		return r.chosen, !r.foldersMissing
 	}
-	places, allPlaces := r.places(k)
-	records, complete = r.recordsIn(k, places)
-	return records, complete && allPlaces
+	parents, allParents := r.parents(k)
+	records, complete = r.recordsIn(k, parents)
+	return records, complete && allParents
 }
 
-var anyScope = placesOf([]string{""})
+var anyScope = recordsWithIDs([]string{""})
 
-func (r *Reader) places(k *kind) (places []*record, complete bool) {
+func (r *Reader) parents(k *kind) (parents []*record, complete bool) {
 	switch k.scope {
 	case inFolder:
-		return r.ownRecords(folders.kind)
+		return r.recordsUnchecked(folders.kind)
 	case inAnyScope:
 		return anyScope, true
 	case inCloud:
-		return placesOf(mapped(r.chosen, func(folder *record) string { return folder.item.(*folderItem).CloudID })), !r.foldersMissing
+		return recordsWithIDs(mapped(r.chosen, func(folder *record) string { return folder.item.(*folderItem).CloudID })), !r.foldersMissing
 	case inOrganization:
-		found, complete := r.ownRecords(clouds.kind)
+		found, complete := r.recordsUnchecked(clouds.kind)
 		ids := mapped(found, func(cloud *record) string { return cloud.item.(*cloudItem).OrganizationID })
-		return placesOf(filtered(ids, func(id string) bool { return id != "" })), complete
+		return recordsWithIDs(filtered(ids, func(id string) bool { return id != "" })), complete
 	}
-	return r.ownRecords(k.parent)
+	return r.recordsUnchecked(k.parent)
 }
 
-// recordsIn returns a kind's resources in the given places, in a slice of its own.
-func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, complete bool) {
-	if r.refuseMany(k, places) {
+// recordsIn returns a kind's resources in the given parents, in a slice of its own.
+func (r *Reader) recordsIn(k *kind, parents []*record) (records []*record, complete bool) {
+	if r.tooManyParents(k, parents) {
 		return nil, false
 	}
-	found := make([][]*record, len(places)*len(k.sources))
+	found := make([][]*record, len(parents)*len(k.sources))
 	var failed atomic.Bool
 	parallel.Each(len(found), func(i int) {
-		if ix := r.listing(k, &k.sources[i%len(k.sources)], places[i/len(k.sources)]); ix != nil {
+		if ix := r.listing(k, &k.sources[i%len(k.sources)], parents[i/len(k.sources)]); ix != nil {
 			found[i] = ix.records
 		} else {
 			failed.Store(true)
@@ -117,36 +117,36 @@ func (r *Reader) recordsIn(k *kind, places []*record) (records []*record, comple
 	return slices.Concat(found...), !failed.Load()
 }
 
-// refuseMany reports whether there are too many places to read, and notes that gap.
-func (r *Reader) refuseMany(k *kind, places []*record) bool {
-	if len(places) > maxParents {
-		r.addGap(gap{what: k.noun, err: op.Errorf(op.TooLarge, "that takes a request for each of %d resources, and the limit is %d", len(places), maxParents).
+// tooManyParents reports whether there are more than maxParents, and records a gap if so.
+func (r *Reader) tooManyParents(k *kind, parents []*record) bool {
+	if len(parents) > maxParents {
+		r.addGap(gap{what: k.noun, err: op.Errorf(op.TooLarge, "that takes a request for each of %d resources, and the limit is %d", len(parents), maxParents).
 			WithHint("Name a folder, or only some of those resources.")})
 	}
-	return len(places) > maxParents
+	return len(parents) > maxParents
 }
 
-// listing reads one source in one place, once for the call. It returns nil, and notes the gap, if that fails.
-func (r *Reader) listing(k *kind, src *source, place *record) *index {
-	key := listingKey{src, place.ID}
+// listing reads one source under one parent, once for the call. It returns nil, and notes the gap, if that fails.
+func (r *Reader) listing(k *kind, src *source, parent *record) *index {
+	key := listingKey{src, parent.ID}
 	r.mu.Lock()
 	ix, seen := r.listings[key]
 	r.mu.Unlock()
 	if seen {
 		return ix
 	}
-	if src.via != nil {
-		if place = src.via(r, place); place == nil {
+	if src.resolveParent != nil {
+		if parent = src.resolveParent(r, parent); parent == nil {
 			return nil
 		}
 	}
-	// A shared load outlives its caller, so one that has run out of time must start no more.
+	// A cache load is shared and outlives its caller, so a call that has run out of time must not start another.
 	err := r.ctx.Err()
 	if err == nil {
-		ix, err = r.fetch(k, src, place)
+		ix, err = r.fetch(k, src, parent)
 	}
 	if err != nil {
-		r.addGap(gap{what: k.noun, where: r.placeName(place), err: err})
+		r.addGap(gap{what: k.noun, where: r.displayName(parent), err: err})
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -155,11 +155,11 @@ func (r *Reader) listing(k *kind, src *source, place *record) *index {
 	return ix
 }
 
-func (r *Reader) placeName(place *record) string {
-	if place.kind == folders.kind {
-		return r.FolderName(place.ID)
+func (r *Reader) displayName(parent *record) string {
+	if parent.kind == folders.kind {
+		return r.FolderName(parent.ID)
 	}
-	return place.Title()
+	return parent.Title()
 }
 
 // lookup finds a resource that the caller may see, or returns nil. Most references stay within a folder, so it looks there first.
@@ -174,7 +174,7 @@ func (r *Reader) lookup(k *kind, id, nearFolderID string) *record {
 			}
 		}
 	}
-	return r.everythingOf(k)[id]
+	return r.allByIDOf(k)[id]
 }
 
 func (r *Reader) folder(id string) *record {
@@ -184,30 +184,30 @@ func (r *Reader) folder(id string) *record {
 	return nil
 }
 
-func (r *Reader) everythingOf(k *kind) map[string]*record {
+func (r *Reader) allByIDOf(k *kind) map[string]*record {
 	r.mu.Lock()
-	byID := r.everything[k]
+	byID := r.allByID[k]
 	r.mu.Unlock()
 	if byID != nil {
 		return byID
 	}
-	records, _ := r.Everywhere().ownRecords(k)
+	records, _ := r.Everywhere().recordsUnchecked(k)
 	byID = make(map[string]*record, len(records))
 	for _, rec := range records {
 		byID[rec.ID] = rec
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.everything[k] = byID
+	r.allByID[k] = byID
 	return byID
 }
 
-// completed returns copies of the records with the fields and labels of their kind's extra, where it can be read.
-func (r *Reader) completed(records []*record) []*record {
+// withDetails returns copies of the records with the fields and labels of their kind's details added, where those can be read.
+func (r *Reader) withDetails(records []*record) []*record {
 	if !slices.ContainsFunc(records, func(rec *record) bool { return rec.kind.detailsKind != nil }) {
 		return records
 	}
-	whole := slices.Clone(records)
+	detailed := slices.Clone(records)
 	parallel.Each(len(records), func(i int) {
 		rec := *records[i]
 		details := rec.kind.detailsKind
@@ -224,7 +224,7 @@ func (r *Reader) completed(records []*record) []*record {
 				rec.Labels = labels
 			}
 		}
-		whole[i] = &rec
+		detailed[i] = &rec
 	})
-	return whole
+	return detailed
 }

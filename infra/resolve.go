@@ -6,18 +6,18 @@ import (
 	"yclens/internal/op"
 )
 
-// one picks the record that an id or a name means. Its errors do not repeat what was given,
-// so the one for a foreign resource is the same as the one for a missing resource.
-func (r *Reader) one(noun, given string, records []*record) (*record, error) {
+// resolveOne returns the record that an id or a name means. Its errors do not repeat what was given,
+// so a resource outside the caller's folders gives the same error as a missing one.
+func (r *Reader) resolveOne(noun, given string, records []*record) (*record, error) {
 	for _, means := range []func(*record) bool{
 		func(rec *record) bool { return rec.ID == given },
-		func(rec *record) bool { return rec.kind == dnsZones.kind && rec.isKnownAs(given) }, // its apex records have that name too
-		func(rec *record) bool { return rec.isCalled(given) },
+		func(rec *record) bool { return rec.kind == dnsZones.kind && rec.hasIdentifier(given) }, // its apex records have that name too
+		func(rec *record) bool { return rec.hasNameOrID(given) },
 		// An address means what holds it, before what only points to it.
 		func(rec *record) bool {
-			return rec.kind != dnsRecords.kind && rec.kind != Addresses.kind && rec.isKnownAs(given)
+			return rec.kind != dnsRecords.kind && rec.kind != Addresses.kind && rec.hasIdentifier(given)
 		},
-		func(rec *record) bool { return rec.isKnownAs(given) },
+		func(rec *record) bool { return rec.hasIdentifier(given) },
 	} {
 		switch found := filtered(records, means); len(found) {
 		case 0:
@@ -25,16 +25,16 @@ func (r *Reader) one(noun, given string, records []*record) (*record, error) {
 			return found[0], nil
 		default:
 			return nil, op.Invalid("which %s? %d resources match", noun, len(found)).
-				WithHint("Give the id, or else the kind and folder, of one: %s.", firstFew(len(found), 6, func(i int) string { return r.describe(found[i]) }))
+				WithHint("Give the id, or else the kind and folder, of one: %s.", joinFirstFunc(len(found), 6, func(i int) string { return r.describe(found[i]) }))
 		}
 	}
 	return nil, r.notFound(noun, given, mapped(records, (*record).Title))
 }
 
-// each is one for every given name.
-func (r *Reader) each(noun string, given op.List, records []*record) ([]*record, error) {
+// resolveEach calls resolveOne for every given name. It returns each record once, in the original order.
+func (r *Reader) resolveEach(noun string, given op.List, records []*record) ([]*record, error) {
 	return selectByNames(records, given, func(name string) ([]*record, error) {
-		rec, err := r.one(noun, name, records)
+		rec, err := r.resolveOne(noun, name, records)
 		return []*record{rec}, err
 	})
 }
@@ -54,18 +54,18 @@ func selectByNames[T comparable](all []T, names op.List, find func(name string) 
 	return filtered(all, func(value T) bool { return selected[value] }), nil
 }
 
-// notFound says that something does not exist only if everything was read.
+// notFound returns a not_found error if everything was read, and otherwise the error of the failed read.
 func (r *Reader) notFound(noun, given string, known []string) error {
 	if err := r.firstFailure(); err != nil {
 		err.Message = "no such " + noun + " in what could be read, but " + err.Message
 		return err
 	}
-	return op.Errorf(op.NotFound, "no such %s", noun).WithHint("%s", strings.TrimSpace("Nearest: "+op.Candidates(given, known)+". "+r.closedText()))
+	return op.Errorf(op.NotFound, "no such %s", noun).WithHint("%s", strings.TrimSpace("Nearest: "+op.Candidates(given, known)+". "+r.notAllowedText()))
 }
 
 func (r *Reader) describe(rec *record) string {
-	what := rec.kind.noun + " " + rec.Name + when(rec.parentName() != "", " of "+rec.parentName()) +
-		when(rec.FolderID != rec.ID && rec.FolderID != "", " in "+r.FolderName(rec.FolderID))
+	what := rec.kind.noun + " " + rec.Name + textIf(rec.parentName() != "", " of "+rec.parentName()) +
+		textIf(rec.FolderID != rec.ID && rec.FolderID != "", " in "+r.FolderName(rec.FolderID))
 	if rec.ID == "" {
 		return what
 	}
@@ -74,14 +74,14 @@ func (r *Reader) describe(rec *record) string {
 
 // parentName names the resource that a record is part of, if it is not directly in a folder.
 func (rec *record) parentName() string {
-	return when(rec.parent.kind != nil && rec.parent.kind != folders.kind, rec.parent.Title())
+	return textIf(rec.parent.kind != nil && rec.parent.kind != folders.kind, rec.parent.Title())
 }
 
-func (rec *record) isCalled(given string) bool {
+func (rec *record) hasNameOrID(given string) bool {
 	return strings.EqualFold(strings.TrimSuffix(rec.Name, "."), strings.TrimSuffix(given, ".")) && rec.Name != "" || strings.EqualFold(rec.ID, given)
 }
 
-func (rec *record) isKnownAs(given string) bool {
+func (rec *record) hasIdentifier(given string) bool {
 	given = strings.TrimSuffix(given, ".")
 	name, _ := rec.identifier(func(text string) bool { return strings.EqualFold(strings.TrimSuffix(text, "."), given) })
 	return name != ""

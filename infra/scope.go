@@ -19,7 +19,7 @@ func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Rea
 		return nil, errNoScope
 	}
 	call.Saw("cloud API", time.Time{})
-	s := &session{ctx: ctx, call: call, estate: e, began: time.Now(), listings: map[listingKey]*index{}, everything: map[*kind]map[string]*record{}}
+	s := &callState{ctx: ctx, call: call, estate: e, began: time.Now(), listings: map[listingKey]*index{}, allByID: map[*kind]map[string]*record{}}
 	if err := s.resolveFolders(); err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Rea
 	if len(folders) == 0 {
 		return r, nil
 	}
-	chosen, err := r.each("folder", folders, s.visible)
+	chosen, err := r.resolveEach("folder", folders, s.visible)
 	if err != nil {
 		return nil, asArgumentError(err)
 	}
@@ -35,15 +35,15 @@ func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Rea
 }
 
 // resolveFolders finds the connected folders, and of those the caller's.
-func (s *session) resolveFolders() error {
-	places := slices.Concat(s.estate.folders, s.estate.clouds)
-	found, errs := make([]*index, len(places)), make([]error, len(places))
-	parallel.Each(len(places), func(i int) {
+func (s *callState) resolveFolders() error {
+	parents := slices.Concat(s.estate.folders, s.estate.clouds)
+	found, errs := make([]*index, len(parents)), make([]error, len(parents))
+	parallel.Each(len(parents), func(i int) {
 		src := &folders.kind.sources[0]
 		if i >= len(s.estate.folders) {
 			src = &folders.kind.sources[1]
 		}
-		found[i], errs[i] = s.fetch(folders.kind, src, places[i])
+		found[i], errs[i] = s.fetch(folders.kind, src, parents[i])
 	})
 	var connected []*record
 	for _, ix := range found {
@@ -64,14 +64,14 @@ func (s *session) resolveFolders() error {
 		if len(s.visible) == 0 && failure == nil {
 			return op.Errorf(op.Denied, "none of this role's folders is connected")
 		}
-		// Which folder failed is not for this role to know, only that it may be one of its own.
+		// This role may not learn which folder failed, only that it may be one of its own.
 		if failure != nil && len(covered) < len(scope.Folders) {
 			s.gaps = append(s.gaps, gap{what: "everything", where: "some of this role's folders", err: failure})
 		}
 	} else {
 		for i, err := range errs {
 			if err != nil {
-				s.gaps = append(s.gaps, gap{what: "everything", where: places[i].ID, err: err})
+				s.gaps = append(s.gaps, gap{what: "everything", where: parents[i].ID, err: err})
 			}
 		}
 	}
@@ -101,7 +101,7 @@ func (r *Reader) FolderName(id string) string {
 }
 
 // Everywhere widens a reader to all the caller's folders, for what a resource can be tied to across folders.
-func (r *Reader) Everywhere() *Reader { return &Reader{r.session, r.visible} }
+func (r *Reader) Everywhere() *Reader { return &Reader{r.callState, r.visible} }
 
 // Connected reports whether any folder or cloud is configured.
 func (e *Estate) Connected() bool { return len(e.folders)+len(e.clouds) > 0 }

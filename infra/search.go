@@ -10,26 +10,26 @@ import (
 	"yclens/internal/parallel"
 )
 
-// across returns the resources of several kinds, kind by kind, of those that the caller may see.
-func (r *Reader) across(ks []*kind) []*record {
-	records, _ := r.acrossUntil(ks, func([]*record) bool { return false })
+// readKinds returns the resources of those of the kinds that the caller may see, kind by kind.
+func (r *Reader) readKinds(ks []*kind) []*record {
+	records, _ := r.readKindsUntil(ks, func([]*record) bool { return false })
 	return records
 }
 
-// acrossUntil is across that stops once enough says so of a listing, and names the kinds that it then left out.
-// It goes source by source, so that if time runs out the first kinds are whole.
-func (r *Reader) acrossUntil(ks []*kind, enough func([]*record) bool) (records []*record, skipped []string) {
+// readKindsUntil is readKinds that stops once enough returns true for a listing, and names the kinds that it skipped.
+// It reads source by source, so that if time runs out the first kinds are complete.
+func (r *Reader) readKindsUntil(ks []*kind, enough func([]*record) bool) (records []*record, skipped []string) {
 	type part struct {
 		kind    *kind
 		source  *source
-		found   [][]*record // by place
+		found   [][]*record // by parent
 		skipped atomic.Bool
 	}
 	var (
 		parts []*part
 		done  atomic.Bool
 	)
-	for _, k := range filtered(ks, r.permit) {
+	for _, k := range filtered(ks, r.checkAccess) {
 		if k == folders.kind {
 			parts = append(parts, &part{found: [][]*record{r.chosen}})
 			done.Store(enough(r.chosen))
@@ -50,16 +50,16 @@ func (r *Reader) acrossUntil(ks []*kind, enough func([]*record) bool) (records [
 		if p.source == nil || skips(p) {
 			return
 		}
-		places, _ := r.places(p.kind)
-		if r.refuseMany(p.kind, places) {
+		parents, _ := r.parents(p.kind)
+		if r.tooManyParents(p.kind, parents) {
 			return
 		}
-		p.found = make([][]*record, len(places))
-		parallel.Each(len(places), func(j int) {
+		p.found = make([][]*record, len(parents))
+		parallel.Each(len(parents), func(j int) {
 			if skips(p) {
 				return
 			}
-			if ix := r.listing(p.kind, p.source, places[j]); ix != nil {
+			if ix := r.listing(p.kind, p.source, parents[j]); ix != nil {
 				p.found[j] = ix.records
 			}
 			if enough(p.found[j]) {
@@ -79,31 +79,31 @@ func (r *Reader) acrossUntil(ks []*kind, enough func([]*record) bool) (records [
 var (
 	idShape = regexp.MustCompile(`^[a-z][a-z0-9]{19}$`)
 
-	errFoundEarly = op.Errorf(op.TooLarge, "the search ended at an exact match").WithHint("To search those too, call again or give kind and folder.")
+	errStoppedAtMatch = op.Errorf(op.TooLarge, "the search ended at an exact match").WithHint("To search those too, call again or give kind and folder.")
 )
 
-// searchPatience is the part of a call's time after which an exact match is answer enough.
-const searchPatience = 0.25
+// exactMatchFraction is the fraction of a call's time after which a search stops if it has an exact match.
+const exactMatchFraction = 0.25
 
-// search returns the resources that a text may mean, and reads no more kinds than it must:
-// for an address those that can hold one, for an id up to its owner, and for a name all, unless that is slow and one has it exactly.
+// search returns the resources that a text may mean, and reads as few kinds as it can. For an IP address it reads those with hasIP.
+// For an id it stops at the resource. For a name it reads all, unless that is slow and there is an exact match.
 func (r *Reader) search(text string, ks []*kind) []*record {
 	text = strings.ToLower(text)
 	if len(prefixesOf(text)) > 0 {
-		return r.across(filtered(ks, func(k *kind) bool { return k.hasIP }))
+		return r.readKinds(filtered(ks, func(k *kind) bool { return k.hasIP }))
 	}
 	if idShape.MatchString(text) {
 		return r.searchID(text, ks)
 	}
 	var named atomic.Bool
-	records, skipped := r.acrossUntil(ks, func(found []*record) bool {
+	records, skipped := r.readKindsUntil(ks, func(found []*record) bool {
 		if slices.ContainsFunc(found, func(rec *record) bool { return rec.lowerTitle == text }) {
 			named.Store(true)
 		}
-		return named.Load() && r.hasUsed(searchPatience)
+		return named.Load() && r.hasUsedTime(exactMatchFraction)
 	})
 	if len(skipped) > 0 {
-		r.addGap(gap{what: someOf(skipped, 6), err: errFoundEarly})
+		r.addGap(gap{what: joinFirst(skipped, 6), err: errStoppedAtMatch})
 	}
 	return records
 }
@@ -115,7 +115,7 @@ func (r *Reader) searchID(id string, ks []*kind) []*record {
 	hasOwner := func(found []*record) bool { return slices.ContainsFunc(found, owns) }
 	// The likely kinds go one by one, as they share their service's rate.
 	for _, some := range append(slices.Collect(slices.Chunk(filtered(ks, func(k *kind) bool { return slices.Contains(k.idPrefixes, id[:3]) }), 1)), ks) {
-		if records, _ = r.acrossUntil(some, hasOwner); hasOwner(records) {
+		if records, _ = r.readKindsUntil(some, hasOwner); hasOwner(records) {
 			return filtered(records, owns)[:1]
 		}
 	}

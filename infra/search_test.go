@@ -20,7 +20,7 @@ import (
 func (w fixture) servicesAsked() string {
 	return strings.Join(distinct(mapped(w.cloud.Calls(""), func(c fakecloud.Call) string {
 		service := c.Method[strings.LastIndexByte(c.Method, '.')+1 : strings.LastIndexByte(c.Method, '/')]
-		return when(service != "FolderService", strings.TrimSuffix(service, "Service"))
+		return textIf(service != "FolderService", strings.TrimSuffix(service, "Service"))
 	})), " ")
 }
 
@@ -55,7 +55,7 @@ func TestTheShortcutsMissNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	all := r.across(searchedKinds())
+	all := r.readKinds(searchedKinds())
 	for _, rec := range all {
 		if name, _ := rec.identifier(func(text string) bool { return len(prefixesOf(text)) > 0 }); name != "" && !rec.kind.hasIP {
 			t.Errorf("a search by address skips the %s of a %s", name, rec.kind.noun)

@@ -38,18 +38,18 @@ func argsOf(name, key, value string) string {
 	return "{" + strings.Join(mapped(slices.Collect(maps.Keys(args)), func(k string) string { return fmt.Sprintf("%q:%q", k, args[k]) }), ",") + "}"
 }
 
-// everyRecord returns all that the caller may see, extras included.
+// everyRecord returns all that the caller may see, details included.
 func (w fixture) everyRecord(t *testing.T) []*record {
 	r, err := w.estate.Read(t.Context(), w.NewCall(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return r.completed(r.across(findableKinds()))
+	return r.withDetails(r.readKinds(findableKinds()))
 }
 
 // sweep calls every operation that the caller may use: plainly, and with each value as each free-text argument.
 // The operations that take any resource get each of ids as well.
-func (w fixture) sweep(t *testing.T, values, ids []string, check func(name, args, given, answer string)) {
+func (w fixture) sweep(t *testing.T, values, ids []string, check func(name, args, given, text string)) {
 	for _, o := range w.Operations {
 		if !w.NewCall().May(o.Name) {
 			continue
@@ -101,9 +101,9 @@ func TestNothingSecretOrForeignComesBack(t *testing.T) {
 	forbidden := append([]string{estate.Canary, estate.Foreign}, foreign...)
 	own := idsOf(w.everyRecord(t))
 	values := append(oneOfEach(foreign), estate.ForeignFolder, estate.ForeignFolderID, "foreign-web-1", "foreign-shop-assets", "prod", "orders-pg", "missing")
-	w.sweep(t, values, slices.Concat(own, foreign), func(name, args, given, answer string) {
-		if leak := firstIn(strings.ReplaceAll(answer, strconv.Quote(given), ""), forbidden); leak != "" || strings.HasPrefix(answer, "error: internal") {
-			t.Errorf("%s %s shows %q:\n%s", name, args, leak, answer)
+	w.sweep(t, values, slices.Concat(own, foreign), func(name, args, given, text string) {
+		if leak := firstIn(strings.ReplaceAll(text, strconv.Quote(given), ""), forbidden); leak != "" || strings.HasPrefix(text, "error: internal") {
+			t.Errorf("%s %s shows %q:\n%s", name, args, leak, text)
 		}
 	})
 	for _, call := range w.cloud.Calls("") {
@@ -156,9 +156,9 @@ func hiddenFrom(t *testing.T, whole, narrower fixture) (hidden, ids []string) {
 
 func (w fixture) mustHide(t *testing.T, hidden, values, ids []string) {
 	w.Budget = 100_000
-	w.sweep(t, values, ids, func(name, args, given, answer string) {
-		if leak := firstIn(strings.ReplaceAll(answer, strconv.Quote(given), ""), hidden); leak != "" {
-			t.Errorf("%s %s shows %q:\n%s", name, args, leak, answer)
+	w.sweep(t, values, ids, func(name, args, given, text string) {
+		if leak := firstIn(strings.ReplaceAll(text, strconv.Quote(given), ""), hidden); leak != "" {
+			t.Errorf("%s %s shows %q:\n%s", name, args, leak, text)
 		}
 	})
 }
@@ -233,9 +233,9 @@ func TestAFailingCloudIsAnErrorThatRepeatsNothing(t *testing.T) {
 		}
 		w.cloud.Inject(fakecloud.Fault{Code: code})
 		for _, o := range w.Operations {
-			answer := w.text(t, o.Name, argsOf(o.Name, "", ""))
-			if strings.Contains(answer, estate.Canary) || !strings.HasPrefix(answer, want) && o.Name != "org_folders" {
-				t.Errorf("%s, %s:\n%s", o.Name, code, answer)
+			text := w.text(t, o.Name, argsOf(o.Name, "", ""))
+			if strings.Contains(text, estate.Canary) || !strings.HasPrefix(text, want) && o.Name != "org_folders" {
+				t.Errorf("%s, %s:\n%s", o.Name, code, text)
 			}
 		}
 	}

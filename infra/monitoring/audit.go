@@ -13,9 +13,9 @@ import (
 // eventType matches the type of an audit event, and its service.
 var eventType = regexp.MustCompile(`yandex\.cloud\.audit\.(\w+)[\w.]*`)
 
-// shownTo drops the audit events that are not the caller's to see, and from the others an author who is not.
-// An event that had the searched text only in such an author goes too, or a search could confirm a guessed name.
-func shownTo(r *infra.Reader, entries []*logging.LogEntry, text string) (shown []*logging.LogEntry) {
+// visibleEntries drops the audit events that the caller may not see, and hides authors that the caller may not see.
+// An event that matched the searched text only in a hidden author is dropped too, or a search could confirm a guessed name.
+func visibleEntries(r *infra.Reader, entries []*logging.LogEntry, text string) (shown []*logging.LogEntry) {
 	for _, entry := range entries {
 		message := entry.GetMessage()
 		at := eventType.FindStringSubmatchIndex(message)

@@ -41,10 +41,10 @@ func (m *Monitor) Loads(ctx context.Context, call *op.Call, r *infra.Reader, ope
 		for _, vm := range batch {
 			titles = append(titles, vm.Name, vm.ID)
 		}
-		request := read{
+		request := readRequest{
 			folder: batch[0].FolderID, window: w, step: time.Hour, series: len(batch),
-			ceiling: m.cfg.DailyValues / 5 * 4, // a large estate must leave some of the day's values for questions
-			query:   query("cpu_usage", selector("service", "compute"), selector("resource_id", titles...)),
+			dailyLimit: m.cfg.DailyValues / 5 * 4, // a large estate must leave some of the day's values for questions
+			query:      query("cpu_usage", selector("service", "compute"), selector("resource_id", titles...)),
 		}
 		return op.Cached(ctx, call, operation, op.Key(m.cloud.Identity(), request.folder, request.query, w.String()), func(ctx context.Context) (map[string]Load, error) {
 			all, err := m.read(ctx, request)

@@ -34,8 +34,8 @@ type logsInput struct {
 	Limit int `json:"limit" default:"20" min:"1"`
 }
 
-// writers maps the types of resources in log entries to their kinds.
-var writers = map[string]infra.AnyKind{
+// logResourceKinds maps the types of resources in log entries to their kinds.
+var logResourceKinds = map[string]infra.AnyKind{
 	"serverless.function": infra.Functions, "serverless.container": infra.Containers, "serverless.apigateway": infra.APIGateways,
 	"serverless.workflow": infra.Workflows, "alb.loadBalancer": infra.AppBalancers,
 }
@@ -49,7 +49,7 @@ type logSearch struct {
 	criteria *logging.Criteria
 }
 
-// checkLogs reads no more than the list of folders, and that only to resolve one: nobody has confirmed the call yet.
+// checkLogs runs before the call is confirmed, so it reads only the list of folders, and only to resolve the folder argument.
 func (m *Monitor) checkLogs(ctx context.Context, call *op.Call, in logsInput) error {
 	if _, err := in.search(call); err != nil || len(in.Folder) == 0 && m.estate.Connected() {
 		return err
@@ -58,7 +58,7 @@ func (m *Monitor) checkLogs(ctx context.Context, call *op.Call, in logsInput) er
 	return err
 }
 
-// search returns the part of a search that the arguments alone decide.
+// search returns the part of a search that depends only on the arguments.
 func (in logsInput) search(call *op.Call) (s logSearch, err error) {
 	if s.window, err = in.window(call.Started, longestLogWindow); err != nil {
 		return s, err
@@ -87,7 +87,7 @@ func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput)
 	}
 	r := s.reader
 	if in.Resource != "" {
-		allowed := slices.DeleteFunc(slices.Collect(maps.Values(writers)), func(k infra.AnyKind) bool { return !r.May(k) })
+		allowed := slices.DeleteFunc(slices.Collect(maps.Values(logResourceKinds)), func(k infra.AnyKind) bool { return !r.May(k) })
 		slices.SortFunc(allowed, func(a, b infra.AnyKind) int { return cmp.Compare(a.Noun(), b.Noun()) })
 		resource, err := r.Pick("function, container, gateway, workflow or balancer", in.Resource, r.Named(allowed...))
 		if err != nil {
@@ -121,8 +121,8 @@ func chooseGroups(r *infra.Reader, given string) ([]infra.Named, error) {
 
 // A logPart is what was read of one group.
 type logPart struct {
-	entries []*logging.LogEntry
-	cut     bool
+	entries   []*logging.LogEntry
+	truncated bool
 }
 
 func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Reply, error) {
@@ -137,19 +137,19 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 		return nil, err
 	}
 	head, total := &op.Reply{}, 0
-	var lines []*repeated
+	var lines []*entryGroup
 	var read op.List
 	for i, part := range parts {
 		if errs[i] == nil {
 			read = append(read, where(i))
 		}
-		entries := shownTo(s.reader, part.entries, s.text)
+		entries := visibleEntries(s.reader, part.entries, s.text)
 		total, lines = total+len(entries), append(lines, groupRepeats(entries, s.groups[i].FolderID)...)
-		if part.cut {
+		if part.truncated {
 			head.Note("Incomplete: %s may have more than the %d entries read%s. Narrow by time, level or text.", where(i), len(entries), s.span(part.entries))
 		}
 	}
-	slices.SortStableFunc(lines, func(a, b *repeated) int {
+	slices.SortStableFunc(lines, func(a, b *entryGroup) int {
 		return cmp.Or(cmp.Compare(b.latest.GetLevel(), a.latest.GetLevel()), cmp.Compare(b.count, a.count))
 	})
 	head.Fact("period", op.Text(s.String()))
@@ -185,7 +185,7 @@ func (m *Monitor) readGroup(ctx context.Context, criteria *logging.Criteria, gro
 		}
 		request = &logging.ReadRequest{Selector: &logging.ReadRequest_PageToken{PageToken: page.GetNextPageToken()}}
 	}
-	part.cut = true
+	part.truncated = true
 	return part, nil
 }
 
@@ -193,5 +193,5 @@ func timeOf(entry *logging.LogEntry) time.Time { return entry.GetTimestamp().AsT
 
 func (s logSearch) span(entries []*logging.LogEntry) string {
 	earlier := func(a, b *logging.LogEntry) int { return timeOf(a).Compare(timeOf(b)) }
-	return ", which cover " + s.clock(timeOf(slices.MinFunc(entries, earlier))) + ".." + s.clock(timeOf(slices.MaxFunc(entries, earlier)))
+	return ", which cover " + s.formatTime(timeOf(slices.MinFunc(entries, earlier))) + ".." + s.formatTime(timeOf(slices.MaxFunc(entries, earlier)))
 }

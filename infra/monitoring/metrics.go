@@ -94,13 +94,13 @@ func (m *Monitor) metrics(ctx context.Context, call *op.Call, in metricsInput) (
 	return call.Fit(min(in.Top, len(all)), func(n int) *op.Reply { return p.reply(r, w, all, n) }), nil
 }
 
-func (m *Monitor) run(ctx context.Context, call *op.Call, p plan, in metricsInput, w window, ceiling int64) ([]summaries, []error) {
+func (m *Monitor) run(ctx context.Context, call *op.Call, p plan, in metricsInput, w window, dailyLimit int64) ([]summaries, []error) {
 	step, _ := w.step()
 	return readEach(p.jobs, func(j job) (summaries, error) {
 		// The key holds the times as given, so that "the last hour" is shared for as long as the lifetime allows.
 		key := op.Key(m.cloud.Identity(), j.folder, j.query, p.unit, in.Since, in.Until)
 		return op.Cached(ctx, call, MetricsOperation, key, func(ctx context.Context) (summaries, error) {
-			all, err := m.read(ctx, read{folder: j.folder, query: j.query, window: w, step: step, series: in.Top + 1, ceiling: ceiling})
+			all, err := m.read(ctx, readRequest{folder: j.folder, query: j.query, window: w, step: step, series: in.Top + 1, dailyLimit: dailyLimit})
 			result := summaries{Window: w}
 			for _, s := range all {
 				result.Series = append(result.Series, p.summarise(s, w))
@@ -110,7 +110,7 @@ func (m *Monitor) run(ctx context.Context, call *op.Call, p plan, in metricsInpu
 	})
 }
 
-func (m measure) summarise(s series, w window) summary {
+func (m metricSpec) summarise(s series, w window) summary {
 	var parts [trendPoints][]float64
 	for i, value := range s.Values {
 		s.Values[i] = m.offset + m.scale*value
@@ -126,15 +126,15 @@ func (m measure) summarise(s series, w window) summary {
 	for _, values := range parts {
 		text := "-"
 		if len(values) > 0 {
-			text = brief(mean(values))
+			text = formatValue(mean(values))
 		}
 		result.Trend = append(result.Trend, text)
 	}
 	return result
 }
 
-// brief spells a value to three significant digits, or whole if that is no longer.
-func brief(value float64) string {
+// formatValue writes a value to three significant digits, or as a whole number if it has three to eight digits.
+func formatValue(value float64) string {
 	if size := math.Abs(value); size >= 99.95 && size < 1e8 {
 		return strconv.FormatFloat(value, 'f', 0, 64)
 	}
@@ -161,11 +161,11 @@ func (p plan) reply(r *infra.Reader, w window, all []summary, n int) *op.Reply {
 	}
 	var rows [][]string
 	for _, s := range all[:n] {
-		last := brief(s.Last)
+		last := formatValue(s.Last)
 		if w.To.Sub(s.LastAt) > 2*step+5*time.Minute {
-			last += " at " + w.clock(s.LastAt)
+			last += " at " + w.formatTime(s.LastAt)
 		}
-		row := []string{p.name(s, all[:n]), r.FolderName(s.folder), brief(s.Mean), brief(s.Max), w.clock(s.MaxAt), last, s.trendText()}
+		row := []string{p.name(s, all[:n]), r.FolderName(s.folder), formatValue(s.Mean), formatValue(s.Max), w.formatTime(s.MaxAt), last, s.trendText()}
 		rows = append(rows, row[:len(columns)])
 	}
 	reply.Table("series", columns, rows)
@@ -179,14 +179,14 @@ func (p plan) reply(r *infra.Reader, w window, all []summary, n int) *op.Reply {
 	return reply
 }
 
-func (m measure) title() string {
+func (m metricSpec) title() string {
 	if m.scale < 0 {
 		return fmt.Sprintf("%v - %s", m.offset, m.metric)
 	}
 	return m.metric
 }
 
-// name calls a series by its resource, and adds the labels that tell it from the others shown.
+// name names a series by its resource, and adds the labels that distinguish it from the others shown.
 func (p plan) name(s summary, shown []summary) string {
 	label := cmp.Or(p.source.labelOf(p.metric), "resource_id")
 	name := s.Labels[label]
@@ -197,10 +197,10 @@ func (p plan) name(s summary, shown []summary) string {
 	}
 	parts := []string{name}
 	for _, key := range slices.Sorted(maps.Keys(s.Labels)) {
-		tells := slices.ContainsFunc(shown, func(other summary) bool {
+		differs := slices.ContainsFunc(shown, func(other summary) bool {
 			return other.folder == s.folder && other.Labels[label] == s.Labels[label] && other.Labels[key] != s.Labels[key]
 		})
-		if tells || name == "" && key != "service" {
+		if differs || name == "" && key != "service" {
 			parts = append(parts, key+"="+s.Labels[key])
 		}
 	}

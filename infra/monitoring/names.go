@@ -28,14 +28,14 @@ type namesInput struct {
 	op.Page
 }
 
-// A catalogue maps services to their metrics, and those to their label keys.
-type catalogue struct {
+// A metricCatalog maps services to their metrics, and those to their label keys.
+type metricCatalog struct {
 	Services map[string]map[string][]string
 	// Cut says that there were more series than are read.
 	Cut bool
 }
 
-func (c *catalogue) add(service, metric string, keys []string) {
+func (c *metricCatalog) add(service, metric string, keys []string) {
 	if c.Services == nil {
 		c.Services = map[string]map[string][]string{}
 	}
@@ -54,15 +54,15 @@ func (m *Monitor) metricNames(ctx context.Context, call *op.Call, in namesInput)
 	if err != nil {
 		return nil, err
 	}
-	found, errs := readEach(jobs, func(j job) (catalogue, error) {
-		return op.Cached(ctx, call, namesOperation, op.Key(m.cloud.Identity(), j.folder, j.query), func(ctx context.Context) (catalogue, error) {
+	found, errs := readEach(jobs, func(j job) (metricCatalog, error) {
+		return op.Cached(ctx, call, namesOperation, op.Key(m.cloud.Identity(), j.folder, j.query), func(ctx context.Context) (metricCatalog, error) {
 			return m.listSeries(ctx, j)
 		})
 	})
 	if err := noteFailures(r, "metric names", errs, func(i int) string { return r.FolderName(jobs[i].folder) }); err != nil {
 		return nil, err
 	}
-	var all catalogue
+	var all metricCatalog
 	for _, c := range found {
 		all.Cut = all.Cut || c.Cut
 		for service, metrics := range c.Services {
@@ -92,7 +92,7 @@ func (m *Monitor) metricNames(ctx context.Context, call *op.Call, in namesInput)
 	})
 }
 
-func (c catalogue) table(byMetric bool) (columns []string, rows [][]string) {
+func (c metricCatalog) table(byMetric bool) (columns []string, rows [][]string) {
 	columns = []string{"service", "metrics"}
 	if byMetric {
 		columns = []string{"metric", "labels", "service"}[:min(len(c.Services)+1, 3)]
@@ -111,7 +111,7 @@ func (c catalogue) table(byMetric bool) (columns []string, rows [][]string) {
 }
 
 func namesJobs(call *op.Call, r *infra.Reader, in namesInput) (jobs []job, err error) {
-	service, err := serviceCalled(call, in.Service)
+	service, err := resolveService(call, in.Service)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func namesJobs(call *op.Call, r *infra.Reader, in namesInput) (jobs []job, err e
 	return jobs, nil
 }
 
-func (m *Monitor) listSeries(ctx context.Context, j job) (c catalogue, err error) {
+func (m *Monitor) listSeries(ctx context.Context, j job) (c metricCatalog, err error) {
 	arguments := url.Values{"folderId": {j.folder}, "pageSize": {strconv.Itoa(seriesInPage)}}
 	if j.query != "" {
 		arguments.Set("selectors", "{"+j.query+"}")

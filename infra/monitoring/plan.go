@@ -12,8 +12,8 @@ import (
 	"yclens/internal/op"
 )
 
-// A measure is what to read and how to show it.
-type measure struct {
+// A metricSpec is the metric to read and how to show it.
+type metricSpec struct {
 	metric string
 	// source may be empty for a metric given by name.
 	source metricSource
@@ -26,7 +26,7 @@ type measure struct {
 
 const megabyte, gigabyte = 1.0 / (1 << 20), 1.0 / (1 << 30)
 
-var presets = map[string]measure{
+var presets = map[string]metricSpec{
 	"cpu":         {metric: "cpu_usage", source: vmMetrics, unit: "%", scale: 1},
 	"network_in":  {metric: "network_received_bytes", source: vmMetrics, groupBy: "resource_id", unit: "MB/s", scale: megabyte},
 	"network_out": {metric: "network_sent_bytes", source: vmMetrics, groupBy: "resource_id", unit: "MB/s", scale: megabyte},
@@ -38,12 +38,12 @@ var presets = map[string]measure{
 	"db_free":     {metric: "disk.free_bytes", source: dbMetrics, unit: "GB", scale: gigabyte},
 }
 
-// vagueMetrics are no metric's name, and reading them would answer "no values".
-var vagueMetrics = []string{"memory", "mem", "ram", "network", "traffic", "disk", "load"}
+// ambiguousMetrics are everyday words that name no metric. Reading one would wrongly report that there are no values.
+var ambiguousMetrics = []string{"memory", "mem", "ram", "network", "traffic", "disk", "load"}
 
 // A plan is the queries that answer a question.
 type plan struct {
-	measure
+	metricSpec
 	jobs []job
 	// resources give names to the labels of series.
 	resources []infra.Named
@@ -58,7 +58,7 @@ var (
 )
 
 func newPlan(call *op.Call, r *infra.Reader, in metricsInput) (plan, error) {
-	p, service, err := chooseMeasure(call, r, in)
+	p, service, err := chooseMetric(call, r, in)
 	if err != nil {
 		return p, err
 	}
@@ -96,10 +96,10 @@ func newPlan(call *op.Call, r *infra.Reader, in metricsInput) (plan, error) {
 	return p, nil
 }
 
-// chooseMeasure also finds the resources in question, and the service if one was named.
-func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, service string, err error) {
+// chooseMetric also finds the resources in question, and the service if one was named.
+func chooseMetric(call *op.Call, r *infra.Reader, in metricsInput) (p plan, service string, err error) {
 	name := strings.ToLower(in.Metric)
-	if service, err = serviceCalled(call, in.Service); err != nil {
+	if service, err = resolveService(call, in.Service); err != nil {
 		return p, "", err
 	}
 	for _, given := range in.Resource {
@@ -117,12 +117,12 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 	preset, isPreset := presets[name]
 	switch {
 	case isPreset:
-		p.measure = preset
-	case !metricPattern.MatchString(in.Metric) || slices.Contains(vagueMetrics, name) && service == "" || service == "" && len(in.Resource) == 0:
+		p.metricSpec = preset
+	case !metricPattern.MatchString(in.Metric) || slices.Contains(ambiguousMetrics, name) && service == "" || service == "" && len(in.Resource) == 0:
 		return p, "", op.Invalid("metric %q is neither a preset nor a metric's name with its service or resource", op.Shorten(in.Metric, 60)).
 			WithHint("Presets: %s. For others, see monitoring_metric_names. VMs report no memory.", strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
 	default:
-		p.measure = measure{metric: in.Metric, scale: 1}
+		p.metricSpec = metricSpec{metric: in.Metric, scale: 1}
 	}
 	switch {
 	case len(in.Resource) > 0:
@@ -132,7 +132,7 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 			}
 		}
 	case isPreset && !r.May(p.source.kind):
-		return p, "", errClosed
+		return p, "", errNotAllowed
 	case isPreset:
 		p.resources = r.Named(p.source.kind)
 		if service != "" && len(p.resources) > 0 && !slices.ContainsFunc(p.resources, func(n infra.Named) bool { return serviceOf(n) == service }) {
@@ -143,7 +143,7 @@ func chooseMeasure(call *op.Call, r *infra.Reader, in metricsInput) (p plan, ser
 }
 
 // ranking is the query function that keeps the series that come first in an order.
-func (m measure) ranking(order string) string {
+func (m metricSpec) ranking(order string) string {
 	functions := map[string][2]string{"highest": {"top_avg", "bottom_avg"}, "lowest": {"bottom_avg", "top_avg"}, "peak": {"top_max", "bottom_min"}}[order]
 	if m.scale < 0 {
 		return functions[1]

@@ -18,15 +18,15 @@ import (
 var ErrDailyCap = op.Errorf(op.TooLarge, "today's cap on billed metric reads is used up").
 	WithHint("An administrator sets it as monitoring.daily_values.")
 
-// A read is one query in one folder.
-type read struct {
+// A readRequest is one query in one folder.
+type readRequest struct {
 	folder, query string
 	window
 	step time.Duration
 	// series is the most that the query can return.
 	series int
-	// ceiling is what the day's values may come to with it.
-	ceiling int64
+	// dailyLimit is the most that the day's count of values may reach with this read.
+	dailyLimit int64
 }
 
 // A series holds the points that have a value.
@@ -36,17 +36,17 @@ type series struct {
 	Values []float64
 }
 
-// read counts the most values that a query can return before it asks, so that replicas cannot pass the cap together,
-// and afterwards gives back those that did not come.
-func (m *Monitor) read(ctx context.Context, r read) ([]series, error) {
+// read reserves the most values that a query can return before it sends it, so that replicas cannot exceed the cap together.
+// Afterwards it releases the part that was not used.
+func (m *Monitor) read(ctx context.Context, r readRequest) ([]series, error) {
 	key := "metric-values:" + m.cloud.Identity() + ":" + time.Now().UTC().Format(time.DateOnly)
-	booked, got := int64(r.series)*int64(r.To.Sub(r.From)/r.step+2), int64(0)
-	total, err := m.counter.Add(ctx, key, booked, 2*day)
+	reserved, got := int64(r.series)*int64(r.To.Sub(r.From)/r.step+2), int64(0)
+	total, err := m.counter.Add(ctx, key, reserved, 2*day)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _, _ = m.counter.Add(context.WithoutCancel(ctx), key, got-booked, 2*day) }()
-	if total > r.ceiling {
+	defer func() { _, _ = m.counter.Add(context.WithoutCancel(ctx), key, got-reserved, 2*day) }()
+	if total > r.dailyLimit {
 		return nil, ErrDailyCap
 	}
 

@@ -12,8 +12,8 @@ import (
 	"yclens/internal/op"
 )
 
-// repeated stands for the entries of one resource and level whose messages differ only in numbers and ids.
-type repeated struct {
+// An entryGroup is the entries of one resource and level whose messages differ only in numbers and ids.
+type entryGroup struct {
 	count  int
 	first  time.Time
 	latest *logging.LogEntry
@@ -21,20 +21,20 @@ type repeated struct {
 }
 
 var (
-	// changing matches a word with a digit in it.
-	changing = regexp.MustCompile(`[\w-]*\d[\w-]*`)
+	// wordWithDigit matches a word with a digit in it.
+	wordWithDigit = regexp.MustCompile(`[\w-]*\d[\w-]*`)
 	// status matches an HTTP status, the one number that tells lines apart.
 	status = regexp.MustCompile(`(?i)(?:status|code|HTTP/[\d.]+|(?:GET|POST|PUT|PATCH|DELETE) \S+)\W{1,3}([1-5]\d\d)\b`)
 )
 
-func groupRepeats(entries []*logging.LogEntry, folder string) []*repeated {
-	var lines []*repeated
-	byKey := map[string]*repeated{}
+func groupRepeats(entries []*logging.LogEntry, folder string) []*entryGroup {
+	var lines []*entryGroup
+	byKey := map[string]*entryGroup{}
 	for _, entry := range entries {
 		key := op.Key(entry.GetLevel().String(), entry.GetResource().GetId(), patternOf(op.Shorten(entry.GetMessage(), messageLength)))
 		line := byKey[key]
 		if line == nil {
-			line = &repeated{first: timeOf(entry), latest: entry, folder: folder}
+			line = &entryGroup{first: timeOf(entry), latest: entry, folder: folder}
 			byKey[key], lines = line, append(lines, line)
 		}
 		line.count++
@@ -53,7 +53,7 @@ func patternOf(message string) string {
 	if eventType.MatchString(message) {
 		return message
 	}
-	pattern := changing.ReplaceAllString(message, "#")
+	pattern := wordWithDigit.ReplaceAllString(message, "#")
 	if match := status.FindStringSubmatch(message); match != nil {
 		return pattern + " " + match[1]
 	}
@@ -69,33 +69,33 @@ var secrets = []*regexp.Regexp{
 	regexp.MustCompile(`(?s)(PRIVATE KEY-----).+`),
 }
 
-func masked(message string) string {
+func maskSecrets(message string) string {
 	for _, secret := range secrets {
 		message = secret.ReplaceAllString(message, "${1}***${2}")
 	}
 	return message
 }
 
-func (s logSearch) rows(lines []*repeated) [][]string {
+func (s logSearch) rows(lines []*entryGroup) [][]string {
 	var rows [][]string
 	for _, line := range lines {
 		entry, first := line.latest, ""
 		if line.count > 1 {
-			first = s.clock(line.first)
+			first = s.formatTime(line.first)
 		}
 		level := strings.TrimPrefix(strings.ToLower(entry.GetLevel().String()), "level_unspecified")
 		rows = append(rows, []string{
-			strconv.Itoa(line.count), level, s.writer(line), s.reader.FolderName(line.folder), first, s.clock(timeOf(entry)),
-			op.Shorten(masked(entry.GetMessage()), messageLength),
+			strconv.Itoa(line.count), level, s.resourceName(line), s.reader.FolderName(line.folder), first, s.formatTime(timeOf(entry)),
+			op.Shorten(maskSecrets(entry.GetMessage()), messageLength),
 		})
 	}
 	return rows
 }
 
-// writer names the resource that wrote a line, if the caller may list it, and otherwise gives its type.
-func (s logSearch) writer(line *repeated) string {
+// resourceName names the resource that wrote a line, if the caller may list it, and otherwise gives its type.
+func (s logSearch) resourceName(line *entryGroup) string {
 	resource := line.latest.GetResource()
-	if kind, known := writers[resource.GetType()]; known && s.reader.May(kind) {
+	if kind, known := logResourceKinds[resource.GetType()]; known && s.reader.May(kind) {
 		for _, named := range s.reader.Within([]string{line.folder}).Named(kind) {
 			if named.ID == resource.GetId() {
 				return named.Title()

@@ -76,9 +76,9 @@ func pickResource(r *infra.Reader, given string) (infra.Named, error) {
 	return r.Pick("VM, database cluster, bucket, application balancer, function or container", given, r.Named(allowed...))
 }
 
-// owners maps the start of a metrics service's name to the operation that lists its resources; the first match holds.
+// listOperations maps the start of a metrics service's name to the operation that lists its resources; the first match holds.
 // Metric labels name those resources, so a caller who may not list them gets no metrics of theirs either.
-var owners = [][2]string{
+var listOperations = [][2]string{
 	{"compute", "compute_instances"}, {"managed-kubernetes", "k8s_clusters"}, {"managed-", "db_clusters"}, {"ydb", "db_ydb_databases"},
 	{"storage", "storage_buckets"}, {"application-load-balancer", "lb_application_balancers"}, {"network-load-balancer", "lb_network_balancers"},
 	{"serverless-functions", "serverless_functions"}, {"serverless-containers", "serverless_containers"},
@@ -89,22 +89,22 @@ var owners = [][2]string{
 }
 
 func mayRead(call *op.Call, service string) bool {
-	at := slices.IndexFunc(owners, func(owner [2]string) bool { return strings.HasPrefix(service, owner[0]) })
-	return at < 0 || call.May(owners[at][1])
+	at := slices.IndexFunc(listOperations, func(owner [2]string) bool { return strings.HasPrefix(service, owner[0]) })
+	return at < 0 || call.May(listOperations[at][1])
 }
 
 var (
 	servicePattern = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,62}$`)
-	errClosed      = op.Errorf(op.Denied, "those metrics are of a service that this role may not use")
+	errNotAllowed  = op.Errorf(op.Denied, "those metrics are of a service that this role may not use")
 )
 
-// serviceCalled admits one service by its exact name: a pattern could match one that is closed to the caller.
-func serviceCalled(call *op.Call, given string) (string, error) {
+// resolveService accepts only an exact service name, because a pattern could match a service that the caller may not see.
+func resolveService(call *op.Call, given string) (string, error) {
 	if given == "" {
 		return "", nil
 	}
 	service := strings.ReplaceAll(strings.ToLower(given), " ", "-")
-	if engine := infra.EngineCalled(strings.TrimPrefix(service, "managed-")); engine != "" {
+	if engine := infra.EngineNamed(strings.TrimPrefix(service, "managed-")); engine != "" {
 		service = serviceOfEngine(engine)
 	}
 	service = cmp.Or(serviceAliases[service], service)
@@ -112,7 +112,7 @@ func serviceCalled(call *op.Call, given string) (string, error) {
 		return "", op.Invalid("service %q is not a service's name", op.Shorten(service, 60)).WithHint("monitoring_metric_names lists them, such as compute.")
 	}
 	if !mayRead(call, service) {
-		return "", errClosed
+		return "", errNotAllowed
 	}
 	return service, nil
 }

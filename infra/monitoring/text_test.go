@@ -18,7 +18,7 @@ func TestCredentialsAreMasked(t *testing.T) {
 		`using t1.9euelZqPk5aOnZ now`:               `using *** now`,
 		"-----BEGIN PRIVATE KEY-----\nMIIE\n":       "-----BEGIN PRIVATE KEY-----***",
 	} {
-		if got := masked(message); got != want {
+		if got := maskSecrets(message); got != want {
 			t.Errorf("%q, want %q", got, want)
 		}
 	}

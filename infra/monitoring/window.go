@@ -19,10 +19,10 @@ type window struct{ From, To time.Time }
 
 func (a windowArgs) window(now time.Time, longest time.Duration) (w window, err error) {
 	now = now.Truncate(time.Second)
-	if w.From, err = infra.ParseMoment("since", a.Since, now); err != nil {
+	if w.From, err = infra.ParseTime("since", a.Since, now); err != nil {
 		return w, err
 	}
-	if w.To, err = infra.ParseMoment("until", a.Until, now); err != nil {
+	if w.To, err = infra.ParseTime("until", a.Until, now); err != nil {
 		return w, err
 	}
 	if w.To.After(now) {
@@ -43,8 +43,8 @@ func (w window) String() string {
 	return w.From.UTC().Format(minuteLayout) + ".." + w.To.UTC().Format(minuteLayout) + " UTC"
 }
 
-// clock spells a moment inside the window as briefly as tells it apart.
-func (w window) clock(t time.Time) string {
+// formatTime writes a time in the window, with the date only if the window is a day or longer.
+func (w window) formatTime(t time.Time) string {
 	if w.To.Sub(w.From) < day {
 		return t.UTC().Format("15:04")
 	}
@@ -54,7 +54,7 @@ func (w window) clock(t time.Time) string {
 // maxPoints bounds the values of one series, each of which is billed.
 const maxPoints = 120
 
-// step is the finest usual grid that keeps the window within maxPoints.
+// step is the shortest usual interval between points that keeps the window within maxPoints.
 func (w window) step() (time.Duration, string) {
 	for _, text := range []string{"1m", "5m", "15m", "1h", "3h", "6h"} {
 		if step, _ := time.ParseDuration(text); w.To.Sub(w.From) <= maxPoints*step {

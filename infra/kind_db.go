@@ -1,0 +1,249 @@
+package infra
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/clickhouse/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/kafka/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/mongodb/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/mysql/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/opensearch/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/postgresql/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/redis/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/ydb/v1"
+	"google.golang.org/protobuf/proto"
+
+	"yclens/internal/op"
+	"yclens/internal/yc"
+)
+
+type clusterArgs struct {
+	nameArgs
+	Cluster op.List `json:"cluster" role:"parent"`
+}
+
+// An engine is one managed database service. Their messages use the same field names, so one conversion serves all.
+type engine struct {
+	name    string
+	cluster proto.Message
+	// ports are those that clients connect to.
+	ports []int64
+}
+
+var engines = []engine{
+	{"postgresql", &postgresql.Cluster{}, []int64{6432}},
+	{"mysql", &mysql.Cluster{}, []int64{3306}},
+	{"clickhouse", &clickhouse.Cluster{}, []int64{8443, 9440}},
+	{"valkey", &redis.Cluster{}, []int64{6380}},
+	{"mongodb", &mongodb.Cluster{}, []int64{27017, 27018}},
+	{"kafka", &kafka.Cluster{}, []int64{9091}},
+	{"opensearch", &opensearch.Cluster{}, []int64{443, 9200}},
+}
+
+func (e engine) method(name string) string {
+	return "/" + string(e.cluster.ProtoReflect().Descriptor().ParentFile().Package()) + "." + name
+}
+
+// EngineNamed returns the engine that a lower-case word means, such as postgres or redis, or nothing.
+func EngineNamed(word string) string {
+	const shortest = len("mongo")
+	for _, e := range engines {
+		if len(word) >= shortest && strings.HasPrefix(e.name, strings.Replace(word, "redis", "valkey", 1)) {
+			return e.name
+		}
+	}
+	return ""
+}
+
+func engineOf(cluster *record) engine {
+	return engines[slices.IndexFunc(engines, func(e engine) bool { return e.name == cluster.item.(*DBCluster).Engine })]
+}
+
+// eachEngine gives a source for every engine that has the method.
+func eachEngine[T any](name string, convert func(engine, protoValue) T) []sourceOf[T] {
+	supported := filtered(engines, func(e engine) bool { return yc.Allowed(e.method(name)) })
+	return mapped(supported, func(e engine) sourceOf[T] {
+		src := untypedListSource(e.method(name), e.cluster, func(m proto.Message) item { return any(new(convert(e, protoValueOf(m)))).(item) })
+		return sourceOf[T](src)
+	})
+}
+
+// ofCluster lists a cluster's children by its own engine's method, or nothing if the engine has no such thing.
+func ofCluster[T any](name string, convert func(protoValue) T) sourceOf[T] {
+	return customSource(name, func(ctx context.Context, cloud Cloud, cluster *record) ([]T, error) {
+		method := engineOf(cluster).method(name)
+		if !yc.Allowed(method) {
+			return nil, nil
+		}
+		messages, err := yc.ListOf[proto.Message](ctx, cloud, method, cluster.ID)
+		return convertAll(messages, func(m proto.Message) T { return convert(protoValueOf(m)) }), err
+	})
+}
+
+// DBCluster is a managed database cluster.
+type DBCluster struct {
+	Resource
+	Engine, Version, Environment, NetworkID string
+	// HostClass, DiskType and DiskBytes are those of one data host.
+	HostClass, DiskType   string
+	DiskBytes, BackupDays int64
+	DeletionProtection    bool
+	SecurityGroupIDs      []string
+}
+
+// DBClusters are the managed database clusters of all engines.
+var DBClusters = declare(kindSpec{
+	noun: "db_cluster", op: "db_clusters", lifetime: time.Minute, aliases: []string{"cluster", "database", "db"}, idPrefixes: []string{"c9q"},
+	readOrder: workloadOrder + 3, refersTo: []*kind{networks.kind, securityGroups.kind},
+	list: listOperation[dbClustersInput]("List managed database clusters: engine, version, health, host class, disk. Not YDB."),
+}, func(c *DBCluster) fields {
+	return fields{
+		text("engine", c.Engine), text("version", c.Version), text("host_class", c.HostClass),
+		text("disk", textIf(c.DiskBytes > 0, SizeText(c.DiskBytes)+" "+c.DiskType)),
+		text("environment", c.Environment).detail(), number("backups_kept_days", c.BackupDays).detail(),
+		flag("deletion_protection", c.DeletionProtection).detail(), ref("network", networks.kind, c.NetworkID).detail(), securityGroupsField(c.SecurityGroupIDs),
+	}
+}, eachEngine("ClusterService/List", func(e engine, m protoValue) DBCluster {
+	config := m.child("config")
+	host := config.at("resources", "clickhouse.resources", "kafka.resources", "mongodb_config.mongod.resources", "mongodb.mongod.resources")
+	if groups := config.at("opensearch.node_groups").items(); len(groups) > 0 {
+		host = groups[0].child("resources")
+	}
+	return DBCluster{
+		Engine: e.name, Version: config.child("version").text(), Environment: m.child("environment").text(), NetworkID: m.child("network_id").text(),
+		HostClass: host.child("resource_preset_id").text(), DiskType: host.child("disk_type_id").text(), DiskBytes: host.child("disk_size").number(),
+		BackupDays: config.at("backup_retain_period_days.value").number(), DeletionProtection: m.child("deletion_protection").isTrue(),
+		SecurityGroupIDs: m.child("security_group_ids").texts(),
+	}
+})...)
+
+type dbClustersInput struct {
+	statusArgs
+	Engine       op.List `json:"engine" enum:"postgresql,mysql,clickhouse,valkey,mongodb,kafka,opensearch" aka:"postgres=postgresql,pg=postgresql,redis=valkey,mongo=mongodb,storedoc=mongodb"`
+	NoBackupDays int     `json:"no_backup_days" role:"custom" max:"36500"`
+}
+
+type dbHost struct {
+	Resource
+	Role, Zone, Shard, SubnetID string
+	Public                      bool
+}
+
+var dbHosts = declare(kindSpec{
+	noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, parent: DBClusters.kind,
+	list: listOperation[struct {
+		clusterArgs
+		Status op.List `json:"status" desc:"alive, degraded, dead"`
+		Public *bool   `json:"public"`
+	}]("List hosts of database clusters: FQDN, master or replica, health, zone, public access."),
+}, func(h *dbHost) fields {
+	return fields{text("role", h.Role), text("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public)}
+}, withStatuses(&clickhouse.Host{}, ofCluster("ClusterService/ListHosts", func(m protoValue) dbHost {
+	return dbHost{
+		Resource: Resource{Health: cmp.Or(m.child("health").text(), "unknown")},
+		Role:     m.at("role", "type").text(), Zone: m.child("zone_id").text(), Shard: m.child("shard_name").text(),
+		SubnetID: m.child("subnet_id").text(), Public: m.child("assign_public_ip").isTrue(),
+	}
+})))
+
+type database struct {
+	Resource
+	Owner      string
+	Extensions []string
+}
+
+var databases = declare(kindSpec{
+	noun: "database", op: "db_databases", parent: DBClusters.kind, aliases: []string{"db"},
+	list: listOperation[clusterArgs]("List the databases inside PostgreSQL, MySQL, ClickHouse and MongoDB clusters. Not their tables."),
+}, func(d *database) fields {
+	return fields{text("owner", d.Owner), text("extensions", d.Extensions...)}
+}, ofCluster("DatabaseService/List", func(m protoValue) database {
+	return database{Owner: m.child("owner").text(), Extensions: mapped(m.child("extensions").items(), func(e protoValue) string { return e.child("name").text() })}
+}))
+
+type dbUser struct {
+	Resource
+	Access, Roles []string
+}
+
+var dbUsers = declare(kindSpec{
+	noun: "db_user", op: "db_users", parent: DBClusters.kind,
+	list: listOperation[clusterArgs]("List users of database clusters and their grants. Never passwords."),
+}, func(u *dbUser) fields {
+	return fields{text("access", u.Access...), text("roles", u.Roles...)}
+}, ofCluster("UserService/List", func(m protoValue) dbUser {
+	access := mapped(m.child("permissions").items(), func(p protoValue) string {
+		rights := strings.Join(append(p.child("roles").texts(), p.child("role").text()), " ")
+		return p.at("database_name", "topic_name").text() + textIf(rights != "", " ("+strings.TrimSpace(rights)+")")
+	})
+	for _, valkeyRule := range []string{"patterns", "categories", "commands"} {
+		access = append(access, m.at("permissions."+valkeyRule+".value").text())
+	}
+	return dbUser{Access: distinct(access), Roles: m.at("grants", "global_permissions").texts()}
+}))
+
+type dbBackup struct {
+	Resource
+	ClusterID, Type string
+	Bytes           int64
+}
+
+var dbBackups = declare(kindSpec{
+	noun: "db_backup", op: "db_backups", order: newestFirst,
+	list: listOperation[struct {
+		nameArgs
+		Cluster op.List `json:"cluster"`
+	}]("List backups of database clusters, newest first. Not disk snapshots."),
+}, func(b *dbBackup) fields {
+	return fields{ref("cluster", DBClusters.kind, b.ClusterID), age("taken", b.Created), text("type", b.Type), size("size", b.Bytes)}
+}, eachEngine("BackupService/List", func(_ engine, m protoValue) dbBackup {
+	return dbBackup{ClusterID: m.child("source_cluster_id").text(), Type: m.child("type").text(), Bytes: m.at("size", "size_bytes").number()}
+})...)
+
+type kafkaTopic struct {
+	Resource
+	Partitions, Replicas, RetentionMillis int64
+	Cleanup                               string
+}
+
+var kafkaTopics = declare(kindSpec{
+	noun: "kafka_topic", op: "db_kafka_topics", parent: DBClusters.kind,
+	list: listOperation[clusterArgs]("List Kafka topics: partitions, replicas, retention. Not messages or lag."),
+}, func(t *kafkaTopic) fields {
+	return fields{
+		number("partitions", t.Partitions), number("replicas", t.Replicas), text("cleanup", t.Cleanup),
+		text("retention", textIf(t.RetentionMillis < 0, "forever"), textIf(t.RetentionMillis > 0, durationText(time.Duration(t.RetentionMillis)*time.Millisecond))),
+	}
+}, ofCluster("TopicService/List", func(m protoValue) kafkaTopic {
+	return kafkaTopic{
+		Partitions: m.at("partitions.value").number(), Replicas: m.at("replication_factor.value").number(),
+		RetentionMillis: m.at("topic_config.retention_ms.value").number(), Cleanup: m.at("topic_config.cleanup_policy").text(),
+	}
+}))
+
+type ydbDatabase struct {
+	Resource
+	Type, HostClass, Endpoint string
+	StorageLimit              int64
+	Public                    bool
+}
+
+var ydbDatabases = declare(kindSpec{
+	noun: "ydb_database", op: "db_ydb_databases", spend: mediumSpend, aliases: []string{"database", "db"}, idPrefixes: []string{"etn"},
+	readOrder: workloadOrder + 13,
+	list:      listOperation[statusArgs]("List YDB databases, serverless and dedicated."),
+}, func(d *ydbDatabase) fields {
+	return fields{
+		text("type", d.Type), text("host_class", d.HostClass), text("storage_limit", textIf(d.StorageLimit > 0, SizeText(d.StorageLimit))),
+		flag("public", d.Public), text("endpoint", d.Endpoint).detail(),
+	}
+}, listSource(ydb.DatabaseService_List_FullMethodName, func(m *ydb.Database) ydbDatabase {
+	return ydbDatabase{
+		Type: strings.TrimSuffix(protoValueOf(m).child("database_type").name(), "_database"), HostClass: m.GetResourcePresetId(), Endpoint: m.GetEndpoint(),
+		StorageLimit: cmp.Or(m.GetServerlessDatabase().GetStorageSizeLimit(), m.GetStorageConfig().GetStorageSizeLimit()), Public: m.GetAssignPublicIps(),
+	}
+}))

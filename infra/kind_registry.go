@@ -1,0 +1,188 @@
+package infra
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	registry "github.com/yandex-cloud/go-genproto/yandex/cloud/containerregistry/v1"
+
+	"yclens/internal/op"
+	"yclens/internal/yc"
+)
+
+type containerRegistry struct{ Resource }
+
+var registries = declare(kindSpec{
+	noun: "registry", op: "registry_registries", spend: lowSpend, idPrefixes: []string{"crp"},
+	list: listOperation[labelArgs]("List container registries and their repositories. Not images or tags."),
+}, func(*containerRegistry) fields {
+	return nil
+}, listSource(registry.RegistryService_List_FullMethodName, func(*registry.Registry) containerRegistry { return containerRegistry{} }))
+
+var _ = declare(kindSpec{noun: "repositories", op: "registry_registries", detailsOf: registries.kind},
+	func(r *names) fields { return fields{text("repositories", r.Names...)} },
+	customSource(registry.RepositoryService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]names, error) {
+		found, err := yc.List[*registry.Repository](ctx, cloud, registry.RepositoryService_List_FullMethodName, &registry.ListRepositoriesRequest{RegistryId: parent.ID})
+		return []names{{Names: mapped(found, func(m *registry.Repository) string { return strings.TrimPrefix(m.GetName(), parent.ID+"/") })}}, err
+	}))
+
+type dockerImage struct {
+	Resource
+	Repository, Digest string
+	Tags               []string
+	Bytes              int64
+}
+
+var dockerImages = declare(kindSpec{
+	noun: "docker_image", op: "registry_images", parent: registries.kind, order: newestFirst,
+	list: listOperation[struct {
+		nameArgs
+		Registry op.List `json:"registry" role:"parent"`
+	}]("List Docker images, newest first: tags, size, last scan result. Not VM images."),
+}, func(i *dockerImage) fields {
+	names := append(mapped(i.Tags, func(tag string) string { return i.Repository + ":" + tag }), i.Repository, i.Digest)
+	return fields{
+		text("other_tags", i.Tags[min(1, len(i.Tags)):]...), size("size", i.Bytes), age("pushed", i.Created),
+		text("known_as", names...).identifying().detail(),
+	}
+}, customSource(registry.ImageService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]dockerImage, error) {
+	found, err := yc.List[*registry.Image](ctx, cloud, registry.ImageService_List_FullMethodName, &registry.ListImagesRequest{RegistryId: parent.ID})
+	return convertAll(found, func(m *registry.Image) dockerImage {
+		repository := strings.TrimPrefix(m.GetName(), parent.ID+"/")
+		name := repository + "@" + op.Shorten(m.GetDigest(), 20)
+		if tags := m.GetTags(); len(tags) > 0 {
+			name = repository + ":" + tags[0]
+		}
+		return dockerImage{Resource{Name: name}, repository, m.GetDigest(), m.GetTags(), m.GetCompressedSize()}
+	}), err
+}))
+
+// A scan is an image's last one. Its status is empty if there has been none.
+type scan struct {
+	Resource
+	At     time.Time
+	Counts []string
+}
+
+var scans = declare(kindSpec{noun: "scan", op: "registry_images", detailsOf: dockerImages.kind},
+	func(s *scan) fields {
+		result := strings.Join(s.Counts, ", ")
+		if s.Status != "ready" {
+			result = cmp.Or(s.Status, "not scanned")
+		}
+		return fields{text("scan", cmp.Or(result, "clean")), age("scanned", s.At)}
+	},
+	customSource(registry.ScannerService_GetLast_FullMethodName, func(ctx context.Context, cloud Cloud, image *record) ([]scan, error) {
+		result, err := registry.NewScannerServiceClient(cloud).GetLast(ctx, &registry.GetLastScanResultRequest{ImageId: image.ID})
+		if err != nil && op.CodeOf(err) != op.NotFound {
+			return nil, err
+		}
+		s := scan{Resource: Resource{ID: result.GetId(), Status: enumText(result.GetStatus())}, At: timeOf(result.GetScannedAt())}
+		for _, severity := range vulnerabilitySeverities {
+			if count := protoValueOf(result).at("vulnerabilities." + severity).number(); count > 0 {
+				s.Counts = append(s.Counts, fmt.Sprint(count, " ", severity))
+			}
+		}
+		return []scan{s}, nil
+	}))
+
+var vulnerabilitySeverities = []string{"critical", "high", "medium", "low", "negligible", "undefined"}
+
+type vulnerability struct {
+	Resource
+	Severity, Package, Version, FixedIn string
+}
+
+var vulnerabilities = declare(kindSpec{
+	noun: "vulnerability", op: "registry_vulnerabilities", parent: dockerImages.kind, selectParents: (*Reader).selectImages,
+	order: func(a, b *record) int {
+		rank := func(rec *record) int {
+			return slices.Index(vulnerabilitySeverities, rec.item.(*vulnerability).Severity)
+		}
+		return cmp.Compare(rank(a), rank(b))
+	},
+	list: listOperation[vulnerabilitiesInput]("Scan findings of Docker images, worst first: of one image, or every image with a given CVE."),
+}, func(v *vulnerability) fields {
+	return fields{text("severity", v.Severity), text("package", v.Package), text("version", v.Version), text("fixed_in", v.FixedIn)}
+}, withParentResolver((*Reader).lastScanOf, customSource(registry.ScannerService_ListVulnerabilities_FullMethodName, func(ctx context.Context, cloud Cloud, scanned *record) ([]vulnerability, error) {
+	if scanned.ID == "" {
+		return nil, nil
+	}
+	found, err := yc.ListOf[*registry.Vulnerability](ctx, cloud, registry.ScannerService_ListVulnerabilities_FullMethodName, scanned.ID)
+	return mapped(found, func(m *registry.Vulnerability) vulnerability {
+		p := m.GetPackage()
+		return vulnerability{Resource{Name: p.GetName()}, cmp.Or(enumText(m.GetSeverity()), "undefined"), p.GetPackage(), p.GetVersion(), p.GetFixedBy()}
+	}), err
+})))
+
+// lastScanOf returns a copy of an image with the id of its last scan, which findings are listed by. The id is empty if no scan has finished.
+func (r *Reader) lastScanOf(image *record) *record {
+	last, _ := scans.under(r, image)
+	if len(last) == 0 {
+		return nil
+	}
+	scanned := *image
+	scanned.Resource = &Resource{ID: textIf(last[0].Status == "ready", last[0].ID), Name: image.Name, FolderID: image.FolderID}
+	return &scanned
+}
+
+type vulnerabilitiesInput struct {
+	folderArgs
+	Image    op.List `json:"image" role:"parent" desc:"repository or repository:tag"`
+	CVE      op.List `json:"cve" role:"custom"`
+	Severity op.List `json:"severity" enum:"critical,high,medium,low"`
+	pageArgs
+}
+
+// imageAddress splits off the registry's id, if the image is given by its full address.
+var imageAddress = regexp.MustCompile(`(?s)^(?:cr\.[\w.]+/(\w+)/)?(.*)$`)
+
+// selectImages accepts a repository or a pattern to mean all its images, which keeps a large registry within maxParents.
+func (r *Reader) selectImages(given op.List, images []*record) ([]*record, error) {
+	return selectByNames(images, given, func(text string) ([]*record, error) {
+		parts := imageAddress.FindStringSubmatch(strings.ToLower(text))
+		registryID, name := parts[1], parts[2]
+		found := filtered(images, func(rec *record) bool {
+			return (registryID == "" || registryID == rec.parent.ID) &&
+				(rec.hasNameOrID(name) || rec.hasIdentifier(name) || strings.Contains(name, "*") && rec.hasInTitle(name))
+		})
+		if len(found) == 0 {
+			return nil, r.notFound("image", name, mapped(images, (*record).Title))
+		}
+		return found, nil
+	})
+}
+
+// filter also names the images that have no scan, since having no findings does not mean that they are clean.
+func (in vulnerabilitiesInput) filter(r *Reader, records []*record, reply *op.Reply) ([]*record, error) {
+	images, _ := r.recordsUnchecked(dockerImages.kind)
+	if len(in.Image) > 0 {
+		var err error
+		if images, err = r.selectImages(in.Image, images); err != nil {
+			return nil, err
+		}
+	}
+	results, _ := r.recordsIn(scans.kind, images)
+	unscanned := filtered(results, func(rec *record) bool { return rec.Status != "ready" })
+	reply.Fact("images_scanned", op.Count(len(results)-len(unscanned)))
+	if len(unscanned) > 0 {
+		reply.Note("No finished scan, so unknown: %s.", joinFirstFunc(len(unscanned), 5, func(i int) string { return unscanned[i].parent.Title() }))
+	}
+	var wanted []string
+	for _, given := range in.CVE {
+		id := vulnerabilityID.FindStringSubmatch(strings.ReplaceAll(given, " ", "-"))
+		if id == nil {
+			return nil, op.Invalid("cve takes ids, not names or packages").WithHint("Write CVE-YYYY-NNNN, or leave it out for all findings.")
+		}
+		wanted = append(wanted, cmp.Or(id[1], "CVE-")+id[2])
+	}
+	return filtered(records, func(rec *record) bool { return len(wanted) == 0 || containsFold(wanted, rec.Name) }), nil
+}
+
+// vulnerabilityID keeps a misspelt id from reading as "no image has it".
+var vulnerabilityID = regexp.MustCompile(`^([A-Za-z]+-)?(\w{4,}[-:][\w-]+)$`)

@@ -1,0 +1,115 @@
+package infra
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"yclens/internal/op"
+)
+
+func backupFindings(r *Reader) []finding {
+	var found []finding
+	clusters, _ := r.records(DBClusters.kind)
+	for _, u := range r.unprotected(clusters, dbBackups.kind, backupMaxAge) {
+		if u.Status == "stopped" {
+			found = append(found, r.finding(low, u.record, "stopped; %s", u.evidence("backup", r.call.Started)))
+		} else {
+			found = append(found, r.finding(high, u.record, "%s", u.evidence("backup", r.call.Started)))
+		}
+	}
+	// Many disks need no backup, so those that never had one share a row.
+	never := map[string][]string{}
+	disks, _ := r.records(Disks.kind)
+	for _, u := range r.unprotected(disks, Snapshots.kind, backupMaxAge) {
+		if u.last.IsZero() {
+			never[u.FolderID] = append(never[u.FolderID], u.Title())
+		} else {
+			found = append(found, r.finding(medium, u.record, "%s", u.evidence("snapshot", r.call.Started)))
+		}
+	}
+	for _, folder := range r.chosen {
+		if names := never[folder.ID]; len(names) > 0 {
+			found = append(found, finding{severity: low, resource: "disks", folderID: folder.ID, evidence: "no snapshot: " + joinFirst(names, 3)})
+		}
+	}
+	return found
+}
+
+// An unprotected disk or cluster has no recent backup. last is the time of its latest backup, if it has any.
+type unprotected struct {
+	*record
+	last time.Time
+}
+
+func (u unprotected) evidence(noun string, now time.Time) string {
+	if u.last.IsZero() {
+		return "no " + noun
+	}
+	return "last " + noun + " " + ageText(u.last, now)
+}
+
+// unprotected keeps the resources older than maxAge that have no backup within maxAge.
+// It leaves out those whose backups could not be read; the reader reports that as a gap.
+func (r *Reader) unprotected(resources []*record, backups *kind, maxAge time.Duration) []unprotected {
+	if len(resources) == 0 || !r.checkAccess(backups) {
+		return nil
+	}
+	latest := map[string]time.Time{}
+	all, _ := r.Everywhere().records(backups)
+	for _, rec := range all {
+		var sourceID string
+		switch backup := rec.item.(type) {
+		case *Snapshot:
+			sourceID = textIf(backup.Status == "ready", backup.DiskID)
+		case *dbBackup:
+			sourceID = textIf(backup.Status != "creating", backup.ClusterID)
+		}
+		if rec.Created.After(latest[sourceID]) {
+			latest[sourceID] = rec.Created
+		}
+	}
+	oldest := r.call.Started.Add(-maxAge)
+	var found []unprotected
+	for _, rec := range resources {
+		if latest[rec.ID].Before(oldest) && rec.Created.Before(oldest) && r.hasReadBackups(rec, backups) {
+			found = append(found, unprotected{rec, latest[rec.ID]})
+		}
+	}
+	return found
+}
+
+// hasReadBackups reports whether the resource's own service has backups, and they were read in its folder.
+func (r *Reader) hasReadBackups(rec *record, backups *kind) bool {
+	api := rec.method[:strings.LastIndexByte(rec.method, '.')+1]
+	for i := range backups.sources {
+		if src := &backups.sources[i]; strings.HasPrefix(src.method, api) {
+			return r.listing(backups, src, r.folder(rec.FolderID)) != nil
+		}
+	}
+	return false
+}
+
+// withoutBackup is the no_backup_days filter of disks and clusters. It adds the latest backup to what is shown.
+func (r *Reader) withoutBackup(records []*record, backups *kind, days int) ([]*record, error) {
+	if days == 0 {
+		return records, nil
+	}
+	if !r.may(backups) {
+		return nil, errNotAllowed
+	}
+	return mapped(r.unprotected(records, backups, inDays(days)), func(u unprotected) *record {
+		rec := *u.record
+		rec.fields = append(slices.Clip(rec.fields), list("last_backup", cmp.Or(value{timestamp: u.last}, value{text: "never"})))
+		return &rec
+	}), nil
+}
+
+func (in disksInput) filter(r *Reader, records []*record, _ *op.Reply) ([]*record, error) {
+	return r.withoutBackup(records, Snapshots.kind, in.NoBackupDays)
+}
+
+func (in dbClustersInput) filter(r *Reader, records []*record, _ *op.Reply) ([]*record, error) {
+	return r.withoutBackup(records, dbBackups.kind, in.NoBackupDays)
+}
