@@ -211,13 +211,13 @@ func (r *Reader) addTable(reply *op.Reply, k *kind, records []*record, shape tab
 	fixed := len(columns)
 	for _, rec := range records { // records differ in their fields if the details of some were not read
 		for i := range rec.fields {
-			if f := &rec.fields[i]; !f.detailOnly && !slices.Contains(columns[fixed:], f.name) {
+			if f := &rec.fields[i]; !f.detailOnly && !slices.Contains(columns[fixed:], f.name) && (f.name != "id" || !shape.ids) {
 				columns = append(columns, f.name)
 			}
 		}
 	}
 	addRows(reply, k.noun, columns, records, func(rec *record) []string {
-		showID := shape.ids && rec.Name != "" && rec.Name != rec.ID && k != publicImages.kind || k == folders.kind || k == clouds.kind
+		showID := shape.ids && rec.Name != "" && rec.Name != rec.ID || k == folders.kind || k == clouds.kind
 		row := append(make([]string, 0, len(columns)), rec.Title(), textIf(showID && title != "id", rec.ID), "", textIf(shape.status, rec.Status), rec.Health)
 		if showParent {
 			row[2] = rec.parent.Title()

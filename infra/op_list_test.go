@@ -33,7 +33,7 @@ func TestFilters(t *testing.T) {
 		expect("compute_disks", `{"unattached": true}`, "total: 3", "total_size: 730GB", "old-export"),
 		expect("compute_disks", `{"instance": "legacy-crm"}`, "total: 2", "total_size: 450GB"),
 		expect("compute_disks", `{"no_backup_days": 7, "folder": "prod,data"}`, "airflow|45d ago", "web-2|never", "!web-1-boot", "!restore-check"),
-		expect("compute_images", `{"public": true, "name": "ubuntu"}`, "total: 2", estate.ID("image", "ubuntu-2204-lts"), "!previous"),
+		expect("compute_images", `{"public": true, "name": "ubuntu"}`, "total: 2", "name|id|status|family", estate.ID("image", "ubuntu-2204-lts"), "!previous"),
 		expect("db_clusters", `{"no_backup_days": 7}`, "total: 3", "blog-mysql", "dev-mongo", "staging-pg", "!events-kafka"),
 		expect("db_clusters", `{"status": "degraded"}`, "total: 1", "sessions-valkey"),
 		expect("db_hosts", `{"cluster": "orders-pg"}`, "total: 2", "master", "replica"),
