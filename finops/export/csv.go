@@ -87,14 +87,14 @@ var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
 // endsInCutDate spots a last field such as 2026-09-1, which reads as a date but is shorter than the one above it.
 func (t *csvTable) endsInCutDate(record []string) bool {
 	column := len(record) - 1
-	above, last := trim(t.lastField), trim(record[column])
+	above, last := strings.TrimSpace(t.lastField), strings.TrimSpace(record[column])
 	return slices.Contains([]int{t.day, t.end, t.billingPeriod, t.exportedAt}, column) &&
 		isoDate.MatchString(above) && len(last) < len(above) && !strings.HasSuffix(last, "Z")
 }
 
 // repeatsHeader spots the header again, as in files joined end to end.
 func (t *csvTable) repeatsHeader(record []string) bool {
-	return strings.HasSuffix(trim(record[t.day]), trim(t.header[t.day])) &&
+	return strings.HasSuffix(strings.TrimSpace(record[t.day]), strings.TrimSpace(t.header[t.day])) &&
 		slices.EqualFunc(record, t.header, func(a, b string) bool { return columnKey(a) == columnKey(b) })
 }
 

@@ -30,7 +30,7 @@ type label struct{ key, value string }
 // Of keys that are then equal, the one with the smallest value that is not empty is kept.
 func appendLabelSet(set []byte, labels []label) []byte {
 	for i, l := range labels {
-		labels[i] = label{strings.ToLower(trim(l.key)), trim(l.value)}
+		labels[i] = label{strings.ToLower(strings.TrimSpace(l.key)), strings.TrimSpace(l.value)}
 	}
 	slices.SortFunc(labels, func(a, b label) int { return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.value, b.value)) })
 	last := ""

@@ -127,7 +127,7 @@ func (t *parquetTable) nextGroup() error {
 	group := t.groups[0]
 	if t.groups, t.rowsLeft = t.groups[1:], group.NumRows(); t.rowsLeft > 0 {
 		for _, l := range t.leaves {
-			l.reader = parquet.NewColumnChunkValueReader(group.ColumnChunks()[l.index])
+			l.begin(group.ColumnChunks()[l.index])
 		}
 	}
 	return nil

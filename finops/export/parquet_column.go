@@ -1,19 +1,10 @@
 package export
 
 import (
-	"encoding/binary"
 	"errors"
 	"io"
-	"math"
-	"math/big"
-	"strconv"
-	"strings"
-	"time"
 
-	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
-	"github.com/shopspring/decimal"
 )
 
 // leaf reads the values of a Parquet column that has no columns inside it.
@@ -21,6 +12,7 @@ type leaf struct {
 	index    int
 	asText   func(parquet.Value) string
 	reader   parquet.ColumnChunkValueReader // of the current row group
+	unread   int64                          // values in that group
 	buffer   []parquet.Value
 	values   []parquet.Value // read, and not yet taken
 	last     []byte          // the last value's bytes, and its text: most values repeat the one before
@@ -34,11 +26,15 @@ func (t *parquetTable) newLeaf(column *parquet.Column) *leaf {
 	return l
 }
 
+func (l *leaf) begin(chunk parquet.ColumnChunk) {
+	l.reader, l.unread = parquet.NewColumnChunkValueReader(skippingChunk{chunk}), chunk.NumValues()
+}
+
 // peek returns the next value without taking it, or io.EOF at the end of the row group.
 func (l *leaf) peek() (parquet.Value, error) {
 	for len(l.values) == 0 {
 		n, err := l.reader.ReadValues(l.buffer)
-		if l.values = l.buffer[:n]; n == 0 && err != nil {
+		if l.values, l.unread = l.buffer[:n], l.unread-int64(n); n == 0 && err != nil {
 			return parquet.Value{}, err
 		}
 	}
@@ -74,109 +70,34 @@ func (l *leaf) end() error {
 	if l.reader == nil {
 		return nil
 	}
-	if _, err := l.peek(); err == nil {
-		return errors.New("a column has more values than there are rows")
-	} else if !errors.Is(err, io.EOF) {
+	switch _, err := l.peek(); {
+	case err != nil && !errors.Is(err, io.EOF):
 		return err
+	case err == nil || l.unread != 0:
+		return errors.New("a column has the wrong number of values")
 	}
 	reader := l.reader
 	l.reader = nil
 	return reader.Close()
 }
 
-// textFunc returns what spells the values of a type.
-func textFunc(t parquet.Type) func(parquet.Value) string {
-	if t.LogicalType() == nil {
-		return physicalText
-	}
-	switch logical := t.LogicalType().Value.(type) {
-	case *format.DecimalType:
-		return func(v parquet.Value) string { return decimalText(v, logical.Scale) }
-	case *format.DateType:
-		return func(v parquet.Value) string {
-			return time.Unix(int64(v.Int32())*24*60*60, 0).UTC().Format(time.DateOnly)
-		}
-	case *format.TimestampType:
-		return func(v parquet.Value) string { return timestampText(v.Int64(), logical) }
-	case *format.UUIDType:
-		return func(v parquet.Value) string { return uuid.UUID(v.ByteArray()).String() }
-	case *format.IntType:
-		if !logical.IsSigned && logical.BitWidth == 64 {
-			return func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) }
-		} else if !logical.IsSigned {
-			return func(v parquet.Value) string { return strconv.FormatUint(uint64(v.Uint32()), 10) }
+// skippingChunk goes past a page on which the library panics, as it does on the empty pages that pyarrow writes.
+// If the page did hold values, leaf.end finds them missing.
+type skippingChunk struct{ parquet.ColumnChunk }
+
+func (c skippingChunk) Pages() parquet.Pages { return skippingPages{c.ColumnChunk.Pages()} }
+
+type skippingPages struct{ parquet.Pages }
+
+func (p skippingPages) ReadPage() (page parquet.Page, err error) {
+	for range 100 {
+		func() {
+			defer func() { _ = recover() }()
+			page, err = p.Pages.ReadPage()
+		}()
+		if page != nil || err != nil {
+			return page, err
 		}
 	}
-	return physicalText
-}
-
-func physicalText(v parquet.Value) string {
-	switch v.Kind() {
-	case parquet.Boolean:
-		return strconv.FormatBool(v.Boolean())
-	case parquet.Int32:
-		return strconv.Itoa(int(v.Int32()))
-	case parquet.Int64:
-		return strconv.FormatInt(v.Int64(), 10)
-	case parquet.Int96:
-		return int96Text(v.Bytes())
-	case parquet.Float:
-		return floatText(float64(v.Float()), 32)
-	case parquet.Double:
-		return floatText(v.Double(), 64)
-	}
-	return validText(v.ByteArray())
-}
-
-// validText keeps out the bytes that label sets and Unmetered reserve. Parquet's strings are UTF-8, so there is nothing to decode.
-func validText(b []byte) string { return strings.ToValidUTF8(string(b), "\ufffd") }
-
-// floatText returns the shortest decimal that reads back as f, which is the one that its writer meant. Data frames write null as NaN.
-func floatText(f float64, bits int) string {
-	if math.IsNaN(f) {
-		return ""
-	}
-	return strconv.FormatFloat(f, 'f', -1, bits)
-}
-
-func decimalText(v parquet.Value, scale int32) string {
-	const mostBytes, mostPlaces = 32, 76 // of the widest decimal that any writer has
-	var unscaled big.Int
-	switch {
-	case scale < -mostPlaces || scale > mostPlaces:
-		return "a decimal with too many places"
-	case v.Kind() == parquet.Int32:
-		unscaled.SetInt64(int64(v.Int32()))
-	case v.Kind() == parquet.Int64:
-		unscaled.SetInt64(v.Int64())
-	case len(v.ByteArray()) > mostBytes:
-		return "a decimal with too many digits"
-	default: // two's complement, most significant byte first
-		b := v.ByteArray()
-		if unscaled.SetBytes(b); len(b) > 0 && b[0] >= 0x80 {
-			unscaled.Sub(&unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
-		}
-	}
-	return decimal.NewFromBigInt(&unscaled, -scale).String()
-}
-
-func timestampText(count int64, t *format.TimestampType) string {
-	at := time.Unix(0, count)
-	switch t.Unit.Value.(type) {
-	case *format.MilliSeconds:
-		at = time.UnixMilli(count)
-	case *format.MicroSeconds:
-		at = time.UnixMicro(count)
-	}
-	if t.IsAdjustedToUTC {
-		return at.UTC().Format(time.RFC3339Nano)
-	}
-	return at.UTC().Format("2006-01-02 15:04:05.999999999")
-}
-
-// int96Text reads the timestamp of Spark and Hive: nanoseconds of the day, then a Julian day number.
-func int96Text(b []byte) string {
-	const julianDayOf1970 = 2440588
-	days := int64(binary.LittleEndian.Uint32(b[8:])) - julianDayOf1970
-	return time.Unix(days*24*60*60, int64(binary.LittleEndian.Uint64(b))).UTC().Format(time.RFC3339Nano)
+	return nil, errors.New("its pages cannot be decoded")
 }

@@ -143,3 +143,16 @@ func TestDamagedParquetIsAnError(t *testing.T) {
 		t.Error("an endless list was accepted")
 	}
 }
+
+func TestParquetFromAnotherWriter(t *testing.T) {
+	files, err := FilesAt("testdata/pyarrow.parquet")
+	check(t, err)
+	rows, _, err := readFile(files[0], Options{})
+	if err != nil || len(rows) != 4 {
+		t.Fatalf("%d rows, %v", len(rows), err)
+	}
+	if row := rows[3]; amounts(row, Cost, Amortization) != "-1.125 1.225" || labelsOf(row) != "map[owner:ann tier:db]" ||
+		!row.Start.Equal(time.Date(2026, 3, 4, 5, 0, 0, 0, time.UTC)) {
+		t.Errorf("got %+v", row)
+	}
+}

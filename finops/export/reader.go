@@ -20,10 +20,14 @@ type Reader struct {
 	dates   dates
 	tags    tagSets
 	labels  []label
-	set     []byte                        // the last row's label set, built in place
-	last    struct{ account, set string } // the last row's, which are not checked or built again
-	markErr error                         // where the decimal mark was first assumed
-	notes   map[int]*note                 // by column
+	set     []byte        // room in which a label set is built
+	markErr error         // where the decimal mark was first assumed
+	notes   map[int]*note // by column
+
+	last struct { // the last row's values, which are not checked or built again
+		account, set string
+		labels       []label
+	}
 }
 
 // Open finds the columns of a file. If it is no export, the error is ErrNotExport.

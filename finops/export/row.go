@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,19 +46,14 @@ func (r *Reader) field(column int) string {
 
 // cleanValue trims a field, and returns "" for the spellings of null.
 func cleanValue(field string) string {
-	switch field = trim(field); field {
+	if n := len(field); n > len("NULL") && isGraphicASCII(field[0]) && isGraphicASCII(field[n-1]) {
+		return field
+	}
+	switch field = strings.TrimSpace(field); field {
 	case "NULL", "null", `\N`:
 		return ""
 	}
 	return field
-}
-
-// trim is strings.TrimSpace, but quicker when there is nothing to trim.
-func trim(s string) string {
-	if s == "" || isGraphicASCII(s[0]) && isGraphicASCII(s[len(s)-1]) {
-		return s
-	}
-	return strings.TrimSpace(s)
 }
 
 func isGraphicASCII(c byte) bool { return ' ' < c && c <= '~' }
@@ -223,7 +219,9 @@ func (r *Reader) readLabels(row *Row) {
 			r.labels = append(r.labels, label{column.key, value})
 		}
 	}
-	if r.set = appendLabelSet(r.set[:0], r.labels); string(r.set) != r.last.set {
+	if !slices.Equal(r.labels, r.last.labels) {
+		r.last.labels = append(r.last.labels[:0], r.labels...)
+		r.set = appendLabelSet(r.set[:0], r.labels)
 		r.last.set = string(r.set)
 	}
 	row.Text[LabelSet] = r.last.set
