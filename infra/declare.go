@@ -131,7 +131,7 @@ func declare[T any](spec kindSpec, show func(*T) fields, sources ...sourceOf[T])
 }
 
 // All returns the kind's resources in the reader's folders, which nobody may modify. If complete is false,
-// some could not be read or may not be shown to this caller, and Reader.NoteGaps says which.
+// some could not be read or may not be shown to this caller, and Reader.Gaps says which.
 func (k Kind[T]) All(r *Reader) (items []*T, complete bool) {
 	records, complete := r.records(k.kind)
 	return itemsOf[T](records), complete

@@ -104,20 +104,18 @@ func (g gap) reason() string {
 	return cmp.Or(gapReasons[op.CodeOf(g.err)], "no answer")
 }
 
-// NoteGaps says in a reply what could not be read and why, so that it is not taken for absent.
-func (r *Reader) NoteGaps(reply *op.Reply) {
-	if notAllowed := r.notAllowedText(); notAllowed != "" {
-		reply.Note("%s", notAllowed)
-	}
+// Gaps says what could not be read and why, so that it is not taken for absent. What the role may not see leaves an answer complete.
+func (r *Reader) Gaps() (notes []string, complete bool) {
+	notes = distinct([]string{r.notAllowedText()})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	unread := filtered(r.gaps, func(g gap) bool { return op.CodeOf(g.err) != op.Denied })
 	for _, reason := range distinct(mapped(unread, gap.reason)) {
 		gaps := filtered(unread, func(g gap) bool { return g.reason() == reason })
 		what := distinct(mapped(gaps, func(g gap) string { return g.what }))
-		reply.Fact("complete", op.Flag(false))
-		reply.Note("Not read (%s): %s%s. %s", reason, strings.Join(what, ", "), whereText(gaps), hintFor(gaps))
+		notes = append(notes, "Not read ("+reason+"): "+strings.Join(what, ", ")+whereText(gaps)+". "+hintFor(gaps))
 	}
+	return notes, len(unread) == 0
 }
 
 func whereText(gaps []gap) string {

@@ -43,7 +43,7 @@ func (r *Reader) Within(folderIDs []string) *Reader {
 	return &Reader{r.callState, filtered(r.chosen, func(folder *record) bool { return slices.Contains(folderIDs, folder.ID) })}
 }
 
-// AddGap records that other data that the reply needs could not be read. NoteGaps reports it.
+// AddGap records that other data that the reply needs could not be read. Gaps reports it.
 func (r *Reader) AddGap(what, where string, err error) {
 	r.addGap(gap{what: what, where: where, err: err})
 }

@@ -180,7 +180,7 @@ func listAccess(r *Reader, in accessInput) (*op.Reply, error) {
 			}
 			return []string{r.grantHolder(g), cmp.Or(subjectTypes[g.SubjectType], g.SubjectType), g.Role, r.kindAndName(g.on), ""}
 		})
-		r.NoteGaps(reply)
+		reply.NoteGaps(r.Gaps())
 		return reply
 	})
 }

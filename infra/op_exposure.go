@@ -50,7 +50,7 @@ func exposure(r *Reader, in exposureInput) (*op.Reply, error) {
 			})
 		}
 		reply.Note("Not checked: firewalls and sign-in inside applications, what bucket policies forbid, object ACLs, CDN.")
-		r.NoteGaps(reply)
+		reply.NoteGaps(r.Gaps())
 		return reply
 	})
 }

@@ -76,7 +76,7 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 		} else if len(hits) == 0 && len(in.Kind) == 0 {
 			reply.Note("A query is one name, not several or a description; labels match only as key=value. %s", unsearchedKinds)
 		}
-		r.NoteGaps(reply)
+		reply.NoteGaps(r.Gaps())
 		return reply
 	})
 }

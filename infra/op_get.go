@@ -56,7 +56,7 @@ func get(r *Reader, in getInput, costs Costs) (*op.Reply, error) {
 		if n < len(users) {
 			reply.Note("%d resources refer to it in all; the list operation of their kind shows the rest.", len(users))
 		}
-		r.NoteGaps(reply)
+		reply.NoteGaps(r.Gaps())
 		return reply
 	}), nil
 }

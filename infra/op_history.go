@@ -91,7 +91,7 @@ func history(r *Reader, in historyInput) (*op.Reply, error) {
 		if deletions != "" {
 			reply.Note("The API lists no deleted resources: %s", deletions)
 		}
-		r.NoteGaps(reply)
+		reply.NoteGaps(r.Gaps())
 		return reply
 	})
 }

@@ -98,7 +98,7 @@ func (r *Reader) list(k *kind, filters filters, custom customFilter, page op.Pag
 			shown = r.withDetails(shown)
 		}
 		r.addTable(reply, k, shown, shape)
-		r.NoteGaps(reply)
+		reply.NoteGaps(r.Gaps())
 		return reply
 	})
 }

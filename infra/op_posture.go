@@ -88,7 +88,7 @@ func posture(r *Reader, in postureInput) (*op.Reply, error) {
 			return []string{f.severity, f.check, f.resource, r.FolderName(f.folderID), f.evidence}
 		})
 		reply.Note("Not checked: the inside of VMs and clusters, MFA, Cloud Backup, YDB backups, image scans (see registry_vulnerabilities).")
-		r.NoteGaps(reply)
+		reply.NoteGaps(r.Gaps())
 		return reply
 	})
 }

@@ -90,7 +90,7 @@ func reachability(r *Reader, in reachabilityInput) (*op.Reply, error) {
 		reply.Note("%s", note)
 	}
 	reply.Note("Not checked: firewalls inside VMs, Kubernetes network policies, Cloud Interconnect, and whether anything listens.")
-	r.NoteGaps(reply)
+	reply.NoteGaps(r.Gaps())
 	return reply, nil
 }
 

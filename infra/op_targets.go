@@ -209,7 +209,7 @@ func targets(r *Reader, in targetsInput) (*op.Reply, error) {
 		addRows(reply, "targets", []string{"balancer", "target_group", "ip", "instance", "health"}, found[from:to], func(t balancedTarget) []string {
 			return []string{t.balancer.Title(), t.group.Title(), t.IP, t.instance, t.Health}
 		})
-		r.NoteGaps(reply)
+		reply.NoteGaps(r.Gaps())
 		return reply
 	})
 }

@@ -90,7 +90,7 @@ func (a advisor) findWaste(ctx context.Context, call *op.Call, folders, kinds []
 			found[i] = slices.DeleteFunc(rules[i].find(s), func(f finding) bool { return !wanted(f.Kind) })
 		}
 	})
-	r.NoteGaps(reply)
+	reply.NoteGaps(r.Gaps())
 	return slices.Concat(found...), r.Err()
 }
 
@@ -102,10 +102,9 @@ func (s *wasteSearch) note(format string, args ...any) {
 
 // noteUnread adds a note about something that could not be read, and marks the reply incomplete.
 func (s *wasteSearch) noteUnread(format string, args ...any) {
-	s.note(format, args...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reply.Fact("complete", op.Flag(false))
+	s.reply.NoteGaps([]string{fmt.Sprintf(format, args...)}, false)
 }
 
 func (s *wasteSearch) newFinding(kind string, r *infra.Resource, evidence string, parts ...part) finding {

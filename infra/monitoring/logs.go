@@ -157,7 +157,7 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 	head.Fact("entries", op.Count(total))
 	shown := lines[:min(len(lines), in.Limit, call.Budget)]
 	rows := s.rows(shown)
-	s.reader.NoteGaps(head)
+	head.NoteGaps(s.reader.Gaps())
 	return call.Fit(len(shown), func(n int) *op.Reply {
 		reply := head.Clone()
 		reply.Table("lines", []string{"count", "level", "resource", "folder", "first", "last", "latest_message"}, rows[:n])

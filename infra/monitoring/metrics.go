@@ -175,7 +175,7 @@ func (p plan) reply(r *infra.Reader, w window, all []summary, n int) *op.Reply {
 	case n < len(all):
 		reply.Note("The first %d are shown; there are more.", n)
 	}
-	r.NoteGaps(reply)
+	reply.NoteGaps(r.Gaps())
 	return reply
 }
 

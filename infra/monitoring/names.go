@@ -87,7 +87,7 @@ func (m *Monitor) metricNames(ctx context.Context, call *op.Call, in namesInput)
 		if all.Cut {
 			reply.Note("Incomplete: only %d series of a folder were read. Name a service or resource.", seriesInPage*maxSeriesPages)
 		}
-		r.NoteGaps(reply)
+		reply.NoteGaps(r.Gaps())
 		return reply
 	})
 }

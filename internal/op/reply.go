@@ -53,6 +53,13 @@ func (r *Reply) Note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
+// NoteGaps adds notes on what the reply lacks, and marks it if it is not complete.
+func (r *Reply) NoteGaps(notes []string, complete bool) {
+	if r.Notes = append(r.Notes, notes...); !complete {
+		r.Fact("complete", Flag(false))
+	}
+}
+
 // Clone returns a copy to add to. The two still share their tables' rows.
 func (r *Reply) Clone() *Reply {
 	clone := *r
