@@ -76,7 +76,10 @@ func (l *Library) index(ctx context.Context, dir string, options Options) (Resul
 	}
 	source.URL = cmp.Or(source.URL, before.URL)
 	if before.Digest == source.Digest && before.Revision == source.Revision && before.URL == source.URL && before.Dir == dir {
-		return Result{Source: before}, nil
+		if !hasPrecomputed(base) {
+			err = l.publish(ctx, base, old, func(bleve.Index) error { return nil })
+		}
+		return Result{Source: before}, err
 	}
 	b := &build{tree: tree, source: source, progress: options.Progress}
 	if err := b.read(ctx); err != nil {
@@ -92,7 +95,7 @@ func (l *Library) index(ctx context.Context, dir string, options Options) (Resul
 		}
 		delete(removed, d.id())
 	}
-	err = l.publish(base, next, func(index bleve.Index) error {
+	err = l.publish(ctx, base, next, func(index bleve.Index) error {
 		return errors.Join(deletePages(index, removed), b.write(ctx, index, changed))
 	})
 	return Result{Source: b.source, Indexed: len(changed), Removed: len(removed)}, err
@@ -137,7 +140,7 @@ func (l *Library) Remove(ctx context.Context, name string) error {
 		if len(removed) == 0 {
 			return fmt.Errorf("%q: %w", name, ErrNoSource)
 		}
-		return l.publish(base, next, func(index bleve.Index) error { return deletePages(index, removed) })
+		return l.publish(ctx, base, next, func(index bleve.Index) error { return deletePages(index, removed) })
 	})
 }
 

@@ -151,8 +151,8 @@ func (d *parsedPage) document(page yfm.Page) (*document.Document, error) {
 	return doc, err
 }
 
-func (v *version) sections(p *page) ([]yfm.Section, error) {
-	encoded, err := v.stored(p, storedSections)
+func (v *version) sections(id string) ([]yfm.Section, error) {
+	encoded, err := v.stored(id, storedSections)
 	if err != nil {
 		return nil, err
 	}

@@ -265,6 +265,8 @@ func TestSeveralSources(t *testing.T) {
 	must(t, l.Remove(t.Context(), "runbooks"))
 	l.finds("rollback")
 	l.finds("apricot", "a/one")
+	must(t, l.Remove(t.Context(), OfficialSource))
+	l.refuses("docs_search", `{"query":"apricot"}`, op.Unavailable, "no documentation is indexed")
 }
 
 func TestSync(t *testing.T) {

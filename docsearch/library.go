@@ -8,6 +8,7 @@ import (
 
 	"github.com/blevesearch/bleve/v2"
 	index "github.com/blevesearch/bleve_index_api"
+	"go.etcd.io/bbolt"
 
 	"yclens/internal/op"
 )
@@ -90,16 +91,18 @@ func (l *Library) switchTo(dir string) error {
 
 // version is one published state of the index, open for reading.
 type version struct {
-	dir     string
-	catalog *catalog
-	bleve   bleve.Index
-	reader  index.IndexReader
+	dir         string
+	catalog     *catalog
+	bleve       bleve.Index
+	reader      index.IndexReader
+	precomputed *bbolt.DB // nil in a version that has no such file
 
-	pages  []page
-	byDoc  []int32            // Bleve's document number → position in pages
-	byPath map[string][]int32 // all languages and sources
-	// byLanguage lists the pages that are searched for a query in each language.
-	byLanguage map[string][]int32
+	pages     []page
+	byDoc     []int32            // Bleve's document number → position in pages
+	byPath    map[string][]int32 // all languages and sources
+	languages map[string]*language
+
+	wordBuffers sync.Pool
 }
 
 func openVersion(dir string) (*version, error) {
@@ -114,7 +117,11 @@ func openVersion(dir string) (*version, error) {
 	if err := v.numberPages(); err != nil {
 		return nil, errors.Join(err, v.close())
 	}
+	if v.precomputed, err = openPrecomputed(dir); err != nil {
+		return nil, errors.Join(err, v.close())
+	}
 	v.describePages()
+	v.wordBuffers.New = v.newWordBuffer
 	return v, nil
 }
 
@@ -167,17 +174,20 @@ func (v *version) close() error {
 	if v.reader != nil {
 		err = v.reader.Close()
 	}
+	if v.precomputed != nil {
+		err = errors.Join(err, v.precomputed.Close())
+	}
 	return errors.Join(err, v.bleve.Close())
 }
 
 // stored returns a stored field of a page.
-func (v *version) stored(p *page, name string) ([]byte, error) {
-	doc, err := v.reader.Document(p.id())
+func (v *version) stored(id, name string) ([]byte, error) {
+	doc, err := v.reader.Document(id)
 	if err != nil {
 		return nil, err
 	}
 	if doc == nil {
-		return nil, fmt.Errorf("the index lacks %s", p.id())
+		return nil, fmt.Errorf("the index lacks %s", id)
 	}
 	var value []byte
 	doc.VisitFields(func(field index.Field) {

@@ -1,7 +1,10 @@
 package docsearch
 
 import (
+	"encoding/binary"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -95,6 +98,59 @@ func TestSearchFilters(t *testing.T) {
 	}
 }
 
+// An index of an earlier release has no precomputed file.
+func TestAnIndexWithoutThePrecomputedFileAnswersTheSame(t *testing.T) {
+	l := sampleLibrary(t)
+	replies := func() (texts []string) {
+		must(t, l.Close())
+		for _, query := range []string{"pay for cores when the VM is stopped", "как выключить виртуалку", "max object size", "brokerz", "xorg", "nothingness"} {
+			texts = append(texts, l.Must(t, "docs_search", fmt.Sprintf(`{"query":%q,"limit":10}`, query)).Text())
+		}
+		return texts
+	}
+	want := replies()
+	dir, err := l.currentVersion()
+	must(t, err)
+	must(t, os.Remove(filepath.Join(dir, precomputedFile)))
+	if got := replies(); !slices.Equal(got, want) {
+		t.Errorf("without the file:\n%s\nwith it:\n%s", got, want)
+	}
+
+	sources, err := l.Sources()
+	must(t, err)
+	result := l.add(sources[0].Dir, Options{})
+	if dir, _ = l.currentVersion(); result.Indexed != 0 || !hasPrecomputed(dir) {
+		t.Errorf("indexing the unchanged tree should only add the file: %+v", result)
+	}
+	if got := replies(); !slices.Equal(got, want) {
+		t.Errorf("after the file was added:\n%s\nat first:\n%s", got, want)
+	}
+}
+
+func TestScanMeasuresSectionsAndProximity(t *testing.T) {
+	q := &query{words: []word{{weight: 0.5}, {weight: 0.5}}}
+	q.terms.add(10, 0, 1)
+	q.terms.add(11, 1, 0.5)
+	scan := func(hashes ...uint32) pageMatch {
+		sequence, err := binary.Append(nil, binary.LittleEndian, hashes)
+		must(t, err)
+		return q.scan(sequence, nil)
+	}
+	got := scan(markHeading, 10, 99, markHeading, 99, markLine, 10, 99, 11|sameWord, markLine, 10)
+	want := []sectionMatch{
+		{heading: wordScores{1}, length: 2, headingLength: 2, headingMatched: 1, bestLine: 0.5},
+		{start: 12, counts: wordScores{2, 0.5}, length: 4, headingLength: 1, bestLine: 0.75},
+	}
+	if !slices.Equal(got.sections, want) || got.adjacency != 0.5 {
+		t.Errorf("got %+v", got)
+	}
+	for _, apart := range [][]uint32{{markHeading, 10, 99, 99, 11}, {markHeading, 10, markLine, 11}} {
+		if got := scan(apart...).adjacency; got != 0 {
+			t.Errorf("%v has the adjacency %v", apart, got)
+		}
+	}
+}
+
 func TestARunbookCanOutrankOfficialPages(t *testing.T) {
 	l := sampleLibrary(t)
 	l.add(files{"night.md": "# Stopping test machines at night\n\nA timer stops each virtual machine."}.write(t, t.TempDir()), Options{})
@@ -177,7 +233,8 @@ func TestEachPartOfATableHasItsHeader(t *testing.T) {
 }
 
 func TestAPassageDoesNotStartWithAnUnexplainedPronoun(t *testing.T) {
-	p := passage{{text: strings.Repeat("Inner traffic. ", 20)}, {text: "It is not blocked."}, {text: "Mail is blocked.", scores: wordScores{1}}}
+	p := passage{newFragment(strings.Repeat("Inner traffic. ", 20)), newFragment("It is not blocked."), newFragment("Mail is blocked.")}
+	p[2].scores = []float32{1}
 	if got := p.cut(36); got != "Mail is blocked." {
 		t.Error(got)
 	}

@@ -1,12 +1,15 @@
 package docsearch
 
 import (
+	"cmp"
 	"context"
-	"runtime"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+	"sort"
 
 	index "github.com/blevesearch/bleve_index_api"
-
-	"yclens/internal/parallel"
 )
 
 // fieldParams holds BM25F's parameters for each field: its weight, its average length and the length normalisation b.
@@ -21,53 +24,73 @@ var fieldParams = [fieldCount]struct{ weight, averageLength, lengthNorm float64 
 	inLinkContexts: {0.7, 100, 0.7},
 }
 
-// postings is where one term occurs, by position in version.pages. Bleve's own scorers
-// cannot add up fields before saturating them, so ranking reads its postings directly.
-type postings struct {
-	count  []float32 // over all fields, weighted
-	fields []uint8   // a bit for each field
-	pages  int       // in the query's language
+// fieldSet has a bit for each field.
+type fieldSet uint8
+
+const allFields fieldSet = 1<<fieldCount - 1
+
+// posting is a term's occurrences in one page, merged over the fields. Bleve's own
+// scorers cannot add up fields before saturating them, so ranking reads its postings directly.
+type posting struct {
+	at     int32   // the position in version.pages
+	count  float32 // weighted by fieldParams
+	fields fieldSet
 }
 
-// loadPostings reads the postings of the query's variants that have none yet.
-func (v *version) loadPostings(ctx context.Context, q *query) error {
-	var terms []string
-	byTerm := map[string]*postings{}
-	for _, w := range q.words {
-		for i, r := range w.variants {
-			if r.postings != nil {
-				continue
-			}
-			if byTerm[r.term] == nil {
-				byTerm[r.term] = &postings{count: make([]float32, len(v.pages)), fields: make([]uint8, len(v.pages))}
-				terms = append(terms, r.term)
-			}
-			w.variants[i].postings = byTerm[r.term]
-		}
+// postings is a term's postings in page order. They stay encoded, so that they can be read in place from the precomputed file.
+type postings []byte
+
+const postingSize = 8 // 24 bits of position, 8 of fields and 32 of count
+
+func (l postings) with(p posting) postings {
+	return binary.LittleEndian.AppendUint64(l, uint64(p.at)<<40|uint64(p.fields)<<32|uint64(math.Float32bits(p.count)))
+}
+
+func (l postings) len() int { return len(l) / postingSize }
+
+func (l postings) get(i int) posting {
+	bits := binary.LittleEndian.Uint64(l[i*postingSize:])
+	return posting{at: int32(bits >> 40), fields: fieldSet(bits >> 32), count: math.Float32frombits(uint32(bits))}
+}
+
+// search returns the index of the first posting at or after a page.
+func (l postings) search(at int32) int {
+	return sort.Search(l.len(), func(i int) bool { return l.get(i).at >= at })
+}
+
+// fieldsOf returns the fields in which a page has the term.
+func (l postings) fieldsOf(at int32) fieldSet {
+	if i := l.search(at); i < l.len() && l.get(i).at == at {
+		return l.get(i).fields
 	}
-	return parallel.Run(ctx, len(terms), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
-		return v.readPostings(ctx, byTerm[terms[i]], terms[i], q.lang)
-	})
+	return 0
 }
 
-func (v *version) readPostings(ctx context.Context, list *postings, term, lang string) error {
+// mergePostings reads a term's postings from the given fields of the Bleve index.
+func (v *version) mergePostings(ctx context.Context, term string, fields fieldSet) (merged postings, err error) {
+	var all []posting
 	for f := range fieldCount {
-		if err := v.addPostings(ctx, list, term, f); err != nil {
-			return err
+		if fields&(1<<f) != 0 {
+			if all, err = v.appendPostings(ctx, all, term, f); err != nil {
+				return nil, err
+			}
 		}
 	}
-	for _, at := range v.byLanguage[lang] {
-		if list.fields[at] != 0 {
-			list.pages++
+	slices.SortFunc(all, func(a, b posting) int { return cmp.Or(int(a.at-b.at), int(a.fields)-int(b.fields)) })
+	var sum posting
+	for i, p := range all {
+		sum = posting{p.at, sum.count + p.count, sum.fields | p.fields}
+		if i+1 == len(all) || all[i+1].at != p.at {
+			merged, sum = merged.with(sum), posting{}
 		}
 	}
-	return ctx.Err()
+	return merged, nil
 }
 
-func (v *version) addPostings(ctx context.Context, to *postings, term string, f field) error {
+func (v *version) appendPostings(ctx context.Context, to []posting, term string, f field) ([]posting, error) {
 	reader, err := v.reader.TermFieldReader(ctx, []byte(term), fieldNames[f], true, true, false)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer reader.Close()
 	params := fieldParams[f]
@@ -75,10 +98,29 @@ func (v *version) addPostings(ctx context.Context, to *postings, term string, f 
 	for {
 		doc, err := reader.Next(buffer.Reset())
 		if err != nil || doc == nil {
-			return err
+			return to, err
 		}
-		at, length := v.byDoc[doc.ID.Value()], 1/(doc.Norm*doc.Norm)
-		to.count[at] += float32(params.weight * float64(doc.Freq) / (1 - params.lengthNorm + params.lengthNorm*length/params.averageLength))
-		to.fields[at] |= 1 << f
+		length := 1 / (doc.Norm * doc.Norm)
+		count := params.weight * float64(doc.Freq) / (1 - params.lengthNorm + params.lengthNorm*length/params.averageLength)
+		to = append(to, posting{v.byDoc[doc.ID.Value()], float32(count), 1 << f})
 	}
+}
+
+// fieldsByTerm lists all terms of the Bleve index, with the fields that have them.
+func (v *version) fieldsByTerm() (map[string]fieldSet, error) {
+	terms := map[string]fieldSet{}
+	for f, name := range fieldNames {
+		dictionary, err := v.reader.FieldDict(name)
+		if err != nil {
+			return nil, err
+		}
+		entry, err := dictionary.Next()
+		for ; err == nil && entry != nil; entry, err = dictionary.Next() {
+			terms[entry.Term] |= 1 << f
+		}
+		if err := errors.Join(err, dictionary.Close()); err != nil {
+			return nil, err
+		}
+	}
+	return terms, nil
 }

@@ -38,7 +38,7 @@ func (v *version) read(call *op.Call, in readInput) (*op.Reply, error) {
 	}
 	var known []string
 	for _, p := range translations { // a translation may lack the section
-		sections, err := v.sections(p)
+		sections, err := v.sections(p.id())
 		if err != nil {
 			return nil, err
 		}

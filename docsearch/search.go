@@ -27,6 +27,13 @@ const (
 	tokensPerHit   = 130
 )
 
+// Passages get the greatest of these lengths, in characters, that fits the budget. The first hit's is twice as long.
+const (
+	minPassageLength, passageStep, passageSteps = 40, 10, 40
+
+	maxPassageLength = 2 * (minPassageLength + passageSteps*passageStep)
+)
+
 // hit is a search result: a page, its best section and the passage to quote.
 type hit struct {
 	page     *page
@@ -47,13 +54,18 @@ func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*o
 		return nil, err
 	}
 	lang := cmp.Or(in.Lang, words.Language(in.Query))
-	q, err := v.analyse(ctx, in.Query, lang)
+	data, err := v.openSearchData()
 	if err != nil {
 		return nil, err
 	}
-	hits, err := v.hits(ctx, q, in.Limit, func(p *page) bool { return p.searchedIn(lang) && inService(p) })
+	defer data.close()
+	q, err := v.analyse(ctx, data, in.Query, lang)
+	if err != nil {
+		return nil, err
+	}
+	hits, err := v.hits(q, in.Limit, func(p *page) bool { return p.searchedIn(lang) && inService(p) })
 	if err == nil && len(hits) == 0 && in.Lang == "" {
-		hits, err = v.hits(ctx, q, in.Limit, inService) // a page that was never translated is better than none
+		hits, err = v.hits(q, in.Limit, inService) // a page that was never translated is better than none
 	}
 	if err != nil {
 		return nil, err
@@ -64,13 +76,12 @@ func (v *version) search(ctx context.Context, call *op.Call, in searchInput) (*o
 		return reply, nil
 	}
 	fitting := op.Call{Budget: min(call.Budget, tokensPerReply+tokensPerHit*max(len(hits), 3))}
-	const step, minLength, steps = 10, 40, 40
-	return fitting.Fit(steps, func(n int) *op.Reply { return v.searchReply(call, hits, minLength+n*step) }), nil
+	return fitting.Fit(passageSteps, func(n int) *op.Reply { return v.searchReply(call, hits, minPassageLength+n*passageStep) }), nil
 }
 
 // hits returns the best pages, leaving out copies and pages whose best section is the same.
-func (v *version) hits(ctx context.Context, q *query, limit int, eligible func(*page) bool) ([]hit, error) {
-	candidates, err := v.rank(ctx, q, eligible)
+func (v *version) hits(q *query, limit int, eligible func(*page) bool) ([]hit, error) {
+	candidates, err := v.rank(q, eligible)
 	if err != nil {
 		return nil, err
 	}
@@ -83,12 +94,13 @@ func (v *version) hits(ctx context.Context, q *query, limit int, eligible func(*
 		if slices.ContainsFunc(hits, func(earlier hit) bool { return earlier.page.BodyHash == h.page.BodyHash }) {
 			continue
 		}
-		if h.sections, err = v.sections(h.page); err != nil {
+		if h.sections, err = q.data.sections(h.page.id()); err != nil {
 			return nil, err
 		}
-		h.section = q.bestSection(c.match, h.sections)
+		match := q.scan(c.sequence, nil)
+		h.section = q.bestSection(match, h.sections)
 		if !slices.ContainsFunc(hits, h.repeats) {
-			h.passage = q.passage(h.sections, h.section, c.match)
+			h.passage = q.passage(h.sections, h.section, match)
 			hits = append(hits, h)
 		}
 	}

@@ -21,7 +21,7 @@ func (q *query) bestSection(match pageMatch, sections []yfm.Section) int {
 	for at, section := range sections {
 		score := q.sectionScore(match, at, titleWeight) + 0.15*match.sections[at].bestLine + 0.25*q.headingFit(match, at) -
 			laterPenalty*float64(at)/float64(at+3)
-		if boilerplateAnchor.MatchString(section.ID) {
+		if score > bestScore && boilerplateAnchor.MatchString(section.ID) {
 			score /= 2
 		}
 		if score > bestScore {

@@ -75,7 +75,7 @@ func (l *Library) published() (string, *catalog, error) {
 }
 
 // publish makes a new version from base, which may be "", and switches to it once it is complete.
-func (l *Library) publish(base string, c *catalog, change func(bleve.Index) error) error {
+func (l *Library) publish(ctx context.Context, base string, c *catalog, change func(bleve.Index) error) error {
 	dir, err := os.MkdirTemp(l.dir, versionPrefix)
 	if err != nil {
 		return err
@@ -88,6 +88,9 @@ func (l *Library) publish(base string, c *catalog, change func(bleve.Index) erro
 		return err
 	}
 	if err := c.write(dir); err != nil {
+		return err
+	}
+	if err := precompute(ctx, dir); err != nil {
 		return err
 	}
 	return renameio.WriteFile(filepath.Join(l.dir, pointerFile), []byte(filepath.Base(dir)), 0o600)

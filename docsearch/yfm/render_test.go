@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
@@ -216,6 +218,22 @@ func TestLayouts(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
+}
+
+func FuzzSimpleSpansAgreeWithTheParser(f *testing.F) {
+	for _, line := range []string{
+		"Press **Save**, then run `a_b *c*`.", "**a** **b:** c", "**a**b **c", "** a** b", "a**b.** c", "``a`` `b`` c`", "` a ` b", "**a `b** c`", "***a** b*", `**a\** b`,
+	} {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		if !utf8.ValidString(line) || strings.ContainsFunc(line, unicode.IsControl) {
+			t.Skip("not a rendered line")
+		}
+		if plain, ok := withoutSimpleSpans(line); ok && !slices.Equal(strings.Fields(plain), strings.Fields(withoutMarkup(line))) {
+			t.Errorf("%q gives %q, and the parser %q", line, plain, withoutMarkup(line))
+		}
+	})
 }
 
 func FuzzRender(f *testing.F) {

@@ -89,19 +89,51 @@ var inlineParser = parser.NewParser(
 
 // Plain returns the start of one line of Markdown, up to a few thousand bytes, as plain text.
 func Plain(markdown string) string {
-	markdown = strings.ToValidUTF8(markdown[:min(len(markdown), 2*maxSpanBytes)], "")
-	if strings.ContainsAny(markdown, "*_`[\\") {
-		source := []byte(strings.TrimSpace(markdown))
-		var out []byte
-		_ = ast.Walk(inlineParser.Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-			if leaf, ok := node.(*ast.Text); ok && entering && leaf.IsRaw() {
-				out = append(out, leaf.Value(source)...)
-			} else if ok && entering {
-				out = append(out, util.UnescapePunctuations(leaf.Value(source))...)
-			}
-			return ast.WalkContinue, nil
-		})
-		markdown = string(out)
+	if len(markdown) > 2*maxSpanBytes {
+		markdown = strings.ToValidUTF8(markdown[:2*maxSpanBytes], "")
 	}
-	return strings.Join(strings.Fields(markdown), " ")
+	plain, ok := withoutSimpleSpans(markdown)
+	if !ok {
+		plain = withoutMarkup(markdown)
+	}
+	return strings.Join(strings.Fields(plain), " ")
+}
+
+const markupBytes = "*_`[\\"
+
+// withoutSimpleSpans handles the many lines whose only markup is `code` and **bold** words, much faster than the parser does.
+func withoutSimpleSpans(markdown string) (plain string, ok bool) {
+	var out []byte
+	for {
+		start := strings.IndexAny(markdown, markupBytes)
+		if start < 0 {
+			return string(out) + markdown, true
+		}
+		mark, notInside := "`", ""
+		if markdown[start] == '*' {
+			mark, notInside = "**", markupBytes
+		}
+		before := markdown[:start]
+		rest, opens := strings.CutPrefix(markdown[start:], mark)
+		inside, after, closes := strings.Cut(rest, mark)
+		standsApart := (before == "" || strings.HasSuffix(before, " ")) && (after == "" || strings.ContainsAny(after[:1], " .,:;"))
+		if !opens || !closes || !standsApart || inside == "" || inside != strings.TrimSpace(inside) || strings.ContainsAny(inside, notInside) {
+			return "", false
+		}
+		out, markdown = append(append(out, before...), inside...), after
+	}
+}
+
+func withoutMarkup(markdown string) string {
+	source := []byte(strings.TrimSpace(markdown))
+	var out []byte
+	_ = ast.Walk(inlineParser.Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if leaf, ok := node.(*ast.Text); ok && entering && leaf.IsRaw() {
+			out = append(out, leaf.Value(source)...)
+		} else if ok && entering {
+			out = append(out, util.UnescapePunctuations(leaf.Value(source))...)
+		}
+		return ast.WalkContinue, nil
+	})
+	return string(out)
 }

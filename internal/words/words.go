@@ -4,7 +4,6 @@ package words
 
 import (
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -19,8 +18,8 @@ type Token struct {
 // Tokens returns the words of text in order, without stop words.
 // An identifier gives its parts, and a camelCase one also itself.
 func Tokens(text string) []Token {
-	cache := tokenCaches.Get().(tokenCache)
-	defer tokenCaches.Put(cache)
+	cache := takeTokenCache()
+	defer cache.release()
 	tokens := make([]Token, 0, len(text)/8+1)
 	for start, end := nextRun(text, 0); start < end; start, end = nextRun(text, end) {
 		for _, t := range cache.analyze(text[start:end]) {
@@ -98,13 +97,30 @@ func inWord(r rune) bool {
 
 const (
 	maxRunBytes   = 160 // longer runs are keys and encoded data, not words
-	maxCachedRuns = 200_000
+	maxCachedRuns = 50_000
 )
 
 // tokenCache caches the tokens of each run of letters: texts repeat a small set of words, and stemming is slow.
 type tokenCache map[string][]Token
 
-var tokenCaches = sync.Pool{New: func() any { return tokenCache{} }}
+// idleCaches holds the caches that are not in use. A sync.Pool would drop them at garbage collections.
+var idleCaches = make(chan tokenCache, 4)
+
+func takeTokenCache() tokenCache {
+	select {
+	case cache := <-idleCaches:
+		return cache
+	default:
+		return tokenCache{}
+	}
+}
+
+func (m tokenCache) release() {
+	select {
+	case idleCaches <- m:
+	default:
+	}
+}
 
 func (m tokenCache) analyze(run string) []Token {
 	if len(run) > maxRunBytes {
