@@ -47,6 +47,8 @@ type Endpoint struct {
 	User     string `json:"user"`
 	Password string `json:"password"`
 	PID      int    `json:"pid"`
+	// BoundedUser has the same password. An engine that an older yclens started has none.
+	BoundedUser string `json:"bounded_user"`
 }
 
 // Shared is this process's handle on the engine of a directory. The engine is
@@ -57,6 +59,8 @@ type Shared struct {
 	open     context.Context // ends with Close
 	close    context.CancelFunc
 	owning   sync.WaitGroup
+
+	hangTimeout time.Duration
 
 	mu     sync.Mutex
 	latest *ownership // nil until this process first becomes the owner
@@ -74,7 +78,7 @@ func Open(dir string, progress io.Writer) (*Shared, error) {
 		return nil, err
 	}
 	open, closeHandle := context.WithCancel(context.Background())
-	return &Shared{dir: dir, progress: progress, open: open, close: closeHandle}, nil
+	return &Shared{dir: dir, progress: progress, open: open, close: closeHandle, hangTimeout: hangTimeout}, nil
 }
 
 // Acquire returns the running engine, starting it if nobody has. Its owner will
@@ -164,6 +168,7 @@ func (s *Shared) supervise() error {
 		if err != nil {
 			return err
 		}
+		go process.killIfHung(s.hangTimeout)
 		earliestRestart := time.After(restartDelay)
 		select {
 		case <-s.open.Done():
@@ -198,7 +203,7 @@ func (s *Shared) start(library string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(Endpoint{Loopback(spec.HTTPPort), User, spec.Password, process.cmd.Process.Pid})
+	text, err := json.Marshal(Endpoint{Loopback(spec.HTTPPort), User, spec.Password, process.cmd.Process.Pid, boundedUser})
 	if err == nil {
 		err = renameio.WriteFile(s.endpointPath(), text, 0o600, renameio.WithTempDir(s.dir))
 	}

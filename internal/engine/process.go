@@ -34,6 +34,7 @@ type Spec struct {
 
 // Process is a running engine that this process started.
 type Process struct {
+	spec  Spec
 	cmd   *exec.Cmd
 	stdin *os.File // the child's standard input: the child exits when this is closed
 	done  chan struct{}
@@ -51,6 +52,9 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	}
 	defer dataLock.Close() // the child's copy keeps the lock until it exits
 
+	if err := restoreLinks(spec.Dir); err != nil {
+		return nil, fmt.Errorf("restore the symbolic links in %s: %w", spec.Dir, err)
+	}
 	logPath := filepath.Join(spec.Dir, "engine.log")
 	p, err := spawn(spec, dataLock, logPath)
 	if err != nil {
@@ -120,7 +124,7 @@ func spawn(spec Spec, dataLock *os.File, logPath string) (*Process, error) {
 		_ = parentEnd.Close()
 		return nil, err
 	}
-	p := &Process{cmd: cmd, stdin: parentEnd, done: make(chan struct{})}
+	p := &Process{spec: spec, cmd: cmd, stdin: parentEnd, done: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()
 		_ = parentEnd.Close()
@@ -129,21 +133,27 @@ func spawn(spec Spec, dataLock *os.File, logPath string) (*Process, error) {
 	return p, nil
 }
 
-var probe = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Second}
-
 // answers logs in, since a bare connection could be to another program that took the port.
 func answers(ctx context.Context, spec Spec) bool {
+	status, _ := probe(ctx, spec, time.Second)
+	return status == http.StatusOK
+}
+
+var probeClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
+func probe(ctx context.Context, spec Spec, timeout time.Duration) (status int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+Loopback(spec.HTTPPort)+"/?query=SELECT+1", nil)
 	if err != nil {
-		return false
+		return 0, err
 	}
 	req.SetBasicAuth(User, spec.Password)
-	res, err := probe.Do(req)
+	res, err := probeClient.Do(req)
 	if err != nil {
-		return false
+		return 0, err
 	}
-	defer res.Body.Close()
-	return res.StatusCode == http.StatusOK
+	return res.StatusCode, res.Body.Close()
 }
 
 func logTail(logPath string) []byte {
@@ -151,10 +161,14 @@ func logTail(logPath string) []byte {
 	return bytes.TrimSpace(text[max(0, len(text)-1000):])
 }
 
-// Stop shuts the engine down cleanly and waits for it.
+// Stop shuts the engine down cleanly, or kills it if that takes too long, and waits for it.
 func (p *Process) Stop() {
 	_ = p.stdin.Close()
-	<-p.done
+	select {
+	case <-p.done:
+	case <-time.After(hangTimeout):
+		p.Kill()
+	}
 }
 
 // Kill ends the engine at once and waits for it.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -19,6 +21,11 @@ func (s *Shared) Transport(base *http.Transport) http.RoundTripper {
 	base.DisableKeepAlives = true // an idle connection would delay the engine's stop by five seconds
 	return &transport{engine: s, base: base}
 }
+
+type boundedKey struct{}
+
+// Bounded makes the requests under ctx run within the memory limits for calls.
+func Bounded(ctx context.Context) context.Context { return context.WithValue(ctx, boundedKey{}, true) }
 
 type transport struct {
 	base   *http.Transport
@@ -46,7 +53,11 @@ func (t *transport) send(original *http.Request) (*http.Response, error) {
 	}
 	req := original.Clone(original.Context())
 	req.URL.Host, req.Host, req.URL.User = endpoint.Address, "", nil
-	req.SetBasicAuth(endpoint.User, endpoint.Password)
+	user := endpoint.User
+	if req.Context().Value(boundedKey{}) != nil {
+		user = cmp.Or(endpoint.BoundedUser, user)
+	}
+	req.SetBasicAuth(user, endpoint.Password)
 	if req.Body != nil {
 		req.Body = io.NopCloser(req.Body) // kept open for another attempt
 	}

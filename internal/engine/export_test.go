@@ -1,0 +1,5 @@
+package engine
+
+import "time"
+
+func (s *Shared) SetHangTimeout(timeout time.Duration) { s.hangTimeout = timeout }
