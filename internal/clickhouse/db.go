@@ -3,7 +3,9 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"io"
 	"maps"
@@ -17,6 +19,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"yclens/internal/engine"
+	"yclens/internal/fair"
 )
 
 const (
@@ -29,12 +32,16 @@ const (
 // DB is a connection pool. Its methods are the driver's, with outages reported
 // as IsOutage errors. A read that finds the connection broken is tried again;
 // a write is not, unless the caller wraps it in Retry.
+//
+// A read that belongs to a call (see package fair) waits for a slot and stops when the call ends.
+// Close its rows before starting another, or the two may wait for each other.
 type DB struct {
 	Layout
 	conn    driver.Conn
 	options ch.Options
 	engine  *engine.Shared // nil for a server
 	nodes   []driver.Conn  // one for each host of a cluster; otherwise conn
+	queue   *fair.Queue
 
 	migrating *semaphore.Weighted
 	schema    atomic.Pointer[schemaState]
@@ -56,8 +63,10 @@ func Open(config Config, engineDir string, progress io.Writer) (*DB, error) {
 	}
 	var err error
 	if config.DSN == "" {
+		db.queue = fair.NewQueue(embeddedSlots)
 		db.engine, err = engine.Open(engineDir, progress)
 	} else {
+		db.queue = fair.NewQueue(serverSlots)
 		options, err = config.serverOptions()
 	}
 	if err != nil {
@@ -74,10 +83,10 @@ func Open(config Config, engineDir string, progress io.Writer) (*DB, error) {
 
 func (db *DB) transport(base *http.Transport) (http.RoundTripper, error) {
 	if db.engine != nil {
-		return db.engine.Transport(base), nil
+		return callTransport{db.engine.Transport(base)}, nil
 	}
 	base.IdleConnTimeout = idleTimeout
-	return base, nil
+	return callTransport{base}, nil
 }
 
 func (db *DB) connect() (err error) {
@@ -135,35 +144,41 @@ func (db *DB) Ping(ctx context.Context) error {
 
 // Select reads all rows into a slice of structs with `ch` tags.
 func (db *DB) Select(ctx context.Context, dest any, query string, args ...any) error {
+	ctx, release, err := db.acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	return db.read(ctx, func() error { return db.conn.Select(ctx, dest, query, args...) })
 }
 
 // Query streams rows. Close them, and check their Err: a result can break off.
 func (db *DB) Query(ctx context.Context, query string, args ...any) (driver.Rows, error) {
+	ctx, release, err := db.acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var result driver.Rows
-	err := db.read(ctx, func() (err error) {
+	err = db.read(ctx, func() (err error) {
 		result, err = db.conn.Query(ctx, query, args...)
 		return err
 	})
 	if err != nil {
+		release()
 		return nil, err
 	}
-	return rows{result}, nil
+	return &rows{Rows: result, ctx: ctx, release: release}, nil
 }
 
-// QueryRow reads one row.
+// QueryRow reads one row. The query ends when the row is scanned.
 func (db *DB) QueryRow(ctx context.Context, query string, args ...any) driver.Row {
-	var result driver.Row
-	_ = db.read(ctx, func() error {
-		result = db.conn.QueryRow(ctx, query, args...)
-		return result.Err()
-	})
-	return row{result}
+	result, err := db.Query(ctx, query, args...)
+	return row{result, err}
 }
 
 // Exec runs a statement on one host.
 func (db *DB) Exec(ctx context.Context, query string, args ...any) error {
-	return classify(db.conn.Exec(ctx, query, args...))
+	return classifyIn(ctx, db.conn.Exec(ctx, query, args...))
 }
 
 // ExecEach runs a statement on every host of a cluster, or on the one server.
@@ -171,7 +186,7 @@ func (db *DB) Exec(ctx context.Context, query string, args ...any) error {
 func (db *DB) ExecEach(ctx context.Context, query string, args ...any) error {
 	for _, node := range db.nodes {
 		if err := node.Exec(ctx, query, args...); err != nil {
-			return classify(err)
+			return classifyIn(ctx, err)
 		}
 	}
 	return nil
@@ -192,19 +207,54 @@ func (db *DB) PrepareBatch(ctx context.Context, query string, options ...driver.
 
 // InsertFormat inserts data that is already in one of ClickHouse's formats. It needs HTTP.
 func (db *DB) InsertFormat(ctx context.Context, format, query string, data io.Reader) error {
-	return classify(db.conn.InsertFormat(ctx, format, query, data))
+	return classifyIn(ctx, db.conn.InsertFormat(ctx, format, query, data))
 }
 
-type rows struct{ driver.Rows }
+// rows holds its query's slot until it is closed.
+type rows struct {
+	driver.Rows
+	ctx     context.Context
+	release func()
+	closed  bool
+	err     error // once closed
+}
 
-func (r rows) Err() error   { return classify(r.Rows.Err()) }
-func (r rows) Close() error { return classify(r.Rows.Close()) }
+func (r *rows) Err() error {
+	if r.closed {
+		return r.err
+	}
+	return classifyIn(r.ctx, r.Rows.Err())
+}
 
-type row struct{ driver.Row }
+func (r *rows) Close() error {
+	if !r.closed {
+		r.closed, r.err = true, classifyIn(r.ctx, cmp.Or(r.Rows.Close(), r.Rows.Err()))
+		r.release()
+	}
+	return r.err
+}
 
-func (r row) Err() error                { return classify(r.Row.Err()) }
-func (r row) Scan(dest ...any) error    { return classify(r.Row.Scan(dest...)) }
-func (r row) ScanStruct(dest any) error { return classify(r.Row.ScanStruct(dest)) }
+type row struct {
+	rows driver.Rows
+	err  error
+}
+
+func (r row) Err() error             { return r.err }
+func (r row) Scan(dest ...any) error { return r.scan(func() error { return r.rows.Scan(dest...) }) }
+func (r row) ScanStruct(dest any) error {
+	return r.scan(func() error { return r.rows.ScanStruct(dest) })
+}
+
+func (r row) scan(scan func() error) error {
+	if r.err != nil {
+		return r.err
+	}
+	err := sql.ErrNoRows
+	if r.rows.Next() {
+		err = scan()
+	}
+	return cmp.Or(r.rows.Close(), err)
+}
 
 type batch struct{ driver.Batch }
 

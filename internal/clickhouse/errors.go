@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -55,6 +57,30 @@ func (o outage) Unwrap() []error {
 // Such an error reaches a caller as op.Unavailable.
 func IsOutage(err error) bool { return errors.As(err, new(outage)) }
 
+// classifyIn tells a statement that its own context ended from an outage, which looks the same on the connection.
+func classifyIn(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	// A connection's deadline can pass a moment before the context notices.
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		return errTimeout
+	}
+	return cmp.Or(ctx.Err(), classify(err))
+}
+
+var errTimeout = op.Errorf(op.Unavailable, "the query ran out of time").
+	WithHint("Ask for a shorter period or a narrower filter, or retry later; do not guess the answer.").WithCause(context.DeadlineExceeded)
+
+// memoryError tells a query that is too large by itself from one that was stopped because of the others.
+func memoryError(exception *ch.Exception) error {
+	if strings.Contains(exception.Message, "Query memory limit") || strings.Contains(exception.Message, "(for query)") {
+		return op.Errorf(op.TooLarge, "the query needs more memory than one query may use").
+			WithHint("Ask for a shorter period, a narrower filter or a grouping with fewer values.").WithCause(exception)
+	}
+	return op.Errorf(op.RateLimited, "ClickHouse has no memory to spare at the moment").WithRetryAfter(5 * time.Second).WithCause(exception)
+}
+
 func classify(err error) error {
 	if err == nil || IsOutage(err) || errors.Is(err, context.Canceled) {
 		return err
@@ -65,7 +91,12 @@ func classify(err error) error {
 	)
 	switch {
 	case errors.As(err, &exception):
-		if !slices.Contains(outageCodes, proto.Error(exception.Code)) {
+		switch code := proto.Error(exception.Code); {
+		case code == proto.ErrMemoryLimitExceeded:
+			return memoryError(exception)
+		case code == proto.ErrTimeoutExceeded:
+			return errTimeout.WithCause(exception)
+		case !slices.Contains(outageCodes, code):
 			return err
 		}
 	case errors.As(err, &status):
@@ -90,9 +121,9 @@ func hasCode(err error, code proto.Error) bool {
 
 // read gives a statement that changes nothing a second try on a new connection.
 func (db *DB) read(ctx context.Context, statement func() error) error {
-	err := classify(statement())
-	if IsOutage(err) && ctx.Err() == nil && (isBrokenConnection(err) || db.Embedded()) {
-		err = classify(statement())
+	err := classifyIn(ctx, statement())
+	if IsOutage(err) && (isBrokenConnection(err) || db.Embedded()) {
+		err = classifyIn(ctx, statement())
 	}
 	return err
 }
