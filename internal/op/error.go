@@ -91,6 +91,12 @@ func AsError(err error) *Error {
 	default:
 		e = Error{Code: Internal, Message: "the call failed inside the server", Cause: err}
 	}
+	for _, text := range []*string{&e.Message, &e.Hint} {
+		// A list of candidates can be longer than a name.
+		if len(*text) > 2*overlong && isOverlong(*text) {
+			*text = keepEnds(*text, overlong*3/4)
+		}
+	}
 	if e.Hint == "" {
 		e.Hint = defaultHints[e.Code]
 	}

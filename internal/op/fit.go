@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strconv"
 	"sync"
+	"unicode/utf8"
 )
 
 // reservedTokens is room for what is added after an operation: origin and notes.
@@ -13,13 +14,14 @@ const reservedTokens = 90
 
 func (c *Call) contentBudget() int { return c.Budget - reservedTokens }
 
-// Fits reports whether a reply is within the call's budget.
+// Fits reports whether a reply is within the call's budget, if need be once Finish has shortened its overlong names.
 func (c *Call) Fits(reply *Reply) bool {
-	fits := reply.fits(c.contentBudget())
-	if fits {
+	if reply.fits(c.contentBudget()) {
 		c.fitted.Store(new(reply.shape()))
+		return true
 	}
-	return fits
+	short := reply.withShortNames()
+	return short != nil && short.fits(c.contentBudget())
 }
 
 // replyShape shows whether a reply has grown since it was measured, so that Finish need not measure it again.
@@ -81,11 +83,16 @@ func (c *Call) Paginate(page Page, total int, build func(from, to int) *Reply) (
 	}), nil
 }
 
-// trim is the last resort, for a reply that its operation did not fit. It
-// shortens long values, then drops rows.
+// trim brings a reply within room. It shortens overlong names, then, as the last
+// resort for a reply that its operation did not fit, other long values, and then drops rows.
 func (r *Reply) trim(room int) {
 	if r.fits(room) {
 		return
+	}
+	if short := r.withShortNames(); short != nil {
+		if *r = *short; r.fits(room) {
+			return
+		}
 	}
 	const minValueLength = 120
 	whole := *r
@@ -108,13 +115,7 @@ func (r *Reply) trim(room int) {
 
 // cut returns a copy with at most rows rows in a table and length characters in a value.
 func (r *Reply) cut(rows, length int) Reply {
-	cut := Reply{Op: r.Op, Next: r.Next, Estimates: r.Estimates}
-	for _, fact := range r.Facts {
-		if text := fact.Value.String(); len([]rune(text)) > length {
-			fact.Value = Text(Shorten(text, length))
-		}
-		cut.Facts = append(cut.Facts, fact)
-	}
+	cut := Reply{Op: r.Op, Next: r.Next, Facts: r.Facts.cut(length), Estimates: r.Estimates.cut(length)}
 	dropped := 0
 	for _, table := range r.Tables {
 		kept := slices.Clone(table.Rows[:min(rows, len(table.Rows))])
@@ -122,7 +123,7 @@ func (r *Reply) cut(rows, length int) Reply {
 		for i, row := range kept {
 			kept[i] = shortenAll(row, length)
 		}
-		cut.Table(table.Name, table.Columns, kept)
+		cut.Table(Shorten(table.Name, length), shortenAll(table.Columns, length), kept)
 	}
 	cut.Notes = shortenAll(r.Notes, length*2)
 	if dropped == 0 {
@@ -131,6 +132,17 @@ func (r *Reply) cut(rows, length int) Reply {
 	}
 	cut.Next = "" // it would skip the dropped rows
 	cut.Note("Cut to fit: %d rows are not shown, though totals count them. Narrow the request to see them.", dropped)
+	return cut
+}
+
+func (f Facts) cut(length int) (cut Facts) {
+	for _, fact := range f {
+		_, isMoney := fact.Value.(Money)
+		if text := fact.Value.String(); !isMoney && utf8.RuneCountInString(text) > length {
+			fact.Value = Text(Shorten(text, length))
+		}
+		cut = append(cut, Fact{Shorten(fact.Key, length), fact.Value})
+	}
 	return cut
 }
 
