@@ -35,6 +35,9 @@ return redis.call('ZCARD', KEYS[1])`)
 // A replica is counted until it stops or has sent no heartbeat for heartbeatTimeout.
 const heartbeatInterval, heartbeatTimeout = time.Second, 10 * time.Second
 
+// assumedReplicas is the count of a process that has never reached Redis, and so cannot know how many others run.
+const assumedReplicas = 4
+
 // Limiter spaces requests across replicas, and counts the replicas so that they can split a limit while Redis is down.
 type Limiter struct {
 	redis      *Redis
@@ -49,6 +52,7 @@ type Limiter struct {
 func NewLimiter(shared *Redis) *Limiter {
 	ctx, stop := context.WithCancel(context.Background())
 	l := &Limiter{redis: shared, stop: stop}
+	l.others.Store(assumedReplicas - 1)
 	l.heartbeats.Go(func() { l.sendHeartbeats(ctx) })
 	return l
 }
@@ -79,7 +83,7 @@ func (l *Limiter) sendHeartbeats(ctx context.Context) {
 	}
 }
 
-// Replicas is how many processes shared the limits when Redis last answered.
+// Replicas is how many processes shared the limits when Redis last answered, or assumedReplicas.
 func (l *Limiter) Replicas() int { return int(l.others.Load()) + 1 }
 
 // Shares is the number that this process must divide a rate by: 1 while Redis spaces the requests, and otherwise Replicas.

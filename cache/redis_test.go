@@ -244,3 +244,15 @@ func TestBadURLsAreRefusedWithoutThePassword(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplicaThatStartsWithoutRedisTakesAQuarterOfTheRate(t *testing.T) {
+	server := testenv.NewRedis(t)
+	server.Kill()
+	l := cache.NewLimiter(connect(t, slowTimeout(server.URL)))
+	defer l.Close()
+	if l.Reserve(t.Context(), "compute", time.Hour, 0); l.Shares() != 4 {
+		t.Errorf("it takes one of %d shares", l.Shares())
+	}
+	server.Restart(t)
+	testenv.Eventually(t, "it finds that it is alone", func() bool { return l.Replicas() == 1 && l.Shares() == 1 })
+}
