@@ -77,6 +77,19 @@ func (l *AuditLog) Append(record *AuditRecord) error {
 	return err
 }
 
+// Check reports why no record could be written now, such as a full disk.
+func (l *AuditLog) Check() error {
+	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(l.Dir, "probe-")
+	if err != nil {
+		return err
+	}
+	_, err = probe.Write(make([]byte, 4096))
+	return errors.Join(err, probe.Close(), os.Remove(probe.Name()))
+}
+
 // Rotate finishes the current file, if any. The next record starts a new one.
 func (l *AuditLog) Rotate() error {
 	l.mu.Lock()

@@ -51,6 +51,7 @@ func ConfigFailure(err error) Finding {
 func (s *Server) Diagnose(ctx context.Context, report func([]Finding)) {
 	report(checkConfig(s.Settings.configPath))
 	report(checkTLS(s.Settings.Server))
+	report(checkDisk(s.Stores.auditLog))
 	report(checkClickHouse(ctx, s.Stores, s.Settings.Billing.Source != ""))
 	report(checkRedis(ctx, s.Stores.redis))
 	report(checkCloud(ctx, s.cloud, s.Settings.Cloud.Scope, s.offers))
@@ -80,6 +81,13 @@ func checkConfig(path string) []Finding {
 		return single("config", StatusOff, "there is no file, so the defaults apply", "yclens init writes one.")
 	}
 	return single("config", StatusOK, path, "")
+}
+
+func checkDisk(audit *policy.AuditLog) []Finding {
+	if err := audit.Check(); err != nil {
+		return single("disk", StatusFail, explain(err), "Free some space in the data directory, or correct its permissions. Until then, no call is answered.")
+	}
+	return single("disk", StatusOK, "the audit can be written", "")
 }
 
 func checkTLS(c config.Server) []Finding {

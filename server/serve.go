@@ -110,7 +110,7 @@ func (s *Server) routes() http.Handler {
 		Gateway: s.Gateway, Confirmations: s.Stores.confirmations,
 		Admin:   rest.Admin{Cache: s.Stores.cache, State: s.Stores.state, Audit: s.Stores.Audit},
 		MCP:     mcpserver.New(s.Gateway, Version()),
-		Metrics: s.metrics.Handler(), Console: console.Handler(), Ready: s.Stores.DB.Ping, CountTokens: o200k.Count,
+		Metrics: s.metrics.Handler(), Console: console.Handler(), Ready: s.Stores.ready, CountTokens: o200k.Count,
 		AllowedHosts: s.Settings.Server.Hosts(), PublicURL: strings.TrimRight(s.Settings.Server.PublicURL, "/"), Version: Version(),
 	})
 }

@@ -57,6 +57,11 @@ func openStores(settings Settings, closers *closers) (_ *Stores, err error) {
 	return s, nil
 }
 
+// ready reports why calls would fail. None is answered without its audit line, so a full disk counts too.
+func (s *Stores) ready(ctx context.Context) error {
+	return errors.Join(s.auditLog.Check(), s.DB.Ping(ctx))
+}
+
 // refreshState reads the issued tokens and cache lifetimes. If it cannot, the last known ones stay in use.
 func (s *Stores) refreshState(ctx context.Context) {
 	if err := s.state.Refresh(ctx); err != nil {

@@ -249,9 +249,24 @@ func TestFaultFullDisk(t *testing.T) {
 			t.Fatalf("on a full disk: %+v, %v", reply, err)
 		}
 	}
+	// Merges and shipped audit files free a little space now and then.
+	testenv.Eventually(t, "readiness and doctor fail", func() bool {
+		more, err := os.OpenFile(ballast, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer more.Close()
+		_, _ = more.Write(make([]byte, 100<<20))
+		_, notReady := server.as("admin").Send(t.Context(), http.MethodGet, "/readyz", nil)
+		doctor := try(t, dir, "doctor")
+		return notReady != nil && doctor.status == 1 && strings.Contains(doctor.stdout, "no space left on device")
+	})
 
 	if err := os.Remove(ballast); err != nil {
 		t.Fatal(err)
+	}
+	if _, err := server.as("admin").Send(t.Context(), http.MethodGet, "/readyz", nil); err != nil {
+		t.Errorf("with space again: %v", err)
 	}
 	if got := storedVersions(t, dir); got != allDaysAt(1) {
 		t.Errorf("the days are at %s", got)
