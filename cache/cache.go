@@ -8,11 +8,13 @@ import (
 	"math"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
+	"yclens/internal/fair"
 	"yclens/internal/op"
 )
 
@@ -22,8 +24,11 @@ type Cache struct {
 	redis  *Redis
 	memory *otter.Cache[entryKey, *entry]
 	loads  singleflight.Group
+	owners sync.Map // key of a load in progress → the context of the caller that began it
 	series sync.Map // operation name → *series
 	since  time.Time
+
+	generation atomic.Uint64
 
 	open  context.Context // ends with Close
 	close context.CancelFunc
@@ -46,16 +51,20 @@ type entry struct {
 // New returns a cache in front of shared, which may be nil.
 func New(config Config, shared *Redis) *Cache {
 	open, closeCache := context.WithCancel(context.Background())
-	return &Cache{
-		config: config, redis: shared, since: time.Now(), open: open, close: closeCache,
-		memory: otter.Must(&otter.Options[entryKey, *entry]{
-			MaximumWeight: uint64(config.MemoryMB) << 20,
-			Weigher:       weigh,
-			ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[entryKey, *entry]) time.Duration {
-				return max(time.Until(e.Value.keepUntil), time.Millisecond)
-			}),
+	c := &Cache{config: config, redis: shared, since: time.Now(), open: open, close: closeCache}
+	c.memory = otter.Must(&otter.Options[entryKey, *entry]{
+		MaximumWeight: uint64(config.MemoryMB) << 20,
+		Weigher:       weigh,
+		ExpiryCalculator: otter.ExpiryWritingFunc(func(e otter.Entry[entryKey, *entry]) time.Duration {
+			return max(time.Until(e.Value.keepUntil), time.Millisecond)
 		}),
-	}
+		OnAtomicDeletion: func(e otter.DeletionEvent[entryKey, *entry]) {
+			if e.Cause == otter.CauseOverflow {
+				c.generation.Add(1)
+			}
+		},
+	})
+	return c
 }
 
 // weigh estimates an entry's memory: decoded values take about twice their JSON.
@@ -77,13 +86,19 @@ func (c *Cache) Fetch(ctx context.Context, lookup op.Lookup) (op.Entry, error) {
 	rule := s.rule.Load()
 	if e := c.inMemory(entryKey{lookup.Name, lookup.Key}, rule.epoch, rule.lifetime); e != nil {
 		s.memoryHits.Add(1)
-		return e.as(op.CacheHit), nil
+		return e.as(op.CacheHit, rule, s), nil
 	}
 	for {
 		own := &loader{cache: c, lookup: lookup, rule: *rule, counters: &s.counters}
-		done := c.loads.DoChan(op.Key(lookup.Name, lookup.Key, strconv.FormatUint(rule.epoch, 36)), func() (any, error) {
+		key := op.Key(lookup.Name, lookup.Key, strconv.FormatUint(rule.epoch, 36))
+		done := c.loads.DoChan(key, func() (any, error) {
+			c.owners.Store(key, ctx)
+			defer c.owners.Delete(key)
 			return own, own.run(ctx)
 		})
+		if owner, loading := c.owners.Load(key); loading {
+			fair.Join(ctx, owner.(context.Context))
+		}
 		var result singleflight.Result
 		select {
 		case <-ctx.Done():
@@ -92,8 +107,8 @@ func (c *Cache) Fetch(ctx context.Context, lookup op.Lookup) (op.Entry, error) {
 		}
 		ran := result.Val.(*loader)
 		switch {
-		case result.Err != nil && ran != own && ran.timedOut:
-			continue // the load ran out of another caller's time, and this caller has time left
+		case result.Err != nil && ran != own && ran.callerFailed:
+			continue
 		case result.Err != nil:
 			s.errors.Add(1)
 			return op.Entry{}, result.Err
@@ -101,9 +116,9 @@ func (c *Cache) Fetch(ctx context.Context, lookup op.Lookup) (op.Entry, error) {
 			s.stale.Add(1)
 		case ran != own:
 			s.joined.Add(1)
-			return ran.entry.as(op.CacheHit), nil
+			return ran.entry.as(op.CacheHit, rule, s), nil
 		}
-		return ran.entry.as(ran.state), nil
+		return ran.entry.as(ran.state, rule, s), nil
 	}
 }
 
@@ -116,6 +131,9 @@ func (c *Cache) inMemory(key entryKey, epoch uint64, maxAge time.Duration) *entr
 	return e
 }
 
-func (e *entry) as(state op.CacheState) op.Entry {
-	return op.Entry{Value: e.value, LoadedAt: e.loadedAt, State: state}
+func (e *entry) as(state op.CacheState, r *rule, s *series) op.Entry {
+	return op.Entry{Value: e.value, LoadedAt: e.loadedAt, Expires: e.loadedAt.Add(r.lifetime), State: state, Hits: &s.memoryHits}
 }
+
+// Generation changes whenever an entry may have been dropped or replaced before it expired.
+func (c *Cache) Generation() uint64 { return c.generation.Load() }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"yclens/cache"
+	"yclens/internal/fair"
 	"yclens/internal/op"
 )
 
@@ -265,4 +266,36 @@ func TestALifetimeIsFromZeroToAWeek(t *testing.T) {
 			t.Errorf("%s: %v", lifetime, err)
 		}
 	}
+}
+
+func TestACallerThatJoinedAQueuedLoadIsNotHeldUpByItsOwner(t *testing.T) {
+	inMemory(t, cache.DefaultConfig(), func(t *testing.T, c *cache.Cache, s *source) {
+		s.takes = time.Minute
+		queue := fair.NewQueue(fair.Limits{Shared: 1, Reserved: 1})
+		query := func(ctx context.Context) (int, error) {
+			ctx, release, err := queue.Acquire(ctx)
+			if err != nil {
+				return 0, err
+			}
+			defer release()
+			return s.load(ctx)
+		}
+		ask := func(token, key string) (answer chan string, leave func()) {
+			ctx, leave := context.WithCancel(t.Context())
+			answer = make(chan string, 1)
+			go func() { answer <- get(fair.WithCall(ctx, fair.Caller{Token: token}), c, name, key, query) }()
+			synctest.Wait()
+			return answer, leave
+		}
+		ask("greedy", "slow")
+		_, leave := ask("greedy", "shared")
+		answer, _ := ask("other", "shared")
+		if started := s.loads.Load(); started != 2 {
+			t.Errorf("%d loads have begun", started)
+		}
+		leave() // which stops the query, so that the other caller runs its own
+		if got := <-answer; got != "miss 3" {
+			t.Errorf("got %q", got)
+		}
+	})
 }

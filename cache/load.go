@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"yclens/internal/fair"
 	"yclens/internal/op"
 )
 
@@ -21,9 +22,11 @@ type loader struct {
 	rule     rule
 	counters *counters
 
-	entry    *entry
-	state    op.CacheState
-	timedOut bool
+	entry *entry
+	state op.CacheState
+	// callerFailed means that the load failed for a reason that applies only to the caller that began it:
+	// that caller ran out of time, was refused a place in the queue, or left and so stopped its query.
+	callerFailed bool
 }
 
 func (l *loader) key() entryKey { return entryKey{l.lookup.Name, l.lookup.Key} }
@@ -45,7 +48,8 @@ func (l *loader) run(caller context.Context) (err error) {
 	defer context.AfterFunc(l.cache.open, cancel)()
 
 	err = l.readOrLoad(ctx)
-	l.timedOut = errors.Is(ctx.Err(), context.DeadlineExceeded)
+	deadline, _ := ctx.Deadline()
+	l.callerFailed = !time.Now().Before(deadline) || errors.Is(err, fair.ErrBusy) || caller.Err() != nil && errors.Is(err, context.Canceled)
 	if isOutage(err) && l.findStale(ctx) {
 		return nil
 	}

@@ -63,6 +63,7 @@ func (c *Cache) Declare(operations []*op.Operation) {
 func (c *Cache) SetRules(rules Rules) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	defer c.generation.Add(1)
 	c.rules = rules
 	purged := false
 	for name, s := range c.series.Range {

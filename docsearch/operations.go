@@ -16,18 +16,28 @@ var Service = &op.Service{Name: "docs", Purpose: "documentation", Topic: "docume
 func Operations(library *Library) []*op.Operation {
 	return []*op.Operation{
 		op.Define(Service, op.Def[searchInput]{
+			InputsDeclared: true,
+
 			Name: "docs_search", Risk: op.RiskRead,
 			Description: "Search Yandex Cloud documentation and company runbooks: how-tos, concepts, limits, errors, API and CLI. " +
 				"Returns the best sections with passage and URL. Knows nothing of your resources or costs.",
 			Run: func(ctx context.Context, call *op.Call, in searchInput) (*op.Reply, error) {
-				return view(library, func(v *version) (*op.Reply, error) { return v.search(ctx, call, in) })
+				return view(library, func(v *version) (*op.Reply, error) {
+					call.DependsOn(library.stillAt(v.dir))
+					return v.search(ctx, call, in)
+				})
 			},
 		}),
 		op.Define(Service, op.Def[readInput]{
+			InputsDeclared: true,
+
 			Name: "docs_read", Risk: op.RiskRead,
 			Description: "Read a documentation page, or one section of it, found by docs_search.",
 			Run: func(_ context.Context, call *op.Call, in readInput) (*op.Reply, error) {
-				return view(library, func(v *version) (*op.Reply, error) { return v.read(call, in) })
+				return view(library, func(v *version) (*op.Reply, error) {
+					call.DependsOn(library.stillAt(v.dir))
+					return v.read(call, in)
+				})
 			},
 		}),
 	}
@@ -64,4 +74,12 @@ func (v *version) pageName(p *page) string {
 		return p.Source + ":" + p.Path
 	}
 	return p.Path
+}
+
+// stillAt returns a check that no other version has been published.
+func (l *Library) stillAt(dir string) func(context.Context) bool {
+	return func(context.Context) bool {
+		current, err := l.currentVersion()
+		return err == nil && current == dir
+	}
 }

@@ -59,6 +59,7 @@ func define[In, Out any](
 		}
 		return reply(ctx, call, v, def.Name, in, compute)
 	}
+	def.InputsDeclared = true
 	return op.Define(Service, def)
 }
 

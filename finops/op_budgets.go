@@ -21,6 +21,8 @@ const budgetsName = "cost_budgets"
 func (d Deps) budgetsOperation() *op.Operation {
 	refused := op.ExtraArg{Hint: "Each budget has its own period, scope and basis, so give no arguments. cost_forecast takes these."}
 	return op.Define(Service, op.Def[struct{}]{
+		InputsDeclared: true,
+
 		Name: budgetsName, Risk: op.RiskRead, Lifetime: 5 * time.Minute, Run: d.budgets,
 		Description: "Budgets against spend and forecast, breach dates; account balance and the days it will last.",
 		ExtraArgs:   op.ExtraArgs{"period": {Ignored: []string{"mtd"}, Hint: refused.Hint}, "filter": refused, "by": refused, "top": refused, "basis": refused},

@@ -19,6 +19,8 @@ const priceName = "cost_price"
 func (d Deps) priceOperation() *op.Operation {
 	refused := op.ExtraArg{Hint: "List prices are found by query, and are for a month. cost_breakdown with by=sku gives our own spend and unit prices."}
 	return op.Define(Service, op.Def[priceInput]{
+		InputsDeclared: true,
+
 		Name: priceName, Risk: op.RiskRead, Run: d.price,
 		Description: "List prices, not our spend: find SKUs by query, or price a month of a VM or disk.",
 		ExtraArgs:   op.ExtraArgs{"period": refused, "filter": refused, "by": refused, "basis": refused},

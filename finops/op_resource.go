@@ -17,6 +17,8 @@ const resourceName = "cost_resource"
 
 func (d Deps) resourceOperation() *op.Operation {
 	return op.Define(Service, op.Def[resourceInput]{
+		InputsDeclared: true,
+
 		Name: resourceName, Risk: op.RiskRead, Run: d.resource,
 		Description: "What one VM, disk, bucket or other resource costs: SKUs, daily rate, labels, first and last billed day. Not list prices.",
 	})

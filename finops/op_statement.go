@@ -18,6 +18,8 @@ const statementName = "cost_statement"
 
 func (d Deps) statementOperation() *op.Operation {
 	return op.Define(Service, op.Def[statementInput]{
+		InputsDeclared: true,
+
 		Name: statementName, Risk: op.RiskRead, Run: d.statement,
 		Description: "A month for accounting: gross, grants and other credits, total payable, VAT, whether final, restatements, gap to an invoice.",
 		ExtraArgs:   op.ExtraArgs{"basis": {Ignored: []string{"net"}, Hint: "Leave it out: a statement has the gross amount, each credit and the net total."}},

@@ -26,7 +26,12 @@ type view struct {
 	shownNames string // the resource names that the reply shows, as a part of its cache key
 }
 
-func (d Deps) openView(ctx context.Context, call *op.Call) (*view, error) {
+func (d Deps) openView(ctx context.Context, call *op.Call) (_ *view, err error) {
+	defer func() {
+		if err != nil {
+			call.InputFailed()
+		}
+	}()
 	snapshot, err := d.Store.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -43,6 +48,10 @@ func (d Deps) openView(ctx context.Context, call *op.Call) (*view, error) {
 			return nil, err
 		}
 	}
+	call.DependsOn(func(ctx context.Context) bool {
+		current, err := d.Store.Snapshot(ctx)
+		return err == nil && current.Version == snapshot.Version && current.Stalled(call.Started) == v.stalled
+	})
 	call.Saw(source, newestExport(v.loads(nil)))
 	return v, nil
 }

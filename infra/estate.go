@@ -107,6 +107,8 @@ func (in folderArgs) folders() op.List { return in.Folder }
 // define declares an operation that answers from a Reader.
 func define[In folderInput](e *Estate, name string, lifetime time.Duration, description string, run func(*Reader, In) (*op.Reply, error)) *op.Operation {
 	return op.Define(serviceOf(name), op.Def[In]{
+		InputsDeclared: true,
+
 		Name: name, Description: description, Risk: op.RiskRead, Lifetime: lifetime,
 		Run: func(ctx context.Context, call *op.Call, in In) (*op.Reply, error) {
 			r, err := e.Read(ctx, call, in.folders())

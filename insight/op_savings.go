@@ -38,6 +38,8 @@ type advisor struct {
 
 func (a advisor) savingsOperation() *op.Operation {
 	return op.Define(finops.Service, op.Def[savingsInput]{
+		InputsDeclared: true,
+
 		Name: savingsName, Risk: op.RiskRead, Lifetime: 24 * time.Hour, Run: a.savings,
 		Description: "Where to save: idle or unused resources and oversized VMs, each with evidence, owner and monthly saving.",
 		ExtraArgs: op.ExtraArgs{

@@ -33,6 +33,8 @@ type Caller struct {
 	Policy       *Policy
 
 	tokenID string
+	// userRole names the role that the platform gave the user, if any.
+	userRole string
 	// roles holds the token's role and, if the platform named one, the user's. A right needs all of them.
 	roles []Role
 }
@@ -87,7 +89,8 @@ func (c *Caller) identifyUser(header http.Header) (*Role, error) {
 	if len(identity.Roles) == 0 {
 		return nil, nil
 	}
-	role, known := c.Policy.roles[identity.Roles[headerValue(header, identity.RoleHeader)]]
+	c.userRole = identity.Roles[headerValue(header, identity.RoleHeader)]
+	role, known := c.Policy.roles[c.userRole]
 	if !known {
 		return nil, op.Errorf(op.Denied, "%s names no role that the policy maps", identity.RoleHeader)
 	}
@@ -132,6 +135,16 @@ func headerValue(header http.Header, name string) string {
 
 // ID identifies the token and the user together, for approvals and budgets.
 func (c *Caller) ID() string { return c.TokenID() + ":" + c.User }
+
+// Rights is comparable, and equal only for the same token and user, in the same roles, under the same policy.
+type Rights struct {
+	policy                  *Policy
+	grant                   Grant
+	tokenID, user, userRole string
+}
+
+// Rights returns everything about the caller that a reply can depend on.
+func (c *Caller) Rights() Rights { return Rights{c.Policy, c.Grant, c.tokenID, c.User, c.userRole} }
 
 // TokenID tells apart tokens that share a name, such as the generated ones of two replicas.
 func (c *Caller) TokenID() string { return c.tokenID }

@@ -30,7 +30,7 @@ func Gateway(ctx context.Context, round time.Duration) (bench.Report, error) {
 	report := bench.Report{
 		Title: "A cached call beside a bare gin handler",
 		Method: fmt.Sprintf("Each side is a process of its own, asked over %d loopback connections in %d alternating rounds of %s; medians are shown. "+
-			"Ours authenticates, decides, builds the reply from its cache, writes the audit line and ships it to ClickHouse.", connections, rounds, round),
+			"Ours authenticates, decides, checks that the reply it kept is current (building it again each second), writes the audit line and ships it to ClickHouse.", connections, rounds, round),
 	}
 	s, err := startServer(ctx, 1)
 	if err != nil {
@@ -40,7 +40,7 @@ func Gateway(ctx context.Context, round time.Duration) (bench.Report, error) {
 	table := bench.Table{
 		Title: "Calls a second", Columns: []string{"operation", "reply bytes", "yclens", "bare gin", "ratio", "calls", "audit lines"}, Chart: []string{"ratio"},
 	}
-	for _, name := range []string{"compute_zones", "compute_instances", "cost_breakdown"} {
+	for _, name := range []string{"compute_zones", "compute_instances", "cost_breakdown", "cost_summary", "infra_overview", "security_posture"} {
 		row, err := s.compareWithBare(ctx, name, round)
 		if err != nil {
 			return report, err

@@ -53,8 +53,8 @@ var Service = infra.MonitoringService
 // Operations returns the operations on metrics and log entries.
 func Operations(m *Monitor) []*op.Operation {
 	return []*op.Operation{
-		op.Define(Service, op.Def[metricsInput]{Name: MetricsOperation, Description: metricsDescription, Risk: op.RiskPaid, Lifetime: time.Minute, Run: m.metrics}),
-		op.Define(Service, op.Def[namesInput]{Name: namesOperation, Description: namesDescription, Risk: op.RiskRead, Lifetime: 10 * time.Minute, Run: m.metricNames}),
+		op.Define(Service, op.Def[metricsInput]{Name: MetricsOperation, Description: metricsDescription, Risk: op.RiskPaid, Lifetime: time.Minute, InputsDeclared: true, Run: m.metrics}),
+		op.Define(Service, op.Def[namesInput]{Name: namesOperation, Description: namesDescription, Risk: op.RiskRead, Lifetime: 10 * time.Minute, InputsDeclared: true, Run: m.metricNames}),
 		op.Define(Service, op.Def[logsInput]{Name: "monitoring_logs", Description: logsDescription, Risk: op.RiskSensitive, Check: m.checkLogs, Run: m.logs}),
 	}
 }

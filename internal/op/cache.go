@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -37,7 +38,10 @@ type Lookup struct {
 type Entry struct {
 	Value    any
 	LoadedAt time.Time
+	Expires  time.Time
 	State    CacheState
+	// Hits counts the lookups under this name that memory answered.
+	Hits *atomic.Int64
 }
 
 // Cached returns the value under name and key, loading it if need be, and notes
@@ -56,6 +60,7 @@ func Cached[T any](ctx context.Context, call *Call, name, key string, load func(
 		Decode: decodeAs[T],
 	})
 	if err != nil {
+		call.InputFailed()
 		var none T
 		return none, err
 	}

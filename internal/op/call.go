@@ -39,6 +39,7 @@ type Call struct {
 	asOf    time.Time
 	cache   CacheState
 	staleAt time.Time
+	inputs  Inputs
 }
 
 // StopCaching makes the call bypass the cache from now on, as a confirmed call must.
@@ -62,6 +63,7 @@ func (c *Call) Saw(source string, asOf time.Time) {
 func (c *Call) recordEntry(entry Entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.inputs.add(entry)
 	c.asOf = oldest(c.asOf, entry.LoadedAt)
 	if entry.State == CacheStale {
 		c.staleAt = oldest(c.staleAt, entry.LoadedAt)

@@ -28,6 +28,9 @@ type Def[In any] struct {
 	Risk        Risk
 	// Lifetime is how long the values cached under Name are kept. Zero means the service's lifetime.
 	Lifetime time.Duration
+	// InputsDeclared promises that Run reads nothing but its arguments, the call, values from Cached and
+	// what it declares with Call.DependsOn. Only then may a finished reply be given again without running it.
+	InputsDeclared bool
 	// ExtraArgs are arguments that are not in In, but that a model is likely to send.
 	ExtraArgs ExtraArgs
 	// Check, if set, refuses bad arguments before a person is asked to confirm them.
@@ -43,6 +46,8 @@ type Operation struct {
 	Schema      json.RawMessage
 	Service     *Service
 	Lifetime    time.Duration
+	// InputsDeclared is as in Def.
+	InputsDeclared bool
 	// Params is empty for an external operation, whose schema is foreign.
 	Params []Param
 	// Promoted marks an external operation that the administrator made
@@ -90,7 +95,7 @@ func Define[In any](service *Service, def Def[In]) *Operation {
 	params := paramsOf(reflect.TypeFor[In]())
 	return &Operation{
 		Name: def.Name, Description: def.Description, Risk: def.Risk, Service: service, Lifetime: def.Lifetime,
-		Schema: schemaOf(params), Params: params, bind: bind,
+		Schema: schemaOf(params), Params: params, InputsDeclared: def.InputsDeclared, bind: bind,
 	}
 }
 

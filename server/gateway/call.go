@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
 
+	"yclens/internal/fair"
 	"yclens/internal/op"
 	"yclens/policy"
 )
 
 // Call decides, runs and audits one operation. Its error is always an *op.Error.
-func (g *Gateway) Call(ctx context.Context, caller *policy.Caller, name string, args json.RawMessage) (*op.Reply, error) {
-	var reply *op.Reply
+func (g *Gateway) Call(ctx context.Context, caller *policy.Caller, name string, args json.RawMessage) (Answer, error) {
+	var reply Answer
 	err := g.audited(ctx, caller, name, args, func(ctx context.Context, record *policy.AuditRecord) (err error) {
 		reply, err = g.decideAndRun(ctx, caller, name, args, record)
 		return err
@@ -42,12 +44,12 @@ func (g *Gateway) audited(
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.options.Timeout)
 	defer cancel()
-	return work(ctx, record)
+	return work(fair.WithCall(ctx, fair.Caller{Token: caller.TokenID(), User: caller.User}), record)
 }
 
 func (g *Gateway) decideAndRun(
 	ctx context.Context, caller *policy.Caller, name string, args json.RawMessage, record *policy.AuditRecord,
-) (reply *op.Reply, err error) {
+) (_ Answer, err error) {
 	catalog := g.catalog.Load()
 	operation, known := catalog.byName[name]
 	if !known {
@@ -56,6 +58,11 @@ func (g *Gateway) decideAndRun(
 	decision := caller.Decide(operation)
 	if record.Decision = decision.Mode; decision.Mode == policy.Deny {
 		return nil, policy.Refusal(name, decision.Reason)
+	}
+
+	key := replyKey{caller.Rights(), catalog, g.options.Cache.Generation(), name, string(args)}
+	if kept := g.kept.find(ctx, key, record.Time); kept != nil {
+		return g.repeat(ctx, caller, kept, record)
 	}
 
 	request, err := operation.Bind(args)
@@ -80,7 +87,8 @@ func (g *Gateway) decideAndRun(
 			return nil, err
 		}
 	}
-	if reply, err = request.Run(ctx, call); err != nil {
+	reply, err := request.Run(ctx, call)
+	if err != nil {
 		return nil, err
 	}
 	reply = call.Finish(name, reply)
@@ -88,7 +96,24 @@ func (g *Gateway) decideAndRun(
 		reply.Notes = append(reply.Notes, g.options.Notice)
 	}
 	record.Cache = reply.Meta.Cache
+	if operation.InputsDeclared && ctx.Err() == nil {
+		// An operation that reads nothing through the cache still obeys its lifetime.
+		if lifetime, _ := g.options.Cache.Lifetime(name); lifetime >= time.Second {
+			g.kept.keep(key, call, request.Args, reply)
+		}
+	}
 	return reply, nil
+}
+
+// repeat answers with a kept reply. The call is charged and audited like any other.
+func (g *Gateway) repeat(ctx context.Context, caller *policy.Caller, kept *keptReply, record *policy.AuditRecord) (Answer, error) {
+	record.Arguments = kept.args
+	if _, err := g.options.Budgets.Charge(ctx, caller, record.Operation, kept.args); err != nil {
+		return nil, err
+	}
+	kept.inputs.CountHits()
+	record.Cache = op.CacheHit
+	return Repeat{kept, record.CallID}, nil
 }
 
 func (g *Gateway) newCall(caller *policy.Caller, catalog *catalog, record *policy.AuditRecord) *op.Call {

@@ -9,13 +9,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"yclens/cache"
 	"yclens/internal/op"
 	"yclens/policy"
 )
 
 // Options holds a gateway's dependencies and settings.
 type Options struct {
-	Cache         op.Cache
+	Cache         *cache.Cache
 	Issued        policy.IssuedTokens
 	Budgets       policy.Budgets
 	Confirmations *policy.Confirmations
@@ -40,6 +41,7 @@ type Gateway struct {
 	policy      atomic.Pointer[policy.Policy]
 	catalog     atomic.Pointer[catalog]
 	catalogMu   sync.Mutex // orders changes of the catalog
+	kept        keptReplies
 	reloadError atomic.Pointer[string]
 }
 

@@ -54,6 +54,10 @@ func (s *server) invoke(c *gin.Context, caller *policy.Caller, name string) (err
 		respondText(c, http.StatusOK, answer.Text())
 		return nil
 	}
+	if repeat, ok := answer.(gateway.Repeat); ok {
+		c.Data(http.StatusOK, "application/json; charset=utf-8", repeat.JSON())
+		return nil
+	}
 	return respond(c, answer)
 }
 

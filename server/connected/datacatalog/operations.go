@@ -57,6 +57,8 @@ func Operations(address string, cloud Cloud, catalogID CatalogID) []*op.Operatio
 	}}
 	return []*op.Operation{
 		op.Define(infra.DataCatalogService, op.Def[searchInput]{
+			InputsDeclared: true,
+
 			Name: "datacatalog_search", Risk: op.RiskRead,
 			Description: "Find tables, views, queries and terms in Data Catalog by text. Metadata only, never rows.",
 			Run: func(ctx context.Context, call *op.Call, in searchInput) (*op.Reply, error) {
@@ -65,6 +67,8 @@ func Operations(address string, cloud Cloud, catalogID CatalogID) []*op.Operatio
 			},
 		}),
 		op.Define(infra.DataCatalogService, op.Def[assetInput]{
+			InputsDeclared: true,
+
 			Name: "datacatalog_asset", Risk: op.RiskRead,
 			Description: "One Data Catalog asset in detail: columns, description, owner, tags.",
 			Run: func(ctx context.Context, call *op.Call, in assetInput) (*op.Reply, error) {
@@ -72,6 +76,8 @@ func Operations(address string, cloud Cloud, catalogID CatalogID) []*op.Operatio
 			},
 		}),
 		op.Define(infra.DataCatalogService, op.Def[lineageInput]{
+			InputsDeclared: true,
+
 			Name: "datacatalog_lineage", Risk: op.RiskRead,
 			Description: "Where a Data Catalog asset's data comes from and what depends on it.",
 			Run: func(ctx context.Context, call *op.Call, in lineageInput) (*op.Reply, error) {

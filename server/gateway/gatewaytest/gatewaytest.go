@@ -57,7 +57,7 @@ func New(t *testing.T, config policy.Config, grants ...policy.Grant) *Gateway {
 		"cost_scope": op.RiskRead, "compute_zones": op.RiskRead, "monitoring_metrics": op.RiskPaid, "monitoring_logs": op.RiskSensitive, "compute_novelty": "",
 	} {
 		names.Operations = append(names.Operations, name)
-		operations = append(operations, op.Define(&op.Service{Name: op.ServiceOf(name)}, op.Def[input]{Name: name, Description: name, Risk: risk, Run: g.run(name)}))
+		operations = append(operations, op.Define(&op.Service{Name: op.ServiceOf(name)}, op.Def[input]{Name: name, Description: name, Risk: risk, InputsDeclared: true, Run: g.run(name)}))
 	}
 	g.SetOperations(operations)
 
