@@ -22,11 +22,11 @@ func wantsDocs(query string, isChange bool) bool {
 
 // docsTool returns the tool that best matches "how to", which is the documentation search, if the caller may use one.
 func (r *ranker) docsTool(permits func(tool int) bool) (best hit, found bool) {
-	r.postings.each(howTo, func(tool int, impact float64) {
-		if impact > best.score && permits(tool) {
-			best = hit{tool, impact}
+	for _, h := range r.postings[howTo] {
+		if h.score > best.score && permits(h.tool) {
+			best = h
 		}
-	})
+	}
 	return best, best.score > 0
 }
 

@@ -37,8 +37,14 @@ type field struct {
 	length float64
 }
 
-// impacts returns what each feature adds to each tool's score, by BM25F, and the stems among the features.
-func impacts(tools []Tool) (byTool []map[string]float64, stems map[string]int) {
+// postings maps a feature to the tools that have it, each with its impact: what the feature adds to that tool's score.
+type postings map[string][]hit
+
+// impactScale rounds impacts up to 1/256, so that the order in which their parts were summed cannot decide a tie.
+const impactScale = 256
+
+// newPostings computes the impacts by BM25F. It also returns the stems among the features.
+func newPostings(tools []Tool) (p postings, stems map[string]int) {
 	stems = map[string]int{}
 	fields := make([][fieldCount]field, len(tools))
 	var total, filled [fieldCount]float64
@@ -49,7 +55,7 @@ func impacts(tools []Tool) (byTool []map[string]float64, stems map[string]int) {
 			filled[f] += min(field.length, 1)
 		}
 	}
-	byTool = make([]map[string]float64, len(tools))
+	byTool := make([]map[string]float64, len(tools))
 	distributions := map[string]distribution{}
 	for i := range tools {
 		frequencies := map[string]float64{}
@@ -64,13 +70,15 @@ func impacts(tools []Tool) (byTool []map[string]float64, stems map[string]int) {
 		}
 		byTool[i] = frequencies
 	}
-	for _, frequencies := range byTool {
+	p = postings{}
+	for tool, frequencies := range byTool {
 		for term, frequency := range frequencies {
 			idf := idfFloor + math.Log(float64(len(tools))) - distributions[term].entropy()
-			frequencies[term] = idf * frequency * (saturation + 1) / (frequency + saturation)
+			impact := idf * frequency * (saturation + 1) / (frequency + saturation)
+			p[term] = append(p[term], hit{tool, math.Ceil(impact*impactScale) / impactScale})
 		}
 	}
-	return byTool, stems
+	return p, stems
 }
 
 // distribution measures how evenly a feature is spread over the tools. Its entropy replaces the logarithm of the document

@@ -51,11 +51,7 @@ func New(tools []Tool) (*Index, error) {
 		seen[t.Name] = true
 		tools[i].Phrases = slices.Concat(BuiltinPhrases(t.Name), t.Phrases)
 	}
-	r, err := newRanker(tools)
-	if err != nil {
-		return nil, fmt.Errorf("index tools: %w", err)
-	}
-	return &Index{tools: tools, names: newNames(tools), ranker: r}, nil
+	return &Index{tools: tools, names: newNames(tools), ranker: newRanker(tools)}, nil
 }
 
 // Search returns the tools that fit query, among those allowed (all, if allowed is nil).

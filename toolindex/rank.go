@@ -21,21 +21,21 @@ type hit struct {
 }
 
 type ranker struct {
-	postings *postings
-	speller  speller
-	inNames  map[string]bool // the features of all tools' names
+	toolCount int
+	postings  postings
+	speller   speller
+	inNames   map[string]bool // the features of all tools' names
 }
 
-func newRanker(tools []Tool) (*ranker, error) {
-	byTool, stems := impacts(tools)
-	p, err := newPostings(byTool)
+func newRanker(tools []Tool) *ranker {
+	p, stems := newPostings(tools)
 	inNames := map[string]bool{}
 	for _, t := range tools {
 		for _, f := range wordFeatures(words.Tokens(t.Name), unitWeight) {
 			inNames[f.term] = true
 		}
 	}
-	return &ranker{p, newSpeller(stems), inNames}, err
+	return &ranker{len(tools), p, newSpeller(stems), inNames}
 }
 
 // isUnsupportedVerb reports whether a token is a verb of change that is in no tool's name. Such a verb is dropped from a change
@@ -49,7 +49,7 @@ func (r *ranker) rank(query string, isChange bool, limit int, permits func(tool 
 	if retyped := r.speller.inRightLayout(query); retyped != query {
 		query, isChange = retyped, wantsChange(retyped)
 	}
-	scores := make([]float64, len(r.postings.tools))
+	scores := make([]float64, r.toolCount)
 	tokens := words.Tokens(query)
 	if isChange {
 		tokens = slices.DeleteFunc(tokens, r.isUnsupportedVerb)
@@ -75,8 +75,9 @@ func (r *ranker) rank(query string, isChange bool, limit int, permits func(tool 
 		features[f.term] = max(features[f.term], f.weight)
 	}
 	for _, term := range slices.Sorted(maps.Keys(features)) { // sums in a fixed order break ties the same way
-		weight := features[term]
-		r.postings.each(term, func(tool int, impact float64) { scores[tool] += weight * impact })
+		for _, h := range r.postings[term] {
+			scores[h.tool] += features[term] * h.score
+		}
 	}
 	return best(scores, limit, permits)
 }
@@ -86,7 +87,9 @@ func (r *ranker) scoreSimilar(scores []float64, similar []feature) {
 	bestScores := map[int]float64{}
 	for _, other := range similar {
 		if other.weight >= minSimilarity {
-			r.postings.each(other.term, func(tool int, impact float64) { bestScores[tool] = max(bestScores[tool], other.weight*impact) })
+			for _, h := range r.postings[other.term] {
+				bestScores[h.tool] = max(bestScores[h.tool], other.weight*h.score)
+			}
 		}
 	}
 	for tool, score := range bestScores {
