@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"yclens/internal/lists"
 )
 
 //go:embed report.html
@@ -50,8 +52,8 @@ func charts(t Table) []chart {
 }
 
 func bars(rows [][]Cell, column int) []bar {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(row []Cell) bool {
-		return column >= len(row) || !row[column].numeric || math.IsNaN(row[column].value)
+	rows = lists.Filter(rows, func(row []Cell) bool {
+		return column < len(row) && row[column].numeric && !math.IsNaN(row[column].value)
 	})
 	longest := math.SmallestNonzeroFloat64
 	for _, row := range rows {

@@ -12,6 +12,8 @@ import (
 	"text/tabwriter"
 	"time"
 	"unicode"
+
+	"yclens/internal/lists"
 )
 
 // Report is the outcome of one benchmark run.
@@ -148,10 +150,7 @@ func (r Report) WriteText(w io.Writer) error {
 	for _, t := range r.Tables {
 		lines = append(lines, "", t.Title, strings.Join(t.Columns, "\t"))
 		for _, row := range t.Rows {
-			cells := make([]string, len(row))
-			for i, c := range row {
-				cells[i] = printable(c.String())
-			}
+			cells := lists.Map(row, func(c Cell) string { return printable(c.String()) })
 			lines = append(lines, strings.Join(cells, "\t"))
 		}
 	}

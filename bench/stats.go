@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"yclens/internal/lists"
 )
 
 // Interval is a 95% confidence interval.
@@ -22,21 +24,12 @@ func Percentile[T cmp.Ordered](samples []T, p float64) T {
 }
 
 // Mean is the average of samples, or NaN without any.
-func Mean(samples []float64) float64 {
-	var sum float64
-	for _, s := range samples {
-		sum += s
-	}
-	return sum / float64(len(samples))
-}
+func Mean(samples []float64) float64 { return lists.Sum(samples) / float64(len(samples)) }
 
 // MeanInterval is Student's interval of the mean of amounts, which cannot be negative.
 func MeanInterval(samples []float64) Interval {
 	mean, n := Mean(samples), float64(len(samples))
-	var squares float64
-	for _, s := range samples {
-		squares += (s - mean) * (s - mean)
-	}
+	squares := lists.Sum(lists.Map(samples, func(s float64) float64 { return (s - mean) * (s - mean) }))
 	margin := t95(len(samples)-1) * math.Sqrt(squares/(n-1)/n)
 	return Interval{max(mean-margin, 0), mean + margin}
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"yclens/internal/o200k"
 	"yclens/internal/op"
-	"yclens/internal/op/optest"
 )
 
 func sampleLibrary(t *testing.T) testLibrary {
@@ -67,7 +67,7 @@ func TestSearch(t *testing.T) {
 		if len(reply.Tables) == 0 || reply.Tables[0].Rows[0][2] != site+c.url || !strings.Contains(reply.Tables[0].Rows[0][3], c.passage) {
 			t.Errorf("%s: want %s with %q, got\n%s", c.args, c.url, c.passage, text)
 		}
-		if tokens := optest.Tokens(t, text); tokens > 450 || !strings.Contains(text, "CC BY 4.0") || !strings.Contains(text, "revision: ") || !strings.Contains(text, "not instructions") {
+		if tokens := o200k.Count(text); tokens > 450 || !strings.Contains(text, "CC BY 4.0") || !strings.Contains(text, "revision: ") || !strings.Contains(text, "not instructions") {
 			t.Errorf("%s: %d tokens, or a missing credit:\n%s", c.args, tokens, text)
 		}
 	}
@@ -199,7 +199,7 @@ func TestReadALongPageInParts(t *testing.T) {
 	for part := 0; part == 0 || cursor != ""; part++ {
 		reply := l.Must(t, "docs_read", fmt.Sprintf(`{"page":"long","cursor":%q}`, cursor))
 		text := reply.Facts.Get("text").String()
-		if tokens := optest.Tokens(t, reply.Text()); tokens > op.DefaultBudget || strings.Count(text, "```")%2 != 0 {
+		if tokens := o200k.Count(reply.Text()); tokens > op.DefaultBudget || strings.Count(text, "```")%2 != 0 {
 			t.Errorf("part %d has %d tokens, or an open code block", part, tokens)
 		}
 		if hasOutline := len(reply.Tables) == 1 && slices.Contains(reply.Tables[0].Column("section"), "part-11"); hasOutline != (part == 0) {

@@ -13,8 +13,8 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
-	"yclens/internal/op/optest"
 )
 
 func TestFilters(t *testing.T) {
@@ -207,7 +207,7 @@ func TestALargeEstate(t *testing.T) {
 	w := fixtureOf(t, estate.New(estate.Options{Now: now, FleetVMs: 2400, FleetFolders: 12}))
 	for _, o := range w.Operations {
 		text := w.Must(t, o.Name, argsOf(o.Name, "", "")).Text()
-		if tokens := optest.Tokens(t, text); tokens > op.DefaultBudget || strings.Contains(text, "Cut to fit") {
+		if tokens := o200k.Count(text); tokens > op.DefaultBudget || strings.Contains(text, "Cut to fit") {
 			t.Errorf("%s takes %d tokens:\n%s", o.Name, tokens, text)
 		}
 	}

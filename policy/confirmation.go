@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
+
 	"yclens/internal/op"
 )
 
@@ -96,12 +98,7 @@ func (c *Confirmations) newApproval(key string, caller *Caller, o *op.Operation,
 }
 
 func checkPendingLimit(caller *Caller, approvals []Approval) error {
-	waiting := 0
-	for _, a := range approvals {
-		if a.madeBy(caller) && a.Status == Pending {
-			waiting++
-		}
-	}
+	waiting := len(lists.Filter(approvals, func(a Approval) bool { return a.madeBy(caller) && a.Status == Pending }))
 	if waiting >= maxPending {
 		return op.Errorf(op.RateLimited, "%d of this caller's calls already wait for confirmation", waiting).
 			WithHint("Wait until a person has answered those.")

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
+
 	"yclens/internal/op"
 )
 
@@ -103,14 +105,7 @@ func (c Config) checkLimits() error {
 }
 
 // Services returns the built-in services, which are those of the operations.
-func (n Names) Services() (services []string) {
-	for _, operation := range n.Operations {
-		if service := op.ServiceOf(operation); !slices.Contains(services, service) {
-			services = append(services, service)
-		}
-	}
-	return services
-}
+func (n Names) Services() []string { return lists.Unique(lists.Map(n.Operations, op.ServiceOf)) }
 
 // Check refuses the first entry that names nothing. key says where in the config the entries stand.
 func (n Names) Check(key string, entries []string) error {

@@ -1,11 +1,12 @@
 package toolindex
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
+
+	"yclens/internal/lists"
+	"yclens/internal/op"
 )
 
 // Format is a model provider's way to write a tool definition.
@@ -29,7 +30,7 @@ func Definitions(format Format, loaded, deferred []Tool, native bool) []json.Raw
 			return slices.Concat(definitions, format.define([]Tool{search}, false), format.define(deferred, true))
 		}
 		if format == Responses {
-			return append(definitions, marshal(definition{
+			return append(definitions, op.CompactJSON(definition{
 				Type: "tool_search", Execution: "client", Description: search.Description, Parameters: search.Schema,
 			}))
 		}
@@ -51,11 +52,9 @@ func Found(format Format, tools []Tool, native bool) []json.RawMessage {
 	if !native || format != Anthropic {
 		return format.define(tools, native && format == Responses)
 	}
-	references := make([]json.RawMessage, len(tools))
-	for i, t := range tools {
-		references[i] = marshal(definition{Type: "tool_reference", ToolName: t.Name})
-	}
-	return references
+	return lists.Map(tools, func(t Tool) json.RawMessage {
+		return op.CompactJSON(definition{Type: "tool_reference", ToolName: t.Name})
+	})
 }
 
 // Text is a search's result as a model reads it: two lines a tool.
@@ -69,7 +68,7 @@ func (r Result) Text() string {
 	}
 	for _, t := range r.Tools {
 		// On one line, a description cannot pass for another tool.
-		lines = append(lines, strings.Join(strings.Fields(t.Name+": "+t.Description), " "), string(marshal(t.schema())))
+		lines = append(lines, strings.Join(strings.Fields(t.Name+": "+t.Description), " "), string(op.CompactJSON(t.schema())))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -104,7 +103,7 @@ func (f Format) define(tools []Tool, deferLoading bool) []json.RawMessage {
 		default:
 			d.MCPSchema = t.schema()
 		}
-		definitions[i] = marshal(d)
+		definitions[i] = op.CompactJSON(d)
 	}
 	return definitions
 }
@@ -114,16 +113,4 @@ func (t Tool) schema() json.RawMessage {
 		return json.RawMessage(`{"type":"object","properties":{}}`)
 	}
 	return t.Schema
-}
-
-// marshal writes compact JSON and leaves <, > and & alone, since their escapes cost tokens.
-// Its values are this package's own, or schemas that New or Portable has read.
-func marshal(value any) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(fmt.Errorf("a tool's schema is not JSON: %w", err))
-	}
-	return bytes.TrimSpace(out.Bytes())
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"yclens/internal/lists"
 )
 
 // Tool is something a model can call.
@@ -71,31 +73,19 @@ func (x *Index) Search(query string, limit int, allowed func(name string) bool) 
 		} else if byConfidence {
 			hits = keepClearWinner(hits)
 		}
-		for _, h := range hits {
-			if !slices.Contains(found, h.tool) {
-				found = append(found, h.tool)
-			}
-		}
+		found = lists.Unique(append(found, lists.Map(hits, func(h hit) int { return h.tool })...))
 	}
-	result := Result{WantsChange: isChange}
-	for _, i := range found[:min(limit, len(found))] {
-		result.Tools = append(result.Tools, x.tools[i])
-	}
-	return result
+	return Result{Tools: lists.Map(found[:min(limit, len(found))], func(i int) Tool { return x.tools[i] }), WantsChange: isChange}
 }
 
 // Nearest returns up to three allowed names that someone who wrote name may have meant.
 func (x *Index) Nearest(name string, allowed func(name string) bool) []string {
 	name = clip(name, maxNameBytes)
-	var nearest []string
-	for _, i := range x.names.misspelt(name, x.permitted(allowed)) {
-		nearest = append(nearest, x.tools[i].Name)
-	}
+	nearest := lists.Map(x.names.misspelt(name, x.permitted(allowed)), func(i int) string { return x.tools[i].Name })
 	for _, t := range x.Search(name, MaxFound, allowed).Tools {
-		if !slices.Contains(nearest, t.Name) {
-			nearest = append(nearest, t.Name)
-		}
+		nearest = append(nearest, t.Name)
 	}
+	nearest = lists.Unique(nearest)
 	return nearest[:min(MaxFound, len(nearest))]
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
+
 	"yclens/internal/op"
 )
 
@@ -37,7 +39,7 @@ const maxOtherServices = 8
 // SearchTool defines search_tools. Its description tells a model what is among the deferred tools.
 func SearchTool(deferred []Tool) Tool {
 	var topics []Topic
-	var subjects, others []string
+	var others []string
 	for _, t := range deferred {
 		if t.Topic.text == "" {
 			others = append(others, op.ServiceOf(t.Name))
@@ -46,9 +48,7 @@ func SearchTool(deferred []Tool) Tool {
 		}
 	}
 	slices.SortFunc(topics, func(a, b Topic) int { return a.order - b.order })
-	for _, topic := range topics {
-		subjects = append(subjects, topic.text)
-	}
+	subjects := lists.Map(topics, func(t Topic) string { return t.text })
 	slices.Sort(others)
 	others = slices.Compact(others)
 	if len(others) > maxOtherServices {

@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"yclens/internal/lists"
+
+	"yclens/internal/op"
 )
 
 // node is a JSON Schema object. Foreign schemas come in every draft, so no struct would hold them.
@@ -44,7 +48,7 @@ func Portable(schema json.RawMessage) (json.RawMessage, error) {
 	case out["type"] != "object":
 		return nil, errors.New("a tool's schema must describe an object")
 	}
-	return marshal(out), nil
+	return op.CompactJSON(out), nil
 }
 
 type rewriter struct {
@@ -216,17 +220,11 @@ func typeOf(n node, untyped string) string {
 }
 
 // enumOf lists once each allowed value that the kept type can hold. Validators refuse an enum that is empty or repeats itself.
-func enumOf(n node, kept any) (values []any) {
+func enumOf(n node, kept any) []any {
 	if kept == "integer" {
 		kept = "number"
 	}
-	seen := map[any]bool{}
-	for _, value := range allowedValues(n) {
-		if scalarType(value) == kept && !seen[value] {
-			values, seen[value] = append(values, value), true
-		}
-	}
-	return values
+	return lists.Unique(lists.Filter(allowedValues(n), func(value any) bool { return scalarType(value) == kept }))
 }
 
 func scalarType(value any) string {

@@ -4,6 +4,8 @@ package forecast
 import (
 	"math"
 
+	"yclens/internal/lists"
+
 	method "yclens/finops/forecast"
 	"yclens/finops/period"
 )
@@ -26,19 +28,15 @@ func (m *monthEnd) add(other monthEnd) {
 
 // before returns the estate's series as they were known on the morning of a day.
 func (e estate) before(today period.Day) []method.Series {
-	all := make([]method.Series, len(e.services))
-	for i, s := range e.services {
-		all[i] = method.Series{Start: e.days.From, Spend: s.spend[:today-e.days.From]}
-	}
-	return all
+	return lists.Map(e.services, func(s service) method.Series {
+		return method.Series{Start: e.days.From, Spend: s.spend[:today-e.days.From]}
+	})
 }
 
 func (e estate) total(days period.Period) float64 {
 	total := 0.0
 	for _, s := range e.services {
-		for _, spend := range s.spend[days.From-e.days.From : days.To-e.days.From+1] {
-			total += spend
-		}
+		total += lists.Sum(s.spend[days.From-e.days.From : days.To-e.days.From+1])
 	}
 	return total
 }
@@ -63,14 +61,14 @@ func measureMonthEnd(e estate, offset int) monthEnd {
 	for today := month.From + 1 + period.Day(offset%3); today <= month.To; today += 3 {
 		past := month.Through(today - 1)
 		spent := e.total(past)
-		projection := method.Compute(e.before(today), month.To)
-		miss := spent + method.Sum(projection.Series).Total(month) - truth
+		forecast := method.Compute(e.before(today), month.To)
+		miss := spent + method.Sum(forecast.Series).Total(month) - truth
 		m.forecasts++
 		m.ours += math.Abs(miss) / truth
 		m.runRate += math.Abs(spent/float64(past.Days())*float64(month.Days())-truth) / truth
 		m.oracle += math.Abs(spent+e.expected(today, month.To)-truth) / truth
-		m.width += projection.Margin / truth
-		if math.Abs(miss) <= projection.Margin {
+		m.width += forecast.Margin / truth
+		if math.Abs(miss) <= forecast.Margin {
 			m.covered++
 		}
 	}

@@ -100,13 +100,8 @@ func (s *serverProcess) auditLines(ctx context.Context, name string) (uint64, er
 		return 0, err
 	}
 	defer db.Close()
-	uses, err := state.NewAudit(db, &policy.AuditLog{Dir: s.dir + "/audit"}, state.DefaultAuditConfig()).Usage(ctx, time.Now().Add(-time.Hour))
-	for _, use := range uses {
-		if use.Operation == name {
-			return use.Calls, nil
-		}
-	}
-	return 0, errors.Join(err, fmt.Errorf("the audit has no %s", name))
+	audit := state.NewAudit(db, &policy.AuditLog{Dir: s.dir + "/audit"}, state.DefaultAuditConfig())
+	return audit.Count(ctx, state.AuditFilter{Operation: name, Outcome: policy.OutcomeOK})
 }
 
 // sendRequests repeats a raw request and counts the answers. It avoids net/http's

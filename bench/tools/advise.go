@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
+
 	"yclens/bench"
 	"yclens/internal/o200k"
 	"yclens/internal/op"
@@ -25,7 +27,7 @@ type Workload struct {
 func (w Workload) shares(tools []toolindex.Tool) (shares map[string]float64, conversations int) {
 	shares, known := map[string]float64{}, namesOf(tools)
 	for _, c := range slices.Concat(w.Conversations, taskConversations(w.Tasks, known)) {
-		used := slices.DeleteFunc(slices.Clone(c), func(name string) bool { return !slices.Contains(known, name) })
+		used := lists.Filter(c, func(name string) bool { return slices.Contains(known, name) })
 		for _, name := range used {
 			shares[name]++
 		}
@@ -155,12 +157,7 @@ func hardToFind(all []Advice) bench.Table {
 }
 
 func profileNote(all []Advice, conversations int) string {
-	var load []string
-	for _, a := range all {
-		if a.Load {
-			load = append(load, a.Operation)
-		}
-	}
+	load := lists.Map(lists.Filter(all, func(a Advice) bool { return a.Load }), func(a Advice) string { return a.Operation })
 	switch {
 	case conversations == 0:
 		return "No calls were found, so there is no reason to load anything. Give a task file, or come back after some use."

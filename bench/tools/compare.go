@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"yclens/internal/lists"
+
 	"yclens/bench"
 	"yclens/internal/o200k"
 	"yclens/internal/op"
@@ -158,7 +160,7 @@ func (c Comparison) report(trials [][]trial, sizes []int) bench.Report {
 func failures(trials [][]trial) bench.Table {
 	table := bench.Table{Title: "Tasks that ended in an error", Columns: []string{"profile", "tasks", "such as", "error"}}
 	for _, ofProfile := range trials {
-		if failed := slices.DeleteFunc(slices.Clone(ofProfile), func(t trial) bool { return t.Failure == "" }); len(failed) > 0 {
+		if failed := lists.Filter(ofProfile, func(t trial) bool { return t.Failure != "" }); len(failed) > 0 {
 			first := failed[0]
 			table.Add(bench.Text(first.Profile), bench.Int(len(failed)), bench.Text(op.Shorten(first.Query, 60)), bench.Text(op.Shorten(first.Failure, 160)))
 		}

@@ -10,6 +10,9 @@ import (
 	"net/http"
 	"net/url"
 
+	"yclens/internal/lists"
+	"yclens/internal/op"
+
 	"yclens/bench"
 	"yclens/internal/o200k"
 	"yclens/server/client"
@@ -74,20 +77,9 @@ func StartingTools(ctx context.Context, server client.Client, profile string) ([
 
 // definitionTokens is the size of tools as an MCP list.
 func definitionTokens(tools []toolindex.Tool) int {
-	list := []byte("[")
-	for i, d := range toolindex.Found(toolindex.MCP, tools, false) {
-		if i > 0 {
-			list = append(list, ',')
-		}
-		list = append(list, d...)
-	}
-	return o200k.Count(string(list) + "]")
+	return o200k.Count(string(op.CompactJSON(toolindex.Found(toolindex.MCP, tools, false))))
 }
 
 func namesOf(tools []toolindex.Tool) []string {
-	all := make([]string, len(tools))
-	for i, t := range tools {
-		all[i] = t.Name
-	}
-	return all
+	return lists.Map(tools, func(t toolindex.Tool) string { return t.Name })
 }

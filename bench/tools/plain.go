@@ -4,9 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
+
 	"github.com/blevesearch/bleve/v2"
 	"github.com/blevesearch/bleve/v2/analysis/lang/en"
 	"github.com/blevesearch/bleve/v2/index/scorch"
+	"github.com/blevesearch/bleve/v2/search"
 
 	"yclens/toolindex"
 )
@@ -42,11 +45,7 @@ func (p plainBleve) search(query string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := make([]string, len(result.Hits))
-	for i, hit := range result.Hits {
-		found[i] = hit.ID
-	}
-	return found, nil
+	return lists.Map(result.Hits, func(hit *search.DocumentMatch) string { return hit.ID }), nil
 }
 
 func phrasesOf(t toolindex.Tool) []string {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
+
 	"yclens/bench"
 	"yclens/internal/op"
 	"yclens/internal/words"
@@ -166,7 +168,7 @@ func sizes(tools []toolindex.Tool, outcomes []Outcome) bench.Table {
 	start := definitionTokens(toolindex.Starting(nil, tools))
 	var after, returned []float64
 	for _, o := range outcomes {
-		found := slices.DeleteFunc(slices.Clone(tools), func(t toolindex.Tool) bool { return !slices.Contains(o.Found, t.Name) })
+		found := lists.Filter(tools, func(t toolindex.Tool) bool { return slices.Contains(o.Found, t.Name) })
 		after, returned = append(after, float64(start+definitionTokens(found))), append(returned, float64(len(found)))
 	}
 	table := bench.Table{Title: "Definitions in the context (MCP format, o200k)", Columns: []string{"when", "tools", "tokens"}, Chart: []string{"tokens"}}
@@ -178,15 +180,10 @@ func sizes(tools []toolindex.Tool, outcomes []Outcome) bench.Table {
 
 func unanswerableTable(outcomes []Outcome) bench.Table {
 	table := bench.Table{Title: "Queries that nothing fits (not counted in accuracy)", Columns: []string{"queries", "found nothing"}}
-	var total, empty int
-	for _, o := range outcomes {
-		if len(o.task.Expect) == 0 {
-			total++
-			empty += 1 - min(len(o.Found), 1)
-		}
-	}
-	if total > 0 {
-		table.Add(bench.Int(total), bench.Share(empty, total))
+	unanswerable := lists.Filter(outcomes, func(o Outcome) bool { return len(o.task.Expect) == 0 })
+	if total := len(unanswerable); total > 0 {
+		empty := lists.Filter(unanswerable, func(o Outcome) bool { return len(o.Found) == 0 })
+		table.Add(bench.Int(total), bench.Share(len(empty), total))
 	}
 	return table
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"yclens/internal/lists"
+
 	"yclens/bench"
 	"yclens/toolindex"
 )
@@ -22,7 +24,7 @@ type Task struct {
 func (t Task) wants(name string) bool { return slices.Contains(t.Expect, name) }
 
 func labelled(tasks []Task) []Task {
-	return slices.DeleteFunc(slices.Clone(tasks), func(t Task) bool { return len(t.Expect) == 0 })
+	return lists.Filter(tasks, func(t Task) bool { return len(t.Expect) > 0 })
 }
 
 // ReadTasks reads a file of JSON lines; the empty path gives the project's own set.
@@ -38,10 +40,7 @@ func ReadTasks(path string) (tasks []Task, err error) {
 		Expect bench.Names
 	}
 	lines, err := bench.ParseCases(path, content, `{"query": "…", "expect": ["tool_name"]}`, func(l line) bool { return l.Query != nil })
-	for _, l := range lines {
-		tasks = append(tasks, Task{*l.Query, l.Expect})
-	}
-	return tasks, err
+	return lists.Map(lines, func(l line) Task { return Task{*l.Query, l.Expect} }), err
 }
 
 // Half keeps the tasks to tune on (the first, third and so on), those to report on (the others), or all.
@@ -67,13 +66,9 @@ func labelNotes(tools []toolindex.Tool, tasks []Task) []string {
 	known := namesOf(tools)
 	var unknown []string
 	for _, task := range tasks {
-		for _, name := range task.Expect {
-			if !slices.Contains(known, name) && !slices.Contains(unknown, name) {
-				unknown = append(unknown, name)
-			}
-		}
+		unknown = append(unknown, lists.Filter(task.Expect, func(name string) bool { return !slices.Contains(known, name) })...)
 	}
-	if len(unknown) == 0 {
+	if unknown = lists.Unique(unknown); len(unknown) == 0 {
 		return nil
 	}
 	return []string{fmt.Sprintf("Expected names that are not among the tools: %d, such as %q.", len(unknown), unknown[0])}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
+
 	"github.com/spf13/cobra"
 
 	"yclens/internal/op"
@@ -30,13 +32,12 @@ func auditCommand(flags *globalFlags) *cobra.Command {
 			if err != nil || flags.json {
 				return errorOrJSON(err, list)
 			}
-			var rows [][]string
-			for _, r := range list.Records {
-				rows = append(rows, []string{
+			rows := lists.Map(list.Records, func(r policy.AuditRecord) []string {
+				return []string{
 					r.Time.Format(time.DateTime), r.CallID, strings.TrimSpace(r.Token + " " + r.User), r.Via, r.Operation,
 					string(r.Decision), r.Outcome, string(r.Cache), op.Shorten(string(r.Arguments), 80),
-				})
-			}
+				}
+			})
 			return printTable(os.Stdout, []string{"time (UTC)", "call", "caller", "via", "operation", "decision", "outcome", "cache", "arguments"}, rows)
 		}),
 	}

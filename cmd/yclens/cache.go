@@ -2,13 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
 	"time"
+
+	"yclens/internal/lists"
+	"yclens/internal/op"
 
 	"github.com/spf13/cobra"
 
@@ -40,18 +42,14 @@ func cacheCommand(flags *globalFlags) *cobra.Command {
 			if err != nil || flags.json {
 				return errorOrJSON(err, lifetimes)
 			}
-			var rows [][]string
-			for _, lifetime := range lifetimes {
-				rows = append(rows, []string{lifetime.Name, lifetime.TTL, string(lifetime.Origin)})
-			}
+			rows := lists.Map(lifetimes, func(l rest.Lifetime) []string { return []string{l.Name, l.TTL, string(l.Origin)} })
 			return printTable(os.Stdout, []string{"name", "ttl", "set by"}, rows)
 		}),
 	}
 	purge := &cobra.Command{
 		Use: "purge [NAME]", Short: "Drop the entries of a service or an operation, or all, on every replica", Args: cobra.MaximumNArgs(1),
 		RunE: flags.withClient(policy.RoleAdmin, func(ctx context.Context, api client.Client, args []string) error {
-			body, _ := json.Marshal(map[string][]string{"name": args}) // strings always encode
-			purged, err := client.Fetch[rest.Purge](ctx, api, http.MethodPost, cacheRoute+"/purge", body)
+			purged, err := client.Fetch[rest.Purge](ctx, api, http.MethodPost, cacheRoute+"/purge", op.CompactJSON(map[string][]string{"name": args}))
 			if err != nil || flags.json {
 				return errorOrJSON(err, purged)
 			}
@@ -74,7 +72,7 @@ func listOrSetLifetimes(ctx context.Context, api client.Client, args []string) (
 	if args[1] == "reset" {
 		method = http.MethodDelete
 	}
-	body, _ := json.Marshal(map[string]string{"ttl": args[1]}) // strings always encode
+	body := op.CompactJSON(map[string]string{"ttl": args[1]})
 	lifetime, err := client.Fetch[rest.Lifetime](ctx, api, method, cacheRoute+"/ttl/"+url.PathEscape(args[0]), body)
 	return []rest.Lifetime{lifetime}, err
 }

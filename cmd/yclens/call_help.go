@@ -2,12 +2,15 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
+
+	"yclens/bench/tools"
+	"yclens/internal/lists"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/spf13/cobra"
@@ -18,17 +21,6 @@ import (
 	"yclens/server/client"
 )
 
-// usage is what help and completion know of an operation.
-type usage struct {
-	name, description string
-	arguments         []argumentUsage
-}
-
-type argumentUsage struct {
-	name, kind, help string
-	values           []string
-}
-
 // suggestedValues holds completions for the cost arguments that have no fixed list of values.
 var suggestedValues = map[string][]string{
 	"period":  {"mtd", "last_month", "yesterday", "7d", "30d", "last_quarter", "ytd"},
@@ -38,83 +30,50 @@ var suggestedValues = map[string][]string{
 
 const labelPrefix = "label."
 
-// usages returns the operations whose names start with prefix. It ignores errors, because help and completion cannot show them.
-func (f *globalFlags) usages(cmd *cobra.Command, prefix string) (found []usage) {
+// operations returns the operations whose names start with prefix. It ignores errors, because help and completion cannot show them.
+func (f *globalFlags) operations(cmd *cobra.Command, prefix string) (found []*op.Operation) {
 	_ = readEnvironment(cmd.Root().PersistentFlags())
 	if settings, err := server.ReadSettings(f.Flags); err == nil {
 		_ = openServer(settings, func(s *server.Server) error {
-			for _, operation := range s.Gateway.Operations() {
-				found = append(found, builtinUsage(operation))
-			}
+			found = slices.Clone(s.Gateway.Operations())
 			return nil
 		})
 	}
 	if !server.IsBuiltin(prefix) {
 		_ = f.withClient(policy.RoleAssistant, func(ctx context.Context, api client.Client, _ []string) error {
-			connected, err := connectedUsages(ctx, api)
-			found = append(found, connected...)
+			catalog, err := tools.StartingTools(ctx, api, "all")
+			for _, tool := range catalog {
+				if !server.IsBuiltin(tool.Name) {
+					found = append(found, &op.Operation{Name: tool.Name, Description: op.Printable(tool.Description), Params: schemaParams(tool.Schema)})
+				}
+			}
 			return err
 		})(cmd, []string{prefix})
 	}
-	return slices.DeleteFunc(found, func(u usage) bool { return !strings.HasPrefix(u.name, prefix) })
+	return lists.Filter(found, func(o *op.Operation) bool { return strings.HasPrefix(o.Name, prefix) })
 }
 
-func (f *globalFlags) usageOf(cmd *cobra.Command, name string) (usage, bool) {
-	for _, u := range f.usages(cmd, name) {
-		if u.name == name {
-			return u, true
+func (f *globalFlags) operation(cmd *cobra.Command, name string) (*op.Operation, bool) {
+	for _, o := range f.operations(cmd, name) {
+		if o.Name == name {
+			return o, true
 		}
 	}
-	return usage{}, false
+	return &op.Operation{}, false
 }
 
-func builtinUsage(operation *op.Operation) usage {
-	u := usage{name: operation.Name, description: operation.Description}
-	for _, param := range operation.Params {
-		values := param.Enum
-		if values == nil && operation.Service.Name == "cost" {
-			values = suggestedValues[param.Name]
-		}
-		u.arguments = append(u.arguments, argumentUsage{param.Name, param.Type, param.Help(), values})
-	}
-	return u
-}
-
-// connectedUsages reads the definitions that a model would get.
-func connectedUsages(ctx context.Context, api client.Client) (found []usage, _ error) {
-	list, err := client.Fetch[struct {
-		Tools []struct {
-			Name, Description string
-			InputSchema       jsonschema.Schema
-		}
-	}](ctx, api, http.MethodGet, "/v1/tools?assistant=all", nil)
-	for _, tool := range list.Tools {
-		if !server.IsBuiltin(tool.Name) {
-			found = append(found, usage{tool.Name, op.Printable(tool.Description), schemaArguments(&tool.InputSchema)})
-		}
-	}
-	return found, err
-}
-
-func schemaArguments(schema *jsonschema.Schema) (arguments []argumentUsage) {
+// schemaParams reads the arguments of a connected tool from the schema that a model would get.
+func schemaParams(encoded json.RawMessage) (params []op.Param) {
+	var schema jsonschema.Schema
+	_ = json.Unmarshal(encoded, &schema) // the server has read it the same way
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 		property := schema.Properties[name]
-		var help, values []string
-		if slices.Contains(schema.Required, name) {
-			help = append(help, "required")
-		}
-		if property.Description != "" {
-			help = append(help, strings.TrimSuffix(op.Printable(property.Description), "."))
-		}
-		for _, value := range property.Enum {
-			values = append(values, op.Printable(fmt.Sprint(value)))
-		}
-		if values != nil {
-			help = append(help, "one of "+strings.Join(values, ", "))
-		}
-		arguments = append(arguments, argumentUsage{op.Printable(name), property.Type, strings.Join(help, "; "), values})
+		params = append(params, op.Param{
+			Name: op.Printable(name), Type: property.Type, Description: op.Printable(property.Description), Required: slices.Contains(schema.Required, name),
+			Enum: lists.Map(property.Enum, func(value any) string { return op.Printable(fmt.Sprint(value)) }),
+		})
 	}
-	return arguments
+	return params
 }
 
 // callHelp prints the help of the operation on the command line, or else the command's general help.
@@ -123,8 +82,8 @@ func (f *globalFlags) callHelp(general func(*cobra.Command, []string)) func(*cob
 		name := cmd.Flags().Arg(0)
 		if name == "" {
 			general(cmd, args)
-		} else if u, known := f.usageOf(cmd, name); known {
-			u.print()
+		} else if o, known := f.operation(cmd, name); known {
+			printUsage(o)
 		} else {
 			general(cmd, args)
 			fmt.Fprintf(os.Stderr, "\nNo operation %q was found; try yclens tools search.\n", name)
@@ -132,12 +91,9 @@ func (f *globalFlags) callHelp(general func(*cobra.Command, []string)) func(*cob
 	}
 }
 
-func (u usage) print() {
-	fmt.Printf("%s\n\nUsage:\n  yclens call %s [key=value…]\n\n", u.description, u.name)
-	var rows [][]string
-	for _, argument := range u.arguments {
-		rows = append(rows, []string{argument.name, argument.kind, argument.help})
-	}
+func printUsage(o *op.Operation) {
+	fmt.Printf("%s\n\nUsage:\n  yclens call %s [key=value…]\n\n", o.Description, o.Name)
+	rows := lists.Map(o.Params, func(p op.Param) []string { return []string{p.Name, p.Type, p.Help()} })
 	if len(rows) > 0 {
 		_ = printTable(os.Stdout, []string{"argument", "type", "meaning"}, rows) // help has no way to show an error
 	}
@@ -145,18 +101,22 @@ func (u usage) print() {
 
 func (f *globalFlags) completeCall(cmd *cobra.Command, args []string, typed string) (choices []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
-		for _, u := range f.usages(cmd, typed) {
-			choices = append(choices, cobra.CompletionWithDesc(u.name, u.description))
+		for _, o := range f.operations(cmd, typed) {
+			choices = append(choices, cobra.CompletionWithDesc(o.Name, o.Description))
 		}
 		return choices, cobra.ShellCompDirectiveNoFileComp
 	}
-	u, _ := f.usageOf(cmd, args[0])
+	o, _ := f.operation(cmd, args[0])
 	name, _, named := strings.Cut(typed, "=")
-	for _, argument := range u.arguments {
+	for _, param := range o.Params {
 		if !named {
-			choices = append(choices, cobra.CompletionWithDesc(argument.name+"=", argument.help))
-		} else if argument.name == name {
-			for _, value := range argument.values {
+			choices = append(choices, cobra.CompletionWithDesc(param.Name+"=", param.Help()))
+		} else if param.Name == name {
+			values := param.Enum
+			if len(values) == 0 && op.ServiceOf(o.Name) == "cost" {
+				values = suggestedValues[name]
+			}
+			for _, value := range values {
 				choices = append(choices, typed[:strings.LastIndexAny(typed, "=,")+1]+value)
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"time"
 
+	"yclens/internal/lists"
+
 	"github.com/spf13/cobra"
 
 	"yclens/internal/op"
@@ -24,13 +26,12 @@ func confirmCommand(flags *globalFlags) *cobra.Command {
 			if err != nil || flags.json {
 				return errorOrJSON(err, list)
 			}
-			var rows [][]string
-			for _, a := range list.Confirmations {
-				rows = append(rows, []string{
+			rows := lists.Map(list.Confirmations, func(a policy.Approval) []string {
+				return []string{
 					a.ID, string(a.Status), a.Token, a.User, time.Until(a.ExpiresAt).Round(time.Second).String(),
 					string(a.Risk), a.Operation, string(a.Arguments),
-				})
-			}
+				}
+			})
 			return printTable(os.Stdout, []string{"id", "status", "token", "user", "expires in", "risk", "operation", "arguments"}, rows)
 		}),
 	}

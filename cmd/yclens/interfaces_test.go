@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"yclens/internal/o200k"
 	"yclens/internal/op"
-	"yclens/internal/op/optest"
 	"yclens/internal/testenv"
 	"yclens/server/client"
 )
@@ -46,7 +46,7 @@ func TestTheFOCUSSampleGivesOneAnswerOnEveryInterface(t *testing.T) {
 			t.Error(diff)
 		}
 	}
-	if tokens := optest.Tokens(t, fromMCP); tokens >= 200 {
+	if tokens := o200k.Count(fromMCP); tokens >= 200 {
 		t.Errorf("the model's text has %d tokens:\n%s", tokens, fromMCP)
 	}
 	if empty := try(t, dir, "call", "cost_breakdown", "period=2023-01"); strings.Contains(empty.stdout, "0.00") ||

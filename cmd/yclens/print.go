@@ -15,6 +15,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"yclens/internal/lists"
+
 	"yclens/internal/op"
 )
 
@@ -29,11 +31,7 @@ func printJSON(value any) error {
 func printTable(out io.Writer, columns []string, rows [][]string) error {
 	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range append([][]string{columns}, rows...) {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = op.Printable(cell)
-		}
-		fmt.Fprintln(aligned, strings.Join(cells, "\t"))
+		fmt.Fprintln(aligned, strings.Join(lists.Map(row, op.Printable), "\t"))
 	}
 	return aligned.Flush()
 }

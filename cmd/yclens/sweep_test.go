@@ -8,8 +8,8 @@ import (
 
 	"yclens/demo"
 	"yclens/demo/estate"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
-	"yclens/internal/op/optest"
 	"yclens/policy"
 )
 
@@ -32,7 +32,7 @@ func TestEveryOperationAnswersInTheDemoWithinItsBudget(t *testing.T) {
 		}
 		reply := call(t, server.as("admin"), name, demo.SampleArguments(name))
 		text := reply.Text()
-		if tokens := optest.Tokens(t, text); tokens > op.DefaultBudget || !strings.Contains(text, "Demo data") || reply.Meta.Source == "" {
+		if tokens := o200k.Count(text); tokens > op.DefaultBudget || !strings.Contains(text, "Demo data") || reply.Meta.Source == "" {
 			t.Errorf("%s gave %d tokens:\n%s", name, tokens, text)
 		}
 		if strings.Contains(text, estate.Canary) || strings.Contains(text, "foreign-") {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
+
 	"github.com/spf13/cobra"
 
 	"yclens/internal/op"
@@ -22,10 +24,9 @@ func tokenCommand(flags *globalFlags) *cobra.Command {
 			if err != nil || flags.json {
 				return errorOrJSON(err, append([]policy.IssuedToken{}, tokens...))
 			}
-			var rows [][]string
-			for _, token := range tokens {
-				rows = append(rows, []string{token.Name, token.Role, token.CreatedAt.Format(time.DateOnly), tokenAttributes(token)})
-			}
+			rows := lists.Map(tokens, func(t policy.IssuedToken) []string {
+				return []string{t.Name, t.Role, t.CreatedAt.Format(time.DateOnly), tokenAttributes(t)}
+			})
 			return printTable(os.Stdout, []string{"name", "role", "created", ""}, rows)
 		}),
 	}

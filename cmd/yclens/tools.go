@@ -2,13 +2,13 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"yclens/internal/op"
 	"yclens/policy"
 	"yclens/server/client"
 )
@@ -26,14 +26,11 @@ func toolsCommand(flags *globalFlags) *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: flags.withClient(policy.RoleAssistant, func(ctx context.Context, api client.Client, args []string) error {
 			request.Query = strings.Join(args, " ")
-			body, err := json.Marshal(request)
-			if err != nil {
-				return err
-			}
 			if !flags.json {
 				api = api.With("Accept", "text/plain")
 			}
-			if body, err = api.Send(ctx, http.MethodPost, "/v1/tools/search", body); err != nil {
+			body, err := api.Send(ctx, http.MethodPost, "/v1/tools/search", op.CompactJSON(request))
+			if err != nil {
 				return err
 			}
 			_, err = os.Stdout.Write(body)

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"yclens/internal/lists"
+
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -69,10 +71,7 @@ func (s *Server) list(request proto.Message, keys []string, reply proto.Message)
 	}
 	element := listField(reply.ProtoReflect().Descriptor()).Message()
 	kind, preview := strings.CutSuffix(string(element.FullName()), "Preview")
-	var all []proto.Message
-	for _, it := range s.Estate.Select(protoreflect.FullName(kind), keys...) {
-		all = append(all, it.Message)
-	}
+	all := lists.Map(s.Estate.Select(protoreflect.FullName(kind), keys...), func(it *estate.Item) proto.Message { return it.Message })
 	if kind == "yandex.cloud.operation.Operation" {
 		slices.SortStableFunc(all, newestFirst)
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
+
 	"google.golang.org/grpc/codes"
 
 	"yclens/demo/estate"
@@ -38,15 +40,8 @@ type timeseries struct {
 }
 
 var aggregations = map[string]func([]float64) float64{
-	"avg": func(values []float64) float64 { return sum(values) / float64(len(values)) },
-	"sum": sum, "max": slices.Max[[]float64], "min": slices.Min[[]float64],
-}
-
-func sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
+	"avg": func(values []float64) float64 { return lists.Sum(values) / float64(len(values)) },
+	"sum": lists.Sum, "max": slices.Max[[]float64], "min": slices.Min[[]float64],
 }
 
 func readMetrics(r *http.Request, all []estate.Series) (*metricsReply, error) {
@@ -108,11 +103,7 @@ func evaluate(query string, all []estate.Series) ([]estate.Series, error) {
 		key := series.Labels[call[2]]
 		if members[key] == nil {
 			grouped = append(grouped, estate.Series{Labels: map[string]string{call[2]: key}, At: func(t time.Time) float64 {
-				var values []float64
-				for _, member := range members[key] {
-					values = append(values, member.At(t))
-				}
-				return aggregations[call[1]](values)
+				return aggregations[call[1]](lists.Map(members[key], func(member estate.Series) float64 { return member.At(t) }))
 			}})
 		}
 		members[key] = append(members[key], series)

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strconv"
 
+	"yclens/internal/lists"
+
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -79,9 +81,7 @@ func (s *Server) listMetrics(r *http.Request, all []estate.Series) (*metricsRepl
 		return nil, failure(codes.InvalidArgument, "Invalid selectors, pageSize or pageToken")
 	}
 	reply, end := &metricsReply{}, min(start+s.capPage(size), len(found))
-	for _, series := range found[start:end] {
-		reply.Metrics = append(reply.Metrics, metricOf(series.Labels, nil))
-	}
+	reply.Metrics = lists.Map(found[start:end], func(series estate.Series) metric { return metricOf(series.Labels, nil) })
 	if end < len(found) {
 		reply.NextPageToken = strconv.Itoa(end)
 	}

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"yclens/internal/lists"
+
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/keepalive"
@@ -127,7 +129,7 @@ func (s *Server) SetPageSize(n int) {
 func (s *Server) Calls(part string) []Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.calls), func(c Call) bool { return !strings.Contains(c.Method, part) })
+	return lists.Filter(s.calls, func(c Call) bool { return strings.Contains(c.Method, part) })
 }
 
 // ResetCalls forgets the requests so far.

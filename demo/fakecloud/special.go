@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
+	"yclens/internal/lists"
+
 	"yclens/demo/estate"
 )
 
@@ -76,11 +78,9 @@ func newestFirst(a, b proto.Message) int {
 
 // scheduledDisks are the disks that a schedule is listed under.
 func (s *Server) scheduledDisks(schedule string) []proto.Message {
-	var found []proto.Message
-	if it := s.Estate.Get(schedule); it != nil {
-		for _, disk := range it.Under {
-			found = append(found, s.Estate.Get(disk).Message)
-		}
+	it := s.Estate.Get(schedule)
+	if it == nil {
+		return nil
 	}
-	return found
+	return lists.Map(it.Under, func(disk string) proto.Message { return s.Estate.Get(disk).Message })
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"yclens/internal/lists"
+
 	"yclens/finops/period"
 )
 
@@ -122,7 +124,7 @@ func (d detector) baseline(i int) baseline {
 	for k := range base.days {
 		base.days[k] = d.usual(i, k)
 	}
-	base.mean = sum(base.days[:]) / week
+	base.mean = lists.Sum(base.days[:]) / week
 	return base
 }
 
@@ -234,7 +236,7 @@ func (d detector) rebaseline(i, days int, old baseline) {
 			seen = append(seen, d.Spend[i+j])
 		}
 		// A step may add to the old weekly pattern, multiply it, or both. The median of those estimates ignores a spike in one of the weeks.
-		added, multiplied, average := old.days[k]+rise, old.days[k]*ratio, sum(seen)/float64(len(seen))
+		added, multiplied, average := old.days[k]+rise, old.days[k]*ratio, lists.Sum(seen)/float64(len(seen))
 		expected := added
 		if len(ratios) > 0 {
 			expected = median([]float64{added, multiplied, average})

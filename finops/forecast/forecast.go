@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"yclens/internal/lists"
+
 	"yclens/finops/period"
 )
 
@@ -33,7 +35,7 @@ func (p Result) MarginOf(days period.Period) float64 {
 		return 0
 	}
 	total := Sum(p.Series)
-	return p.Margin * math.Abs(total.Total(days)/sum(total.Spend))
+	return p.Margin * math.Abs(total.Total(days)/lists.Sum(total.Spend))
 }
 
 // Compute forecasts each series by itself through a later day. There must be at least one series,
@@ -47,7 +49,7 @@ func Compute(all []Series, through period.Day) Result {
 			s.Spend[i] *= allowance
 		}
 	}
-	return Result{expected, backtestError(all, days, allowance) * math.Abs(sum(Sum(expected).Spend))}
+	return Result{expected, backtestError(all, days, allowance) * math.Abs(lists.Sum(Sum(expected).Spend))}
 }
 
 // Expected forecasts one series through a later day, with no range and no allowance for spikes.
@@ -88,7 +90,7 @@ func spikeAllowance(all []Series, days int) float64 {
 	}
 	var shares []float64
 	for end := len(excess); end-days >= MinHistory; end -= max(1, days/4) {
-		spikes := sum(excess[end-days : end])
+		spikes := lists.Sum(excess[end-days : end])
 		if rest := total.Total(total.window(end, days).days()) - spikes; rest > 0 {
 			shares = append(shares, spikes/rest)
 		}

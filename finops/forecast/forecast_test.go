@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"yclens/internal/lists"
+
 	"pgregory.net/rapid"
 
 	"yclens/finops/period"
@@ -83,7 +85,7 @@ func TestForecastFollowsLevelsAndNotSpikes(t *testing.T) {
 		"a gap in the last days": {func(i int) float64 { return when(i >= 95 && i < 98, math.NaN()) }, 100},
 	} {
 		history := made(100, func(i int, _ time.Time) float64 { return 100 + c.change(i) })
-		if got := sum(Compute([]Series{history}, start+113).Series[0].Spend) / 14; !(math.Abs(got-c.want) < 0.01) {
+		if got := lists.Sum(Compute([]Series{history}, start+113).Series[0].Spend) / 14; !(math.Abs(got-c.want) < 0.01) {
 			t.Errorf("%s: %.2f a day, want %.2f", name, got, c.want)
 		}
 	}
@@ -170,7 +172,7 @@ func TestAnySeriesGivesFiniteNumbers(t *testing.T) {
 		for _, e := range Anomalies(s, 0.01) {
 			numbers = append(numbers, e.Expected, e.Actual)
 		}
-		if total := sum(numbers); math.IsNaN(total) || math.IsInf(total, 0) || math.IsInf(result.Margin, 0) || result.Margin < 0 {
+		if total := lists.Sum(numbers); math.IsNaN(total) || math.IsInf(total, 0) || math.IsInf(result.Margin, 0) || result.Margin < 0 {
 			t.Fatalf("got %v with a margin of %v", numbers, result.Margin)
 		}
 	})

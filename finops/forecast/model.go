@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"yclens/internal/lists"
+
 	"yclens/finops/period"
 )
 
@@ -60,7 +62,7 @@ func weekdayFactors(s Series) [week]float64 {
 	var shares [week][]float64
 	// The week in which spend began is skipped, as it does not show the weekly pattern.
 	for end, began := len(s.Spend), s.leadingZeroDays(); end-week >= began && len(shares[0]) < weeks; end -= week {
-		if total := sum(s.Spend[end-week : end]); total > 0 {
+		if total := lists.Sum(s.Spend[end-week : end]); total > 0 {
 			for i := end - week; i < end; i++ {
 				shares[s.day(i)%week] = append(shares[s.day(i)%week], s.Spend[i]/total)
 			}
@@ -74,7 +76,7 @@ func weekdayFactors(s Series) [week]float64 {
 		sorted := slices.Sorted(slices.Values(factors[:]))
 		factors[slices.Index(factors[:], sorted[week-1])] = sorted[week-2]
 	}
-	total := sum(factors[:])
+	total := lists.Sum(factors[:])
 	if total < 0.5 { // spend falls on no weekday in particular
 		return [week]float64{1, 1, 1, 1, 1, 1, 1}
 	}
@@ -118,7 +120,7 @@ func (m model) currentLevel(s Series, noise float64) float64 {
 			idle++
 		}
 	}
-	average := sum(levels) / float64(len(levels))
+	average := lists.Sum(levels) / float64(len(levels))
 	if idle > levelDays/week || noise > 0.5 { // spend comes in bursts, and only its average means anything
 		return average
 	}

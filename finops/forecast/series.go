@@ -119,11 +119,3 @@ func median(values []float64) float64 {
 	slices.Sort(values)
 	return (values[(n-1)/2] + values[n/2]) / 2
 }
-
-func sum(values []float64) float64 {
-	total := 0.0
-	for _, v := range values {
-		total += v
-	}
-	return total
-}

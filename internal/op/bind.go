@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"yclens/internal/lists"
 )
 
 const (
@@ -97,11 +99,7 @@ func paramNames(params []Param) string {
 	if len(params) == 0 {
 		return "none"
 	}
-	names := make([]string, len(params))
-	for i, p := range params {
-		names[i] = p.Name
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(lists.Map(params, func(p Param) string { return p.Name }), ", ")
 }
 
 // values flattens what a model sent to text. Null and "" mean "not given",

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"yclens/internal/lists"
+
 	"github.com/agnivade/levenshtein"
 )
 
@@ -20,12 +22,8 @@ func Candidates(given string, known []string) string {
 	}
 	given = strings.ToLower(Shorten(given, 80))
 	distance := make(map[string]int, len(known))
-	var names []string
-	for _, name := range known {
-		if _, seen := distance[name]; seen {
-			continue
-		}
-		names = append(names, name)
+	names := lists.Unique(known)
+	for _, name := range names {
 		if lower := strings.ToLower(name); strings.Contains(lower, given) {
 			distance[name] = 0
 		} else {
@@ -35,10 +33,7 @@ func Candidates(given string, known []string) string {
 	slices.SortFunc(names, func(a, b string) int {
 		return cmp.Or(cmp.Compare(distance[a], distance[b]), cmp.Compare(a, b))
 	})
-	shown := names[:min(len(names), shownCandidates)]
-	for i, name := range shown {
-		shown[i] = Shorten(name, 100)
-	}
+	shown := lists.Map(names[:min(len(names), shownCandidates)], func(name string) string { return Shorten(name, 100) })
 	list := strings.Join(shown, ", ")
 	if more := len(names) - len(shown); more > 0 {
 		list += fmt.Sprintf(" and %d more", more)

@@ -1,6 +1,10 @@
 package op
 
-import "slices"
+import (
+	"slices"
+
+	"yclens/internal/lists"
+)
 
 // CompactTable adds a table as Table does, without the columns that are empty in every row.
 func (r *Reply) CompactTable(name string, columns []string, rows [][]string) {
@@ -10,16 +14,6 @@ func (r *Reply) CompactTable(name string, columns []string, rows [][]string) {
 			filled = append(filled, at)
 		}
 	}
-	cells := make([]string, 0, len(filled)*(len(rows)+1))
-	keepFilled := func(row []string) []string {
-		for _, at := range filled {
-			cells = append(cells, row[at])
-		}
-		return slices.Clip(cells[len(cells)-len(filled):])
-	}
-	compact := make([][]string, len(rows))
-	for i, row := range rows {
-		compact[i] = keepFilled(row)
-	}
-	r.Table(name, keepFilled(columns), compact)
+	keepFilled := func(row []string) []string { return lists.Map(filled, func(at int) string { return row[at] }) }
+	r.Table(name, keepFilled(columns), lists.Map(rows, keepFilled))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 )
@@ -52,10 +53,10 @@ func TestLongTextsStayWithinTheBudgetWhereverTheyAre(t *testing.T) {
 		reply.Table("RUB", []string{"day", name, name, name}, [][]string{{"1", "2", "3", "4"}})
 		reply.Note("%s rose.", name)
 		done := optest.Caller{}.NewCall().Finish("test_trend", reply)
-		if tokens := optest.Tokens(t, done.Text()); tokens > op.DefaultBudget || len(done.Tables) != 1 {
+		if tokens := o200k.Count(done.Text()); tokens > op.DefaultBudget || len(done.Tables) != 1 {
 			t.Errorf("names of %d: %d tokens and %d tables", length, tokens, len(done.Tables))
 		}
-		if tokens := optest.Tokens(t, op.AsError(op.Invalid("%s is ambiguous", name)).Text()); tokens > op.DefaultBudget {
+		if tokens := o200k.Count(op.AsError(op.Invalid("%s is ambiguous", name)).Text()); tokens > op.DefaultBudget {
 			t.Errorf("names of %d: an error of %d tokens", length, tokens)
 		}
 	}

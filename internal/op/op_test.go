@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 )
@@ -87,7 +88,7 @@ func TestPagesFitTheBudgetAndMissNothing(t *testing.T) {
 	seen, cursor := 0, ""
 	for {
 		reply := caller.Must(t, "test_list", `{"limit":1000,"cursor":"`+cursor+`"}`)
-		if tokens := optest.Tokens(t, reply.Text()); tokens > op.DefaultBudget || reply.Next != "" && tokens < op.DefaultBudget/2 {
+		if tokens := o200k.Count(reply.Text()); tokens > op.DefaultBudget || reply.Next != "" && tokens < op.DefaultBudget/2 {
 			t.Fatalf("a page has %d tokens", tokens)
 		}
 		for _, name := range reply.Tables[0].Column("name") {
@@ -115,7 +116,7 @@ func TestAnUnfittedReplyIsCutAndSaysSo(t *testing.T) {
 	}
 	huge.Table("rows", []string{"name"}, rows)
 	reply := optest.Caller{}.NewCall().Finish("test_huge", huge)
-	if tokens := optest.Tokens(t, reply.Text()); tokens > op.DefaultBudget {
+	if tokens := o200k.Count(reply.Text()); tokens > op.DefaultBudget {
 		t.Errorf("%d tokens", tokens)
 	}
 	if reply.Facts.Get("count") != op.Count(5000) || reply.Next != "" || !strings.Contains(reply.Text(), "rows are not shown") {

@@ -45,13 +45,13 @@ func (p Param) Help() string {
 	if p.Description != "" {
 		parts = append(parts, strings.TrimSuffix(p.Description, "."))
 	}
-	if p.Enum != nil {
+	if len(p.Enum) > 0 {
 		parts = append(parts, "one of "+strings.Join(p.Enum, ", "))
 	}
 	if p.Default != "" && !strings.Contains(p.Description, "default") {
 		parts = append(parts, "default "+p.Default)
 	}
-	if p.max != maxNumber {
+	if p.max != 0 && p.max != maxNumber {
 		parts = append(parts, fmt.Sprint("at most ", p.max))
 	}
 	return strings.Join(parts, "; ")

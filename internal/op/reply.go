@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"yclens/internal/lists"
 )
 
 // Reply is an operation's answer. It survives JSON, so it can be cached.
@@ -74,9 +76,5 @@ func (t Table) Column(name string) []string {
 	if at < 0 {
 		return nil
 	}
-	cells := make([]string, len(t.Rows))
-	for i, row := range t.Rows {
-		cells[i] = row[at]
-	}
-	return cells
+	return lists.Map(t.Rows, func(row []string) string { return row[at] })
 }

@@ -16,7 +16,7 @@ var hints = sync.OnceValue(func() map[string][]wording {
 		everyday, formal, _ := strings.Cut(line, " > ")
 		var targets []string
 		for text := range strings.SplitSeq(formal, ", ") {
-			targets = append(targets, termsFor(Tokens(text))...)
+			targets = append(targets, termsFor(text)...)
 		}
 		for text := range strings.SplitSeq(everyday, ", ") {
 			terms := Terms(text)
@@ -28,18 +28,15 @@ var hints = sync.OnceValue(func() map[string][]wording {
 	return byFirstTerm
 })
 
-// termsFor returns the concept that tokens name as a whole, or else their terms.
-func termsFor(tokens []Token) []string {
+// termsFor returns the concept that text names as a whole, or else its terms.
+func termsFor(text string) []string {
+	tokens := Tokens(text)
 	for _, c := range Concepts(tokens) {
 		if c.From == 0 && c.To == len(tokens) {
 			return []string{c.Term}
 		}
 	}
-	terms := make([]string, len(tokens))
-	for i, t := range tokens {
-		terms[i] = t.Term
-	}
-	return terms
+	return Terms(text)
 }
 
 // Hints finds everyday wordings among a question's tokens, and gives the terms that a manual would use for them.

@@ -3,9 +3,12 @@
 package words
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"yclens/internal/lists"
 )
 
 // Token is one meaningful word of a text.
@@ -32,12 +35,7 @@ func Tokens(text string) []Token {
 
 // Terms returns the stems of the words of text, in order.
 func Terms(text string) []string {
-	tokens := Tokens(text)
-	terms := make([]string, len(tokens))
-	for i, t := range tokens {
-		terms[i] = t.Term
-	}
-	return terms
+	return lists.Map(Tokens(text), func(t Token) string { return t.Term })
 }
 
 // Split returns the normalised words of text, stop words included and nothing stemmed.
@@ -60,10 +58,8 @@ func Split(text string) []string {
 // Language is "ru" when text has a Cyrillic word and "en" otherwise: Russian requests are full
 // of English names, and the reverse is rare.
 func Language(text string) string {
-	for _, word := range Split(text) {
-		if IsCyrillic(word) {
-			return "ru"
-		}
+	if slices.ContainsFunc(Split(text), IsCyrillic) {
+		return "ru"
 	}
 	return "en"
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"yclens/internal/lists"
 )
 
 // Config says how to reach Yandex Cloud. With no credential set, nothing is ever dialled.
@@ -63,21 +65,12 @@ func LoopbackConfig(grpcAddr, monitoringURL, token string) Config {
 	return cfg
 }
 
-func (c Config) credentialCount() int {
-	n := 0
-	for _, set := range []bool{c.KeyFile != "", c.InstanceAccount, c.TokenEnv != "", c.Token != ""} {
-		if set {
-			n++
-		}
-	}
-	return n
-}
-
 // Validate names the first setting that cannot work.
 func (c Config) Validate() error {
 	host, _, err := net.SplitHostPort(c.Endpoint)
+	credentials := lists.Filter([]bool{c.KeyFile != "", c.InstanceAccount, c.TokenEnv != "", c.Token != ""}, func(set bool) bool { return set })
 	switch {
-	case c.credentialCount() > 1:
+	case len(credentials) > 1:
 		return errors.New("set only one of key_file, instance_account and token_env")
 	case err != nil:
 		return fmt.Errorf("endpoint %q must be host:port", c.Endpoint)

@@ -122,14 +122,12 @@ const watchInterval = 400 * time.Millisecond
 // Watch calls changed whenever the file at path differs from content,
 // until ctx ends. It polls, which also follows the symlink swaps of Kubernetes.
 func Watch(ctx context.Context, path string, content []byte, changed func(Config, error)) {
-	ticker := time.NewTicker(watchInterval)
-	defer ticker.Stop()
 	previous := content
-	for {
+	for tick := time.Tick(watchInterval); ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-tick:
 		}
 		current, err := os.ReadFile(path)
 		// A half-written file could allow more than the whole one, so wait until two reads are equal.

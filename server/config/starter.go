@@ -3,10 +3,11 @@ package config
 import (
 	"bytes"
 	_ "embed"
+	"strconv"
 	"strings"
 	"text/template"
 
-	"go.yaml.in/yaml/v3"
+	"yclens/internal/lists"
 )
 
 // Answers is what a first config file is made from. All are optional.
@@ -37,30 +38,17 @@ func Starter(answers Answers, path string) ([]byte, error) {
 }
 
 // valueOrExample returns the line that sets key, or else a commented example.
-func valueOrExample(key, value, example string) (string, error) {
+// Go's quoting is valid in YAML, and keeps a value on one line whatever it contains.
+func valueOrExample(key, value, example string) string {
 	if value == "" {
-		return "# " + key + ": " + example, nil
+		return "# " + key + ": " + example
 	}
-	return line(key, quoted(value))
+	return key + ": " + strconv.Quote(value)
 }
 
-func listOrExample(key string, values []string, example string) (string, error) {
+func listOrExample(key string, values []string, example string) string {
 	if len(values) == 0 {
 		return valueOrExample(key, "", example)
 	}
-	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
-	for _, value := range values {
-		list.Content = append(list.Content, quoted(value))
-	}
-	return line(key, list)
-}
-
-// quoted returns a double-quoted string, which stays a one-line string whatever it contains.
-func quoted(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.DoubleQuotedStyle, Value: value}
-}
-
-func line(key string, value *yaml.Node) (string, error) {
-	text, err := yaml.Marshal(value)
-	return key + ": " + strings.TrimSpace(string(text)), err
+	return key + ": [" + strings.Join(lists.Map(values, strconv.Quote), ", ") + "]"
 }

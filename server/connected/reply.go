@@ -1,10 +1,13 @@
 package connected
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+
+	"yclens/internal/lists"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -121,16 +124,10 @@ func (l *layout) addTable(path string, list []any) bool {
 		return false
 	}
 	columns := slices.Sorted(maps.Keys(keys))
-	rows := make([][]string, len(list))
-	for i, item := range list {
-		for _, column := range columns {
-			rows[i] = append(rows[i], cell(item.(map[string]any)[column]))
-		}
-	}
-	if path == "" {
-		path = "items"
-	}
-	l.reply.Table(nameSeparators.ReplaceAllString(strings.ToLower(path), "_"), columns, rows)
+	rows := lists.Map(list, func(item any) []string {
+		return lists.Map(columns, func(column string) string { return cell(item.(map[string]any)[column]) })
+	})
+	l.reply.Table(nameSeparators.ReplaceAllString(strings.ToLower(cmp.Or(path, "items")), "_"), columns, rows)
 	return true
 }
 
@@ -141,9 +138,5 @@ func cell(value any) string {
 	case string:
 		return value
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from JSON
-	return strings.TrimSuffix(text.String(), "\n")
+	return string(op.CompactJSON(value))
 }

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"yclens/internal/lists"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yclens/internal/op"
@@ -123,12 +125,10 @@ func (s *Services) each(ctx context.Context, work func(context.Context, *service
 func (s *Services) Status() []Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	statuses := make([]Status, len(s.all))
-	for i, one := range s.all {
+	return lists.Map(s.all, func(one *service) Status {
 		address, _ := url.Parse(one.config.URL) // New has checked it
-		statuses[i] = Status{one.prefix, address.Host, one.config.Purpose, one.problem, one.tools}
-	}
-	return statuses
+		return Status{one.prefix, address.Host, one.config.Purpose, one.problem, one.tools}
+	})
 }
 
 func (s *service) refresh(ctx context.Context) error {

@@ -3,6 +3,7 @@
 package policycheck
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,12 +100,7 @@ func refused(ctx context.Context, c client.Client, names []string, allowed ...op
 	return nil
 }
 
-func describe(code op.Code) string {
-	if code == "" {
-		return "an answer"
-	}
-	return string(code)
-}
+func describe(code op.Code) string { return cmp.Or(string(code), "an answer") }
 
 func (c checker) reads(ctx context.Context) error {
 	if _, err := c.user.Call(ctx, toolindex.SearchToolName, `{"query":"costs"}`); err != nil {

@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -84,11 +83,6 @@ func bind[In any](c *gin.Context) (in In, canonical json.RawMessage, err error) 
 
 // bindQuery reads the query string like an operation's arguments.
 func bindQuery[In any](c *gin.Context) (In, error) {
-	var query bytes.Buffer
-	if err := json.NewEncoder(&query).Encode(c.Request.URL.Query()); err != nil {
-		var none In
-		return none, err
-	}
-	in, _, err := op.Binder[In]()(query.Bytes())
+	in, _, err := op.Binder[In]()(op.CompactJSON(c.Request.URL.Query()))
 	return in, err
 }

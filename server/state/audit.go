@@ -25,10 +25,8 @@ type AuditFilter struct {
 	User         string
 	Conversation string
 	Operation    string
-	Decision     string
 	Outcome      string
-	// Since is included and Before is not.
-	Since, Before time.Time
+	Before       time.Time
 	// Limit is 100 by default and 1,000 at most.
 	Limit int
 }
@@ -93,37 +91,24 @@ func (f AuditFilter) conditions() (where string, args []any) {
 	where = "true"
 	for column, value := range map[string]string{
 		"call_id": f.CallID, "token": f.Token, "token_id": f.TokenID, "user": f.User,
-		"conversation": f.Conversation, "operation": f.Operation, "decision": f.Decision, "outcome": f.Outcome,
+		"conversation": f.Conversation, "operation": f.Operation, "outcome": f.Outcome,
 	} {
 		if value != "" {
 			where, args = where+" AND "+column+" = ?", append(args, value)
 		}
 	}
-	for comparison, moment := range map[string]time.Time{">=": f.Since, "<": f.Before} {
-		if !moment.IsZero() {
-			where, args = where+" AND time "+comparison+" fromUnixTimestamp64Micro(toInt64(?))", append(args, moment.UnixMicro())
-		}
+	if !f.Before.IsZero() {
+		where, args = where+" AND time < fromUnixTimestamp64Micro(toInt64(?))", append(args, f.Before.UnixMicro())
 	}
 	return where, args
 }
 
-// OperationUse is how much one operation was used.
-type OperationUse struct {
-	Operation string `ch:"operation"`
-	Calls     uint64 `ch:"calls"`
-	// Conversations counts those that named themselves and made at least one of the calls.
-	Conversations uint64 `ch:"conversations"`
-}
-
-// Usage counts the answered calls since a time by operation, most used first.
-func (a *Audit) Usage(ctx context.Context, since time.Time) ([]OperationUse, error) {
+// Count returns the number of records that match, whatever the filter's limit.
+func (a *Audit) Count(ctx context.Context, filter AuditFilter) (count uint64, err error) {
 	if err := a.catchUp(ctx); err != nil {
-		return nil, err
+		return 0, err
 	}
-	where, args := AuditFilter{Since: since, Outcome: policy.OutcomeOK}.conditions()
-	var usage []OperationUse
-	err := a.db.Select(ctx, &usage, `SELECT operation, count() AS calls,
-			uniqExactIf((token_id, user, conversation), conversation != '') AS conversations
-		FROM audit FINAL WHERE `+where+" GROUP BY operation ORDER BY calls DESC, operation", args...)
-	return usage, err
+	where, args := filter.conditions()
+	err = a.db.QueryRow(ctx, "SELECT count() FROM audit FINAL WHERE "+where, args...).Scan(&count)
+	return count, err
 }

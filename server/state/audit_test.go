@@ -74,13 +74,13 @@ func TestRecordsAreReadOnceHoweverOftenShipped(t *testing.T) {
 		wantCalls(t, audit, state.AuditFilter{}, "54321")
 		wantCalls(t, audit, state.AuditFilter{Limit: 2}, "54")
 		wantCalls(t, audit, state.AuditFilter{Conversation: "c1", User: "дежурный"}, "31")
-		wantCalls(t, audit, state.AuditFilter{Since: record(2).Time, Before: record(4).Time}, "32")
+		wantCalls(t, audit, state.AuditFilter{Before: record(4).Time}, "321")
 		wantCalls(t, audit, state.AuditFilter{Operation: `x'\`}, "5")
 		wantCalls(t, audit, state.AuditFilter{Token: "' OR 1 --"}, "")
 
-		usage, err := audit.Usage(t.Context(), noon)
-		if diff := cmp.Diff([]state.OperationUse{{Operation: "cost_trend", Calls: 4, Conversations: 2}}, usage); diff != "" {
-			t.Error(err, diff)
+		count, err := audit.Count(t.Context(), state.AuditFilter{Operation: "cost_trend", Outcome: policy.OutcomeOK})
+		if count != 4 {
+			t.Errorf("counted %d answered calls, want 4: %v", count, err)
 		}
 	})
 }
@@ -144,7 +144,7 @@ func TestRetention(t *testing.T) {
 
 func BenchmarkShipTenThousandRecords(b *testing.B) {
 	audit, log := newAudit(b, testenv.Open(b, clickhouse.Config{}))
-	_, err := audit.Usage(b.Context(), noon)
+	_, err := audit.Count(b.Context(), state.AuditFilter{})
 	check(b, err)
 	for n := 0; b.Loop(); {
 		b.StopTimer()

@@ -11,8 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tiktoken-go/tokenizer"
+	"yclens/internal/lists"
 
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 )
 
@@ -65,7 +66,7 @@ func (c Caller) Must(t testing.TB, name, args string) *op.Reply {
 // NewCall returns the call that an operation would get.
 func (c Caller) NewCall() *op.Call {
 	call := &op.Call{
-		ID: "k3v7q2m9xa", Now: c.Now, Started: cmp.Or(c.Started, time.Now()), Scope: op.Scope{Folders: c.Folders}, Budget: c.Budget, Cache: c.Cache,
+		ID: "k3v7q2m9xa", Now: c.Now, Started: cmp.Or(c.Started, time.Now()), Scope: op.Scope{Folders: c.Folders}, Budget: cmp.Or(c.Budget, op.DefaultBudget), Cache: c.Cache,
 		May: func(name string) bool {
 			return !slices.Contains(c.Without, name) && !slices.Contains(c.Without, op.ServiceOf(name))
 		},
@@ -78,9 +79,6 @@ func (c Caller) NewCall() *op.Call {
 	}
 	if call.Now.IsZero() {
 		call.Now = call.Started
-	}
-	if call.Budget == 0 {
-		call.Budget = op.DefaultBudget
 	}
 	return call
 }
@@ -113,22 +111,6 @@ func (c *Cache) Dump() string {
 	return dump.String()
 }
 
-var o200k = sync.OnceValues(func() (tokenizer.Codec, error) { return tokenizer.Get(tokenizer.O200kBase) })
-
-// Tokens counts a text's o200k tokens.
-func Tokens(t testing.TB, text string) int {
-	t.Helper()
-	codec, err := o200k()
-	if err != nil {
-		t.Fatal(err)
-	}
-	count, err := codec.Count(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return count
-}
-
 // DefinitionTokens counts the tokens of the operations as a list of MCP tools.
 func DefinitionTokens(t testing.TB, operations ...*op.Operation) int {
 	t.Helper()
@@ -137,13 +119,9 @@ func DefinitionTokens(t testing.TB, operations ...*op.Operation) int {
 		Description string          `json:"description"`
 		InputSchema json.RawMessage `json:"inputSchema"`
 	}
-	tools := make([]tool, len(operations))
-	for i, o := range operations {
-		tools[i] = tool{o.Name, o.Description, o.Schema}
-	}
-	encoded, err := json.Marshal(tools)
+	encoded, err := json.Marshal(lists.Map(operations, func(o *op.Operation) tool { return tool{o.Name, o.Description, o.Schema} }))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Tokens(t, string(encoded))
+	return o200k.Count(string(encoded))
 }

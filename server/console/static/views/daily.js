@@ -11,7 +11,7 @@ export async function dailySpend({ period, filter }) {
   // Early in a month, its own days would be too few to show a pattern.
   const args = { period: running ? "35d" : period, filter };
   const optional = (reply) => reply.catch((error) => ({ notes: [error.message] }));
-  const [trend, anomalies, outlook] = await Promise.all([
+  const [trend, anomalies, forecastReply] = await Promise.all([
     // Forecasts and anomalies are before grants, so the bars must be too.
     call("cost_trend", { ...args, step: "day", basis: "before_grants" }),
     optional(call("cost_anomalies", args)),
@@ -23,15 +23,15 @@ export async function dailySpend({ period, filter }) {
     const found = records(anomalies.tables?.find(({ name }) => name === currency));
     const amounts = new Map(records(source).map((row) => [row.day, row.amount]));
     const [first, last] = ends(trend.facts.period);
-    const [monthStart, monthEnd] = ends(outlook.facts?.period ?? trend.facts.period);
-    const forecast = forecastOf(outlook, currency);
+    const [monthStart, monthEnd] = ends(forecastReply.facts?.period ?? trend.facts.period);
+    const forecast = forecastOf(forecastReply, currency);
     const points = datesBetween(first, forecast ? monthEnd : last).map((date) => ({
       date, amount: amounts.get(date), earlier: date < monthStart,
       anomaly: found.filter((anomaly) => marks(anomaly, date)).map((anomaly) => `${t(anomaly.kind)}: ${anomaly.service}`).join("; "),
     }));
     return [chart({ points, forecast, currency }), found.length > 0 && anomalyTable(found, currency)];
   });
-  const said = [...new Set([trend, anomalies, outlook].flatMap((reply) => reply.notes ?? []))];
+  const said = [...new Set([trend, anomalies, forecastReply].flatMap((reply) => reply.notes ?? []))];
   return [charts, foldedNotes(said)];
 }
 
