@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"yclens/bench"
 	"yclens/internal/testenv"
@@ -60,7 +61,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, format := range []toolindex.Format{toolindex.MCP, toolindex.OpenAI, toolindex.Responses, toolindex.Anthropic} {
 		list := "[" + string(toolindex.Found(format, []toolindex.Tool{want}, false)[0]) + "]"
 		for _, content := range []string{list, `{"tools":` + list + `}`, `{"id":1,"result":{"tools":` + list + `}}`} {
-			if got, err := ReadTools(file(t, content)); err != nil || !cmp.Equal(got, []toolindex.Tool{want}) {
+			if got, err := ReadTools(file(t, content)); err != nil || !cmp.Equal(got, []toolindex.Tool{want}, cmpopts.EquateComparable(toolindex.Topic{})) {
 				t.Errorf("%s: %v, %v", content, got, err)
 			}
 		}
