@@ -239,3 +239,22 @@ func TestAPassageDoesNotStartWithAnUnexplainedPronoun(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTheIndexIsAnInputThatEndsWithANewVersion(t *testing.T) {
+	l := openLibrary(t, t.TempDir())
+	tree := smallTree().write(t, t.TempDir())
+	l.add(tree, Options{})
+	for i, args := range []string{`{"query":"mango"}`, `{"page":"en/a/one.md"}`} {
+		request, err := l.Operations[i].Bind([]byte(args))
+		must(t, err)
+		call := l.NewCall()
+		_, err = request.Run(t.Context(), call)
+		must(t, err)
+		inputs, _ := call.Inputs()
+		before := inputs.Current(t.Context())
+		l.add(files{"en/a/one.md": fmt.Sprint("# One\n\nmango ", i)}.write(t, tree), Options{})
+		if after := inputs.Current(t.Context()); !before || after {
+			t.Errorf("%s: current before indexing: %t; after it: %t", l.Operations[i].Name, before, after)
+		}
+	}
+}

@@ -20,7 +20,7 @@ func (c *Call) Fits(reply *Reply) bool {
 		c.fitted.Store(new(reply.shape()))
 		return true
 	}
-	short := reply.withShortNames()
+	short := reply.withShortNames(shortestName)
 	return short != nil && short.fits(c.contentBudget())
 }
 
@@ -89,10 +89,16 @@ func (r *Reply) trim(room int) {
 	if r.fits(room) {
 		return
 	}
-	if short := r.withShortNames(); short != nil {
-		if *r = *short; r.fits(room) {
-			return
+	if shortest := r.withShortNames(shortestName); shortest != nil && shortest.fits(room) {
+		// An overlong text may be the answer itself, so it keeps as much as fits.
+		for length := room * 4; length > shortestName; length = length * 3 / 4 {
+			if short := r.withShortNames(length); short != nil && short.fits(room) {
+				*r = *short
+				return
+			}
 		}
+		*r = *shortest
+		return
 	}
 	const minValueLength = 120
 	whole := *r

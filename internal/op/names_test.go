@@ -15,10 +15,6 @@ import (
 func TestVeryLongNamesCostAReplyNoRow(t *testing.T) {
 	for _, word := range []string{"x7", "имя ", "名前"} {
 		long := func(n int) string { return fmt.Sprint(strings.Repeat(word, 10000/len(word)), n) }
-		short := func(n int) string {
-			name := []rune(long(n))
-			return string(name[:40]) + "…" + string(name[len(name)-40:])
-		}
 		table := func(name func(int) string, rows int) op.Table {
 			table := op.Table{Name: name(0), Columns: []string{"day", name(1)}, Rows: [][]string{{name(2), "1.00"}}}
 			for day := 1; day < rows; day++ {
@@ -33,10 +29,18 @@ func TestVeryLongNamesCostAReplyNoRow(t *testing.T) {
 			reply.Estimate(long(4), op.Money{"RUB": "30.00"})
 			return reply
 		}))
+		half := max(len([]rune(reply.Tables[0].Name))/2, 40)
+		short := func(n int) string {
+			name := []rune(long(n))
+			return string(name[:half]) + "…" + string(name[len(name)-half:])
+		}
+		if tokens := optest.Tokens(t, reply.Text()); tokens > op.DefaultBudget {
+			t.Errorf("%s: %d tokens", word, tokens)
+		}
 		want := &op.Reply{
 			Op: "test_trend", Facts: op.Facts{{Key: "folders", Value: op.List{"prod", short(3)}}},
 			Estimates: op.Facts{{Key: short(4), Value: op.Money{"RUB": "30.00"}}}, Tables: []op.Table{table(short, 30)},
-			Notes: []string{"Very long values are shortened in the middle, at the mark …."}, Next: "30", Meta: reply.Meta,
+			Notes: []string{"Long values were cut in the middle to fit the reply; ask for less to get them whole."}, Next: "30", Meta: reply.Meta,
 		}
 		if diff := cmp.Diff(want, reply); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", word, diff)
