@@ -34,7 +34,7 @@ func TestVeryLongNamesCostAReplyNoRow(t *testing.T) {
 			name := []rune(long(n))
 			return string(name[:half]) + "…" + string(name[len(name)-half:])
 		}
-		if tokens := optest.Tokens(t, reply.Text()); tokens > op.DefaultBudget {
+		if tokens := o200k.Count(reply.Text()); tokens > op.DefaultBudget {
 			t.Errorf("%s: %d tokens", word, tokens)
 		}
 		want := &op.Reply{
