@@ -47,7 +47,7 @@ func Mark(ctx context.Context, s *server.Server) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(snapshot.Loads, func(load store.Load) bool { return load.Account != estate.BillingAccountID }) {
+	if slices.ContainsFunc(snapshot.Months, func(m *store.Month) bool { return m.Account != estate.BillingAccountID }) {
 		return errors.New("this store holds real billing data; give the demo a --data-dir, or a ClickHouse database, of its own")
 	}
 	return os.MkdirAll(s.Settings.Dir.Path(folder), 0o700)

@@ -2,9 +2,9 @@ package finops
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -12,6 +12,7 @@ import (
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 // A comparison is two periods of finished days, chosen to be comparable.
@@ -61,37 +62,60 @@ func (v *view) newComparison(s selection, against string) (comparison, error) {
 	return p, nil
 }
 
-// A scaledResult is the earlier period's spend, as if each account had had as many days as in the later period.
-type scaledResult struct {
-	*store.Result
+// equalDays returns, by currency and account, what the earlier spend is multiplied by to cover as many days as the later.
+// An account with equal days is left out.
+func (p comparison) equalDays(accounts []store.Entry) map[string]map[string]store.Ratio {
+	scale := map[string]map[string]store.Ratio{}
+	for currency := range p.coverage.byCurrency {
+		own := p.coverage.in(currency)
+		scale[currency] = map[string]store.Ratio{}
+		for _, account := range accounts {
+			known := func(days period.Period) int { return days.Days() - len(own.unknown(account.ID, days)) }
+			if earlier, later := known(p.before), known(p.after); earlier != later && earlier > 0 {
+				scale[currency][account.ID] = store.Ratio{Times: later, Over: earlier}
+			}
+		}
+	}
+	return scale
+}
+
+// scaledTotals is the earlier period's spend, as if each account had had as many days as in the later period.
+type scaledTotals struct {
+	totals   map[string]store.Total
 	scalings []string // descriptions for a note; empty if nothing was scaled
 }
 
-// scaleToEqualDays scales a result of the earlier days whose last key is the account, and sums over that key.
-func (p comparison) scaleToEqualDays(before *store.Result) scaledResult {
-	e, at := scaledResult{Result: &store.Result{Totals: map[string]store.Total{}}}, map[string]int{}
+// scaleTotals scales a result by account, and adds it up.
+func scaleTotals(before *store.Result, scale map[string]map[string]store.Ratio) scaledTotals {
+	scaled := scaledTotals{totals: map[string]store.Total{}}
 	for _, row := range before.Rows {
-		last, own := len(row.Keys)-1, p.coverage.in(row.Currency)
-		known := func(days period.Period) int { return days.Days() - len(own.unknown(row.Keys[last], days)) }
-		if earlier, later := known(p.before), known(p.after); earlier != later && earlier > 0 {
-			scale := func(amount decimal.Decimal) decimal.Decimal {
-				return Divide(amount.Mul(decimalOf(later)), decimalOf(earlier))
+		if ratio, ok := scale[row.Currency][row.Keys[0]]; ok {
+			times := func(amount decimal.Decimal) decimal.Decimal {
+				return Divide(amount.Mul(decimalOf(ratio.Times)), decimalOf(ratio.Over))
 			}
-			row.Amounts = store.Amounts{Cost: scale(row.Cost), Credit: scale(row.Credit), Grant: scale(row.Grant)}
-			if scaling := fmt.Sprintf("the earlier %d are scaled to %d", earlier, later); !slices.Contains(e.scalings, scaling) {
-				e.scalings = append(e.scalings, scaling)
+			row.Amounts = store.Amounts{Cost: times(row.Cost), Credit: times(row.Credit), Grant: times(row.Grant), Amortization: times(row.Amortization)}
+			if scaling := fmt.Sprintf("the earlier %d are scaled to %d", ratio.Over, ratio.Times); !slices.Contains(scaled.scalings, scaling) {
+				scaled.scalings = append(scaled.scalings, scaling)
 			}
 		}
-		e.Totals[row.Currency] = store.Total{Amounts: e.Totals[row.Currency].Add(row.Amounts)}
-		row.Keys = row.Keys[:last]
-		key := op.Key(row.Currency, op.Key(row.Keys...))
-		if i, ok := at[key]; ok {
-			e.Rows[i].Amounts = e.Rows[i].Add(row.Amounts)
-		} else {
-			at[key], e.Rows = len(e.Rows), append(e.Rows, row)
-		}
+		scaled.totals[row.Currency] = store.Total{Amounts: scaled.totals[row.Currency].Add(row.Amounts)}
 	}
-	return e
+	return scaled
+}
+
+// compared is what was read for a comparison.
+type compared struct {
+	changes map[string]store.Changes
+	sums    []*store.Result
+}
+
+// readComparison ranks the top changes between the two periods, and runs other queries at the same time.
+func (v *view) readComparison(ctx context.Context, s selection, p comparison, c store.Comparison, by []store.Dimension, queries ...store.Query) (read compared, err error) {
+	c.Before, c.After = s.query(p.before, by...), s.query(p.after, by...)
+	err = parallel.All(ctx,
+		func(ctx context.Context) (err error) { read.changes, err = v.changes(ctx, c); return err },
+		func(ctx context.Context) (err error) { read.sums, err = v.sums(ctx, queries...); return err })
+	return read, err
 }
 
 func (p comparison) noteImpossible(reply *op.Reply, c *coverage) {
@@ -121,11 +145,10 @@ type delta struct {
 	keys          []string
 	before, after decimal.Decimal
 	status        string
-	size          decimal.Decimal
 }
 
-// deltas joins the groups of one currency, largest absolute change first.
-func (p comparison) deltas(before, after *store.Result, currency string, basis store.Basis) []delta {
+// deltas returns the top groups of one currency that changed, largest absolute change first.
+func (p comparison) deltas(changes store.Changes, currency string) []delta {
 	added, gone := isNew, isGone
 	if p.coverage.lacksAnAccount(currency, p.before) {
 		added += orNoData
@@ -133,29 +156,17 @@ func (p comparison) deltas(before, after *store.Result, currency string, basis s
 	if p.coverage.lacksAnAccount(currency, p.after) {
 		gone += orNoData
 	}
-	var all []delta
-	at := map[string]int{}
-	for _, row := range rowsIn(before, currency) {
-		at[op.Key(row.Keys...)] = len(all)
-		all = append(all, delta{keys: row.Keys, before: row.On(basis), status: gone})
-	}
-	for _, row := range rowsIn(after, currency) {
-		if i, ok := at[op.Key(row.Keys...)]; ok {
-			all[i].after, all[i].status = row.On(basis), ""
-		} else {
-			all = append(all, delta{keys: row.Keys, after: row.On(basis), status: added})
+	var top []delta
+	for _, change := range RankRange(changes.Top, 0, changes.Changed) {
+		d := delta{keys: change.Keys, before: change.Before, after: change.After}
+		if change.New {
+			d.status = added
+		} else if change.Gone {
+			d.status = gone
 		}
+		top = append(top, d)
 	}
-	for i := range all {
-		all[i].size = all[i].after.Sub(all[i].before).Abs()
-	}
-	slices.SortFunc(all, func(a, b delta) int { return cmp.Or(b.size.Cmp(a.size), slices.Compare(a.keys, b.keys)) })
-	return all
-}
-
-// changed returns how many of the sorted deltas are not zero.
-func changed(all []delta) int {
-	return sort.Search(len(all), func(i int) bool { return Round(all[i].size).IsZero() })
+	return top
 }
 
 // change is the difference of the rounded amounts, so that the cells of a row agree.

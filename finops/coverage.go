@@ -2,9 +2,7 @@ package finops
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"time"
 
 	"yclens/finops/export"
 	"yclens/finops/period"
@@ -21,14 +19,18 @@ const (
 	maxDataAge = 31
 )
 
-// coverage records which days have billing data.
+// coverage records which days have billing data, and what is known to be wrong with it.
 type coverage struct {
 	span             period.Period // from the first loaded day to the last
-	loaded           map[period.Day]bool
-	byCurrency       map[string]map[period.Day]bool
-	early            map[period.Day]bool // days that were last exported while they were running
-	withoutResources map[period.Day]bool // days with some rows that have no resource id
-	perResource      bool                // whether any rows name their resource
+	loaded           *period.Set
+	byCurrency       map[string]*period.Set
+	early            *period.Set // days that were last exported while they were running
+	withoutResources *period.Set // days with some rows that have no resource id
+	notAmortized     *period.Set // days with some rows that have no effective cost
+	converted        *period.Set // those of them that would have it if they were loaded again
+	unmatched        *period.Set // days of which a replaced export has charges that the one in force lacks
+	held             *period.Set // days of which another export is held back
+	perResource      bool        // whether any rows name their resource
 	// accounts holds Yandex accounts only. A FOCUS file has no rows for an account's idle days,
 	// so there a gap says nothing.
 	accounts map[string]*accountDays
@@ -38,53 +40,46 @@ type coverage struct {
 
 type accountDays struct {
 	span       period.Period
-	loaded     map[period.Day]bool
+	loaded     *period.Set
 	currencies map[string]bool
 	finished   period.Day
 }
 
 // coverage returns the coverage of the accounts that the caller may see and the filter selects.
-func (v *view) coverage(filter store.Filter) *coverage { return newCoverage(v.loads(filter), v.today) }
+func (v *view) coverage(filter store.Filter) *coverage { return newCoverage(v.months(filter), v.today) }
 
-func newCoverage(loads []store.Load, today period.Day) *coverage {
+func newCoverage(months []*store.Month, today period.Day) *coverage {
 	c := &coverage{
-		span:             period.Period{From: today, To: today - 1},
-		loaded:           make(map[period.Day]bool, len(loads)),
-		byCurrency:       daysByCurrency(loads),
-		early:            map[period.Day]bool{},
-		withoutResources: map[period.Day]bool{},
-		accounts:         map[string]*accountDays{},
+		span: period.Period{From: today, To: today - 1}, byCurrency: map[string]*period.Set{}, accounts: map[string]*accountDays{},
+		loaded: &period.Set{}, early: &period.Set{}, withoutResources: &period.Set{}, notAmortized: &period.Set{},
+		converted: &period.Set{}, unmatched: &period.Set{}, held: &period.Set{},
 	}
-	if len(loads) > 0 {
-		c.span = period.Period{From: loads[0].Day, To: loads[len(loads)-1].Day}
-	}
-	for _, load := range loads {
-		c.loaded[load.Day] = true
-		if load.PerResource {
-			c.perResource = true
-		} else {
-			c.withoutResources[load.Day] = true
-		}
-		if exportedEarly(load) {
-			c.early[load.Day] = true
-		}
-		finished := load.Day
-		if load.Day == today || exportedEarly(load) {
-			finished--
-		}
-		c.finished = max(c.finished, finished)
-		if load.Format != export.Yandex {
+	focus := newAccountDays()
+	for _, m := range months {
+		daysOf := func(set store.DaySet) []period.Day { return m.List(set & m.Set(m.Days.Through(today))) }
+		c.held.Add(daysOf(m.Held)...)
+		loaded := daysOf(m.Loaded)
+		if len(loaded) == 0 {
 			continue
 		}
-		account := c.accounts[load.Account]
-		if account == nil {
-			account = &accountDays{span: period.Single(load.Day), loaded: map[period.Day]bool{}, currencies: map[string]bool{}}
-			c.accounts[load.Account] = account
+		c.early.Add(daysOf(m.Early)...)
+		c.withoutResources.Add(daysOf(m.General)...)
+		c.notAmortized.Add(daysOf(m.NotAmortized)...)
+		c.converted.Add(daysOf(m.Converted)...)
+		c.unmatched.Add(daysOf(m.Unmatched)...)
+		c.perResource = c.perResource || m.Detailed&m.Set(m.Days.Through(today)) != 0
+		account := focus
+		if m.Format == export.Yandex {
+			if c.accounts[m.Account] == nil {
+				c.accounts[m.Account] = newAccountDays()
+			}
+			account = c.accounts[m.Account]
 		}
-		account.span.To, account.loaded[load.Day], account.finished = load.Day, true, finished
-		for currency := range load.Totals {
-			account.currencies[currency] = true
-		}
+		account.add(m, loaded, today)
+	}
+	c.addExport(focus)
+	for _, account := range c.accounts {
+		c.addExport(account)
 	}
 	newest := c.finished
 	for _, account := range c.accounts {
@@ -95,32 +90,46 @@ func newCoverage(loads []store.Load, today period.Day) *coverage {
 	return c
 }
 
-// exportedEarly reports whether a day was exported while it was still running.
-func exportedEarly(load store.Load) bool {
-	left := period.End(load.Day).Sub(load.ExportedAt)
-	return left > 0 && left <= 24*time.Hour
+func newAccountDays() *accountDays {
+	return &accountDays{span: period.Period{From: 1}, loaded: &period.Set{}, currencies: map[string]bool{}}
+}
+
+// add takes in the loaded days of a month.
+func (a *accountDays) add(m *store.Month, loaded []period.Day, today period.Day) {
+	last := loaded[len(loaded)-1]
+	a.span = a.span.Hull(period.Period{From: loaded[0], To: last})
+	a.loaded.Add(loaded...)
+	if last == today || m.Early&m.Set(period.Single(last)) != 0 {
+		last--
+	}
+	a.finished = max(a.finished, last)
+	for _, currency := range m.Currencies {
+		a.currencies[currency] = true
+	}
+}
+
+// addExport takes in the days of one Yandex Cloud account, or of all FOCUS accounts.
+func (c *coverage) addExport(days *accountDays) {
+	c.span, c.finished = c.span.Hull(days.span), max(c.finished, days.finished)
+	c.loaded.AddAll(days.loaded)
+	for currency := range days.currencies {
+		if c.byCurrency[currency] == nil {
+			c.byCurrency[currency] = &period.Set{}
+		}
+		c.byCurrency[currency].AddAll(days.loaded)
+	}
 }
 
 // count returns how many of the days have data.
 func (c *coverage) count(days period.Period) int {
-	return days.Days() - len(missingDays(days, c.loaded))
-}
-
-func missingDays(days period.Period, from map[period.Day]bool) []period.Day {
-	var missing []period.Day
-	for day := days.From; day <= days.To; day++ {
-		if !from[day] {
-			missing = append(missing, day)
-		}
-	}
-	return missing
+	return len(c.loaded.Within(days))
 }
 
 // dayAfterLoaded returns the day that follows the first n loaded days of a period.
 func (c *coverage) dayAfterLoaded(days period.Period, n int) period.Day {
 	day := days.From
 	for ; day <= days.To && n > 0; day++ {
-		if c.loaded[day] {
+		if c.loaded.Has(day) {
 			n--
 		}
 	}
@@ -128,8 +137,8 @@ func (c *coverage) dayAfterLoaded(days period.Period, n int) period.Day {
 }
 
 // missingOnlyFrom returns the days that are missing from own, although other data covers them.
-func (c *coverage) missingOnlyFrom(days period.Period, own map[period.Day]bool) []period.Day {
-	return slices.DeleteFunc(missingDays(days, own), func(day period.Day) bool { return !c.loaded[day] })
+func (c *coverage) missingOnlyFrom(days period.Period, own *period.Set) []period.Day {
+	return slices.DeleteFunc(own.Missing(days), func(day period.Day) bool { return !c.loaded.Has(day) })
 }
 
 // status says whether the amounts of some days can still change.
@@ -144,58 +153,34 @@ func (v *view) status(c *coverage, days period.Period) op.Text {
 	}
 }
 
-// exportOf identifies the export that a load is part of. Each Yandex Cloud account has its own. All FOCUS loads
+// exportOf identifies the export that a month is part of. Each Yandex Cloud account has its own. All FOCUS accounts
 // count as one, because a FOCUS file has no rows for the days on which an account spent nothing.
-func exportOf(load store.Load) string {
-	if load.Format == export.Yandex {
-		return load.Account
+func exportOf(m *store.Month) string {
+	if m.Format == export.Yandex {
+		return m.Account
 	}
 	return ""
 }
 
-// loadsForFilter returns the loads of the exports that have ever had rows matching a filter. Otherwise a day
+// monthsForFilter returns the months of the exports that have ever had rows matching a filter. Otherwise a day
 // loaded only for another account would look like a day on which those rows cost nothing.
-func (v *view) loadsForFilter(ctx context.Context, filter store.Filter) ([]store.Load, error) {
-	loads := v.loads(filter)
-	if len(filter) == 0 || !slices.ContainsFunc(loads, func(load store.Load) bool { return exportOf(load) != exportOf(loads[0]) }) {
-		return loads, nil
+func (v *view) monthsForFilter(ctx context.Context, filter store.Filter) ([]*store.Month, error) {
+	months := v.months(filter)
+	if len(filter) == 0 || !slices.ContainsFunc(months, func(m *store.Month) bool { return exportOf(m) != exportOf(months[0]) }) {
+		return months, nil
 	}
 	billed, err := v.sum(ctx, store.Query{To: v.today, Filter: filter, By: []store.Dimension{store.Account}})
 	if err != nil || len(billed.Rows) == 0 {
-		return loads, err
+		return months, err
 	}
 	accounts, relevant := map[string]bool{}, map[string]bool{}
 	for _, row := range billed.Rows {
 		accounts[row.Keys[0]] = true
 	}
-	for _, load := range loads {
-		relevant[exportOf(load)] = relevant[exportOf(load)] || accounts[load.Account]
+	for _, m := range months {
+		relevant[exportOf(m)] = relevant[exportOf(m)] || accounts[m.Account]
 	}
-	return slices.DeleteFunc(slices.Clone(loads), func(load store.Load) bool { return !relevant[exportOf(load)] }), nil
-}
-
-// daysByCurrency returns, for each currency, the loaded days of the exports that use it.
-func daysByCurrency(loads []store.Load) map[string]map[period.Day]bool {
-	days, bills := map[string]map[period.Day]bool{}, map[[2]string]bool{}
-	for _, load := range loads {
-		exportID := exportOf(load)
-		if days[exportID] == nil {
-			days[exportID] = map[period.Day]bool{}
-		}
-		days[exportID][load.Day] = true
-		for currency := range load.Totals {
-			bills[[2]string{exportID, currency}] = true
-		}
-	}
-	byCurrency := map[string]map[period.Day]bool{}
-	for bill := range bills {
-		exportID, currency := bill[0], bill[1]
-		if byCurrency[currency] == nil {
-			byCurrency[currency] = map[period.Day]bool{}
-		}
-		maps.Copy(byCurrency[currency], days[exportID])
-	}
-	return byCurrency
+	return slices.DeleteFunc(slices.Clone(months), func(m *store.Month) bool { return !relevant[exportOf(m)] }), nil
 }
 
 // in returns the coverage of one currency, which lacks the days that only other currencies have.
@@ -224,7 +209,7 @@ func (c *coverage) lacksAnAccount(currency string, days period.Period) bool {
 // unknown returns the days on which an account's spend is not known. Days that only this account lacks count as
 // zero spend instead if they precede its first day, if it lacks half its days or more, or if it counts as closed.
 func (c *coverage) unknown(id string, days period.Period) []period.Day {
-	missing, account := missingDays(days, c.loaded), c.accounts[id]
+	missing, account := c.loaded.Missing(days), c.accounts[id]
 	if account == nil {
 		return missing
 	}
@@ -232,8 +217,8 @@ func (c *coverage) unknown(id string, days period.Period) []period.Day {
 	if c.finished-open.To <= maxDataAge {
 		open.To = c.span.To
 	}
-	if 2*len(account.loaded) > open.Days() {
-		missing = append(missing, missingDays(open.Within(days), account.loaded)...)
+	if 2*account.loaded.Len() > open.Days() {
+		missing = append(missing, account.loaded.Missing(open.Within(days))...)
 		slices.Sort(missing)
 	}
 	return slices.Compact(missing)

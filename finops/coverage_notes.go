@@ -12,25 +12,53 @@ import (
 	"yclens/internal/op"
 )
 
+// noteDays says what the selection's sums of some days lack.
+func (v *view) noteDays(reply *op.Reply, s selection, days period.Period) {
+	v.noteGaps(reply, s.coverage, days)
+	s.noteBasis(reply, days)
+}
+
 // noteGaps says which of the days have no data, at all or for one account, or were never exported whole.
 func (v *view) noteGaps(reply *op.Reply, c *coverage, days period.Period) {
-	missing := missingDays(days.Through(v.today), c.loaded)
+	noteUncounted(reply, c, days)
+	missing := c.loaded.Missing(days.Through(v.today))
 	switch {
-	case len(c.loaded) == 0:
+	case c.loaded.Len() == 0:
 		reply.Note("No billing data is loaded%s, so spend is unknown, not zero.", v.roleSuffix())
 		return
 	case c.count(days) == 0:
 		reply.Note("No billing data for %s, so spend is unknown, not zero. Data covers %s.", days, c.span)
 		return
 	case len(missing) > 0:
-		reply.Note("No billing data for %s: not counted, and not zero.", formatDays(missing))
+		reply.Note("No billing data for %s: not counted, and not zero.", period.FormatDays(missing))
 	}
-	if early := slices.DeleteFunc(slices.Sorted(maps.Keys(c.early)), func(day period.Day) bool {
-		return !days.Through(c.finished).Contains(day)
-	}); len(early) > 0 {
-		reply.Note("Incomplete, as last exported before the day ended: %s.", formatDays(early))
+	if early := c.early.Within(days.Through(c.finished)); len(early) > 0 {
+		reply.Note("Incomplete, as last exported before the day ended: %s.", period.FormatDays(early))
 	}
 	v.noteAccountGaps(reply, c, days)
+}
+
+// noteUncounted says which of the days have rows that were imported but are not in the sums.
+func noteUncounted(reply *op.Reply, c *coverage, days period.Period) {
+	if held := c.held.Within(days); len(held) > 0 {
+		reply.Note("Another export of %s is held back as incomplete or ambiguous, so these days may be out of date or too low.", period.FormatDays(held))
+	}
+	if unmatched := c.unmatched.Within(days); len(unmatched) > 0 {
+		reply.Note("Some charges of %s are not counted: another export has them, and the one in force does not.", period.FormatDays(unmatched))
+	}
+}
+
+// noteBasis says which of the days have no amortized cost, if that is what was asked for.
+func (s selection) noteBasis(reply *op.Reply, days period.Period) {
+	if s.basis != store.Amortized {
+		return
+	}
+	if old := s.converted.Within(days); len(old) > 0 {
+		reply.Note("%s was loaded before amortized cost was kept, and counts as net until it is imported again.", period.FormatDays(old))
+	}
+	if lacking := slices.DeleteFunc(s.notAmortized.Within(days), s.converted.Has); len(lacking) > 0 {
+		reply.Note("The export of %s has no amortized cost, so its rows count as net.", period.FormatDays(lacking))
+	}
 }
 
 // noteAccountGaps names the accounts that lack days which others have. An export cannot tell an account that
@@ -53,7 +81,7 @@ func (v *view) noteAccountGaps(reply *op.Reply, c *coverage, days period.Period)
 			}
 		}
 		if gaps := c.missingOnlyFrom(days.Within(expected), account.loaded); len(gaps) > 0 {
-			gapped = append(gapped, fmt.Sprintf("%s (%s)", name(id), formatDays(gaps)))
+			gapped = append(gapped, fmt.Sprintf("%s (%s)", name(id), period.FormatDays(gaps)))
 		}
 	}
 	note := func(format string, accounts []string) {
@@ -86,7 +114,7 @@ func noteUnfinished(reply *op.Reply, c *coverage, days period.Period) {
 
 // noteMissingResources adds a note if some of the days have no per-resource detail.
 func noteMissingResources(reply *op.Reply, c *coverage, days period.Period) {
-	if n := days.Days() - len(missingDays(days, c.withoutResources)); n > 0 {
+	if n := len(c.withoutResources.Within(days)); n > 0 {
 		reply.Note("The export of %d of these days names no resources; that spend is under resource %s.", n, noneRow)
 	}
 }
@@ -99,14 +127,6 @@ func (v *view) roleSuffix() string {
 }
 
 func formatTime(t time.Time) op.Text { return op.Text(t.UTC().Format("2006-01-02 15:04 UTC")) }
-
-func formatDays(days []period.Day) string {
-	var runs []string
-	for _, run := range period.Runs(days) {
-		runs = append(runs, run.String())
-	}
-	return strings.Join(abbreviate(runs, 4), ", ")
-}
 
 // abbreviate returns at most n items, and then a count of the rest.
 func abbreviate(items []string, n int) []string {

@@ -45,7 +45,15 @@ func credits(result *store.Result) op.Money {
 
 // creditOn returns the credits that a basis counts.
 func creditOn(total store.Total, basis store.Basis) decimal.Decimal {
-	return total.On(basis).Sub(total.Cost)
+	return total.On(basis).Sub(total.Cost).Sub(amortizationOn(total, basis))
+}
+
+// amortizationOn returns what a basis adds to the billed amounts for commitments.
+func amortizationOn(total store.Total, basis store.Basis) decimal.Decimal {
+	if basis == store.Amortized {
+		return total.Amortization
+	}
+	return decimal.Zero
 }
 
 // nonZero drops the currencies whose amount is zero.

@@ -32,6 +32,9 @@ type chargeback struct {
 	total, direct, shared, unlabelled store.Amounts
 	owners                            []owner
 	split                             bool
+	// small counts the owners past maxOwners, which take their part of the shared cost together.
+	small       int
+	smallDirect decimal.Decimal
 }
 
 // An owner is one value of the label.
@@ -45,7 +48,7 @@ func (v *view) allocation(ctx context.Context, in allocationInput) (*op.Reply, e
 	if err != nil {
 		return nil, err
 	}
-	if len(s.loaded) == 0 {
+	if s.loaded.Len() == 0 {
 		return v.replyWithTotal(s, &store.Result{}), nil
 	}
 	label, err := v.label(strings.TrimPrefix(in.Label, string(store.Label(""))))
@@ -58,9 +61,9 @@ func (v *view) allocation(ctx context.Context, in allocationInput) (*op.Reply, e
 	if err != nil {
 		return nil, err
 	}
-	head, chargebacks, longest := v.replyWithTotal(s, all), map[string]chargeback{}, 0
+	head, chargebacks, longest := v.replyWithSpend(s, all), map[string]chargeback{}, 0
 	for _, currency := range currencies(all.Totals) {
-		cb := newChargeback(rowsIn(all, currency), rowsIn(shared, currency), s.basis)
+		cb := newChargeback(all, shared, currency, s.basis)
 		if in.Split != "apart" {
 			cb.splitShared(head, s.basis, in.Split == "even")
 		}
@@ -81,7 +84,11 @@ func (v *view) allocation(ctx context.Context, in allocationInput) (*op.Reply, e
 	}), nil
 }
 
-// sumWithShared returns two sums by label: of all the selected rows, and of the shared ones.
+// maxOwners is how many values of the label are allocated to one by one. It is the largest top, so a row never depends on top.
+const maxOwners = 10_000
+
+// sumWithShared returns two sums by label: of all the selected rows, and of the shared ones. Both have the rows of the
+// largest values and of no value, and the totals of all.
 func (v *view) sumWithShared(ctx context.Context, s selection, label store.Dimension, sharedFilter string) (all, shared *store.Result, err error) {
 	rule := store.Filter{store.Folder: {""}, label: {""}}
 	if sharedFilter != "" {
@@ -89,44 +96,45 @@ func (v *view) sumWithShared(ctx context.Context, s selection, label store.Dimen
 			return nil, nil, err
 		}
 	}
-	q := s.query(s.days, label)
-	both, possible := intersect(s.filter, rule)
-	if !possible {
-		all, err = v.sum(ctx, q)
-		return all, &store.Result{}, err
-	}
-	// A rollup cannot filter for rows without a label, so the label's values are filtered here, after the query.
-	values, picked := both[label]
-	delete(both, label)
-	sharedOnly := q
-	sharedOnly.Filter = both
-	results, err := v.sums(ctx, q, sharedOnly)
+	q := s.ranking(s.days, maxOwners, label)
+	results, err := v.sums(ctx, q, narrowed(q, rule))
 	if err != nil {
 		return nil, nil, err
 	}
-	rows := slices.DeleteFunc(results[1].Rows, func(row store.Row) bool { return picked && !slices.Contains(values, row.Keys[0]) })
-	return results[0], &store.Result{Rows: rows}, nil
+	all, shared = results[0], results[1]
+	if !slices.ContainsFunc(currencies(all.Totals), func(currency string) bool { return all.Totals[currency].Groups > maxOwners }) {
+		return all, shared, nil
+	}
+	largest := store.Filter{label: {""}}
+	for _, row := range all.Rows {
+		largest[label] = append(largest[label], row.Keys[0])
+	}
+	q = narrowed(s.query(s.days, label), largest)
+	if results, err = v.sums(ctx, q, narrowed(q, rule)); err == nil {
+		all.Rows, shared.Rows = results[0].Rows, results[1].Rows
+	}
+	return all, shared, err
 }
 
-func newChargeback(all, shared []store.Row, basis store.Basis) chargeback {
-	var cb chargeback
-	sharedOf := map[string]store.Amounts{}
-	for _, row := range shared {
-		sharedOf[row.Keys[0]], cb.shared = row.Amounts, cb.shared.Add(row.Amounts)
+func newChargeback(all, shared *store.Result, currency string, basis store.Basis) chargeback {
+	cb := chargeback{total: all.Totals[currency].Amounts, shared: shared.Totals[currency].Amounts}
+	sharedOf, rows := map[string]store.Amounts{}, rowsIn(all, currency)
+	for _, row := range rowsIn(shared, currency) {
+		sharedOf[row.Keys[0]] = row.Amounts
 	}
-	for _, row := range all {
-		cb.total = cb.total.Add(row.Amounts)
+	var listed decimal.Decimal
+	for _, row := range rows {
 		part, isShared := sharedOf[row.Keys[0]]
-		own := store.Amounts{Cost: row.Cost.Sub(part.Cost), Credit: row.Credit.Sub(part.Credit), Grant: row.Grant.Sub(part.Grant)}
-		switch {
+		switch own := row.Sub(part); {
 		case row.Keys[0] == "":
 			cb.unlabelled = own
-		case isShared && own.Cost.IsZero() && own.Credit.IsZero(): // a label value that only marks shared cost is not an owner
+		case isShared && own.Cost.IsZero() && own.Credit.IsZero() && own.Amortization.IsZero(): // a value that only marks shared cost is not an owner
 		default:
-			cb.direct = cb.direct.Add(own)
-			cb.owners = append(cb.owners, owner{value: row.Keys[0], direct: own.On(basis)})
+			cb.owners, listed = append(cb.owners, owner{value: row.Keys[0], direct: own.On(basis)}), listed.Add(own.On(basis))
 		}
 	}
+	cb.direct = cb.total.Sub(cb.shared).Sub(cb.unlabelled)
+	cb.small, cb.smallDirect = all.Totals[currency].Groups-len(rows), cb.direct.On(basis).Sub(listed)
 	slices.SortStableFunc(cb.owners, func(a, b owner) int { return b.direct.Abs().Cmp(a.direct.Abs()) })
 	return cb
 }
@@ -145,11 +153,16 @@ func (c *chargeback) splitShared(reply *op.Reply, basis store.Basis, evenly bool
 			weights[i] = decimalOf(1)
 		}
 	}
+	if c.small > 0 && evenly {
+		weights = append(weights, decimalOf(c.small))
+	} else if c.small > 0 {
+		weights = append(weights, decimal.Max(c.smallDirect, decimal.Zero))
+	}
 	if c.split = slices.ContainsFunc(weights, decimal.Decimal.IsPositive); !c.split {
 		reply.Note("Shared cost is left apart, as there is no direct cost to split it by.")
 		return
 	}
-	for i, part := range apportion(c.shared.On(basis), weights) {
+	for i, part := range apportion(c.shared.On(basis), weights)[:len(c.owners)] {
 		c.owners[i].shared = part
 	}
 }
@@ -201,7 +214,7 @@ func (c chargeback) table(label store.Dimension, basis store.Basis, from, to int
 		add(sharedRow, amount, decimal.Zero)
 		shared.Cell(amount)
 	}
-	if name := RemainderRow(len(c.owners)-len(shown), amounts); name != "" {
+	if name := RemainderRow(len(c.owners)+c.small-len(shown), amounts); name != "" {
 		add(name, amounts.Remainder.Sub(shared.Remainder), shared.Remainder)
 	}
 	return columns, rows

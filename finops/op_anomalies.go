@@ -38,7 +38,7 @@ func (v *view) anomalies(ctx context.Context, in anomaliesInput) (renderer, erro
 		return nil, err
 	}
 	head := v.newReply(s.days, s.basis)
-	v.noteGaps(head, s.coverage, s.days)
+	v.noteDays(head, s, s.days)
 	finished := period.Period{From: s.span.From, To: s.finished}
 	history := period.Period{From: s.days.From - forecast.Lookback, To: s.days.To + forecast.Lookahead}.Within(finished)
 	checked := s.days.Within(period.Period{From: s.dayAfterLoaded(history, forecast.MinHistory), To: s.finished})
@@ -185,7 +185,7 @@ func (v *view) causes(ctx context.Context, s selection, anomalies []anomaly) ([]
 		shift := store.Shift{Currency: a.currency, Service: a.service, Folders: a.folders, Down: a.excess < 0}
 		charged := func(day period.Day) bool { return slices.Contains(a.ChargeDays, day) }
 		for day := a.Days.From; day <= a.Days.First(week).To; day++ {
-			if s.loaded[day] && !charged(day) {
+			if s.loaded.Has(day) && !charged(day) {
 				shift.Changed = append(shift.Changed, day)
 				shift.Usual = append(shift.Usual, slices.DeleteFunc(s.sameWeekdayBefore(day, 2), charged)...)
 			}
@@ -201,7 +201,7 @@ func (v *view) causes(ctx context.Context, s selection, anomalies []anomaly) ([]
 // sameWeekdayBefore returns up to n earlier days with data, a whole number of weeks before a day.
 func (c *coverage) sameWeekdayBefore(day period.Day, n int) (days []period.Day) {
 	for earlier := day - 7; earlier >= day-forecast.Lookback && len(days) < n; earlier -= 7 {
-		if c.loaded[earlier] {
+		if c.loaded.Has(earlier) {
 			days = append(days, earlier)
 		}
 	}

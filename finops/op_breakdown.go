@@ -28,9 +28,7 @@ func (v *view) breakdown(ctx context.Context, in breakdownInput) (renderer, erro
 	if err != nil {
 		return nil, err
 	}
-	q := s.query(s.days, by...)
-	q.Top = in.Top
-	result, err := v.sum(ctx, q)
+	result, err := v.sum(ctx, s.ranking(s.days, in.Top, by...))
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +36,7 @@ func (v *view) breakdown(ctx context.Context, in breakdownInput) (renderer, erro
 	for _, total := range result.Totals {
 		longest = max(longest, total.Groups)
 	}
-	head := v.replyWithTotal(s, result, by...)
+	head := v.replyWithSpend(s, result, by...)
 	ranks, err := in.Ranks(longest)
 	if err != nil {
 		return nil, err

@@ -37,27 +37,28 @@ func (v *view) compare(ctx context.Context, in compareInput) (renderer, error) {
 	if !p.possible {
 		return withoutTables(head), nil
 	}
-	results, err := v.sums(ctx, s.query(p.before, by...), s.query(p.after, by...),
+	read, err := v.readComparison(ctx, s, p, store.Comparison{Top: in.Top}, by,
 		s.query(p.before, store.SKU), s.query(p.after, store.SKU), s.query(p.before, store.Account))
 	if err != nil {
 		return nil, err
 	}
-	overall := p.totalDeltas(head, results[0], results[1], s.basis)
-	if len(results[0].Totals)+len(results[1].Totals) == 0 {
+	before, after, byAccount := read.sums[0], read.sums[1], read.sums[2]
+	overall := p.totalDeltas(head, before, after, s.basis)
+	if len(before.Totals)+len(after.Totals) == 0 {
 		head.Note("Nothing that matches was billed in either period.")
 	}
-	addChangeFacts(head, overall, totals(results[1], s.basis))
-	scaled := p.scaleToEqualDays(results[4])
+	addChangeFacts(head, overall, totals(after, s.basis))
+	scaled := scaleTotals(byAccount, p.equalDays(v.dictionary.Entries[store.Account]))
 	if len(scaled.scalings) > 0 {
 		head.Fact("per_day_change_pct", perCurrency(overall, func(currency string, m delta) string {
-			return percentChange(scaled.Totals[currency].On(s.basis), m.after)
+			return percentChange(scaled.totals[currency].On(s.basis), m.after)
 		}))
 	}
 	explained, movers, longest := &op.Reply{}, map[string][]delta{}, 0
 	for _, currency := range currencies(overall) {
-		explained.Table("effects "+currency, []string{"effect", "change"}, effects(results[2], results[3], scaled.Totals[currency], currency, s.basis))
-		movers[currency] = p.deltas(results[0], results[1], currency, s.basis)
-		longest = max(longest, changed(movers[currency]))
+		explained.Table("effects "+currency, []string{"effect", "change"}, effects(before, after, scaled.totals[currency], currency, s.basis))
+		movers[currency] = p.deltas(read.changes[currency], currency)
+		longest = max(longest, read.changes[currency].Changed)
 	}
 	ranks, err := in.Ranks(longest)
 	if err != nil {
@@ -65,9 +66,9 @@ func (v *view) compare(ctx context.Context, in compareInput) (renderer, error) {
 	}
 	return v.fitRows(ranks.Len(), by, func(n int, names resourceNames) *op.Reply {
 		reply, keys, from, to := head.Clone(), v.keyColumns(by, names), ranks.From, ranks.From+n
-		addNewAndGoneCounts(reply, movers, from, to)
+		p.addNewAndGoneCounts(reply, read.changes, movers, from, to)
 		for _, currency := range currencies(overall) {
-			reply.Table(currency, keys.header("amount", "change", "pct"), moverRows(keys, overall[currency], movers[currency], from, to))
+			reply.Table(currency, keys.header("amount", "change", "pct"), moverRows(keys, overall[currency], RankRange(movers[currency], from, to), read.changes[currency].Groups))
 		}
 		reply.Tables = append(reply.Tables, explained.Tables...)
 		return ranks.WithCursor(reply, n)
@@ -81,13 +82,13 @@ func (v *view) newCompareReply(s selection, p comparison, by []store.Dimension) 
 	if !p.possible {
 		p.noteImpossible(reply, s.coverage)
 		if s.count(p.after) == 0 {
-			v.noteGaps(reply, s.coverage, p.after)
+			v.noteDays(reply, s, p.after)
 		}
 		return reply
 	}
 	p.notePreviousUsed(reply)
-	v.noteGaps(reply, s.coverage, p.before)
-	v.noteGaps(reply, s.coverage, p.after)
+	v.noteDays(reply, s, p.before)
+	v.noteDays(reply, s, p.after)
 	s.noteResourceGaps(reply, p.before, by)
 	s.noteResourceGaps(reply, p.after, by)
 	return withoutRepeatedNotes(reply)
@@ -104,31 +105,34 @@ func addChangeFacts(reply *op.Reply, overall map[string]delta, total op.Money) {
 }
 
 // addNewAndGoneCounts counts the new and the gone items, unless the ranks [from, to) show all of them.
-func addNewAndGoneCounts(reply *op.Reply, movers map[string][]delta, from, to int) {
-	for _, status := range []string{isNew, isGone} {
-		var count op.Count
-		hidden := false
-		for _, all := range movers {
-			shown := min(to, changed(all))
-			for rank, m := range all {
-				if m.status == status {
-					count, hidden = count+1, hidden || rank < from || rank >= shown
-				}
-			}
+// Where a period lacks a whole account, they cannot be told from items with no data.
+func (p comparison) addNewAndGoneCounts(reply *op.Reply, changes map[string]store.Changes, movers map[string][]delta, from, to int) {
+	all, shown := map[string]int{}, map[string]int{}
+	for currency, top := range movers {
+		if !p.coverage.lacksAnAccount(currency, p.before) {
+			all[isNew] += changes[currency].New
 		}
-		if hidden {
-			reply.Fact(status+"_items", count)
+		if !p.coverage.lacksAnAccount(currency, p.after) {
+			all[isGone] += changes[currency].Gone
+		}
+		for _, m := range RankRange(top, from, to) {
+			shown[m.status]++
+		}
+	}
+	for _, status := range []string{isNew, isGone} {
+		if all[status] > shown[status] {
+			reply.Fact(status+"_items", op.Count(all[status]))
 		}
 	}
 }
 
-func moverRows(keys keyColumns, total delta, all []delta, from, to int) [][]string {
+func moverRows(keys keyColumns, total delta, shown []delta, groups int) [][]string {
 	after, change := NewAmountColumn(total.after), NewAmountColumn(total.change())
 	var rows [][]string
-	for _, m := range RankRange(all[:changed(all)], from, to) {
+	for _, m := range shown {
 		rows = append(rows, keys.row(m.keys, after.Cell(m.after), change.Cell(m.change()), m.percent()))
 	}
-	if name := RemainderRow(len(all)-len(rows), after, change); name != "" {
+	if name := RemainderRow(groups-len(rows), after, change); name != "" {
 		rows = append(rows, keys.remainderRow(name, FormatAmount(after.Remainder), FormatAmount(change.Remainder), ""))
 	}
 	return rows
@@ -156,6 +160,9 @@ func effects(before, after *store.Result, scaled store.Total, currency string, b
 		{"usage", change.Cell(now.Cost.Sub(scaled.Cost).Sub(price))},
 		{"price", change.Cell(price)},
 		{"credits", change.Cell(creditOn(now, basis).Sub(creditOn(scaled, basis)))},
+	}
+	if basis == store.Amortized {
+		rows = append(rows, []string{"amortization", change.Cell(now.Amortization.Sub(scaled.Amortization))})
 	}
 	if name := RemainderRow(0, change); name != "" {
 		rows = append(rows, []string{name, FormatAmount(change.Remainder)})

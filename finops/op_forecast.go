@@ -75,8 +75,8 @@ func (v *view) forecast(ctx context.Context, in forecastInput) (*op.Reply, error
 		head.Fact("spent", totals(f.spent, s.basis))
 		head.Fact("spent_through", op.Text(past.To.String()))
 	}
-	if expected := target.Through(v.today - 1); !expected.Empty() || len(s.loaded) == 0 {
-		v.noteGaps(head, s.coverage, expected)
+	if expected := target.Through(v.today - 1); !expected.Empty() || s.loaded.Len() == 0 {
+		v.noteDays(head, s, expected)
 	}
 	f.addTo(head)
 	keys := v.keyColumns(by, nil)
@@ -111,12 +111,24 @@ type groupForecast struct {
 	spent, total decimal.Decimal
 }
 
+// maxForecastGroups bounds the series that one call holds and fits.
+const maxForecastGroups = 10_000
+
 // forecastByGroup splits the forecast into groups, by currency and largest first. Any grouping adds up to the same total.
 func (v *view) forecastByGroup(ctx context.Context, s selection, f spendForecast, by []store.Dimension) (map[string][]groupForecast, error) {
 	spent, byService := f.spent, slices.Equal(by, []store.Dimension{store.Service})
 	var series map[string][]keyedSeries
 	if !byService && len(f.byCurrency) > 0 {
-		var err error
+		counted, err := v.sum(ctx, s.ranking(f.history, 1, by...))
+		if err != nil {
+			return nil, err
+		}
+		for _, total := range counted.Totals {
+			if total.Groups > maxForecastGroups {
+				return nil, op.Errorf(op.TooLarge, "a forecast is split into at most %d groups, and this has %d", maxForecastGroups, total.Groups).
+					WithHint("Narrow it with filter, split by something with fewer values, or rank past spend with cost_breakdown.")
+			}
+		}
 		if spent, err = v.sum(ctx, s.query(f.target.Through(s.finished), by...)); err != nil {
 			return nil, err
 		}

@@ -64,7 +64,7 @@ func (v *view) resource(ctx context.Context, in resourceRequest) (renderer, erro
 	if err != nil {
 		return nil, err
 	}
-	if len(s.loaded) == 0 {
+	if s.loaded.Len() == 0 {
 		return withoutTables(v.replyWithTotal(s, &store.Result{})), nil
 	}
 	if !s.perResource {
@@ -80,11 +80,11 @@ func (v *view) resource(ctx context.Context, in resourceRequest) (renderer, erro
 	s.filter[store.Resource] = append([]string{r.ID}, in.OtherHosts...)
 	s.coverage = v.coverage(store.Filter{store.Account: {r.Account}})
 	lastDays := s.lastDays(period.Period{From: r.First, To: r.Last}.Through(max(s.days.To, r.First)))
-	results, err := v.sums(ctx, s.query(s.days, by...), s.query(lastDays))
+	results, err := v.sums(ctx, s.ranking(s.days, in.Top, by...), s.query(lastDays))
 	if err != nil {
 		return nil, err
 	}
-	reply := v.replyWithTotal(s, results[0])
+	reply := v.replyWithSpend(s, results[0])
 	if len(in.OtherHosts) > 0 {
 		reply.Note("Amounts are for all %d present hosts of the cluster; resource and its days are those of the first.", len(in.OtherHosts)+1)
 	}

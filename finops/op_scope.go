@@ -38,7 +38,8 @@ func (v *view) describeScope(ctx context.Context, in scopeInput) (*op.Reply, err
 	if err != nil {
 		return nil, err
 	}
-	query := strings.ToLower(in.Query)
+	_, isLabel := store.Dimension(table.Name).LabelKey()
+	query, limited := strings.ToLower(in.Query), isLabel || table.Name == string(store.Resource)
 	table.Rows = slices.DeleteFunc(table.Rows, func(row []string) bool {
 		return !slices.ContainsFunc(row, func(cell string) bool { return strings.Contains(strings.ToLower(cell), query) })
 	})
@@ -47,11 +48,11 @@ func (v *view) describeScope(ctx context.Context, in scopeInput) (*op.Reply, err
 		reply.Fact("count", op.Count(len(table.Rows)))
 		reply.Fact("only_folders", v.onlyFolders())
 		reply.Table(table.Name, table.Columns, table.Rows[from:to])
-		if len(v.loads(nil)) == 0 {
+		if v.newestExport(nil).IsZero() {
 			v.noteGaps(reply, v.coverage(nil), period.Single(v.today))
 		}
-		if table.Name == string(store.Resource) && len(table.Rows) == maxListed {
-			reply.Note("Only the first %d resources are listed; narrow with query.", maxListed)
+		if limited && len(table.Rows) == maxListed {
+			reply.Note("Only the first %d values are listed; narrow with query.", maxListed)
 		}
 		return reply
 	})
@@ -60,7 +61,7 @@ func (v *view) describeScope(ctx context.Context, in scopeInput) (*op.Reply, err
 func (v *view) overview() *op.Reply {
 	reply, c := &op.Reply{}, v.coverage(nil)
 	reply.Fact("today", op.Text(v.today.String()))
-	if len(c.loaded) == 0 {
+	if c.loaded.Len() == 0 {
 		v.noteGaps(reply, c, c.span)
 		if v.scope.All {
 			reply.Note("An administrator loads it with yclens billing import or billing sync.")
@@ -69,7 +70,7 @@ func (v *view) overview() *op.Reply {
 	}
 	reply.Fact("loaded", op.Text(c.span.String()))
 	reply.Fact("last_finished_day", op.Text(c.finished.String()))
-	reply.Fact("exported_at", formatTime(newestExport(v.loads(nil))))
+	reply.Fact("exported_at", formatTime(v.newestExport(nil)))
 	reply.Fact("currencies", op.List(v.dictionary.Currencies))
 	reply.Fact("per_resource", op.Flag(c.perResource))
 	reply.Fact("only_folders", v.onlyFolders())
@@ -112,7 +113,7 @@ func (v *view) listing(ctx context.Context, in scopeInput) (op.Table, error) {
 		return op.Table{}, err
 	}
 	if key, ok := d.LabelKey(); ok {
-		values, err := v.snapshot.LabelValues(ctx, v.scope, key)
+		values, err := v.snapshot.LabelValues(ctx, v.scope, key, in.Query, maxListed)
 		return oneColumn(string(d), "value", values), err
 	}
 	if d == store.Resource {

@@ -72,6 +72,13 @@ func (v *view) wholeAccounts(s selection) bool {
 	return v.scope.All && (len(s.filter) == 0 || byAccount && len(s.filter) == 1)
 }
 
+// invoiceQuery asks for the selected rows that are billed in the month, whichever days they are for.
+func (v *view) invoiceQuery(s selection, by ...store.Dimension) store.Query {
+	q := s.query(period.Period{To: v.today}, by...)
+	q.Invoice = s.asked.From
+	return q
+}
+
 func (v *view) statement(ctx context.Context, in statementInput) (*op.Reply, error) {
 	s, err := v.month(ctx, in)
 	if err != nil {
@@ -81,13 +88,13 @@ func (v *view) statement(ctx context.Context, in statementInput) (*op.Reply, err
 	if err != nil {
 		return nil, err
 	}
-	result, err := v.sum(ctx, s.query(s.days, store.Account))
+	result, err := v.sum(ctx, v.invoiceQuery(s, store.Account))
 	if err != nil {
 		return nil, err
 	}
 	reply, split := v.replyWithTotal(s, result, by...), result
 	if len(by) > 0 {
-		q := s.query(s.days, by...)
+		q := v.invoiceQuery(s, by...)
 		q.Top = in.Top
 		if split, err = v.sum(ctx, q); err != nil {
 			return nil, err
@@ -96,9 +103,12 @@ func (v *view) statement(ctx context.Context, in statementInput) (*op.Reply, err
 		by = []store.Dimension{store.Account}
 	}
 	reply.Fact("credits", credits(result))
-	loads := slices.DeleteFunc(slices.Clone(v.loads(s.filter)), func(load store.Load) bool { return !s.days.Contains(load.Day) })
+	months := slices.DeleteFunc(slices.Clone(v.months(s.filter)), func(m *store.Month) bool { return !m.BillsIn(s.asked) && m.Days != s.asked })
+	if slices.ContainsFunc(months, (*store.Month).BillsElsewhere) {
+		reply.Note("This goes by billing period, as the invoice does. Other replies go by day, so their total for the month can differ.")
+	}
 	reply.Fact("vat", perCurrency(result.Totals, func(currency string, _ store.Total) string {
-		return vatStatus(currency, rowsIn(result, currency), loads)
+		return vatStatus(currency, rowsIn(result, currency), months)
 	}))
 	for _, currency := range currencies(result.Totals) {
 		reply.Table(currency, []string{"line", "amount"}, statementLines(result.Totals[currency].Amounts))
@@ -109,7 +119,9 @@ func (v *view) statement(ctx context.Context, in statementInput) (*op.Reply, err
 		}
 	}
 	if len(result.Totals) > 0 {
-		v.addFinality(reply, s)
+		if err := v.addFinality(ctx, reply, s); err != nil {
+			return nil, err
+		}
 	}
 	if len(by) == 0 {
 		return reply, nil
@@ -125,32 +137,27 @@ func (v *view) statement(ctx context.Context, in statementInput) (*op.Reply, err
 }
 
 // addFinality says whether the month can still change, and how it has.
-func (v *view) addFinality(reply *op.Reply, s selection) {
+func (v *view) addFinality(ctx context.Context, reply *op.Reply, s selection) error {
 	closing := s.asked.To + closingDays
 	if v.today <= closing {
 		reply.Note("Amounts can change through %s.", closing)
-	} else if exported := currentAsOf(v.loads(s.filter), s.asked); exported.Before(period.End(closing)) {
+	} else if exported := v.currentAsOf(s); exported.Before(period.End(closing)) {
 		reply.Note("The export is of %s, before the month closed on %s; load a later one to be sure.", period.Today(exported), closing)
 	}
 	if v.wholeAccounts(s) {
-		v.addRestatements(reply, s)
-	} else {
-		reply.Note("This is part of an account's bill; restatements are known only for whole accounts.")
+		return v.addRestatements(ctx, reply, s)
 	}
+	reply.Note("This is part of an account's bill; restatements are known only for whole accounts.")
+	return nil
 }
 
 // currentAsOf returns when a month's rows were last known to be current. A recurring export rewrites a day's file when the
 // day changes, so its newest file confirms the earlier ones too. A one-off download is current only as of its own time.
-func currentAsOf(loads []store.Load, month period.Period) time.Time {
-	asOf, byFile := newestExport(loads), map[string][]store.Load{}
-	for _, load := range loads {
-		if load.Format == export.Yandex && month.Contains(load.Day) {
-			byFile[load.Source] = append(byFile[load.Source], load)
-		}
-	}
-	for _, file := range byFile {
-		if exported := newestExport(file); file[0].Day != file[len(file)-1].Day && exported.Before(asOf) {
-			asOf = exported
+func (v *view) currentAsOf(s selection) time.Time {
+	asOf := v.newestExport(s.filter)
+	for _, m := range v.months(s.filter) {
+		if m.Days == s.asked && !m.DownloadedAt.IsZero() && m.DownloadedAt.Before(asOf) {
+			asOf = m.DownloadedAt
 		}
 	}
 	return asOf
@@ -179,9 +186,9 @@ func statementLines(a store.Amounts) [][]string {
 }
 
 // vatStatus follows Yandex Cloud's rule for each currency, as its export has no tax column.
-func vatStatus(currency string, accounts []store.Row, loads []store.Load) string {
-	fromFOCUS := slices.ContainsFunc(loads, func(load store.Load) bool {
-		return load.Format == export.FOCUS && slices.ContainsFunc(accounts, func(row store.Row) bool { return row.Keys[0] == load.Account })
+func vatStatus(currency string, accounts []store.Row, months []*store.Month) string {
+	fromFOCUS := slices.ContainsFunc(months, func(m *store.Month) bool {
+		return m.Format == export.FOCUS && slices.ContainsFunc(accounts, func(row store.Row) bool { return row.Keys[0] == m.Account })
 	})
 	switch {
 	case fromFOCUS:

@@ -8,6 +8,7 @@ import (
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 func (d Deps) summaryOperation() *op.Operation {
@@ -34,24 +35,47 @@ func (v *view) summary(ctx context.Context, in summaryInput) (renderer, error) {
 	if err != nil {
 		return nil, err
 	}
-	results, err := v.sums(ctx, s.query(s.days, by...), s.query(p.before, withAccount(by)...), s.query(p.after, by...))
+	var (
+		scale    = p.equalDays(v.dictionary.Entries[store.Account])
+		read     compared
+		spent    *store.Result
+		estimate spendForecast
+		target   = v.wholeMonthFor(s.asked)
+		forecast = s
+	)
+	forecast.basis = forecastBasis(s.basis)
+	err = parallel.All(ctx,
+		func(ctx context.Context) (err error) {
+			spent, err = v.sum(ctx, s.ranking(s.days, in.Top, by...))
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			if p.possible {
+				read, err = v.readComparison(ctx, s, p, store.Comparison{Scale: scale, Top: moversInSummary}, by, s.query(p.before, store.Account), s.query(p.after))
+			}
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			if s.loaded.Len() > 0 && isRunning(target, v.today) {
+				estimate, err = v.forecastSpend(ctx, forecast, target)
+			}
+			return err
+		})
 	if err != nil {
 		return nil, err
 	}
-	spent := results[0]
 	head := v.replyWithTotal(s, spent, by...)
 	head.Fact("credits", credits(spent))
 	var movers map[string][]delta
 	if p.possible {
-		movers = v.addChange(head, s, p, results[1], results[2])
+		movers = v.addChange(head, s, p, read, scale)
 	} else if len(spent.Totals) > 0 {
 		p.noteImpossible(head, s.coverage)
 	}
-	if target := v.wholeMonthFor(s.asked); len(s.loaded) > 0 && isRunning(target, v.today) {
-		if err := v.addEstimate(ctx, head, s, target); err != nil {
-			return nil, err
-		}
+	if len(estimate.byCurrency) > 0 {
+		head.Estimate("for", op.Text(target.String()+", "+string(forecast.basis)))
 	}
+	estimate.addTo(head)
 	head = withoutRepeatedNotes(head)
 	return v.fitRows(in.Top, by, func(n int, names resourceNames) *op.Reply {
 		reply, keys := head.Clone(), v.keyColumns(by, names)
@@ -75,28 +99,29 @@ func isRunning(days period.Period, today period.Day) bool {
 }
 
 // addChange adds the change over equal days, and returns the groups that changed most in each currency.
-func (v *view) addChange(reply *op.Reply, s selection, p comparison, before, after *store.Result) map[string][]delta {
+func (v *view) addChange(reply *op.Reply, s selection, p comparison, read compared, scale map[string]map[string]store.Ratio) map[string][]delta {
+	before, after := read.sums[0], read.sums[1]
 	overall := p.totalDeltas(reply, before, after, s.basis)
 	if len(overall) == 0 {
 		return nil
 	}
 	reply.Fact("compared", op.Text(p.after.String()+" against "+p.before.String()))
-	scaled, change := p.scaleToEqualDays(before), "change"
+	scaled, change := scaleTotals(before, scale), "change"
 	if len(scaled.scalings) > 0 { // so that it is not read as the difference between two bills
 		change = "change_for_equal_days"
 		reply.Fact("before", moneyOf(overall, func(m delta) decimal.Decimal { return m.before }))
 	}
 	fromCredits, movers := op.Money{}, map[string][]delta{}
 	for currency, m := range overall {
-		movers[currency] = RankRange(p.deltas(scaled.Result, after, currency, s.basis), 0, moversInSummary)
-		overall[currency] = delta{before: scaled.Totals[currency].On(s.basis), after: m.after}
-		fromCredits[currency] = FormatAmount(creditOn(after.Totals[currency], s.basis).Sub(creditOn(scaled.Totals[currency], s.basis)))
+		movers[currency] = p.deltas(read.changes[currency], currency)
+		overall[currency] = delta{before: scaled.totals[currency].On(s.basis), after: m.after}
+		fromCredits[currency] = FormatAmount(creditOn(after.Totals[currency], s.basis).Sub(creditOn(scaled.totals[currency], s.basis)))
 	}
 	reply.Fact(change, moneyOf(overall, delta.change))
 	reply.Fact("change_pct", perCurrency(overall, func(_ string, m delta) string { return m.percent() }))
 	reply.Fact("change_from_credits", nonZero(fromCredits))
 	p.notePreviousUsed(reply)
-	v.noteGaps(reply, s.coverage, p.before)
+	v.noteDays(reply, s, p.before)
 	switch {
 	case len(scaled.scalings) == 1 && len(s.accounts) <= 1:
 		reply.Note("Changes are for equal days: %s.", scaled.scalings[0])
@@ -104,18 +129,4 @@ func (v *view) addChange(reply *op.Reply, s selection, p comparison, before, aft
 		reply.Note("Changes are for equal days: each account's earlier days are scaled to its later ones.")
 	}
 	return movers
-}
-
-// addEstimate adds the forecast for target, which is that of cost_forecast.
-func (v *view) addEstimate(ctx context.Context, reply *op.Reply, s selection, target period.Period) error {
-	s.basis = forecastBasis(s.basis)
-	f, err := v.forecastSpend(ctx, s, target)
-	if err != nil {
-		return err
-	}
-	if len(f.byCurrency) > 0 {
-		reply.Estimate("for", op.Text(target.String()+", "+string(s.basis)))
-	}
-	f.addTo(reply)
-	return nil
 }

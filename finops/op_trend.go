@@ -2,7 +2,6 @@ package finops
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,7 +59,7 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 	for _, row := range slices.Concat(overall.Rows, split.Rows) {
 		amounts[cell{row.Currency, op.Key(row.Keys...), row.Day}] = row.On(s.basis)
 	}
-	head, steps, keys := v.replyWithTotal(s, overall, by...), s.steps(q.Grain), v.keyColumns(by, nil)
+	head, steps, keys := v.replyWithSpend(s, overall, by...), s.steps(q.Grain), v.keyColumns(by, nil)
 	noteCurrencyGaps(head, s, overall)
 	return v.fit(len(steps), nil, func(n int) *op.Reply {
 		reply, hidden := head.Clone(), len(steps)-n
@@ -84,7 +83,7 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 func noteCurrencyGaps(reply *op.Reply, s selection, result *store.Result) {
 	for _, currency := range currencies(result.Totals) {
 		if gaps := s.missingOnlyFrom(s.days, s.in(currency).loaded); len(gaps) > 0 {
-			reply.Note("No billing data in %s for %s.", currency, formatDays(gaps))
+			reply.Note("No billing data in %s for %s.", currency, period.FormatDays(gaps))
 		}
 	}
 }
@@ -124,13 +123,7 @@ func (v *view) topSeries(ctx context.Context, q store.Query, by []store.Dimensio
 			only[d] = append(only[d], row.Keys[i])
 		}
 	}
-	// A rollup cannot filter for rows without a label, so in that case all the label's values are read.
-	maps.DeleteFunc(only, func(d store.Dimension, values []string) bool {
-		_, isLabel := d.LabelKey()
-		return isLabel && slices.Contains(values, "")
-	})
-	q.Filter, _ = intersect(q.Filter, only)
-	split, err = v.sum(ctx, q)
+	split, err = v.sum(ctx, narrowed(q, only))
 	return topGroups, split, err
 }
 

@@ -86,13 +86,15 @@ func TestReloadsShowInTheNextCall(t *testing.T) {
 	f.want(line, "total: 11.00 RUB")
 }
 
-func TestALateFOCUSRowJoinsItsMonthAsARestatement(t *testing.T) {
+func TestALateFOCUSRowJoinsItsDayButTheNextInvoice(t *testing.T) {
 	t.Parallel()
 	const header = "BillingAccountId,BillingPeriodStart,ChargePeriodStart,BilledCost,BillingCurrency,ServiceName,ChargeCategory\n"
 	f := newFixture(t, "2026-11-20")
 	f.loadText("september.csv", header+"a,2026-09-01T00:00:00Z,2026-09-30T00:00:00Z,10,USD,S3,Usage")
 	f.loadText("october.csv", header+"a,2026-10-01T00:00:00Z,2026-09-30T23:00:00Z,2,USD,S3,Usage\na,2026-10-01T00:00:00Z,2026-10-01T00:00:00Z,5,USD,S3,Usage")
-	f.want("cost_statement; month=2026-09", "total: 12.00 USD", "restated_since: 2.00 USD", "first_loaded", "!first_complete")
+	f.want("cost_statement; month=2026-09", "total: 10.00 USD", "restated_since: nothing", "first_loaded", "!first_complete", "goes by billing period")
+	f.want("cost_statement; month=2026-10; by=service", "total: 7.00 USD", "S3|7.00")
+	f.want("cost_breakdown; period=2026-09", "total: 12.00 USD")
 	f.want("cost_breakdown; period=2026-10", "total: 5.00 USD")
 }
 

@@ -28,6 +28,7 @@ func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string) (amou
 			if lacking := days.Days() - s.count(days.Through(s.finished)); lacking > 0 {
 				cost.Note("cost_30d lacks some or all of %s.", english.Plural(lacking, "day", ""))
 			}
+			noteUncounted(cost, s.coverage, days)
 		}
 		return cost, err
 	})
@@ -41,8 +42,8 @@ func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string) (amou
 const (
 	// recentDays is how far back billing rows count as a resource's present cost.
 	recentDays = 7
-	// resourcesInQuery keeps a query's text well within ClickHouse's limit.
-	resourcesInQuery = 2000
+	// resourcesInQuery keeps a query's rows, one for each resource, SKU and day, within the store's limit.
+	resourcesInQuery = 500
 	cpuUnit          = "core*hour"
 )
 
@@ -76,7 +77,7 @@ func (d Deps) RecentCharges(ctx context.Context, call *op.Call, operation string
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 	charges, err := op.Cached(ctx, call, operation, v.key(ids...), func(ctx context.Context) (RecentCharges, error) {
 		c, days := v.coverage(nil), period.Period{From: v.today - recentDays, To: v.today}
-		recent := RecentCharges{Covered: c.count(days) > recentDays/2 && !c.withoutResources[c.finished], ByResource: map[string]RecentCharge{}}
+		recent := RecentCharges{Covered: c.count(days) > recentDays/2 && !c.withoutResources.Has(c.finished), ByResource: map[string]RecentCharge{}}
 		for chunk := range slices.Chunk(ids, resourcesInQuery) {
 			result, err := v.sum(ctx, store.Query{
 				From: days.From, To: days.To, Filter: store.Filter{store.Resource: chunk}, By: []store.Dimension{store.Resource, store.SKU}, Grain: store.Daily,

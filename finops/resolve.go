@@ -81,7 +81,7 @@ func (v *view) value(ctx context.Context, d store.Dimension, text string) (strin
 		return "", nil
 	}
 	if key, ok := d.LabelKey(); ok {
-		values, err := v.snapshot.LabelValues(ctx, v.scope, key)
+		values, err := v.snapshot.LabelValuesNear(ctx, v.scope, key, text)
 		if err != nil {
 			return "", err
 		}

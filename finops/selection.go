@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/shopspring/decimal"
+
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
@@ -18,7 +20,7 @@ type selectionArgs struct {
 // rowArgs say which rows count, and how.
 type rowArgs struct {
 	Filter string `json:"filter" desc:"e.g. folder=prod,service=Compute Cloud,label.team=ml"`
-	Basis  string `json:"basis" enum:"net,gross,before_grants" default:"net"`
+	Basis  string `json:"basis" enum:"net,gross,before_grants,amortized" default:"net"`
 }
 
 // withForecastBasis returns the arguments with the basis that forecasts and anomalies work on.
@@ -64,11 +66,11 @@ func (v *view) selection(ctx context.Context, args selectionArgs) (selection, er
 	if err != nil {
 		return selection{}, err
 	}
-	loads, err := v.loadsForFilter(ctx, filter)
+	months, err := v.monthsForFilter(ctx, filter)
 	if err != nil {
 		return selection{}, err
 	}
-	s := selection{asked: asked, days: asked, filter: filter, basis: store.Basis(args.Basis), coverage: newCoverage(loads, v.today)}
+	s := selection{asked: asked, days: asked, filter: filter, basis: store.Basis(args.Basis), coverage: newCoverage(months, v.today)}
 	if asked.From <= v.today {
 		s.days = asked.Through(v.today)
 	}
@@ -102,6 +104,13 @@ func (s selection) query(days period.Period, by ...store.Dimension) store.Query 
 	return store.Query{From: days.From, To: days.To, Filter: s.filter, Basis: s.basis, By: by}
 }
 
+// ranking asks for the top groups of the selected rows, and the total of all.
+func (s selection) ranking(days period.Period, top int, by ...store.Dimension) store.Query {
+	q := s.query(days, by...)
+	q.Top = top
+	return q
+}
+
 // newReply starts a reply with what was selected.
 func (v *view) newReply(days period.Period, basis store.Basis) *op.Reply {
 	reply := &op.Reply{}
@@ -124,18 +133,48 @@ func (v *view) replyWithTotal(s selection, result *store.Result, by ...store.Dim
 	reply := v.newReply(s.days, s.basis)
 	reply.Fact("status", v.status(s.coverage, s.days))
 	reply.Fact("total", totals(result, s.basis))
-	v.noteGaps(reply, s.coverage, s.days)
+	v.noteDays(reply, s, s.days)
 	if len(result.Totals) == 0 && s.count(s.days) > 0 {
 		reply.Note("Nothing that matches was billed on the days that have data.")
 	} else {
 		noteUnfinished(reply, s.coverage, s.days)
 	}
 	s.noteResourceGaps(reply, s.days, by)
+	addAmortized(reply, result, s.basis)
 	return reply
+}
+
+// replyWithSpend is replyWithTotal for a reply that shows no credits. It says what grants paid, so that a net amount of zero is not read as no usage.
+func (v *view) replyWithSpend(s selection, result *store.Result, by ...store.Dimension) *op.Reply {
+	reply := v.replyWithTotal(s, result, by...)
+	if s.basis == store.Net || s.basis == store.Amortized {
+		reply.Fact("paid_by_grants", nonZero(moneyOf(result.Totals, func(total store.Total) decimal.Decimal { return total.Grant.Neg() })))
+	}
+	return reply
+}
+
+// addAmortized points out usage that a commitment paid for at another time, which no other basis shows.
+func addAmortized(reply *op.Reply, result *store.Result, basis store.Basis) {
+	differs := slices.ContainsFunc(result.Rows, func(row store.Row) bool { return !Round(row.Amortization).IsZero() })
+	for _, total := range result.Totals {
+		differs = differs || !Round(total.Amortization).IsZero()
+	}
+	if differs && basis != store.Amortized {
+		reply.Fact("total_if_basis_amortized", totals(result, store.Amortized))
+	}
 }
 
 func (s selection) noteResourceGaps(reply *op.Reply, days period.Period, by []store.Dimension) {
 	if _, filtered := s.filter[store.Resource]; filtered || slices.Contains(by, store.Resource) {
 		noteMissingResources(reply, s.coverage, days)
 	}
+}
+
+// narrowed returns the query for those of its rows that also pass a filter.
+func narrowed(q store.Query, filter store.Filter) store.Query {
+	both, possible := intersect(q.Filter, filter)
+	if q.Filter = both; !possible {
+		q.Filter = store.Filter{store.Account: {}}
+	}
+	return q
 }

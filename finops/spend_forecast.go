@@ -72,7 +72,7 @@ func (v *view) forecastSpend(ctx context.Context, s selection, target period.Per
 	if err != nil {
 		return spendForecast{}, err
 	}
-	gaps := missingDays(period.Period{From: max(target.From, history.From), To: v.today - 1}, s.loaded)
+	gaps := s.loaded.Missing(period.Period{From: max(target.From, history.From), To: v.today - 1})
 	for _, currency := range currencies(series) {
 		if n := s.in(currency).count(recentPeriod); n < forecast.MinHistory {
 			f.note("Too little history to forecast %s: it takes %d finished days, not %d.", currency, forecast.MinHistory, n)
@@ -92,7 +92,7 @@ func (v *view) forecastSpend(ctx context.Context, s selection, target period.Per
 	if len(f.byCurrency) == 0 {
 		f.note("No forecast: nothing that matches was billed lately.")
 	} else if len(gaps) > 0 {
-		f.note("The estimate fills in %s.", formatDays(gaps))
+		f.note("The estimate fills in %s.", period.FormatDays(gaps))
 	}
 	return f, nil
 }

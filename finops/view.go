@@ -52,7 +52,7 @@ func (d Deps) openView(ctx context.Context, call *op.Call) (_ *view, err error) 
 		current, err := d.Store.Snapshot(ctx)
 		return err == nil && current.Version == snapshot.Version && current.Stalled(call.Started) == v.stalled
 	})
-	call.Saw(source, newestExport(v.loads(nil)))
+	call.Saw(source, v.newestExport(nil))
 	return v, nil
 }
 
@@ -73,9 +73,9 @@ func (v *view) restrict(ctx context.Context, role op.Scope) error {
 	return err
 }
 
-// loads returns the loaded days, through today, of the accounts that the caller may see and the filter selects.
-func (v *view) loads(filter store.Filter) []store.Load {
-	all := v.snapshot.Between(0, v.today)
+// months returns the stored months, through today's, of the accounts that the caller may see and the filter selects.
+func (v *view) months(filter store.Filter) []*store.Month {
+	all := v.snapshot.Between(period.Period{To: v.today})
 	accounts, filtered := filter[store.Account]
 	if !filtered {
 		if v.scope.All {
@@ -85,12 +85,13 @@ func (v *view) loads(filter store.Filter) []store.Load {
 			accounts = append(accounts, entry.ID)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(load store.Load) bool { return !slices.Contains(accounts, load.Account) })
+	return slices.DeleteFunc(slices.Clone(all), func(m *store.Month) bool { return !slices.Contains(accounts, m.Account) })
 }
 
-func newestExport(loads []store.Load) (newest time.Time) {
-	for i := range loads {
-		if at := loads[i].ExportedAt; at.After(newest) {
+// newestExport returns when the newest of the days through today was exported, among the months that the filter selects.
+func (v *view) newestExport(filter store.Filter) (newest time.Time) {
+	for _, m := range v.months(filter) {
+		if at := m.ExportedAt(v.today); at.After(newest) {
 			newest = at
 		}
 	}
@@ -114,6 +115,12 @@ func (v *view) sums(ctx context.Context, queries ...store.Query) ([]*store.Resul
 		results[i], err = v.sum(ctx, queries[i])
 		return err
 	})
+}
+
+// changes ranks the groups that differ most between two queries, by currency.
+func (v *view) changes(ctx context.Context, c store.Comparison) (map[string]store.Changes, error) {
+	c.Before, c.After = v.withinView(c.Before), v.withinView(c.After)
+	return v.snapshot.Compare(ctx, c)
 }
 
 // fit returns build(n) for the largest n up to most that is within the reply budget.

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -125,11 +126,12 @@ func checkClickHouse(ctx context.Context, stores *Stores, followed bool) []Findi
 	now := time.Now()
 	return []Finding{
 		{"clickhouse", StatusOK, stores.DB.Location(), ""},
-		checkBillingAge(snapshot.Loads, followed, snapshot.Stalled(now), period.Today(now)),
+		checkBillingAge(snapshot.Span(), followed, snapshot.Stalled(now), period.Today(now)),
+		checkBillingRows(ctx, snapshot),
 	}
 }
 
-func checkBillingAge(loads []store.Load, followed bool, stalled string, today period.Day) Finding {
+func checkBillingAge(loaded period.Period, followed bool, stalled string, today period.Day) Finding {
 	const check = "billing data"
 	fix := "Load an export with yclens billing import, or set billing.source to follow one."
 	if followed {
@@ -139,17 +141,54 @@ func checkBillingAge(loads []store.Load, followed bool, stalled string, today pe
 			return Finding{check, StatusFail, stalled, fix}
 		}
 	}
-	if len(loads) == 0 && followed {
+	if loaded.Empty() && followed {
 		return Finding{check, StatusWarn, "nothing is loaded yet", fix}
 	}
-	if len(loads) == 0 {
+	if loaded.Empty() {
 		return Finding{check, StatusOff, "nothing is loaded", fix}
 	}
-	first, last := loads[0].Day, loads[len(loads)-1].Day
+	first, last := loaded.From, loaded.To
 	if age := today - last; age > 1 {
 		return Finding{check, StatusWarn, fmt.Sprintf("it ends on %s, %d days ago", last, int(age)), fix}
 	}
 	return Finding{check, StatusOK, fmt.Sprintf("%s..%s", first, last), ""}
+}
+
+// checkBillingRows reads every stored billing row, and lists the days that are damaged or have rows that do not count.
+func checkBillingRows(ctx context.Context, snapshot *store.Snapshot) Finding {
+	const check = "billing rows"
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Hour) // it takes as long as the store is large
+	defer cancel()
+	damaged, err := snapshot.Damage(ctx, true)
+	if err != nil {
+		return Finding{check, StatusFail, explain(err), "Run yclens doctor again; if it still fails, restore a backup or load the exports into a new data directory."}
+	}
+	if len(damaged) > 0 {
+		return Finding{check, StatusFail, "damaged: " + describeDays(damaged), "Import or sync those days again; that repairs them."}
+	}
+	var uncounted []store.AccountDays
+	for _, m := range snapshot.Months {
+		if days := m.List(m.Held | m.Unmatched); len(days) > 0 {
+			uncounted = append(uncounted, store.AccountDays{Account: m.Account, Days: days})
+		}
+	}
+	if len(uncounted) > 0 {
+		return Finding{check, StatusWarn, "some imported rows do not count: " + describeDays(uncounted),
+			"Import the files of those days again to see why, and import the right ones with --replace."}
+	}
+	return Finding{check, StatusOK, "all are there", ""}
+}
+
+func describeDays(found []store.AccountDays) string {
+	byAccount := map[string][]period.Day{}
+	for _, f := range found {
+		byAccount[f.Account] = append(byAccount[f.Account], f.Days...)
+	}
+	var parts []string
+	for _, account := range slices.Sorted(maps.Keys(byAccount)) {
+		parts = append(parts, fmt.Sprintf("%s of account %s", period.FormatDays(byAccount[account]), op.Printable(account)))
+	}
+	return strings.Join(parts, "; ")
 }
 
 func checkRedis(ctx context.Context, redis *cache.Redis) []Finding {

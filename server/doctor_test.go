@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"yclens/finops/period"
-	"yclens/finops/store"
 )
 
 func TestCheckBillingAge(t *testing.T) {
@@ -15,7 +14,7 @@ func TestCheckBillingAge(t *testing.T) {
 		stalled string
 		want    Status
 	}{{today - 1, "", StatusOK}, {today - 2, "", StatusWarn}, {today, "billing sync has stalled", StatusFail}} {
-		if got := checkBillingAge([]store.Load{{Day: c.last}}, true, c.stalled, today); got.Status != c.want {
+		if got := checkBillingAge(period.Single(c.last), true, c.stalled, today); got.Status != c.want {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package billing measures the billing store beside plain ClickHouse, on a generated year of charges.
+// Package billing measures the billing store beside DuckDB, on generated exports.
 package billing
 
 import (
@@ -18,6 +18,7 @@ import (
 type Options struct {
 	Rows    int
 	Seed    uint64
+	DuckDB  string    // the command; empty to measure yclens alone
 	Repeats int       // of each query
 	Log     io.Writer // told of each step
 }
@@ -31,6 +32,8 @@ const (
 	skusPerService  = 8
 	teams           = 12
 	appsPerFolder   = 5
+	// One resource in so many is replaced by a new one each week.
+	shortLivedOneIn = 4
 )
 
 var (
@@ -44,10 +47,11 @@ const header = "billing_account_id,billing_account_name,cloud_id,cloud_name,fold
 
 // line is one resource's use of one SKU, which gives a row each day.
 type line struct {
-	place, labels string
-	quantity      float64
-	price         float64
-	granted       bool
+	resource               int
+	place, product, labels string
+	quantity               float64
+	price                  float64
+	granted                bool
 }
 
 func id(prefix string, n int) string {
@@ -73,10 +77,10 @@ func newLines(count int, random *rand.Rand) []line {
 		for n := range skusPerResource {
 			sku := service*skusPerService + (firstSKU+n)%skusPerService
 			lines = append(lines, line{
-				place: fmt.Sprintf(`%s,Example,%s,cloud-%d,%s,folder-%d,%s,%s,Service %d,%s,"Ресурсы %d, 100%% vCPU"`,
-					id("dn2", 0), id("b1c", folder%3), folder%3, id("b1g", folder), folder, resourceID(resource),
-					id("dn3", service), service, id("dn4", sku), sku),
-				labels: labels, quantity: 24 * (1 + random.ExpFloat64()), price: 0.05 + float64(sku)/50, granted: granted,
+				place:    fmt.Sprintf("%s,Example,%s,cloud-%d,%s,folder-%d", id("dn2", 0), id("b1c", folder%3), folder%3, id("b1g", folder), folder),
+				product:  fmt.Sprintf(`%s,Service %d,%s,"Ресурсы %d, 100%% vCPU"`, id("dn3", service), service, id("dn4", sku), sku),
+				resource: resource,
+				labels:   labels, quantity: 24 * (1 + random.ExpFloat64()), price: 0.05 + float64(sku)/50, granted: granted,
 			})
 		}
 	}
@@ -89,25 +93,36 @@ func generate(ctx context.Context, dir string, o Options) (string, error) {
 		return "", fmt.Errorf("a year needs at least %d rows", days)
 	}
 	fmt.Fprintf(o.Log, "generating %d rows\n", o.Rows)
-	file, err := os.Create(filepath.Join(dir, "year.csv"))
+	random := rand.New(rand.NewPCG(o.Seed, 0))
+	lines := newLines((o.Rows+days-1)/days, random)
+	return writeExport(ctx, filepath.Join(dir, "year.csv"), header, func(out io.Writer) {
+		for n := 0; n < days && ctx.Err() == nil; n++ {
+			day := firstDay + period.Day(n)
+			date, exported := day.String(), (day + 1).Time()
+			times := fmt.Sprint(exported.Unix(), ",", exported.Format("2006-01-02T15:04:05Z"))
+			for _, l := range lines[:(n+1)*o.Rows/days-n*o.Rows/days] {
+				quantity, credit := l.quantity*(0.9+0.2*random.Float64()), "0"
+				if l.granted {
+					credit = fmt.Sprintf("%.6f", -quantity*l.price/2)
+				}
+				resource := l.resource
+				if resource%shortLivedOneIn == shortLivedOneIn-1 {
+					resource += n / 7 * len(lines)
+				}
+				fmt.Fprintf(out, "%s,%s,%s,%s,RUB,%.4f,core*hour,%.6f,%s,%[7]s,0,0,0,%s,ru,%s\n", l.place, resourceID(resource), l.product, date, quantity, quantity*l.price, credit, l.labels, times)
+			}
+		}
+	})
+}
+
+// writeExport creates a file, and returns its path once it is on the disk.
+func writeExport(ctx context.Context, path, header string, writeRows func(out io.Writer)) (string, error) {
+	file, err := os.Create(path)
 	if err != nil {
 		return "", err
 	}
-	random := rand.New(rand.NewPCG(o.Seed, 0))
-	lines := newLines((o.Rows+days-1)/days, random)
 	out := bufio.NewWriterSize(file, 1<<20)
 	fmt.Fprint(out, header)
-	for n := 0; n < days && ctx.Err() == nil; n++ {
-		day := firstDay + period.Day(n)
-		date, exported := day.String(), (day + 1).Time()
-		times := fmt.Sprint(exported.Unix(), ",", exported.Format("2006-01-02T15:04:05Z"))
-		for _, l := range lines[:(n+1)*o.Rows/days-n*o.Rows/days] {
-			quantity, credit := l.quantity*(0.9+0.2*random.Float64()), "0"
-			if l.granted {
-				credit = fmt.Sprintf("%.6f", -quantity*l.price/2)
-			}
-			fmt.Fprintf(out, "%s,%s,RUB,%.4f,core*hour,%.6f,%s,%[5]s,0,0,0,%s,ru,%s\n", l.place, date, quantity, quantity*l.price, credit, l.labels, times)
-		}
-	}
-	return file.Name(), errors.Join(ctx.Err(), out.Flush(), file.Sync(), file.Close())
+	writeRows(out)
+	return path, errors.Join(ctx.Err(), out.Flush(), file.Sync(), file.Close())
 }

@@ -1,125 +1,125 @@
 package billing
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"yclens/bench"
-	"yclens/finops/store"
-	"yclens/internal/clickhouse"
 	"yclens/internal/engine"
 )
 
-// loading is the measure of one side's import.
-type loading struct {
-	elapsed         time.Duration
-	cpuSeconds      float64
-	ownMB, engineMB float64
-	total           decimal.Decimal
+// loaded is a generated year in a running yclens and in a DuckDB file, and what loading it took.
+type loaded struct {
+	*bench.Process
+	fileMB       int64
+	database     string
+	ours, duckDB bench.Usage
+	engineMB     float64
 }
 
-// Import times the importer and ClickHouse's own CSV insert on one file, each with a new engine.
-func Import(ctx context.Context, o Options) (bench.Report, error) {
-	dir, err := os.MkdirTemp("", "yclens-bench-")
-	if err != nil {
-		return bench.Report{}, err
-	}
-	defer os.RemoveAll(dir)
-	path, err := generate(ctx, dir, o)
-	if err != nil {
-		return bench.Report{}, err
-	}
-	fmt.Fprintln(o.Log, "inserting with ClickHouse alone")
-	plain, err := timeLoad(ctx, path, filepath.Join(dir, "plain"), o, func(db *clickhouse.DB) side { return plainSide{db} })
-	if err != nil {
-		return bench.Report{}, err
-	}
-	fmt.Fprintln(o.Log, "importing with yclens")
-	ours, err := timeLoad(ctx, path, filepath.Join(dir, "ours"), o, func(db *clickhouse.DB) side { return ourSide{store.New(db)} })
-	if err != nil {
-		return bench.Report{}, err
-	}
-	file, err := os.Stat(path)
-	if err != nil {
-		return bench.Report{}, err
-	}
+// With no lifetime for cost replies, every call is computed anew.
+const uncachedConfig = "cache: {lifetimes: {cost: 0s}}\n"
 
-	table := bench.Table{Title: "Import", Columns: []string{"loader", "time", "rows/s", "rate", "CPU time", "own memory", "engine memory"}, Chart: []string{"rows/s"}}
-	add := func(name string, l loading) {
-		table.Add(bench.Text(name), bench.Number(l.elapsed.Seconds(), 1, " s"), bench.Int(int(float64(o.Rows)/l.elapsed.Seconds())),
-			bench.Number(plain.elapsed.Seconds()/l.elapsed.Seconds(), 2, "×"), bench.Number(l.cpuSeconds, 1, " s"),
-			bench.Number(l.ownMB, 0, " MB"), bench.Number(l.engineMB, 0, " MB"))
+// serveUncached starts a server that answers as of the morning after the last generated day.
+func serveUncached(ctx context.Context, p *bench.Process) error {
+	if err := os.WriteFile(filepath.Join(p.Dir, "config.yaml"), []byte(uncachedConfig), 0o600); err != nil {
+		return err
 	}
-	plain.ownMB = math.NaN()
-	add("INSERT … FORMAT CSVWithNames", plain)
-	add("yclens billing import", ours)
-	return bench.Report{
-		Title: "Billing import",
-		Method: fmt.Sprintf("One generated file of %d rows over a year (%d MB), on %d cores. The plain table has the same sort key. "+
-			"The yclens time includes checks, rollups and publishing. CPU time is that of this process and the engine. "+
-			"Memory is the peak resident size.", o.Rows, file.Size()>>20, runtime.NumCPU()),
-		Tables: []bench.Table{table},
-		Notes:  []string{"Both sides sum to " + ours.total.String() + " RUB."},
-	}, agree(ours.total, plain.total)
+	return p.Serve(ctx, "--now", (lastDay + 1).Time().Add(time.Hour).Format(time.RFC3339))
 }
 
-func timeLoad(ctx context.Context, path, engineDir string, o Options, newSide func(*clickhouse.DB) side) (l loading, err error) {
-	db, err := clickhouse.Open(clickhouse.Config{}, engineDir, o.Log)
+func loadYear(ctx context.Context, p *bench.Process, o Options) (l loaded, err error) {
+	l = loaded{Process: p, database: filepath.Join(p.Dir, "year.duckdb")}
+	if err := findDuckDB(o); err != nil {
+		return l, err
+	}
+	path, err := generate(ctx, p.Dir, o)
 	if err != nil {
 		return l, err
 	}
-	defer db.Close()
-	s := newSide(db)
-	if err := s.prepare(ctx); err != nil {
+	if file, err := os.Stat(path); err == nil {
+		l.fileMB = file.Size() >> 20
+	}
+	if o.DuckDB != "" {
+		fmt.Fprintln(o.Log, "loading it into DuckDB")
+		if l.duckDB, err = bench.Measure(exec.CommandContext(ctx, o.DuckDB, "-no-init", l.database, "-c", duckDBLoad(path))); err != nil {
+			return l, err
+		}
+	}
+	fmt.Fprintln(o.Log, "importing it with yclens")
+	if err := serveUncached(ctx, p); err != nil {
 		return l, err
 	}
-	pid, err := enginePID(ctx, engineDir, o)
-	if err != nil {
+	if l.ours, err = bench.Measure(p.Command(ctx, "billing", "import", path)); err != nil {
 		return l, err
 	}
-	start, cpuBefore := time.Now(), cpuSeconds(os.Getpid())+cpuSeconds(pid)
-	if err := s.load(ctx, path); err != nil {
-		return l, err
-	}
-	l.elapsed, l.ownMB, l.engineMB = time.Since(start), bench.PeakMB(os.Getpid()), bench.PeakMB(pid)
-	l.cpuSeconds = cpuSeconds(os.Getpid()) + cpuSeconds(pid) - cpuBefore
-	l.total, err = s.total(ctx)
-	return l, err
+	l.engineMB = engineMB(ctx, p)
+	return l, nil
 }
 
-func enginePID(ctx context.Context, dir string, o Options) (int, error) {
-	shared, err := engine.Open(dir, o.Log)
+// engineMB is the peak resident size of a running server's engine.
+func engineMB(ctx context.Context, p *bench.Process) float64 {
+	shared, err := engine.Open(filepath.Join(p.Dir, "clickhouse"), io.Discard)
 	if err != nil {
-		return 0, err
+		return math.NaN()
 	}
 	defer shared.Close()
 	endpoint, release, err := shared.Acquire(ctx)
 	if err != nil {
-		return 0, err
-	}
-	release()
-	return endpoint.PID, nil
-}
-
-// cpuSeconds is the processor time that a process has used, or NaN where there is no /proc to tell it.
-func cpuSeconds(pid int) float64 {
-	const userTime, systemTime, ticksPerSecond = 11, 12, 100 // fields are counted from after the program's name
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) <= systemTime {
 		return math.NaN()
 	}
-	user, _ := strconv.ParseFloat(fields[userTime], 64)
-	system, _ := strconv.ParseFloat(fields[systemTime], 64)
-	return (user + system) / ticksPerSecond
+	release()
+	return bench.PeakMB(endpoint.PID)
+}
+
+// Import times `yclens billing import` and DuckDB on one file.
+func Import(ctx context.Context, o Options) (bench.Report, error) {
+	p, err := bench.NewProcess()
+	if err != nil {
+		return bench.Report{}, err
+	}
+	defer p.Close()
+	l, err := loadYear(ctx, p, o)
+	if err != nil {
+		return bench.Report{}, err
+	}
+	o.Repeats = 1
+	if _, err := l.ask(ctx, o, questions[:1]); err != nil { // the two must have the same total
+		return bench.Report{}, err
+	}
+	return bench.Report{Title: "Billing import", Method: l.method(o), Tables: []bench.Table{l.table(o)}}, nil
+}
+
+func (l loaded) method(o Options) string {
+	return fmt.Sprintf("One generated file of %d rows over a year (%d MB), on %d cores. A quarter of its resources are replaced each week. "+
+		"DuckDB loads it into a table of its own, with 64-bit decimals. The yclens time includes checks, rollups and publishing. "+
+		"Memory is the peak resident size.", o.Rows, l.fileMB, runtime.NumCPU())
+}
+
+func (l loaded) table(o Options) bench.Table {
+	table := bench.Table{Title: "Import", Columns: []string{"loader", "time", "rows/s", "speed", "own memory", "engine memory"}, Chart: []string{"rows/s"}}
+	add := func(name string, u bench.Usage, engineMB float64) {
+		table.Add(bench.Text(name), bench.Number(u.Elapsed.Seconds(), 1, " s"), bench.Int(int(float64(o.Rows)/u.Elapsed.Seconds())),
+			speed(l.duckDB.Elapsed, u.Elapsed), bench.Number(u.PeakMB, 0, " MB"), bench.Number(engineMB, 0, " MB"))
+	}
+	if o.DuckDB != "" {
+		add("DuckDB", l.duckDB, math.NaN())
+	}
+	add("yclens billing import", l.ours, l.engineMB)
+	return table
+}
+
+// speed is how many times as fast ours is, or a dash if DuckDB did not run.
+func speed(duckDB, ours time.Duration) bench.Cell {
+	if duckDB == 0 {
+		return bench.Number(math.NaN(), 0, "")
+	}
+	return bench.Number(float64(duckDB)/float64(ours), 2, "×")
 }

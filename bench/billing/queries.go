@@ -2,150 +2,94 @@ package billing
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
-	"slices"
+	"math"
+	"net/http"
 	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"yclens/bench"
-	"yclens/finops"
-	"yclens/finops/store"
-	"yclens/internal/clickhouse"
-	"yclens/internal/op"
 )
 
-// question is a call, and the column that the plain query beside it groups by. YEAR in its arguments is the whole year.
-type question struct{ operation, args, plainBy string }
-
-var questions = []question{
-	{"cost_breakdown", "period=YEAR by=service", "service_id"},
-	{"cost_breakdown", "period=YEAR by=folder", "folder_id"},
-	{"cost_breakdown", "period=YEAR by=label.team", "label.user_labels.team"},
-	{"cost_breakdown", "period=YEAR by=sku", "service_id"},
-	{"cost_breakdown", "period=YEAR by=resource", "service_id"},
-	{"cost_breakdown", "period=YEAR by=sku filter=label.team=team-1", "service_id"},
-	{"cost_summary", "", "service_id"},
-	{"cost_summary", "period=YEAR", "service_id"},
-	{"cost_trend", "period=YEAR by=service", "service_id"},
-	{"cost_compare", "period=2026-Q2", "service_id"},
-	{"cost_compare", "period=2026-08 by=resource", "service_id"},
-	{"cost_forecast", "until=year", "service_id"},
-	{"cost_anomalies", "", "service_id"},
-	{"cost_resource", "period=YEAR id=" + resourceID(0), "service_id"},
-	{"cost_allocation", "period=YEAR label=team", "service_id"},
-	{"cost_statement", "", "service_id"},
-	{"cost_scope", "", "service_id"},
-}
-
-// Queries times the cost operations with no cache, beside a plain GROUP BY on a raw table in the same engine.
+// Queries times the cost operations over REST with no cache, beside DuckDB's queries for the same answers.
 func Queries(ctx context.Context, o Options) (bench.Report, error) {
-	dir, err := os.MkdirTemp("", "yclens-bench-")
+	p, err := bench.NewProcess()
 	if err != nil {
 		return bench.Report{}, err
 	}
-	defer os.RemoveAll(dir)
-	db, err := clickhouse.Open(clickhouse.Config{}, filepath.Join(dir, "engine"), o.Log)
+	defer p.Close()
+	l, err := loadYear(ctx, p, o)
 	if err != nil {
 		return bench.Report{}, err
 	}
-	defer db.Close()
-	if err := fill(ctx, db, dir, o); err != nil {
-		return bench.Report{}, err
-	}
+	// The engine merges what was just written, which would take a core from both sides.
+	time.Sleep(l.ours.Elapsed / 2)
 	fmt.Fprintln(o.Log, "asking")
-	table, err := askAll(ctx, db, max(o.Repeats, 1))
+	table, err := l.ask(ctx, o, questions)
 	if err != nil {
 		return bench.Report{}, err
 	}
 	return bench.Report{
 		Title: "Cost queries",
-		Method: fmt.Sprintf("%d generated rows over a year, on %d cores. Each call runs with no reply cache, in turn with a plain GROUP BY "+
-			"of the whole year on a raw table in the same engine; medians of %d. A process reads the list of loads and the names once after "+
-			"each load; \"first call\" includes that.", o.Rows, runtime.NumCPU(), max(o.Repeats, 1)),
-		Tables: []bench.Table{table},
+		Method: l.method(o) + fmt.Sprintf(" Each call goes over REST with no reply cache, in turn with DuckDB's query in a running process; medians of %d. "+
+			"The run fails if a total differs. The first call also reads names and counts the rows that it needs, once after each import.", o.Repeats),
+		Tables: []bench.Table{l.table(o), table},
 	}, nil
 }
 
-// fill loads both sides, checks that they agree, and waits for the engine's merges to end.
-func fill(ctx context.Context, db *clickhouse.DB, dir string, o Options) error {
-	path, err := generate(ctx, dir, o)
-	if err != nil {
-		return err
+func (l loaded) ask(ctx context.Context, o Options, questions []question) (bench.Table, error) {
+	table := bench.Table{Title: "Uncached calls", Columns: []string{"call", "DuckDB", "yclens", "speed", "first call"}, Chart: []string{"speed"}}
+	query := func(string) ([]string, error) { return []string{""}, nil }
+	if o.DuckDB != "" {
+		d, err := startDuckDB(ctx, o.DuckDB, l.database)
+		if err != nil {
+			return table, err
+		}
+		defer d.close()
+		query = d.query
 	}
-	fmt.Fprintln(o.Log, "loading both sides")
-	var totals [2]decimal.Decimal
-	for i, s := range []side{ourSide{store.New(db)}, plainSide{db}} {
-		if err := s.prepare(ctx); err != nil {
-			return err
-		}
-		if err := s.load(ctx, path); err != nil {
-			return err
-		}
-		if totals[i], err = s.total(ctx); err != nil {
-			return err
-		}
-	}
-	for merges := uint64(1); merges > 0; {
-		time.Sleep(200 * time.Millisecond)
-		if err := db.QueryRow(ctx, "SELECT count() FROM system.merges").Scan(&merges); err != nil {
-			return err
-		}
-	}
-	return agree(totals[0], totals[1])
-}
-
-func askAll(ctx context.Context, db *clickhouse.DB, repeats int) (bench.Table, error) {
-	table := bench.Table{Title: "Uncached calls", Columns: []string{"call", "plain query by", "plain", "yclens", "speed", "first call"}, Chart: []string{"speed"}}
+	o.Repeats = max(o.Repeats, 1)
 	for _, q := range questions {
-		operations := finops.Operations(finops.Deps{Store: store.New(db)})
-		var plain, ours []time.Duration
-		for range 1 + repeats {
+		var theirs, ours []time.Duration
+		for range 1 + o.Repeats {
 			start := time.Now()
-			if err := q.askPlain(ctx, db); err != nil {
+			rows, err := query(q.sql)
+			if err != nil {
 				return table, err
 			}
 			middle := time.Now()
-			if err := q.ask(ctx, operations); err != nil {
-				return table, fmt.Errorf("%s %s: %w", q.operation, q.args, err)
+			reply, err := call(ctx, l.Process, q.operation, q.args)
+			if err != nil {
+				return table, err
 			}
-			plain, ours = append(plain, middle.Sub(start)), append(ours, time.Since(middle))
+			theirs, ours = append(theirs, middle.Sub(start)), append(ours, time.Since(middle))
+			if first, _, _ := strings.Cut(rows[0], "|"); !strings.Contains(reply, first) {
+				return table, fmt.Errorf("%s %s: DuckDB has %s, and yclens answered %s", q.operation, q.args, first, reply)
+			}
 		}
-		first, plainTime, ourTime := ours[0], bench.Percentile(plain[1:], 50), bench.Percentile(ours[1:], 50)
-		table.Add(bench.Text(q.operation+" "+q.args), bench.Text(q.plainBy), bench.Millis(plainTime), bench.Millis(ourTime),
-			bench.Number(float64(plainTime)/float64(ourTime), 2, "×"), bench.Millis(first))
+		theirTime, ourTime := bench.Percentile(theirs[1:], 50), bench.Percentile(ours[1:], 50)
+		theirCell := bench.Millis(theirTime)
+		if o.DuckDB == "" {
+			theirTime, theirCell = 0, bench.Number(math.NaN(), 0, "")
+		}
+		name := strings.NewReplacer(year, "YEAR", resourceID(0), "…").Replace(q.operation + " " + q.args)
+		table.Add(bench.Text(name), theirCell, bench.Millis(ourTime), speed(theirTime, ourTime), bench.Millis(ours[0]))
 	}
 	return table, nil
 }
 
-func (q question) askPlain(ctx context.Context, db *clickhouse.DB) error {
-	var rows []struct {
-		Key string          `ch:"key"`
-		Net decimal.Decimal `ch:"net"`
-	}
-	return db.Select(ctx, &rows, fmt.Sprintf("SELECT `%s` AS key, sum(cost + credit) AS net FROM plain WHERE date BETWEEN '%s' AND '%s' GROUP BY key ORDER BY net DESC",
-		q.plainBy, firstDay, lastDay))
-}
-
-func (q question) ask(ctx context.Context, operations []*op.Operation) error {
-	var args []string
-	for arg := range strings.FieldsSeq(strings.ReplaceAll(q.args, "YEAR", firstDay.String()+".."+lastDay.String())) {
+// call makes a call whose arguments are written as key=value, with spaces between them.
+func call(ctx context.Context, p *bench.Process, operation, args string) (string, error) {
+	arguments := map[string]string{}
+	for arg := range strings.FieldsSeq(args) {
 		name, value, _ := strings.Cut(arg, "=")
-		args = append(args, fmt.Sprintf("%q:%q", name, value))
+		arguments[name] = value
 	}
-	operation := operations[slices.IndexFunc(operations, func(o *op.Operation) bool { return o.Name == q.operation })]
-	request, err := operation.Bind([]byte("{" + strings.Join(args, ",") + "}"))
+	body, _ := json.Marshal(arguments) // strings always encode
+	reply, err := p.Admin().Send(ctx, http.MethodPost, "/v1/ops/"+operation, body)
 	if err != nil {
-		return err
+		return "", fmt.Errorf("%s %s: %w", operation, args, err)
 	}
-	call := &op.Call{Now: (lastDay + 1).Time().Add(time.Hour), Started: time.Now(), Budget: op.DefaultBudget, May: func(string) bool { return true }}
-	reply, err := request.Run(ctx, call)
-	if err == nil {
-		call.Finish(q.operation, reply)
-	}
-	return err
+	return string(reply), nil
 }

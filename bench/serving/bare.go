@@ -39,7 +39,7 @@ func ServeBare() error {
 }
 
 func (s *serverProcess) startBare(ctx context.Context, body []byte) (address string, stop func(), err error) {
-	cmd := s.command(ctx, "bench", BareCommand)
+	cmd := s.Command(ctx, "bench", BareCommand)
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return "", nil, err

@@ -52,7 +52,7 @@ func Gateway(ctx context.Context, round time.Duration) (bench.Report, error) {
 }
 
 func (s *serverProcess) compareWithBare(ctx context.Context, name string, round time.Duration) ([]bench.Cell, error) {
-	body, err := s.admin().Send(ctx, http.MethodPost, client.OperationPath(name), nil)
+	body, err := s.Admin().Send(ctx, http.MethodPost, client.OperationPath(name), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -62,12 +62,12 @@ func (s *serverProcess) compareWithBare(ctx context.Context, name string, round 
 	}
 	defer stop()
 	request := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: 2\r\n\r\n{}",
-		client.OperationPath(name), s.admin().Token)
+		client.OperationPath(name), s.Admin().Token)
 	var ours, baseline, ratios []float64
 	var audited uint64
 	calls := int64(1)
 	for range rounds {
-		ourCalls, err := sendRequests(ctx, strings.TrimPrefix(s.access.URL, "http://"), request, round)
+		ourCalls, err := sendRequests(ctx, strings.TrimPrefix(s.Access.URL, "http://"), request, round)
 		if err != nil {
 			return nil, err
 		}
@@ -92,15 +92,15 @@ func (s *serverProcess) compareWithBare(ctx context.Context, name string, round 
 
 // auditLines counts an operation's answered calls as ClickHouse has them.
 func (s *serverProcess) auditLines(ctx context.Context, name string) (uint64, error) {
-	if _, err := s.admin().Send(ctx, http.MethodGet, "/v1/admin/audit?limit=1", nil); err != nil {
+	if _, err := s.Admin().Send(ctx, http.MethodGet, "/v1/admin/audit?limit=1", nil); err != nil {
 		return 0, err
 	}
-	db, err := clickhouse.Open(clickhouse.Config{}, s.dir+"/clickhouse", io.Discard)
+	db, err := clickhouse.Open(clickhouse.Config{}, s.Dir+"/clickhouse", io.Discard)
 	if err != nil {
 		return 0, err
 	}
 	defer db.Close()
-	audit := state.NewAudit(db, &policy.AuditLog{Dir: s.dir + "/audit"}, state.DefaultAuditConfig())
+	audit := state.NewAudit(db, &policy.AuditLog{Dir: s.Dir + "/audit"}, state.DefaultAuditConfig())
 	return audit.Count(ctx, state.AuditFilter{Operation: name, Outcome: policy.OutcomeOK})
 }
 

@@ -27,15 +27,15 @@ type transport struct {
 func (s *serverProcess) transports() []transport {
 	return []transport{
 		{"REST", func(ctx context.Context, operation, args string) error {
-			_, err := s.admin().Send(ctx, http.MethodPost, client.OperationPath(operation), []byte(args))
+			_, err := s.Admin().Send(ctx, http.MethodPost, client.OperationPath(operation), []byte(args))
 			return err
 		}},
 		{"MCP", func(ctx context.Context, operation, args string) error {
-			_, err := s.admin().CallMCP(ctx, policy.DefaultAssistant, operation, args)
+			_, err := s.Admin().CallMCP(ctx, policy.DefaultAssistant, operation, args)
 			return err
 		}},
 		{"CLI", func(ctx context.Context, operation, args string) error {
-			if output, err := s.command(ctx, "--token", s.admin().Token, "call", operation, "--args", args).CombinedOutput(); err != nil {
+			if output, err := s.Command(ctx, "--token", s.Admin().Token, "call", operation, "--args", args).CombinedOutput(); err != nil {
 				return fmt.Errorf("%w: %s", err, output)
 			}
 			return nil
@@ -45,7 +45,7 @@ func (s *serverProcess) transports() []transport {
 
 // automaticOperations lists the operations that need neither a person's confirmation nor a Data Catalog server.
 func (s *serverProcess) automaticOperations(ctx context.Context) ([]string, error) {
-	view, err := client.Fetch[policy.View](ctx, s.admin(), http.MethodGet, "/v1/policy", nil)
+	view, err := client.Fetch[policy.View](ctx, s.Admin(), http.MethodGet, "/v1/policy", nil)
 	maps.DeleteFunc(view.Operations, func(name string, o policy.OperationView) bool {
 		return o.Mode != policy.Auto || op.ServiceOf(name) == "datacatalog" && name != "datacatalog_catalogs"
 	})
@@ -53,7 +53,7 @@ func (s *serverProcess) automaticOperations(ctx context.Context) ([]string, erro
 }
 
 func (s *serverProcess) purge(ctx context.Context) error {
-	_, err := s.admin().Send(ctx, http.MethodPost, "/v1/admin/cache/purge", nil)
+	_, err := s.Admin().Send(ctx, http.MethodPost, "/v1/admin/cache/purge", nil)
 	return err
 }
 

@@ -110,7 +110,7 @@ func (s *serverProcess) mixedCall(ctx context.Context, operations []string) erro
 }
 
 func (s *serverProcess) gauges(ctx context.Context) (map[string]float64, error) {
-	page, err := s.admin().Send(ctx, http.MethodGet, "/metrics", nil)
+	page, err := s.Admin().Send(ctx, http.MethodGet, "/metrics", nil)
 	gauges := map[string]float64{}
 	for line := range strings.Lines(string(page)) {
 		name, text, _ := strings.Cut(strings.TrimSpace(line), " ")

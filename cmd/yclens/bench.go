@@ -20,8 +20,9 @@ func benchCommand(flags *globalFlags) *cobra.Command {
 	cmd.PersistentFlags().String("html", "", "also write the report, with charts, to this `file`")
 	cmd.AddCommand(
 		benchSearchCommand(flags), benchCompareCommand(flags), benchAdviseCommand(flags),
-		billingBenchmark(flags, "import", "Time an import beside ClickHouse's own CSV insert, with memory", billing.Import),
-		billingBenchmark(flags, "queries", "Time the cost operations, uncached, beside a plain GROUP BY", billing.Queries),
+		billingBenchmark(flags, "import", "Time an import beside DuckDB's, with memory", billing.Import),
+		billingBenchmark(flags, "queries", "Time the cost operations, uncached, beside DuckDB", billing.Queries),
+		billingBenchmark(flags, "store", "Time an import and a call after a long history, and calls that group by a label with many values", billing.Store),
 		benchDocsCommand(flags), benchForecastCommand(flags), benchRepliesCommand(flags),
 		benchGatewayCommand(flags), benchBareCommand(), benchOpsCommand(flags), benchSoakCommand(flags),
 	)
@@ -100,13 +101,15 @@ func benchRepliesCommand(flags *globalFlags) *cobra.Command {
 }
 
 func billingBenchmark(flags *globalFlags, name, short string, run func(context.Context, billing.Options) (bench.Report, error)) *cobra.Command {
-	options := billing.Options{Repeats: 9, Log: os.Stderr}
+	options := billing.Options{Log: os.Stderr}
 	cmd := &cobra.Command{
 		Use: name, Short: short, Args: cobra.NoArgs,
 		Long: short + ".\nIt works in a temporary folder with engines of its own, and needs about 500 MB there for each million rows.",
 		RunE: flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) { return run(ctx, options) }),
 	}
-	cmd.Flags().IntVar(&options.Rows, "rows", 10_000_000, "billing rows, spread over a year")
+	cmd.Flags().IntVar(&options.Rows, "rows", 6_000_000, "billing rows, spread over a year; bench store sizes its cases in proportion")
+	cmd.Flags().StringVar(&options.DuckDB, "duckdb", "duckdb", "DuckDB's `command`; empty to measure yclens alone")
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed of the generated export")
+	cmd.Flags().IntVar(&options.Repeats, "repeats", 15, "times that each query is measured")
 	return cmd
 }

@@ -24,27 +24,26 @@ import (
 )
 
 func billingCommand(flags *globalFlags) *cobra.Command {
-	return group("billing", "Load billing exports", importCommand(flags), syncCommand(flags))
+	return group("billing", "Load billing exports, and take them out again", importCommand(flags), syncCommand(flags), forgetCommand(flags))
 }
 
 func importCommand(flags *globalFlags) *cobra.Command {
 	var options store.ImportOptions
 	cmd := &cobra.Command{
 		Use:   "import PATH…",
-		Short: "Load Yandex Cloud or FOCUS CSV files, or folders of them",
-		Long: "Load Yandex Cloud or FOCUS CSV files, or folders of them. The newest export of each account's day replaces the stored one,\n" +
-			"so files may overlap and come in any order. A bad file is refused whole, the others load, and the exit status is 1.",
-		Example: "  yclens billing import 20260901-20260930.csv\n  yclens billing import --parts focus-00001.csv.gz focus-00002.csv.gz",
+		Short: "Load Yandex Cloud or FOCUS exports, or folders of them",
+		Long: "Load Yandex Cloud or FOCUS exports (CSV, Parquet, gzip or zip), or folders of them. Parts of one export are added up, and the newest\n" +
+			"version of a day replaces the stored one, so files may overlap and come in any order.\n" +
+			"A file that is bad, ambiguous or half written does not count; the others load, and the exit status is 1.",
+		Example: "  yclens billing import 20260901-20260930.csv\n  yclens billing import exports/",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: flags.withServer(func(ctx context.Context, s *server.Server, paths []string) error {
 			files, err := export.FilesAt(paths...)
 			if err != nil {
 				return err
 			}
-			var size int64
-			for _, file := range files {
-				size += file.Size
-			}
+			files = export.Prepare(ctx, files, nil)
+			size := export.SizeOf(files)
 			var bar loadingBar
 			options.Progress = func(read int64) { bar.show(read, size) }
 			report, err := s.Stores.Billing.Import(ctx, files, options)
@@ -54,15 +53,15 @@ func importCommand(flags *globalFlags) *cobra.Command {
 			if err := printImport(report, report, flags.json); err != nil {
 				return err
 			}
-			if !slices.ContainsFunc(report.Files, func(f store.FileReport) bool { return f.Outcome != store.Skipped }) {
+			if !report.FoundExport() {
 				fmt.Fprintln(os.Stderr, "error: no billing export was found in", strings.Join(paths, ", "))
 				return errReported
 			}
 			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&options.Replace, "replace", false, "replace stored days even if that drops folders or the files are older")
-	cmd.Flags().BoolVar(&options.Parts, "parts", false, "load the files together, as parts of one export")
+	cmd.Flags().BoolVar(&options.Replace, "replace", false, "put the files in force even if they are older than the stored days, or lack rows of them")
+	cmd.Flags().BoolVar(&options.Parts, "parts", false, "add the files up as parts of one export, where that cannot be told from them")
 	formatFlags(cmd.Flags(), &options.Options)
 	return cmd
 }
@@ -77,6 +76,7 @@ func syncCommand(flags *globalFlags) *cobra.Command {
 	var (
 		endpoint string
 		format   export.Options
+		replace  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "sync [s3://BUCKET/PREFIX | FOLDER]",
@@ -96,7 +96,7 @@ func syncCommand(flags *globalFlags) *cobra.Command {
 				return err
 			}
 			var bar loadingBar
-			report, err := follower.Sync(ctx, bar.show)
+			report, err := follower.Sync(ctx, follow.SyncOptions{OneOff: c.Source != s.Settings.Billing.Source, Replace: replace, Progress: bar.show})
 			if bar.clear(); report == nil {
 				return err
 			}
@@ -107,6 +107,7 @@ func syncCommand(flags *globalFlags) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&endpoint, "endpoint", "", "the S3 `URL` (default "+follow.DefaultConfig().Endpoint+")")
+	cmd.Flags().BoolVar(&replace, "replace", false, "put the files that are held back in force now, though they lack rows of the stored days")
 	formatFlags(cmd.Flags(), &format)
 	return cmd
 }
@@ -129,7 +130,7 @@ func (l *loadingBar) clear() {
 	}
 }
 
-// printImport prints a report for a person, or whole as JSON. Refusals go to standard error and fail the command.
+// printImport prints a report for a person, or whole as JSON. Files that were refused or held go to standard error and fail the command.
 func printImport(report *store.Report, whole any, asJSON bool) error {
 	if !asJSON {
 		printFiles(report.Files)
@@ -138,8 +139,8 @@ func printImport(report *store.Report, whole any, asJSON bool) error {
 	}
 	var failure error
 	for _, file := range report.Files {
-		if file.Outcome == store.Refused {
-			fmt.Fprintf(os.Stderr, "error: refused %s: %s\n", op.Printable(file.File), op.Printable(file.Reason))
+		if file.Unfinished() {
+			fmt.Fprintf(os.Stderr, "error: %s %s: %s\n", file.Outcome, op.Printable(file.File), op.Printable(file.Reason))
 			failure = errReported
 		}
 	}
@@ -147,7 +148,7 @@ func printImport(report *store.Report, whole any, asJSON bool) error {
 }
 
 // printFiles gives each file a line. If there are many, it prints only those that were skipped or have notes.
-func printFiles(files []store.FileReport) {
+func printFiles(files []*store.FileReport) {
 	const many = 20
 	rows := 0
 	counts := map[store.Outcome]int{}
@@ -157,20 +158,24 @@ func printFiles(files []store.FileReport) {
 		switch {
 		case file.Outcome == store.Skipped:
 			fmt.Printf("skipped %s: %s\n", op.Printable(file.File), op.Printable(file.Reason))
-		case file.Outcome != store.Refused && (len(files) <= many || len(file.Notes) > 0):
+		case !file.Unfinished() && (len(files) <= many || len(file.Notes) > 0):
 			fmt.Printf("%s %s: %s\n", file.Outcome, op.Printable(file.File), describeFile(file))
 			for _, note := range file.Notes {
 				fmt.Println("  note:", op.Printable(note))
 			}
 		}
 	}
+	held := ""
+	if counts[store.Held] > 0 {
+		held = fmt.Sprintf(", %d held", counts[store.Held])
+	}
 	if len(files) > 1 {
-		fmt.Printf("%d files, %s: %d loaded, %d unchanged, %d skipped, %d refused\n",
-			len(files), english.Plural(rows, "row", ""), counts[store.Loaded], counts[store.Unchanged], counts[store.Skipped], counts[store.Refused])
+		fmt.Printf("%d files, %s: %d loaded, %d unchanged, %d skipped, %d refused%s\n",
+			len(files), english.Plural(rows, "row", ""), counts[store.Loaded], counts[store.Unchanged], counts[store.Skipped], counts[store.Refused], held)
 	}
 }
 
-func describeFile(file store.FileReport) string {
+func describeFile(file *store.FileReport) string {
 	parts := []string{english.Plural(int(file.Rows), "row", "")}
 	if file.Rows > 0 {
 		parts = append(parts, file.First.String()+".."+file.Last.String())
@@ -178,8 +183,8 @@ func describeFile(file store.FileReport) string {
 	for _, currency := range slices.Sorted(maps.Keys(file.Totals)) {
 		parts = append(parts, "net "+file.Totals[currency]+" "+currency)
 	}
-	kinds := []string{"new", "replaced", "already stored", "kept from a newer or more detailed export"}
-	for i, days := range []int{file.NewDays, file.ReplacedDays, file.SameDays, file.SupersededDays} {
+	kinds := []string{"new", "added to", "replaced", "repaired", "already stored", "kept from a newer or more detailed export"}
+	for i, days := range []int{file.NewDays, file.AddedDays, file.ReplacedDays, file.RepairedDays, file.SameDays, file.SupersededDays} {
 		if days > 0 {
 			parts = append(parts, english.Plural(days, "account-day", "")+" "+kinds[i])
 		}

@@ -3,6 +3,9 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"yclens/internal/op"
+	"yclens/internal/testenv"
 )
 
 func TestBillingCommandsReportEachFileAndFailOnARefusal(t *testing.T) {
@@ -25,4 +28,28 @@ func TestBillingCommandsReportEachFileAndFailOnARefusal(t *testing.T) {
 	if report.Listed != 3 || report.Files[0].Outcome != "unchanged" || report.Files[1].Outcome != "loaded" {
 		t.Errorf("sync: %+v", report)
 	}
+}
+
+func TestForgetNeedsYesAndIsAudited(t *testing.T) {
+	t.Parallel()
+	data, exports := t.TempDir(), t.TempDir()
+	file := writeFile(t, exports, "bill.csv", exportOf(1, 2, 3))
+	must(t, data, "billing", "sync", exports)
+	startServer(t, data, "serve")
+	account := decode[op.Reply](t, must(t, data, "call", "cost_scope", "list=account", "--json")).Tables[0].Column("id")[0]
+	forget := []string{"billing", "forget", "--account", account, "--period", "2024-09-02..2024-09-03"}
+	total := func() string {
+		return decode[op.Reply](t, must(t, data, "call", "cost_breakdown", "period=2024-09", "--json")).Facts.Get("total").String()
+	}
+	want := " from account " + account + ": 2 days (2024-09-02..2024-09-03), 2 rows, net 20 RUB\nloaded from " + file +
+		"\nnote: the next sync of " + exports + " brings these days back, unless you first remove " + file + "\n"
+	if got := try(t, data, forget...); got.status != 1 || got.stdout != "would remove"+want || total() != "30.00 RUB" {
+		t.Errorf("without --yes: %+v", got)
+	}
+	if got := must(t, data, append(forget, "--yes")...); got != "removed"+want || total() != "10.00 RUB" {
+		t.Errorf("with --yes: %s, total %s", got, total())
+	}
+	testenv.Eventually(t, "the audit has the command", func() bool {
+		return strings.Contains(must(t, data, "audit", "--json"), "--yes=true")
+	})
 }

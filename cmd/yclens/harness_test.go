@@ -22,7 +22,7 @@ import (
 )
 
 // The tests run yclens as real processes: this binary, which acts as the program when asked to.
-const asProgram = "YCLENS_TEST_AS_PROGRAM"
+const asProgram = "TEST_AS_YCLENS"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {

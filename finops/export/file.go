@@ -145,3 +145,11 @@ func TextFile(name string, modified time.Time, content string) File {
 type memoryContent struct{ *strings.Reader }
 
 func (memoryContent) Close() error { return nil }
+
+// SizeOf returns the bytes that reading all the files will report.
+func SizeOf(files []File) (size int64) {
+	for _, file := range files {
+		size += file.Size
+	}
+	return size
+}

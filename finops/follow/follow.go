@@ -2,12 +2,13 @@
 package follow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,38 +72,45 @@ type Report struct {
 	store.Report
 }
 
-// Sync loads the files that are new or changed, however old their days, and tries refused ones again.
-// It tells progress, if not nil, how many of their bytes it has read. Its results are as those of store.Import.
-func (f *Follower) Sync(ctx context.Context, progress func(read, total int64)) (*Report, error) {
-	status := store.SyncStatus{StaleAfter: f.config.StaleAfter}
+// SyncOptions change one sync.
+type SyncOptions struct {
+	OneOff   bool                    // the source is not the configured one
+	Replace  bool                    // put the rewrites that are held back in force now
+	Progress func(read, total int64) // told how many bytes of the changed files have been read
+}
+
+// Sync loads the files that are new or changed, however old their days, and those of damaged days. It tries refused and held ones again.
+// Its results are as those of store.Import.
+func (f *Follower) Sync(ctx context.Context, options SyncOptions) (*Report, error) {
+	status := store.SyncStatus{OneOff: options.OneOff, StaleAfter: f.config.StaleAfter}
 	var report *Report
 	objects, err := f.list(ctx)
 	if err != nil {
 		err, status.Problem = fmt.Errorf("list %s: %w", f.config.Source, err), "the export cannot be listed"
-		if !f.scheduled && !f.wasSynced(ctx) {
-			return nil, err // a mistyped command must not put a warning on every reply
-		}
-	} else if report, err = f.loadChanged(ctx, objects, progress); err != nil {
+	} else if report, err = f.loadChanged(ctx, objects, options); errors.Is(err, errNoExport) {
+		status.Problem = "the export has no files that can be read"
+	} else if err != nil {
 		// Any caller may be shown this, so it names no file, folder or value.
 		status.Problem = "some files could not be loaded; `yclens billing sync` says why"
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	if err != nil && !f.scheduled && !f.wasSynced(ctx) {
+		return report, err // a mistyped command must not put a warning on every reply
+	}
 	for _, o := range objects {
-		if export.HasExportName(path.Base(o.Name)) && o.Modified.After(status.ChangedAt) {
+		if export.HasExportName(o.Name) && o.Modified.After(status.ChangedAt) {
 			status.ChangedAt = o.Modified
 		}
 	}
 	status.CheckedAt = time.Now()
-	if statusErr := f.store.SetSyncStatus(ctx, status); err == nil {
-		err = statusErr
-	}
-	return report, err
+	return report, cmp.Or(err, f.store.SetSyncStatus(ctx, status))
 }
 
+// wasSynced reports whether any file of the source has ever been loaded.
 func (f *Follower) wasSynced(ctx context.Context) bool {
-	seen, _ := f.store.Seen(ctx, f.config.Source) // if the store is down too, no status can be recorded either
+	seen, _ := f.store.Seen(ctx, f.config.Source, nil) // if the store is down too, no status can be recorded either
 	return len(seen) > 0
 }
 
@@ -116,40 +124,41 @@ func LoadFolder(ctx context.Context, dir string, into *store.Store) error {
 	}
 	objects, err := f.list(ctx)
 	if err == nil {
-		_, err = f.loadChanged(ctx, objects, nil)
+		_, err = f.loadChanged(ctx, objects, SyncOptions{Replace: true})
 	}
 	return err
 }
 
-func (f *Follower) loadChanged(ctx context.Context, objects []object, progress func(read, total int64)) (*Report, error) {
-	seen, err := f.store.Seen(ctx, f.config.Source)
+var errNoExport = errors.New("no billing export was found")
+
+func (f *Follower) loadChanged(ctx context.Context, objects []object, options SyncOptions) (*Report, error) {
+	damage, err := f.store.Repair(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var (
-		changed []export.File
-		size    int64
-	)
-	stamps := map[string]string{}
-	for _, o := range objects {
-		if seen[o.Name] != o.stamp {
-			changed, size, stamps[o.Name] = append(changed, o.File), size+o.Size, o.stamp
-		}
+	seen, err := f.store.Seen(ctx, f.config.Source, damage)
+	if err != nil {
+		return nil, err
 	}
-	options := store.ImportOptions{Options: f.config.Options}
-	if progress != nil {
-		options.Progress = func(read int64) { progress(read, size) }
+	listed, stamps := make([]export.File, len(objects)), map[string]string{}
+	for i, o := range objects {
+		listed[i], stamps[o.Name] = o.File, o.stamp
 	}
-	imported, err := f.store.Import(ctx, changed, options) // with no files it still sweeps
+	isChanged := func(file export.File) bool { return seen[file.Name] != stamps[file.Name] }
+	changed := export.Prepare(ctx, listed, isChanged)
+	importOptions := store.ImportOptions{Options: f.config.Options, Trust: options.Replace}
+	if size := export.SizeOf(changed); options.Progress != nil {
+		importOptions.Progress = func(read int64) { options.Progress(read, size) }
+	}
+	imported, err := f.store.Import(ctx, changed, importOptions) // with no files it still sweeps
 	if imported == nil {
 		return nil, err
 	}
-	for _, file := range imported.Files {
-		if file.Outcome == store.Refused {
-			delete(stamps, file.File)
-		}
+	report := &Report{len(objects), *imported}
+	if allNew := !slices.ContainsFunc(listed, func(file export.File) bool { return !isChanged(file) }); allNew && !imported.FoundExport() {
+		return report, fmt.Errorf("%w in %s", errNoExport, f.config.Source)
 	}
-	return &Report{len(objects), *imported}, errors.Join(err, f.store.MarkSeen(ctx, f.config.Source, stamps))
+	return report, errors.Join(err, f.store.MarkSeen(ctx, f.config.Source, stamps, imported))
 }
 
 // Run syncs at once and then on schedule, until ctx ends. After a failure it tries again sooner.
@@ -157,7 +166,7 @@ func (f *Follower) Run(ctx context.Context, log *slog.Logger) {
 	f.scheduled = true
 	for {
 		wait := f.config.Every
-		report, err := f.Sync(ctx, nil)
+		report, err := f.Sync(ctx, SyncOptions{})
 		switch {
 		case ctx.Err() != nil:
 			return

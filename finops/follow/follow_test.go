@@ -2,12 +2,15 @@ package follow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,6 +20,7 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 
+	"yclens/finops/export"
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/testenv"
@@ -89,7 +93,7 @@ func TestFollowsABucketThroughChangesAndFaults(t *testing.T) {
 			check(t, err)
 			follower.list = b.list
 		}
-		_, err = follower.Sync(t.Context(), nil)
+		_, err = follower.Sync(t.Context(), SyncOptions{})
 		total, stalled := state(t, s)
 		if n := downloads.Swap(0); n != wantDownloads || total != wantTotal || (err != nil) != wantFailing || (stalled != "") != wantFailing {
 			t.Errorf("%s: %d downloads, total %s, error %v, stalled %q", name, n, total, err, stalled)
@@ -97,7 +101,7 @@ func TestFollowsABucketThroughChangesAndFaults(t *testing.T) {
 	}
 	put("prod/20260902.csv", day(2, "2", 1))
 	put("prod/20260903.csv", day(3, "3", 1))
-	put("prod/manifest.json", "{}")
+	put("prod/README.txt", "notes")
 	put("prod-old/20260904.csv", day(4, "1000", 1))
 	step("first", 2, "5", false)
 	step("no change", 0, "5", false)
@@ -177,9 +181,118 @@ func TestAMistypedSourceLeavesNoWarning(t *testing.T) {
 	check(t, err)
 	for _, scheduled := range []bool{false, true} {
 		follower.scheduled = scheduled
-		_, err := follower.Sync(t.Context(), nil)
+		_, err := follower.Sync(t.Context(), SyncOptions{})
 		if _, stalled := state(t, s); err == nil || strings.Contains(stalled, "failing") != scheduled {
 			t.Errorf("scheduled %v: got %v, and replies say %q", scheduled, err, stalled)
 		}
+	}
+}
+
+// folderSync returns a store, and functions that write a file of a folder and sync that folder by hand.
+func folderSync(t *testing.T) (s *store.Store, write func(name, text string), sync func(SyncOptions) (*Report, error)) {
+	s, config := store.New(testenv.Open(t, testenv.HTTP(t))), DefaultConfig()
+	config.Source = t.TempDir()
+	follower, err := New(config, s)
+	check(t, err)
+	modified := time.Now()
+	write = func(name, text string) {
+		path := filepath.Join(config.Source, name)
+		modified = modified.Add(time.Second)
+		check(t, errors.Join(os.WriteFile(path, []byte(text), 0o600), os.Chtimes(path, modified, modified)))
+	}
+	return s, write, func(options SyncOptions) (*Report, error) {
+		options.OneOff = true
+		return follower.Sync(t.Context(), options)
+	}
+}
+
+func wantState(t *testing.T, s *store.Store, wantTotal string, wantStalled bool) {
+	t.Helper()
+	if total, stalled := state(t, s); total != wantTotal || (stalled != "") != wantStalled {
+		t.Errorf("the total is %s, want %s; replies say %q", total, wantTotal, stalled)
+	}
+}
+
+func TestASyncThatReadsNothingFailsAndLeavesNoLastingNote(t *testing.T) {
+	t.Parallel()
+	s, write, sync := folderSync(t)
+	write("bill.xlsx", "PK")
+	for range 2 {
+		if _, err := sync(SyncOptions{}); !errors.Is(err, errNoExport) {
+			t.Errorf("got %v", err)
+		}
+	}
+	wantState(t, s, "0", false)
+	write("1.csv", day(1, "1", 1))
+	write("2.csv", day(2, "two", 1))
+	if _, err := sync(SyncOptions{}); err == nil {
+		t.Error("a bad file did not fail the sync")
+	}
+	wantState(t, s, "1", true)
+	snapshot, err := s.Snapshot(t.Context())
+	check(t, err)
+	if stalled := snapshot.Stalled(time.Now().Add(DefaultConfig().StaleAfter + time.Minute)); stalled != "" {
+		t.Errorf("much later, replies still say %q", stalled)
+	}
+	_, err = s.Import(t.Context(), []export.File{export.TextFile("mended.csv", time.Now(), day(2, "2", 1))}, store.ImportOptions{})
+	check(t, err)
+	wantState(t, s, "3", false)
+}
+
+func TestSyncAddsPartsHoldsHalfWrittenFilesAndBringsBackForgottenDays(t *testing.T) {
+	t.Parallel()
+	s, write, sync := folderSync(t)
+	chunk := func(from, to int) string {
+		text := "billing_account_id,date,currency,cost,credit,resource_id\n"
+		for n := from; n < to; n++ {
+			text += fmt.Sprintf("a,2026-09-01,RUB,1,0,vm%d\n", n)
+		}
+		return text
+	}
+	step := func(options SyncOptions, wantTotal string, wantFailing bool) {
+		t.Helper()
+		if _, err := sync(options); (err != nil) != wantFailing {
+			t.Errorf("got %v", err)
+		}
+		wantState(t, s, wantTotal, wantFailing)
+	}
+	write("bill-00001.csv", chunk(0, 10))
+	step(SyncOptions{}, "10", false)
+	write("bill-00002.csv", chunk(10, 30))
+	step(SyncOptions{}, "30", false)
+	write("bill-00001.csv", chunk(0, 2))
+	step(SyncOptions{}, "30", true)
+	step(SyncOptions{Replace: true}, "22", false)
+
+	forgotten, err := s.Forget(t.Context(), "a", period.Month(period.Date(2026, 9, 1)), false)
+	check(t, err)
+	if files := slices.Concat(slices.Collect(maps.Values(forgotten.Synced))...); len(files) != 2 {
+		t.Errorf("the files that will bring the day back are %q", files)
+	}
+	wantState(t, s, "0", false)
+	step(SyncOptions{}, "22", false)
+}
+
+func TestSyncRepairsDamagedDays(t *testing.T) {
+	t.Parallel()
+	db, config := testenv.Open(t, testenv.HTTP(t)), DefaultConfig()
+	s := store.New(db)
+	config.Source = t.TempDir()
+	for n := 1; n <= 2; n++ {
+		check(t, os.WriteFile(filepath.Join(config.Source, fmt.Sprint(n, ".csv")), []byte(day(n, "5", 1)), 0o600))
+	}
+	follower, err := New(config, s)
+	check(t, err)
+	for _, c := range []struct {
+		loss     string
+		wantRead int
+	}{{"billing_sums DELETE WHERE 0", 2}, {"billing_sums DELETE WHERE day = '2026-09-02'", 0}, {"billing_charges DELETE WHERE day = '2026-09-02'", 1}} {
+		state(t, s)
+		check(t, db.Exec(t.Context(), "ALTER TABLE "+c.loss+" SETTINGS mutations_sync = 1"))
+		report, err := follower.Sync(t.Context(), SyncOptions{})
+		if check(t, err); len(report.Files) != c.wantRead {
+			t.Errorf("after %s, %d files were read", c.loss, len(report.Files))
+		}
+		wantState(t, s, "10", false)
 	}
 }

@@ -25,3 +25,10 @@ func (d Day) String() string { return d.Time().Format(time.DateOnly) }
 
 // MarshalText formats the day as 2026-09-14.
 func (d Day) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (d *Day) UnmarshalText(text []byte) error {
+	t, err := time.Parse(time.DateOnly, string(text))
+	*d = DayOf(t)
+	return err
+}

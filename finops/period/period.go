@@ -1,5 +1,10 @@
 package period
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Period is a range of days with both ends included. It is empty when To is before From.
 type Period struct{ From, To Day }
 
@@ -71,4 +76,29 @@ func Runs(days []Day) []Period {
 		runs = append(runs, Period{d, d})
 	}
 	return runs
+}
+
+// Hull returns the shortest period that holds the days of p and of q.
+func (p Period) Hull(q Period) Period {
+	switch {
+	case q.Empty():
+		return p
+	case p.Empty():
+		return q
+	}
+	return Period{min(p.From, q.From), max(p.To, q.To)}
+}
+
+// FormatDays spells ascending days as a few periods, and a count of the rest.
+func FormatDays(days []Day) string {
+	const shown = 4
+	var parts []string
+	runs := Runs(days)
+	for _, run := range runs[:min(len(runs), shown)] {
+		parts = append(parts, run.String())
+	}
+	if len(runs) > shown {
+		parts = append(parts, fmt.Sprintf("and %d more", len(runs)-shown))
+	}
+	return strings.Join(parts, ", ")
 }

@@ -11,8 +11,9 @@ import (
 // A block is sent when it reaches either limit. They bound an import's memory.
 const (
 	blockRows      = 1 << 17
-	blockTextBytes = 16 << 20
+	blockTextBytes = 32 << 20
 	wordOverhead   = 128 // what a distinct text costs beyond its bytes
+	lineOverhead   = 768 // what a distinct line costs
 )
 
 // words numbers the distinct values of one text column in a block. Number 0 is the empty string.
@@ -20,57 +21,39 @@ type words struct {
 	values  []string
 	hashes  []uint64
 	numbers map[string]uint32
-	last    uint32
 }
 
-func newWords() words {
-	return words{values: []string{""}, hashes: []uint64{0}, numbers: map[string]uint32{"": 0}}
-}
+// namesColumn follows a row's texts among a line's columns.
+const namesColumn = export.Texts
 
-// group is a row's place in a table: its load and the numbers of its texts.
-type group struct {
-	load uint32 // in block.loads
-	text [texts]uint32
-}
-
-type sums struct {
-	number  [export.Measures]export.Fixed
-	charges uint64
-}
-
-func (s *sums) add(other *sums) {
-	for i := range s.number {
-		s.number[i] = s.number[i].Add(other.number[i])
-	}
-	s.charges += other.charges
+// A line is all the texts of a row. Most rows repeat the line of an earlier day, so each is looked up once and not text by text.
+type line struct {
+	words       [export.Texts + 1]uint32
+	hash        uint64
+	resourceKey uint64
 }
 
 type entry struct {
-	group
-	sums
-}
-
-// appendEntry doubles the room when it runs out. Append alone would make a dozen copies of a large slice.
-func appendEntry(entries []entry, e entry) []entry {
-	if len(entries) == cap(entries) {
-		entries = append(make([]entry, 0, max(2*len(entries), 64)), entries...)
-	}
-	return append(entries, e)
+	load        uint64
+	line        *line
+	day         Day
+	start, span uint32
+	number      [export.Measures]export.Fixed
 }
 
 // block holds rows on their way to ClickHouse, from any number of files.
 type block struct {
 	entries   []entry
-	loads     []*draft
-	words     [texts]words
+	lines     map[[export.Texts]string]*line
+	words     [export.Texts + 1]words
 	textBytes int
-	nonzero   [export.Measures]bool
+	nonzero   measureSet
 }
 
 func newBlock(entries []entry) *block {
-	b := &block{entries: entries[:0]}
+	b := &block{entries: entries[:0], lines: map[[export.Texts]string]*line{}}
 	for i := range b.words {
-		b.words[i] = newWords()
+		b.words[i] = words{values: []string{""}, hashes: []uint64{0}, numbers: map[string]uint32{"": 0}}
 	}
 	return b
 }
@@ -79,8 +62,8 @@ func (b *block) full() bool { return len(b.entries) >= blockRows || b.textBytes 
 
 func (b *block) number(column export.Text, value string) uint32 {
 	w := &b.words[column]
-	if w.values[w.last] == value {
-		return w.last
+	if value == "" {
+		return 0
 	}
 	number, ok := w.numbers[value]
 	if !ok {
@@ -88,27 +71,47 @@ func (b *block) number(column export.Text, value string) uint32 {
 		w.values, w.hashes, w.numbers[value] = append(w.values, value), append(w.hashes, xxhash.Sum64String(value)), number
 		b.textBytes += len(value) + wordOverhead
 	}
-	w.last = number
 	return number
 }
 
-// add appends a row, and enters it in its load's totals and fingerprint.
-func (b *block) add(load *draft, row *export.Row) {
-	if int(load.place) >= len(b.loads) || b.loads[load.place] != load {
-		load.place, b.loads = uint32(len(b.loads)), append(b.loads, load)
+func (b *block) lineOf(row *export.Row) *line {
+	if known := b.lines[row.Text]; known != nil {
+		return known
 	}
-	b.entries = appendEntry(b.entries, entry{group{load: load.place}, sums{row.Number, 1}})
-	e := &b.entries[len(b.entries)-1]
-	var hash uint64
+	var (
+		l     = &line{}
+		texts [export.Texts]string // the block's own copies
+		names [len(nameTexts)]string
+	)
 	for column, value := range &row.Text {
-		e.text[column] = b.number(export.Text(column), value)
-		hash = mix(hash, b.words[column].hashes[e.text[column]])
+		number := b.number(export.Text(column), value)
+		l.words[column], l.hash, texts[column] = number, mix(l.hash, b.words[column].hashes[number]), b.words[column].values[number]
 	}
-	for measure, number := range &row.Number {
-		hash = mix(mix(hash, number.Low), number.High)
-		b.nonzero[measure] = b.nonzero[measure] || number != export.Fixed{}
+	for i, text := range nameTexts {
+		names[i] = texts[text]
 	}
-	load.add(row, &e.sums, hash)
+	l.words[namesColumn] = b.number(namesColumn, strings.Join(names[:], nameSeparator))
+	l.resourceKey = resourceKey(texts[export.ResourceID])
+	b.lines[texts], b.textBytes = l, b.textBytes+lineOverhead
+	return l
+}
+
+// resourceKey sorts a resource's rows together. It is ClickHouse's xxHash64.
+func resourceKey(id string) uint64 { return xxhash.Sum64String(id) }
+
+// add appends a row, and enters it in its load.
+func (b *block) add(d *draft, row *export.Row) {
+	// Doubling spares the dozen copies that append would make of a large slice.
+	if len(b.entries) == cap(b.entries) {
+		b.entries = append(make([]entry, 0, max(2*len(b.entries), 64)), b.entries...)
+	}
+	b.entries = append(b.entries, entry{load: d.ID, line: b.lineOf(row), day: row.Day, number: row.Number})
+	e := &b.entries[len(b.entries)-1]
+	e.start, e.span = d.addTimes(row)
+	e.number[export.Cost] = row.Number[export.Cost].Add(row.Number[export.Credit])
+	d.addFolder(row.Text[export.FolderID])
+	d.addNumbers(row, mix(mix(e.line.hash, uint64(e.start)), uint64(e.span)))
+	b.nonzero |= d.Measures
 }
 
 func mix(hash, value uint64) uint64 {

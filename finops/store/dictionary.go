@@ -10,6 +10,8 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"yclens/finops/export"
+	"yclens/internal/fair"
+	"yclens/internal/parallel"
 )
 
 // Entry is an id with its latest name, which may be empty, and the days between which it was billed.
@@ -36,111 +38,107 @@ func (d *Dictionary) Name(dimension Dimension, id string) string {
 
 func allDays(scope Scope) Query { return Query{To: math.MaxInt32, Scope: scope} }
 
+// namesIn is a query for ids and names, over all loaded days.
+func namesIn(scope Scope) Query {
+	q := allDays(scope)
+	q.namesOnly = true
+	return q
+}
+
 // Dictionary returns the ids, names and label keys in a scope. It is read once for each version and scope.
 func (s *Snapshot) Dictionary(ctx context.Context, scope Scope) (*Dictionary, error) {
-	m, key := s.manifest, fmt.Sprintf("%t%q", scope.All, scope.Folders)
+	m, key := s.manifest, scope.key()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if d, ok := m.dictionaries[key]; ok {
 		return d, nil
 	}
-	d, err := s.readNames(ctx, scope)
+	ctx = fair.Exempt(ctx) // other callers wait for the lock
+	d := &Dictionary{Entries: map[Dimension][]Entry{}}
+	names, err := s.plan(ctx, namesIn(scope), "names")
 	if err != nil {
 		return nil, err
 	}
-	if d.LabelKeys, err = s.distinct(ctx, "label_key", allDays(scope)); err != nil {
+	if len(names.reads) > 0 {
+		err = parallel.All(ctx,
+			func(ctx context.Context) error { return s.readNames(ctx, names, d) },
+			func(ctx context.Context) (err error) {
+				d.LabelKeys, err = s.distinctLabels(ctx, scope, fmt.Sprintf("substringIndex(arrayJoin(splitByChar(%s, labels)), %s, 1)",
+					literal(export.LabelStart), literal(export.LabelValue)), "ORDER BY value")
+				return err
+			})
+	}
+	if err != nil {
 		return nil, err
 	}
 	m.dictionaries[key] = d
 	return d, nil
 }
 
-// LabelValues returns the sorted values that a label key has in a scope.
-func (s *Snapshot) LabelValues(ctx context.Context, scope Scope, key string) ([]string, error) {
-	q := allDays(scope)
-	q.By = []Dimension{Label(key)}
-	return s.distinct(ctx, "label_value", q)
+// readNames fills in each id with the name of its last day that had one. A deleted folder has none on its last days.
+func (s *Snapshot) readNames(ctx context.Context, p *plan, d *Dictionary) error {
+	ids := list(namedDimensions[:], Dimension.column) + ",currency"
+	query := fmt.Sprintf(`SELECT toUInt8(place), id, argMax(name, (name != '', last, name)), toInt32(min(first)), toInt32(max(last)) FROM (
+			SELECT [%[1]s] AS ids, arrayResize(splitByChar(%[2]s, names), length(ids)) AS all_names, min(day) AS first, max(last_day) AS last
+			FROM %[3]s GROUP BY %[1]s, names
+		) ARRAY JOIN ids AS id, all_names AS name, arrayEnumerate(ids) AS place WHERE id != '' GROUP BY place, id ORDER BY place, id`,
+		ids, literal(nameSeparator), p.from(nil, ""))
+	return s.scanEach(ctx, p.days, query, func(rows driver.Rows) error {
+		var (
+			place       uint8
+			entry       Entry
+			first, last int32
+		)
+		if err := rows.Scan(&place, &entry.ID, &entry.Name, &first, &last); err != nil {
+			return err
+		}
+		if entry.First, entry.Last = Day(first), Day(last); int(place) > len(namedDimensions) {
+			d.Currencies = append(d.Currencies, entry.ID)
+		} else {
+			d.Entries[namedDimensions[place-1]] = append(d.Entries[namedDimensions[place-1]], entry)
+		}
+		return nil
+	})
 }
 
-func (s *Snapshot) distinct(ctx context.Context, column string, q Query) ([]string, error) {
-	var values []string
-	query := fmt.Sprintf("SELECT %[1]s FROM %s WHERE %s GROUP BY %[1]s", column, q.labelTable().name, s.where(q.labelTable(), q))
-	err := s.scanEach(ctx, query, func(rows driver.Rows) error {
+// labelsInMemory is the most values of one label key that are kept between calls.
+const labelsInMemory = 1000
+
+// LabelValuesNear returns values that a label key has in a scope: all of them, sorted, or if they are many, those most like a text.
+func (s *Snapshot) LabelValuesNear(ctx context.Context, scope Scope, key, text string) (values []string, err error) {
+	cacheKey := scope.key() + key
+	if cached, ok := s.manifest.labelValues.Load(cacheKey); ok {
+		values = cached.([]string)
+	} else if values, err = s.LabelValues(ctx, scope, key, "", labelsInMemory+1); err != nil {
+		return nil, err
+	}
+	if s.manifest.labelValues.Store(cacheKey, values); len(values) <= labelsInMemory {
+		return values, nil
+	}
+	const nearest = 100
+	return s.distinctLabels(ctx, scope, Label(key).expression(),
+		fmt.Sprintf("ORDER BY lowerUTF8(value) != lowerUTF8(%[1]s), ngramDistanceCaseInsensitiveUTF8(value, %[1]s), value LIMIT %d", literal(text), nearest))
+}
+
+// LabelValues returns the first values, in order, that a label key has in a scope and that contain a text in any letter case.
+func (s *Snapshot) LabelValues(ctx context.Context, scope Scope, key, containing string, limit int) ([]string, error) {
+	return s.distinctLabels(ctx, scope, Label(key).expression(),
+		fmt.Sprintf("AND positionCaseInsensitiveUTF8(value, %s) > 0 ORDER BY value LIMIT %d", literal(containing), limit))
+}
+
+func (s Scope) key() string { return fmt.Sprintf("%t%q", s.All, s.Folders) }
+
+// distinctLabels returns the values that an expression of the column labels has in a scope, without the empty one.
+// The clauses follow the condition on value.
+func (s *Snapshot) distinctLabels(ctx context.Context, scope Scope, expression, clauses string) (values []string, err error) {
+	p, err := s.plan(ctx, namesIn(scope), "labels")
+	if err != nil || len(p.reads) == 0 {
+		return nil, err
+	}
+	query := fmt.Sprintf("SELECT DISTINCT %s AS value FROM (SELECT labels FROM %s GROUP BY labels) WHERE value != '' %s", expression, p.from(nil, ""), clauses)
+	err = s.scanEach(ctx, p.days, query, func(rows driver.Rows) error {
 		values = append(values, "")
 		return rows.Scan(&values[len(values)-1])
 	})
-	slices.Sort(values)
 	return values, err
-}
-
-// ResourceInfo describes a billed resource as of its last day.
-type ResourceInfo struct {
-	Entry                           // only FOCUS exports name resources
-	Account, Cloud, Folder, Service string
-	Labels                          map[string]string
-}
-
-// ResourceQuery selects resources by IDs, else by Name, else by Containing.
-type ResourceQuery struct {
-	Scope      Scope
-	Until      Day      // later days are ignored; zero for no limit
-	IDs        []string // exact ids: the fast way
-	Name       string   // an id or a name, in any letter case
-	Containing string   // a part of an id or a name, in any letter case
-	Limit      int      // zero for no limit
-}
-
-// Resources returns the matching resources, sorted by id.
-func (s *Snapshot) Resources(ctx context.Context, q ResourceQuery) ([]ResourceInfo, error) {
-	days := allDays(q.Scope)
-	days.To = cmp.Or(q.Until, days.To)
-	where := s.where(rowsTable, days) + " AND resource != ''"
-	limit := fmt.Sprintf("ORDER BY resource LIMIT %d", cmp.Or(q.Limit, math.MaxInt32))
-	ids := q.IDs
-	if len(ids) == 0 && q.Name+q.Containing != "" {
-		// Only two columns are read to find the ids. The rest are then read by the table's key.
-		match := "positionCaseInsensitiveUTF8(%s, " + literal(q.Containing) + ") > 0"
-		if q.Name != "" {
-			match = "lowerUTF8(%s) = lowerUTF8(" + literal(q.Name) + ")"
-		}
-		query := fmt.Sprintf("SELECT resource FROM %s WHERE %s AND (%s OR %s) GROUP BY resource %s",
-			rowsTable.name, where, fmt.Sprintf(match, "resource"), fmt.Sprintf(match, "resource_name"), limit)
-		err := s.scanEach(ctx, query, func(rows driver.Rows) error {
-			ids = append(ids, "")
-			return rows.Scan(&ids[len(ids)-1])
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	return s.describeResources(ctx, where+" AND "+in("resource", ids, literal), limit)
-}
-
-func (s *Snapshot) describeResources(ctx context.Context, where, limit string) ([]ResourceInfo, error) {
-	// Of the last day's rows the dearest speaks for the resource; the texts after it only break ties.
-	details := "account, cloud, folder, service, labels"
-	query := fmt.Sprintf(`SELECT resource, toInt32(min(first)), toInt32(max(last)), argMax(resource_name, (resource_name != '', last, resource_name)),
-			argMax([%[1]s], (last, dearest, %[1]s))
-		FROM (SELECT resource, resource_name, %[1]s, min(day) AS first, max(day) AS last, max((day, cost)) AS dearest
-			FROM %[2]s WHERE %[3]s GROUP BY resource, resource_name, %[1]s)
-		GROUP BY resource %[4]s`, details, rowsTable.name, where, limit)
-	var resources []ResourceInfo
-	err := s.scanEach(ctx, query, func(rows driver.Rows) error {
-		var (
-			r           ResourceInfo
-			first, last int32
-			latest      []string
-		)
-		if err := rows.Scan(&r.ID, &first, &last, &r.Name, &latest); err != nil {
-			return err
-		}
-		r.First, r.Last = Day(first), Day(last)
-		r.Account, r.Cloud, r.Folder, r.Service, r.Labels = latest[0], latest[1], latest[2], latest[3], export.DecodeLabels(latest[4])
-		resources = append(resources, r)
-		return nil
-	})
-	return resources, err
 }

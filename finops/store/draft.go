@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,118 +9,148 @@ import (
 	"time"
 
 	"yclens/finops/export"
+	"yclens/finops/period"
 )
 
-// draft is a load while its rows are being read.
-type draft struct {
-	id    uint64
-	unit  unit
-	place uint32 // in the loads of the block being filled
-
-	format      export.Format
-	exportedAt  time.Time
-	fingerprint uint64
-	folders     map[string]bool
-	totals      map[string]*sums
-	labels      uint64 // on all its rows together
-	magnitude   uint64 // the sum of the high words of all numbers, without their signs
-}
+// MaxAccountDays is the most pairs of account and day that one file may hold.
+const MaxAccountDays = 100_000
 
 // maxMagnitude is about 10^16. ClickHouse's sums wrap around silently at 10^20, which 10,000 such loads would reach.
 const maxMagnitude = 1 << 49
 
-func (d *draft) add(row *export.Row, s *sums, hash uint64) {
-	d.fingerprint += hash
-	d.labels += uint64(strings.Count(row.Text[export.LabelSet], export.LabelValue))
-	if row.ExportedAt.After(d.exportedAt) {
-		d.exportedAt = row.ExportedAt
-	}
-	if folder := row.Text[export.FolderID]; !d.folders[folder] {
+const (
+	allHours = 1<<24 - 1
+	// longRow is the length past which a row is spread over its days. A day has 25 hours when the clocks go back.
+	longRow = 25 * time.Hour
+)
+
+// draft is a load while its rows are being read.
+type draft struct {
+	load
+	key       draftKey
+	folders   map[string]bool
+	totals    []runningTotal
+	magnitude uint64 // the sum of the high words of all numbers, without their signs
+	hourly    bool
+}
+
+type draftKey struct {
+	account string
+	slot
+}
+
+type runningTotal struct {
+	currency     string
+	cost, credit export.Fixed
+}
+
+func (d *draft) addFolder(folder string) {
+	if !d.folders[folder] {
 		d.folders[strings.Clone(folder)] = true
 	}
-	total := d.totals[row.Text[export.Currency]]
-	if total == nil {
-		total = new(sums)
-		d.totals[strings.Clone(row.Text[export.Currency])] = total
-	}
-	total.add(s)
-	for _, number := range &s.number {
-		d.magnitude += number.Abs().High
-	}
 }
 
-// drafts are the loads of one export: a file, or several files that are its parts.
-type drafts struct {
-	byUnit      map[unit]*draft
-	last        *draft
-	perResource bool
-	modifiedAt  time.Time
-
-	lastPart     string
-	hasResources bool // whether lastPart has their column
+// addTimes returns when the row starts, in seconds of its day, and the hours that it spans if it is to be spread over them.
+// A purchase is paid at once, so it stays on its first day.
+func (d *draft) addTimes(row *export.Row) (start, span uint32) {
+	if row.ExportedAt.After(d.ExportedAt) {
+		d.ExportedAt = row.ExportedAt
+	}
+	if row.Start.IsZero() {
+		d.Hours = allHours
+		return 0, 0
+	}
+	offset, length := min(max(row.Start.Sub(row.Day.Time()), 0), 24*time.Hour-time.Second), row.End.Sub(row.Start)
+	first := offset / time.Hour
+	switch {
+	case length > longRow && row.Text[export.ChargeCategory] != "purchase":
+		d.LongRows, d.LongUntil = d.LongRows+1, max(d.LongUntil, period.DayOf(row.End.UTC().Add(-time.Second)))
+		span = uint32((length + time.Hour - 1) / time.Hour)
+	case length > 0 && length < 23*time.Hour:
+		d.Hours, d.hourly = d.Hours|(1<<((length+time.Hour-1)/time.Hour)-1)<<first&allHours, true
+	default:
+		d.Hours, d.hourly = d.Hours|allHours<<first&allHours, d.hourly || length <= 0 && first > 0
+	}
+	return uint32(offset / time.Second), span
 }
 
-// begin takes up the next file. A general and a per-resource export hold the same charges, so they are never added up.
-func (ds *drafts) begin(file export.File, hasResources bool) error {
-	if ds.lastPart != "" && hasResources != ds.hasResources {
-		return fmt.Errorf("only one of it and %s has a column of resource ids, so the two are not parts of one export", ds.lastPart)
-	}
-	ds.lastPart, ds.hasResources = file.Name, hasResources
-	if file.Modified.After(ds.modifiedAt) {
-		ds.modifiedAt = file.Modified
-	}
-	return nil
-}
-
-// of returns the draft that a row belongs to.
-func (ds *drafts) of(row *export.Row, format export.Format, nextID *uint64) (*draft, error) {
-	ds.perResource = ds.perResource || row.Text[export.ResourceID] != ""
-	u := unit{row.Text[export.AccountID], row.Day, row.BillingPeriod}
-	if ds.last == nil || ds.last.unit != u {
-		ds.last = ds.byUnit[u]
-	}
-	if ds.last == nil {
-		if len(ds.byUnit) == MaxAccountDays {
-			return nil, fmt.Errorf("more than %d pairs of account and day in one export; split it by month", MaxAccountDays)
+func (d *draft) addNumbers(row *export.Row, hash uint64) {
+	for measure := range row.Number {
+		if number := row.Number[measure]; number != (export.Fixed{}) {
+			hash = mix(mix(hash+uint64(measure), number.Low), number.High)
+			d.Measures, d.magnitude = d.Measures|1<<measure, d.magnitude+number.Abs().High
 		}
-		*nextID++
-		u.account = strings.Clone(u.account)
-		ds.last = &draft{id: *nextID, unit: u, format: format, folders: map[string]bool{}, totals: map[string]*sums{}}
-		ds.byUnit[u] = ds.last
 	}
-	if ds.last.magnitude > maxMagnitude {
-		return nil, fmt.Errorf("the numbers of %s add up to more than 10^16, which cannot be summed exactly", u.day)
+	d.Rows, d.Fingerprint = d.Rows+1, d.Fingerprint+hash
+	currency := row.Text[export.Currency]
+	at := slices.IndexFunc(d.totals, func(t runningTotal) bool { return t.currency == currency })
+	if at < 0 {
+		at, d.totals = len(d.totals), append(d.totals, runningTotal{currency: strings.Clone(currency)})
 	}
-	return ds.last, nil
+	t := &d.totals[at]
+	t.cost, t.credit = t.cost.Add(row.Number[export.Cost]), t.credit.Add(row.Number[export.Credit])
 }
 
-func (ds *drafts) fingerprint() (sum uint64) {
-	for _, d := range ds.byUnit {
-		sum += d.fingerprint * uint64(d.unit.day)
+// fileDraft is the loads of one file while it is being read.
+type fileDraft struct {
+	file      export.File
+	report    *FileReport
+	format    export.Format
+	hasColumn bool // of resource ids
+	resources bool // whether any row has one
+	effective bool
+
+	drafts map[draftKey]*draft
+	last   *draft
+}
+
+// draftOf returns the draft that a row belongs to.
+func (f *fileDraft) draftOf(row *export.Row, ids *idSequence) (*draft, error) {
+	f.resources = f.resources || row.Text[export.ResourceID] != ""
+	key := draftKey{row.Text[export.AccountID], slot{row.Day, row.BillingPeriod}}
+	if f.last == nil || f.last.key != key {
+		f.last = f.drafts[key]
+	}
+	if f.last == nil {
+		if len(f.drafts) == MaxAccountDays {
+			return nil, fmt.Errorf("more than %d pairs of account and day in one file; split it by month", MaxAccountDays)
+		}
+		key.account = strings.Clone(key.account)
+		f.last = &draft{load: load{ID: ids.next(), Day: row.Day, BillingPeriod: row.BillingPeriod}, key: key, folders: map[string]bool{}}
+		f.drafts[key] = f.last
+	}
+	if f.last.magnitude > maxMagnitude {
+		return nil, fmt.Errorf("the numbers of %s add up to more than 10^16, which cannot be summed exactly", key.day)
+	}
+	return f.last, nil
+}
+
+func (f *fileDraft) fingerprint() (sum uint64) {
+	for _, d := range f.drafts {
+		sum += d.Fingerprint * uint64(d.Day)
 	}
 	return sum
 }
 
-func (ds *drafts) loads(source string) []*Load {
-	var loads []*Load
-	for u, d := range ds.byUnit {
-		load := &Load{
-			Account: u.account, Day: u.day, BillingPeriod: u.billingPeriod, Format: d.format, PerResource: ds.perResource,
-			Source: source, ExportedAt: d.exportedAt.UTC(), Folders: slices.Sorted(maps.Keys(d.folders)), Totals: map[string]Amounts{},
-			id: d.id, modifiedAt: ds.modifiedAt, fingerprint: d.fingerprint, labels: d.labels,
-		}
-		if d.exportedAt.IsZero() {
-			load.ExportedAt = ds.modifiedAt.UTC()
-		}
-		for currency, total := range d.totals {
-			var amounts Amounts
-			for measure, field := range amounts.fields() {
-				*field = total.number[measure].Decimal()
+// sources returns what the file has for each account's month.
+func (f *fileDraft) sources(now time.Time) map[monthKey]*source {
+	sources, run := map[monthKey]*source{}, f.file.Run
+	for _, key := range slices.SortedFunc(maps.Keys(f.drafts), func(a, b draftKey) int { return compareSlots(a.slot, b.slot) }) {
+		d, month := f.drafts[key], monthKey{period.Month(key.day).From, key.account}
+		if sources[month] == nil {
+			sources[month] = &source{
+				Name: f.file.Name, Format: f.format, ModifiedAt: f.file.Modified.UTC(), SeenAt: now.UTC(),
+				General: !f.hasColumn || f.format == export.Yandex && !f.resources, Resources: f.resources, Effective: f.effective,
+				Run: run.ID, CertainRun: run.Certain, Series: run.Series, report: f.report,
 			}
-			load.Totals[currency], load.Rows = amounts, load.Rows+total.charges
 		}
-		loads = append(loads, load)
+		s, l := sources[month], new(d.load)
+		stated := cmp.Or(l.ExportedAt, run.At)
+		l.source, l.ExportedAt, l.Folders, l.Totals = s, cmp.Or(stated, s.ModifiedAt).UTC(), slices.Sorted(maps.Keys(d.folders)), map[string]total{}
+		for _, t := range d.totals {
+			l.Totals[t.currency] = total{t.cost.Decimal(), t.credit.Decimal()}
+		}
+		s.Loads, s.Dated, s.Hourly = append(s.Loads, l), s.Dated || !stated.IsZero(), s.Hourly || d.hourly
 	}
-	slices.SortFunc(loads, func(a, b *Load) int { return compareUnits(*a, *b) })
-	return loads
+	return sources
 }

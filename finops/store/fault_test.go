@@ -51,7 +51,7 @@ const importerDSN = "TEST_IMPORTER_DSN"
 
 func TestKilledImporterLeavesNothingVisible(t *testing.T) {
 	if dsn := os.Getenv(importerDSN); dsn != "" {
-		load(t, New(testenv.Open(t, clickhouse.Config{DSN: dsn})), bigFile(func() {
+		mustImport(t, New(testenv.Open(t, clickhouse.Config{DSN: dsn})), bigFile(func() {
 			fmt.Println("midway")
 			_, _ = io.ReadAll(os.Stdin)
 		}))
@@ -59,7 +59,7 @@ func TestKilledImporterLeavesNothingVisible(t *testing.T) {
 	}
 	config := testenv.HTTP(t)
 	s := New(testenv.Open(t, config))
-	load(t, s, exportFile("20260901.csv", 0, charge{cost: "5"}))
+	mustImport(t, s, exportFile("20260901.csv", 0, charge{resource: "0" + strings.Repeat("x", bigIDBytes), cost: "5"}))
 
 	importer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	importer.Env = append(os.Environ(), importerDSN+"="+config.DSN)
@@ -71,20 +71,20 @@ func TestKilledImporterLeavesNothingVisible(t *testing.T) {
 	if line, _ := bufio.NewReader(output).ReadString('\n'); line != "midway\n" {
 		t.Fatalf("the importer said %q", line)
 	}
-	testenv.Eventually(t, "a block is stored", func() bool { return storedRows(t, s, "billing_rows") > 1 })
+	testenv.Eventually(t, "a block is stored", func() bool { return storedRows(t, s, chargesTable) > 1 })
 
 	advance(s, time.Hour)
 	check(t, s.Sweep(t.Context()))
-	if storedRows(t, s, "billing_rows") == 1 {
+	if storedRows(t, s, chargesTable) == 1 {
 		t.Error("a load in progress was swept")
 	}
 	check(t, importer.Process.Kill())
 	_ = importer.Wait()
-	wantSum(t, s, by(Resource), "=5")
+	wantSum(t, s, by(Folder), "=5")
 
 	advance(s, abandonedAfter)
 	check(t, s.Sweep(t.Context()))
-	if rows := storedRows(t, s, "billing_rows"); rows != 1 {
+	if rows := storedRows(t, s, chargesTable); rows != 1 {
 		t.Errorf("%d rows are left after the sweep", rows)
 	}
 }
@@ -96,7 +96,7 @@ func TestReadersSeeNoMixOfTwoImporters(t *testing.T) {
 		cost := fmt.Sprint(n)
 		return exportFile("a.csv", n, charge{day: 1, folder: "a", cost: cost}, charge{day: 1, folder: "b", cost: cost}, charge{day: 2, folder: "c", cost: cost})
 	}
-	load(t, reader, version(1))
+	mustImport(t, reader, version(1))
 	finished := make(chan error)
 	for _, versions := range [][]int{{2, 5, 6}, {3, 7, 4}} {
 		s := New(testenv.Open(t, config))
@@ -133,14 +133,14 @@ func TestImportOutlivesTheEnginesOwner(t *testing.T) {
 	}
 	owner, guest := open(), open()
 	defer guest.db.Close()
-	load(t, guest, bigFile(func() { _ = owner.db.Close() }))
+	mustImport(t, guest, bigFile(func() { _ = owner.db.Close() }))
 	wantSum(t, guest, by(), bigSum)
 }
 
 func TestClusterFailsRatherThanShowLess(t *testing.T) {
 	cluster := testenv.NewCluster(t, 2)
 	s := New(testenv.Open(t, cluster.Config(t)))
-	load(t, s, exportFile("a.csv", 0, charge{day: 2, folder: "a", cost: "1"}, charge{day: 3, folder: "a", cost: "2"}))
+	mustImport(t, s, exportFile("a.csv", 0, charge{day: 2, folder: "a", cost: "1"}, charge{day: 3, folder: "a", cost: "2"}))
 	snapshot, q := snap(t, s), by()
 	q.Scope = Scope{Folders: []string{"a"}}
 	cluster.Kill(1)
@@ -152,16 +152,31 @@ func TestClusterFailsRatherThanShowLess(t *testing.T) {
 
 	// The import is cut off by a crash, and starts again by itself. Both shards crash, because a test
 	// engine can end when a peer dies in the middle of an insert.
-	load(t, s, bigFile(func() { cluster.Kill(0); cluster.Kill(1); cluster.Restart(t, 0); cluster.Restart(t, 1) }))
+	mustImport(t, s, bigFile(func() { cluster.Kill(0); cluster.Kill(1); cluster.Restart(t, 0); cluster.Restart(t, 1) }))
 	wantSum(t, s, by(), fmt.Sprint("=", bigRows+3))
 }
 
 func TestLoadIsPublishedOnlyOnceItsRowsAreSeen(t *testing.T) {
 	s := newStore(t)
 	snap(t, s)
-	check(t, s.db.Exec(t.Context(), "RENAME TABLE billing_rows TO model"))
-	check(t, s.db.Exec(t.Context(), "CREATE TABLE billing_rows AS model ENGINE = Null"))
+	check(t, s.db.Exec(t.Context(), "RENAME TABLE billing_charges TO model"))
+	check(t, s.db.Exec(t.Context(), "CREATE TABLE billing_charges AS model ENGINE = Null"))
 	_, err := s.Import(t.Context(), []export.File{exportFile("a.csv", 0, estate...)}, ImportOptions{})
-	wantError(t, err, "5 rows were written, but ClickHouse shows 0")
+	wantError(t, err, "does not show all the rows that were written for 2026-09-01..2026-09-30")
 	wantSum(t, s, by(), "")
+}
+
+func TestImportsThatPublishAtOnceAreMerged(t *testing.T) {
+	config := testenv.HTTP(t)
+	first, second := New(testenv.Open(t, config)), New(testenv.Open(t, config))
+	first.versionTTL, second.versionTTL = 0, 0
+	mustImport(t, first, exportFile("1.csv", 0, charge{day: 1, cost: "1"}), exportFile("2.csv", 0, charge{day: 2, cost: "2"}))
+	// The second import publishes after the first has read the month, and the first is then killed before it can merge.
+	_, err := first.update(t.Context(), first.newIDs(), []monthKey{{september, "acc"}}, func(r *revision) {
+		mustImport(t, second, exportFile("2.csv", 1, charge{day: 2, cost: "20"}), exportFile("3.csv", 0, charge{day: 3, cost: "300"}))
+		r.state.Sources[0].Name = "renamed.csv"
+	})
+	check(t, err)
+	wantSum(t, second, by(), "=321")
+	wantSum(t, first, daily(by(Resource)), "2026-09-01/=1 2026-09-02/=20 2026-09-03/=300")
 }

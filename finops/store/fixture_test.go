@@ -45,10 +45,10 @@ func exportFile(name string, hour int, charges ...charge) export.File {
 
 func textFile(name, text string) export.File { return export.TextFile(name, epoch, text) }
 
-// newStore returns a store that no other reads, so its imports need not wait for leases.
+// newStore returns a store that no other reads, so its imports need not wait for readers.
 func newStore(t *testing.T) *Store {
 	s := New(testenv.Open(t, testenv.HTTP(t)))
-	s.lease = 0
+	s.versionTTL = 0
 	return s
 }
 
@@ -68,9 +68,9 @@ func wantError(t *testing.T, err error, parts ...string) {
 	}
 }
 
-func load(t *testing.T, s *Store, files ...export.File) *Report {
+func mustImport(t *testing.T, s *Store, files ...export.File) *Report {
 	t.Helper()
-	report, err := s.Import(t.Context(), files, ImportOptions{})
+	report, err := tryImport(t, s, ImportOptions{}, files...)
 	check(t, err)
 	return report
 }
@@ -121,4 +121,58 @@ func storedRows(t *testing.T, s *Store, table string) (count uint64) {
 func advance(s *Store, d time.Duration) {
 	now := s.now
 	s.now = func() time.Time { return now().Add(d) }
+}
+
+const focusHeader = "BillingAccountId,BillingCurrency,BillingPeriodStart,ChargePeriodStart,ChargePeriodEnd,SubAccountId,ResourceId,ChargeCategory,BilledCost,EffectiveCost\n"
+
+// usage is a row of a FOCUS file. What is left out gets a plain value.
+type usage struct {
+	account, folder, resource, category string
+	day, hour, hours                    int // it starts on a day of September, and by default lasts a day
+	invoice                             time.Month
+	cost, effective                     string
+}
+
+// focusFile is a FOCUS file that was last modified some time after the epoch.
+func focusFile(name string, modified time.Duration, rows ...usage) export.File {
+	text := focusHeader
+	for _, u := range rows {
+		start := time.Date(2026, 9, max(u.day, 1), u.hour, 0, 0, 0, time.UTC)
+		text += strings.Join([]string{
+			cmp.Or(u.account, "acc"), "USD", period.Date(2026, cmp.Or(u.invoice, 9), 1).String(), start.Format(time.RFC3339),
+			start.Add(time.Duration(cmp.Or(u.hours, 24)) * time.Hour).Format(time.RFC3339),
+			cmp.Or(u.folder, "shop"), u.resource, cmp.Or(u.category, "Usage"), u.cost, cmp.Or(u.effective, u.cost),
+		}, ",") + "\n"
+	}
+	return export.TextFile(name, epoch.Add(modified), text)
+}
+
+// tryImport imports files as the command does.
+func tryImport(t *testing.T, s *Store, options ImportOptions, files ...export.File) (*Report, error) {
+	return s.Import(t.Context(), export.Prepare(t.Context(), files, nil), options)
+}
+
+// flagged spells the days that a set of each month has.
+func flagged(t *testing.T, s *Store, set func(*Month) DaySet) string {
+	t.Helper()
+	var days []Day
+	for _, m := range snap(t, s).Months {
+		days = append(days, m.List(set(m))...)
+	}
+	return period.FormatDays(days)
+}
+
+func unmatched(m *Month) DaySet { return m.Unmatched }
+func held(m *Month) DaySet      { return m.Held }
+
+func wantFlagged(t *testing.T, s *Store, set func(*Month) DaySet, want string) {
+	t.Helper()
+	if got := flagged(t, s, set); got != want {
+		t.Errorf("the days %q are flagged, want %q", got, want)
+	}
+}
+
+func daily(q Query) Query {
+	q.Grain = Daily
+	return q
 }

@@ -3,31 +3,26 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"math/rand/v2"
+	"maps"
 	"slices"
-	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"yclens/finops/export"
 	"yclens/internal/clickhouse"
+	"yclens/internal/parallel"
 )
-
-// MaxAccountDays is the most pairs of account and day that one export may hold.
-const MaxAccountDays = 100_000
 
 // ImportOptions change how files are loaded. The zero value is right for files as they were exported.
 type ImportOptions struct {
 	export.Options
-	Replace  bool              // put the files in force even if they are older than a stored day or lack folders of it
+	Replace  bool              // put the files in force even if they are older than a stored day, or lack rows of it
+	Trust    bool              // put newer files in force even if they lack rows, but leave the other parts of their days
 	Parts    bool              // the files together are one export
 	Progress func(bytes int64) // told how much of the files has been read
 }
 
-// Import loads files, each whole or not at all, and publishes them at one moment. A bad file does not stop the others.
+// Import loads files from export.Prepare, and publishes them at one moment. A bad file does not stop the others.
 //
 // With a nil report, the import as a whole failed. With a report, the error is the report's Err.
 func (s *Store) Import(ctx context.Context, files []export.File, options ImportOptions) (*Report, error) {
@@ -39,9 +34,7 @@ func (s *Store) Import(ctx context.Context, files []export.File, options ImportO
 	}
 	var report *Report
 	attempt := func() (err error) {
-		run := &importRun{store: s, options: options, began: s.now()}
-		run.lastID = uint64(run.began.Unix())<<32 | uint64(rand.Uint32()>>1)
-		report, err = run.do(ctx, files)
+		report, err = (&importer{store: s, options: options, ids: s.newIDs()}).run(ctx, files)
 		return err
 	}
 	// The first attempt is outside Retry, whose patience would be used up by a long import.
@@ -55,12 +48,11 @@ func (s *Store) Import(ctx context.Context, files []export.File, options ImportO
 	return report, report.Err()
 }
 
-// importRun is one attempt at an import. It reads rows into one block while the one before is being sent.
-type importRun struct {
+// importer is one attempt at an import. It reads rows into one block while the one before is being sent.
+type importer struct {
 	store   *Store
 	options ImportOptions
-	began   time.Time
-	lastID  uint64
+	ids     *idSequence
 	read    int64
 
 	block  *block
@@ -68,24 +60,19 @@ type importRun struct {
 	spare  chan []entry
 }
 
-// candidate is an export that has been read.
-type candidate struct {
-	FileReport
-	loads []*Load
-}
-
-func (r *importRun) do(ctx context.Context, files []export.File) (*Report, error) {
-	firstID := r.lastID + 1
-	var kept []*Load
-	candidates, err := r.write(ctx, files)
+func (r *importer) run(ctx context.Context, files []export.File) (*Report, error) {
+	report := &Report{Files: []*FileReport{}}
+	drafts, err := r.write(ctx, files, report)
 	if err == nil {
-		kept, err = r.choose(ctx, candidates)
+		err = r.publish(ctx, checkRuns(drafts, r.options))
+	} else {
+		r.store.discardAllBut(r.ids, nil)
 	}
-	r.store.discardAllBut(firstID, r.lastID, kept)
 	if err == nil {
-		err = r.publish(ctx, kept)
-		defer r.store.outlastLeases(time.Now())
+		// An importer that published at the same time is merged with before this one reports success.
+		_, err = r.store.freshSnapshot(ctx)
 	}
+	defer r.store.awaitReaders(time.Now())
 	if !clickhouse.IsOutage(err) {
 		if err != nil { // a full disk stalls deletions too, and the user is waiting for the cause
 			var cancel context.CancelFunc
@@ -98,45 +85,70 @@ func (r *importRun) do(ctx context.Context, files []export.File) (*Report, error
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Files: []FileReport{}}
-	for _, c := range candidates {
-		report.Files = append(report.Files, c.FileReport)
-	}
 	return report, nil
 }
 
+// publish enters the files in their months, and reports what became of each.
+func (r *importer) publish(ctx context.Context, drafts []*fileDraft) error {
+	byMonth, read := map[monthKey][]*source{}, map[*source][]*load{}
+	for _, f := range drafts {
+		sources := f.sources(r.ids.began)
+		for key, s := range sources {
+			s.trusted = r.options.Replace || r.options.Trust
+			byMonth[key], read[s] = append(byMonth[key], s), slices.Clone(s.Loads)
+		}
+		f.report.describe(sources)
+	}
+	revisions, err := r.store.update(ctx, r.ids, slices.SortedFunc(maps.Keys(byMonth), compareKeys), func(month *revision) {
+		for _, s := range byMonth[month.key] {
+			month.state.add(s, r.ids.began)
+		}
+		if month.state.dropReloaded(); r.options.Replace {
+			month.state.clearFor(byMonth[month.key])
+		}
+	})
+	for _, month := range revisions {
+		for _, s := range byMonth[month.key] {
+			s.report.record(month, s, read[s])
+		}
+	}
+	return err
+}
+
 // write reads the files and stores their rows, unpublished.
-func (r *importRun) write(ctx context.Context, files []export.File) ([]*candidate, error) {
+func (r *importer) write(ctx context.Context, files []export.File, report *Report) (drafts []*fileDraft, err error) {
 	r.block, r.filled, r.spare = newBlock(nil), make(chan *block), make(chan []entry, 2)
 	r.spare <- nil
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		sender := sender{db: r.store.db}
+	readAll := func(ctx context.Context) error {
+		defer close(r.filled)
+		for _, file := range files {
+			f := &fileDraft{file: file, report: &FileReport{File: file.Name, Outcome: Unchanged, archive: file.Archive}, drafts: map[draftKey]*draft{}}
+			switch err := r.readFile(ctx, f); {
+			case errors.Is(err, export.ErrChanged):
+				f.report.Outcome, f.report.Reason = Held, err.Error()+", so it may be half written; load it again"
+			case file.Found && errors.Is(err, export.ErrNotExport):
+				f.report.Outcome, f.report.Reason = Skipped, err.Error()
+			case err != nil:
+				f.report.Outcome, f.report.Reason = Refused, err.Error()
+			}
+			drafts, report.Files = append(drafts, f), append(report.Files, f.report)
+		}
+		return r.flush(ctx)
+	}
+	sendAll := func(ctx context.Context) error {
 		for b := range r.filled {
-			if err := sender.send(ctx, b); err != nil {
+			if err := r.store.insertBlock(ctx, b); err != nil {
 				return err
 			}
 			r.spare <- b.entries
 		}
 		return nil
-	})
-	var candidates []*candidate
-	group.Go(func() error {
-		defer close(r.filled)
-		size := 1
-		if r.options.Parts {
-			size = max(len(files), 1)
-		}
-		for parts := range slices.Chunk(files, size) {
-			candidates = append(candidates, r.readExport(ctx, parts)...)
-		}
-		return r.flush(ctx)
-	})
-	err := group.Wait()
-	return candidates, err
+	}
+	err = parallel.All(ctx, readAll, sendAll)
+	return drafts, err
 }
 
-func (r *importRun) flush(ctx context.Context) error {
+func (r *importer) flush(ctx context.Context) error {
 	select {
 	case r.filled <- r.block:
 	case <-ctx.Done():
@@ -150,63 +162,29 @@ func (r *importRun) flush(ctx context.Context) error {
 	return ctx.Err()
 }
 
-const partSeparator = " + "
-
-// readExport reads the files of one export. It returns a candidate for them, after one for each stray file.
-func (r *importRun) readExport(ctx context.Context, parts []export.File) (candidates []*candidate) {
-	ds := &drafts{byUnit: map[unit]*draft{}}
-	var names []string
-	contents := map[uint64]string{}
-	for _, file := range parts {
-		before := ds.fingerprint()
-		err := r.readFile(ctx, file, ds)
-		content := ds.fingerprint() - before
-		if twin, ok := contents[content]; ok && err == nil && content != 0 {
-			err = fmt.Errorf("it has the same rows as %s, so the two are not parts of one export", twin)
-		}
-		switch {
-		case file.Found && errors.Is(err, export.ErrNotExport):
-			candidates = append(candidates, &candidate{FileReport: FileReport{File: file.Name, Outcome: Skipped, Reason: err.Error()}})
-		case err != nil:
-			return append(candidates, &candidate{FileReport: FileReport{File: file.Name, Outcome: Refused, Reason: err.Error()}})
-		default:
-			names, contents[content] = append(names, file.Name), file.Name
-		}
-	}
-	if len(names) == 0 {
-		return candidates
-	}
-	slices.Sort(names)
-	c := &candidate{FileReport: FileReport{File: strings.Join(names, partSeparator), Outcome: Unchanged}}
-	c.loads = ds.loads(c.File)
-	c.describe(c.loads)
-	return append(candidates, c)
-}
-
-func (r *importRun) readFile(ctx context.Context, file export.File, ds *drafts) error {
+func (r *importer) readFile(ctx context.Context, f *fileDraft) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	reader, err := export.Open(ctx, file, r.options.Options, r.progress)
+	reader, err := export.Open(ctx, f.file, r.options.Options, r.progress)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	if err := ds.begin(file, reader.HasResources()); err != nil {
-		return err
-	}
+	f.format, f.hasColumn, f.effective = reader.Format(), reader.HasResources(), reader.HasEffectiveCost()
 	var row export.Row
 	for {
 		if err := reader.Read(&row); err == io.EOF { //nolint:errorlint // only the bare value is a clean end
+			f.report.Notes = reader.Notes()
 			return nil
 		} else if err != nil {
 			return err
 		}
-		load, err := ds.of(&row, reader.Format(), &r.lastID)
+		d, err := f.draftOf(&row, r.ids)
 		if err != nil {
 			return err
 		}
-		if r.block.add(load, &row); r.block.full() {
+		if r.block.add(d, &row); r.block.full() {
 			if err := r.flush(ctx); err != nil {
 				return err
 			}
@@ -214,7 +192,7 @@ func (r *importRun) readFile(ctx context.Context, file export.File, ds *drafts) 
 	}
 }
 
-func (r *importRun) progress(bytes int) {
+func (r *importer) progress(bytes int) {
 	if r.read += int64(bytes); r.options.Progress != nil {
 		r.options.Progress(r.read)
 	}

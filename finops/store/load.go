@@ -2,166 +2,204 @@ package store
 
 import (
 	"cmp"
-	"maps"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
 
 	"yclens/finops/export"
+	"yclens/finops/period"
 )
 
-// Load is one version of one billing account's day.
-type Load struct {
-	Account       string
-	Day           Day
-	BillingPeriod Day // FOCUS only: its first day. A FOCUS day has one load for each period that has rows of it.
-	Format        export.Format
-	PerResource   bool
-	Source        string    // the file's path or address: for administrators
-	ExportedAt    time.Time // the greatest exported_at, else the file's modification time
-	LoadedAt      time.Time
-	Rows          uint64
-	Folders       []string           // sorted ids, "" among them if there are account-wide rows
-	Totals        map[string]Amounts // by currency, for the whole account: not for a caller limited to folders
+// The types of this file are stored as JSON in the manifest, so their tags are a part of the storage format.
 
-	id          uint64 // the second when its import began, then 32 bits to tell it from other loads
-	modifiedAt  time.Time
-	generation  uint32 // raised by a forced replacement
-	fingerprint uint64 // of its rows, in any order
-	labels      uint64 // on all its rows together; known only to its importer
+// A monthState is all that the store knows of one account's month.
+type monthState struct {
+	Sources []*source `json:"sources"`
+	// Baselines are what restatements are measured from, by the first day of the month that the rows are billed in.
+	Baselines []baseline `json:"baselines,omitempty"`
 }
 
-// unit is what a load replaces.
-type unit struct {
-	account            string
-	day, billingPeriod Day
+// A source is what one version of one file has for the month.
+type source struct {
+	Name       string        `json:"name"`
+	Format     export.Format `json:"format"`
+	ModifiedAt time.Time     `json:"modified_at"`
+	SeenAt     time.Time     `json:"seen_at"`               // when this version was first read
+	Dated      bool          `json:"dated,omitempty"`       // its export time is stated, and not taken from ModifiedAt
+	General    bool          `json:"general,omitempty"`     // it sums charges over resources
+	Resources  bool          `json:"resources,omitempty"`   // some of its rows name a resource
+	Hourly     bool          `json:"hourly,omitempty"`      // it has rows that are shorter than a day
+	Effective  bool          `json:"effective,omitempty"`   // it has EffectiveCost
+	Converted  bool          `json:"converted,omitempty"`   // it was stored in format 1, with no time of day
+	Run        string        `json:"run,omitempty"`         // as export.Run.ID
+	CertainRun bool          `json:"certain_run,omitempty"` // as export.Run.Certain
+	Series     string        `json:"series,omitempty"`      // as export.Run.Series
+	Hold       *hold         `json:"hold,omitempty"`
+	Loads      []*load       `json:"loads"`
+
+	report  *FileReport // set if the current import has read it
+	trusted bool        // an administrator has said that what it lacks is rightly gone
+	settled bool        // it was held back, and has stayed unchanged for settlingTime
 }
 
-func (l *Load) unit() unit { return unit{l.Account, l.Day, l.BillingPeriod} }
-
-func compareUnits(a, b Load) int {
-	return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Account, b.Account), cmp.Compare(a.BillingPeriod, b.BillingPeriod))
+// A hold says why a source is stored but not in force.
+type hold struct {
+	Reason string `json:"reason"`
+	// Rewrite marks a new version of a stored file, which may only be half written. It counts once it has settled.
+	Rewrite bool `json:"rewrite,omitempty"`
 }
 
-// compareAge orders exports by what the files say, never by when they were loaded.
-func compareAge(a, b *Load) int {
-	return cmp.Or(a.ExportedAt.Compare(b.ExportedAt), a.modifiedAt.Compare(b.modifiedAt),
-		cmp.Compare(a.Rows, b.Rows), cmp.Compare(a.fingerprint, b.fingerprint))
+// A load is the rows that a source has for one day of one billing period.
+type load struct {
+	ID            uint64           `json:"id"`
+	Day           Day              `json:"day"`
+	BillingPeriod Day              `json:"billing_period,omitzero"` // FOCUS only: its first day
+	ExportedAt    time.Time        `json:"exported_at"`
+	Rows          uint64           `json:"rows"`
+	Fingerprint   uint64           `json:"fingerprint"` // of its rows, in any order
+	Folders       []string         `json:"folders"`     // sorted ids, "" among them if there are account-wide rows
+	Totals        map[string]total `json:"totals"`      // by currency
+	Measures      measureSet       `json:"measures"`
+	Hours         uint32           `json:"hours,omitempty"`     // a bit for each hour of the day that its ordinary rows cover
+	LongRows      uint64           `json:"long_rows,omitempty"` // those that span several days, and are spread over them
+	LongUntil     Day              `json:"long_until,omitzero"` // the last day that they span
+	InForce       bool             `json:"in_force,omitempty"`  // it is counted
+	Unmatched     bool             `json:"unmatched,omitempty"` // it is not counted, and has charges that the loads in force lack
+	Lost          bool             `json:"lost,omitempty"`      // ClickHouse no longer has all its rows
+
+	source *source
 }
 
-func (l *Load) sameRows(other *Load) bool {
-	return l.Rows == other.Rows && l.fingerprint == other.fingerprint
+type total struct {
+	Cost   decimal.Decimal `json:"cost"`
+	Credit decimal.Decimal `json:"credit"`
 }
 
-// contest holds the loads of a unit that are in force or may yet be: the newest of each detail level.
-// As it keeps only maxima, its outcome does not depend on the order in which loads enter.
-type contest struct {
-	generation        uint32
-	general, detailed *Load
+// A slot is what loads compete for: one day of one billing period, so that October's file can add a row to 30 September.
+type slot struct{ day, billingPeriod Day }
+
+func (l *load) slot() slot { return slot{l.Day, l.BillingPeriod} }
+
+func compareSlots(a, b slot) int {
+	return cmp.Or(cmp.Compare(a.day, b.day), cmp.Compare(a.billingPeriod, b.billingPeriod))
 }
 
-func (c contest) with(load *Load) contest {
-	if load.generation < c.generation {
-		return c
+// billedIn returns the first day of the month whose invoice has the load.
+func (l *load) billedIn() Day {
+	if l.BillingPeriod == 0 {
+		return period.Month(l.Day).From
 	}
-	if load.generation > c.generation {
-		c = contest{generation: load.generation}
-	}
-	place := &c.general
-	if load.PerResource {
-		place = &c.detailed
-	}
-	if *place == nil || compareAge(load, *place) > 0 {
-		*place = load
-	}
-	if c.general != nil && c.detailed != nil && compareAge(c.detailed, c.general) >= 0 {
-		c.general = nil // it can never win again
-	}
-	return c
+	return period.Month(l.BillingPeriod + 1).From // a period that starts at a local midnight starts a day early in UTC
 }
 
-func (c contest) holds(load *Load) bool { return load == c.general || load == c.detailed }
+func (l *load) sameRows(other *load) bool {
+	return l.slot() == other.slot() && l.Rows == other.Rows && l.Fingerprint == other.Fingerprint
+}
 
-// winner is the load in force: the newest, except that detail beats a general export with the same totals.
-func (c contest) winner() *Load {
-	if c.general == nil || c.detailed != nil && maps.EqualFunc(c.general.Totals, c.detailed.Totals, nearlyEqual) {
-		return c.detailed
+// exportedEarly reports whether a day was still running at the time of its export.
+func exportedEarly(day Day, exportedAt time.Time) bool {
+	left := period.End(day).Sub(exportedAt)
+	return left > 0 && left <= 24*time.Hour
+}
+
+func (s *source) loadIn(at slot) *load {
+	if i, ok := slices.BinarySearchFunc(s.Loads, at, func(l *load, at slot) int { return compareSlots(l.slot(), at) }); ok {
+		return s.Loads[i]
 	}
-	return c.general
+	return nil
 }
 
-// The two detail levels round their rows apart, so their totals can differ in far decimal places.
-var roundingSlack = decimal.New(1, -3)
-
-func nearlyEqual(a, b Amounts) bool {
-	return a.Cost.Sub(b.Cost).Abs().LessThan(roundingSlack) && a.Credit.Sub(b.Credit).Abs().LessThan(roundingSlack)
+// within reports whether other has the very same rows on each of the source's days.
+func (s *source) within(other *source) bool {
+	return !slices.ContainsFunc(s.Loads, func(l *load) bool {
+		twin := other.loadIn(l.slot())
+		return twin == nil || !twin.sameRows(l)
+	})
 }
 
-// manifestRow is a Load as the manifest keeps it. Times are Unix nanoseconds.
-type manifestRow struct {
-	ID            uint64            `ch:"id"`
-	Account       string            `ch:"account"`
-	Day           int32             `ch:"day"`
-	BillingPeriod int32             `ch:"billing_period"`
-	Format        string            `ch:"format"`
-	PerResource   bool              `ch:"per_resource"`
-	Source        string            `ch:"source"`
-	ExportedAt    int64             `ch:"exported_at"`
-	ModifiedAt    int64             `ch:"modified_at"`
-	LoadedAt      int64             `ch:"loaded_at"`
-	Generation    uint32            `ch:"generation"`
-	Fingerprint   uint64            `ch:"fingerprint"`
-	Charges       uint64            `ch:"charges"`
-	Folders       []string          `ch:"folders"`
-	Currencies    []string          `ch:"currencies"`
-	Totals        []decimal.Decimal `ch:"totals"` // the fields of Amounts, for each currency in turn
-}
-
-func (l *Load) row() manifestRow {
-	row := manifestRow{
-		ID: l.id, Account: l.Account, Day: int32(l.Day), BillingPeriod: int32(l.BillingPeriod), Format: string(l.Format),
-		PerResource: l.PerResource, Source: l.Source, Generation: l.generation, Fingerprint: l.fingerprint, Charges: l.Rows,
-		ExportedAt: toNanos(l.ExportedAt), ModifiedAt: toNanos(l.modifiedAt), LoadedAt: toNanos(l.LoadedAt),
-		Folders: l.Folders, Currencies: slices.Sorted(maps.Keys(l.Totals)),
+// sameFile reports whether two sources have one path. Format 1 named the parts of an export together.
+func sameFile(a, b *source) bool {
+	names := func(joined, one *source) bool {
+		return joined.Converted && slices.Contains(strings.Split(joined.Name, " + "), one.Name)
 	}
-	for _, currency := range row.Currencies {
-		amounts := l.Totals[currency]
-		for _, field := range amounts.fields() {
-			row.Totals = append(row.Totals, *field)
+	return a.Name == b.Name || names(a, b) || names(b, a)
+}
+
+// rewrites reports whether two versions come from one export, and not from two that happen to share charges.
+func rewrites(a, b *source) bool {
+	name := func(s *source) string { return strings.TrimSuffix(path.Base(s.Name), ".gz") }
+	return sameFile(a, b) || name(a) == name(b) || a.Series != "" && a.Series == b.Series
+}
+
+// loads returns the state's loads that pass a test.
+func (m *monthState) loads(keep func(*load) bool) (loads []*load) {
+	for _, s := range m.Sources {
+		for _, l := range s.Loads {
+			if keep(l) {
+				loads = append(loads, l)
+			}
 		}
 	}
-	return row
+	return loads
 }
 
-func (row manifestRow) load() *Load {
-	load := &Load{
-		id: row.ID, Account: row.Account, Day: Day(row.Day), BillingPeriod: Day(row.BillingPeriod), Format: export.Format(row.Format),
-		PerResource: row.PerResource, Source: row.Source, generation: row.Generation, fingerprint: row.Fingerprint, Rows: row.Charges,
-		ExportedAt: fromNanos(row.ExportedAt), modifiedAt: fromNanos(row.ModifiedAt), LoadedAt: fromNanos(row.LoadedAt),
-		Folders: row.Folders, Totals: map[string]Amounts{},
+func anyLoad(*load) bool   { return true }
+func inForce(l *load) bool { return l.InForce }
+
+// drop removes loads, and the sources that are left with none.
+func (m *monthState) drop(unwanted func(*load) bool) {
+	for _, s := range m.Sources {
+		s.Loads = slices.DeleteFunc(s.Loads, unwanted)
 	}
-	totals := row.Totals
-	for _, currency := range row.Currencies {
-		var amounts Amounts
-		for _, field := range amounts.fields() {
-			*field, totals = totals[0], totals[1:]
+	m.Sources = slices.DeleteFunc(m.Sources, func(s *source) bool { return len(s.Loads) == 0 })
+}
+
+func bySlot(loads []*load) map[slot][]*load {
+	slots := map[slot][]*load{}
+	for _, l := range loads {
+		slots[l.slot()] = append(slots[l.slot()], l)
+	}
+	return slots
+}
+
+func rowsOf(loads []*load) (rows uint64) {
+	for _, l := range loads {
+		rows += l.Rows
+	}
+	return rows
+}
+
+func idsOf(loads []*load) []uint64 {
+	ids := make([]uint64, len(loads))
+	for i, l := range loads {
+		ids[i] = l.ID
+	}
+	return ids
+}
+
+func foldersOf(loads []*load) (folders []string) {
+	for _, l := range loads {
+		folders = append(folders, l.Folders...)
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+func totalsOf(loads []*load) map[string]total {
+	totals := map[string]total{}
+	for _, l := range loads {
+		for currency, t := range l.Totals {
+			totals[currency] = total{totals[currency].Cost.Add(t.Cost), totals[currency].Credit.Add(t.Credit)}
 		}
-		load.Totals[currency] = amounts
 	}
-	return load
+	return totals
 }
 
-func toNanos(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixNano()
-}
+func (t total) net() decimal.Decimal { return t.Cost.Add(t.Credit) }
 
-func fromNanos(nanos int64) time.Time {
-	if nanos == 0 {
-		return time.Time{}
-	}
-	return time.Unix(0, nanos).UTC()
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

@@ -10,17 +10,18 @@ import (
 
 const pollTimeout = 30 * time.Second
 
-// pollLease is how long one poll answers for the store, so that cached calls need not each ask ClickHouse.
-// A writer outlasts it before it reports success, so the next call sees the change on every replica.
-const pollLease = 100 * time.Millisecond
+// versionTTL is how long the store's version is cached, so that cached calls need not each ask ClickHouse.
+// A writer waits that long before it reports success, so the next call sees the change on every replica.
+const versionTTL = 100 * time.Millisecond
 
-// poll is one look at whether the manifest or the sync status has changed.
+// poll is one query for the store's version: whether the manifest, the size of a table or the sync status has changed.
 type poll struct {
-	began  time.Time
-	digest digest
-	sync   syncRow
-	err    error
-	done   chan struct{}
+	began    time.Time
+	manifest digest
+	sizes    tableSizes
+	syncs    [2]SyncStatus
+	err      error
+	done     chan struct{}
 }
 
 // polls lets calls share polls, which run one at a time.
@@ -65,12 +66,42 @@ func (p *polls) run(db *clickhouse.DB, one *poll) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), pollTimeout)
 	defer cancel()
-	one.err = db.QueryRow(ctx, `SELECT sum(is_load), sum(hash), max(checked_at), argMax(changed_at, checked_at),
-		argMax(stale_after, checked_at), argMax(problem, checked_at) FROM (
-			SELECT 0 AS is_load, toUInt64(0) AS hash, checked_at, changed_at, stale_after, problem FROM billing_sync
-			UNION ALL SELECT 1, id, 0, 0, 0, '' FROM billing_loads)`,
-	).Scan(&one.digest.count, &one.digest.ids, &one.sync.CheckedAt, &one.sync.ChangedAt, &one.sync.StaleAfter, &one.sync.Problem)
+	one.err = one.read(ctx, db)
 }
 
-// outlastLeases returns once no process can be answering from a poll that began before written.
-func (s *Store) outlastLeases(written time.Time) { time.Sleep(time.Until(written.Add(s.lease))) }
+func (p *poll) read(ctx context.Context, db *clickhouse.DB) error {
+	const manifestRow, chargesRow, sumsRow = 2, 3, 4 // after the two ids of billing_sync
+	rows, err := db.Query(ctx, `SELECT id, toUInt64(0), toUInt64(0), checked_at, changed_at, stale_after, problem FROM billing_sync
+		UNION ALL SELECT 2, count(), sum(id), 0, 0, 0, '' FROM `+monthsTable+`
+		UNION ALL SELECT 3, count(), 0, 0, 0, 0, '' FROM `+chargesTable+`
+		UNION ALL SELECT 4, count(), 0, 0, 0, 0, '' FROM `+sumsTable)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var (
+			r syncRow
+			d digest
+		)
+		if err := rows.Scan(&r.ID, &d.count, &d.ids, &r.CheckedAt, &r.ChangedAt, &r.StaleAfter, &r.Problem); err != nil {
+			return err
+		}
+		switch r.ID {
+		case manifestRow:
+			p.manifest, p.sizes.months = d, d.count
+		case chargesRow:
+			p.sizes.charges = d.count
+		case sumsRow:
+			p.sizes.sums = d.count
+		default:
+			if status := r.status(); status.CheckedAt.After(p.syncs[r.ID].CheckedAt) {
+				p.syncs[r.ID] = status
+			}
+		}
+	}
+	return rows.Err()
+}
+
+// awaitReaders returns once no process can be answering from a version that it cached before written.
+func (s *Store) awaitReaders(written time.Time) { time.Sleep(time.Until(written.Add(s.versionTTL))) }

@@ -11,10 +11,10 @@ func TestAnotherProcessSeesAnImportOnceItHasReturned(t *testing.T) {
 	config := testenv.HTTP(t)
 	reader, writer := New(testenv.Open(t, config)), New(testenv.Open(t, config))
 	// Longer than an import, so that one which did not wait would return within the reader's lease.
-	reader.lease, writer.lease = time.Second, time.Second
+	reader.versionTTL, writer.versionTTL = time.Second, time.Second
 	snap(t, writer)
 	snap(t, reader)
-	load(t, writer, exportFile("a.csv", 0, charge{cost: "7"}))
+	mustImport(t, writer, exportFile("a.csv", 0, charge{cost: "7"}))
 	wantSum(t, reader, by(), "=7")
 }
 

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"slices"
 	"strings"
 
 	"yclens/finops/period"
@@ -66,26 +65,32 @@ const (
 	Net          Basis = "net"           // cost + credit
 	Gross        Basis = "gross"         // cost
 	BeforeGrants Basis = "before_grants" // cost + credit - grant
+	Amortized    Basis = "amortized"     // FOCUS's EffectiveCost; net for rows that have none
 )
 
 // Query asks for exact sums. Rows are always grouped by currency too.
 type Query struct {
 	From, To Day // both included
-	Scope    Scope
-	Filter   Filter
-	By       []Dimension
-	Grain    Grain
+	// Invoice, if not zero, is the first day of a month. It keeps only the rows that are billed in that month, whatever their days.
+	Invoice Day
+	Scope   Scope
+	Filter  Filter
+	By      []Dimension
+	Grain   Grain
 
 	// Top, if positive, keeps for each currency that many rows: those with the largest absolute amount on Basis.
-	// It cannot be combined with Grain.
+	// It cannot be combined with Grain. Without it, more than MaxGroups rows are an error.
 	Top   int
 	Basis Basis
+
+	namesOnly bool // it reads no amounts, so days that are known to be damaged do not fail it
 }
 
 // Amounts are exact sums in one currency. Credits are negative, and the four kinds are parts of Credit.
 type Amounts struct {
 	Cost, Credit             decimal.Decimal
 	Grant, Volume, CUD, Misc decimal.Decimal
+	Amortization             decimal.Decimal // what the amortized amount adds to the net one
 }
 
 // On returns the amount on a basis.
@@ -95,6 +100,8 @@ func (a Amounts) On(basis Basis) decimal.Decimal {
 		return a.Cost
 	case BeforeGrants:
 		return a.Cost.Add(a.Credit).Sub(a.Grant)
+	case Amortized:
+		return a.Cost.Add(a.Credit).Add(a.Amortization)
 	default:
 		return a.Cost.Add(a.Credit)
 	}
@@ -104,17 +111,21 @@ func (a Amounts) On(basis Basis) decimal.Decimal {
 func (a Amounts) Add(b Amounts) Amounts {
 	return Amounts{
 		a.Cost.Add(b.Cost), a.Credit.Add(b.Credit),
-		a.Grant.Add(b.Grant), a.Volume.Add(b.Volume), a.CUD.Add(b.CUD), a.Misc.Add(b.Misc),
+		a.Grant.Add(b.Grant), a.Volume.Add(b.Volume), a.CUD.Add(b.CUD), a.Misc.Add(b.Misc), a.Amortization.Add(b.Amortization),
 	}
 }
 
-// fields lists the amounts in the order of export's measures.
-func (a *Amounts) fields() []*decimal.Decimal {
-	return []*decimal.Decimal{&a.Cost, &a.Credit, &a.Grant, &a.Volume, &a.CUD, &a.Misc}
+// Sub returns a less b.
+func (a Amounts) Sub(b Amounts) Amounts {
+	for _, field := range b.fields() {
+		*field = field.Neg()
+	}
+	return a.Add(b)
 }
 
-func (a Amounts) equal(b Amounts) bool {
-	return slices.EqualFunc(a.fields(), b.fields(), func(x, y *decimal.Decimal) bool { return x.Equal(*y) })
+// fields lists the amounts in the order of moneyMeasures.
+func (a *Amounts) fields() []*decimal.Decimal {
+	return []*decimal.Decimal{&a.Cost, &a.Credit, &a.Grant, &a.Volume, &a.CUD, &a.Misc, &a.Amortization}
 }
 
 // Row is one group.
@@ -125,9 +136,6 @@ type Row struct {
 	Amounts
 
 	Usage // set when By has SKU
-
-	charges uint64          // how many rows of files it sums
-	size    decimal.Decimal // what it is sorted by
 }
 
 // Usage is what was bought of a SKU. One that was billed in several units has none.
@@ -135,19 +143,6 @@ type Usage struct {
 	Quantity    decimal.Decimal
 	Unit        string
 	MeteredCost decimal.Decimal // the cost of Quantity: that of rows with no quantity is left out
-
-	severalUnits bool
-}
-
-// with joins the usages of two different units.
-func (u Usage) with(other Usage) Usage {
-	switch {
-	case other.Quantity.IsZero():
-		return u
-	case u.Quantity.IsZero() && !u.severalUnits:
-		return other
-	}
-	return Usage{severalUnits: true}
 }
 
 // Total is the sum of all groups in a currency, those that Top left out included.

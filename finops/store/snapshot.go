@@ -1,124 +1,107 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"sort"
-	"sync"
 	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"yclens/finops/period"
+	"yclens/internal/fair"
+	"yclens/internal/op"
 )
 
 // Snapshot is the store at one moment. All its queries see the same loads. Take one for each call; do not change it.
 type Snapshot struct {
-	Version string // the store's identity and loads, for cache keys; it does not cover Sync
-	Loads   []Load // those in force, by day, account and billing period
-	Sync    SyncStatus
+	Version string   // the store's identity and content, for cache keys; it does not cover Stalled
+	Months  []*Month // by month and account
 
 	store    *Store
 	manifest *manifest
+	verified *verification
+	syncs    [2]SyncStatus // of the followed export, and of the last one that was synced by hand
 	takenAt  time.Time
 }
 
-// manifest is what follows from one state of the manifest table. Snapshots of that state share it.
-type manifest struct {
-	digest   digest
-	version  string
-	all      []*Load // in the order of loading
-	contests map[unit]contest
-	retired  map[uint64]time.Time // by id: when a load left its contest
-	inForce  []Load
-	history  []*Load
-
-	mu           sync.Mutex
-	dictionaries map[string]*Dictionary // by scope
-}
-
-// digest changes whenever the manifest does.
-type digest struct{ count, ids uint64 }
+var errStale = op.Errorf(op.Unavailable, "the billing data changed while it was being read")
 
 // Snapshot returns a state that has every import that has returned, for the price of one small query at most.
 func (s *Store) Snapshot(ctx context.Context) (*Snapshot, error) {
-	return s.snapshotWithin(ctx, s.lease)
-}
-
-func (s *Store) snapshotWithin(ctx context.Context, age time.Duration) (*Snapshot, error) {
+	ctx = fair.Exempt(ctx) // other callers wait for this work, so it must not wait in one caller's queue
 	if err := s.migrate(ctx); err != nil {
 		return nil, err
 	}
+	return s.mergedSnapshot(ctx, s.versionTTL)
+}
+
+// mergedSnapshot first merges the months that two importers changed at once. The later of the two does so before it
+// returns, so a reader has this to do only if it comes in between, or if that importer was killed.
+func (s *Store) mergedSnapshot(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
+	const attempts = 10
+	for range attempts {
+		snapshot, err := s.snapshotWithin(ctx, maxAge)
+		if err != nil || len(snapshot.manifest.conflicts) == 0 {
+			return snapshot, err
+		}
+		if maxAge == 0 {
+			if _, err := s.update(ctx, s.newIDs(), snapshot.manifest.conflicts, nil); err != nil {
+				return nil, err
+			}
+		}
+		maxAge = 0
+	}
+	return nil, errStale
+}
+
+func (s *Store) snapshotWithin(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
 	snapshot := &Snapshot{store: s, takenAt: s.now()}
-	poll, err := s.polls.within(ctx, s.db, age)
+	poll, err := s.polls.within(ctx, s.db, maxAge)
 	if err != nil {
 		return nil, err
 	}
-	if snapshot.manifest, err = s.manifestAt(ctx, poll.digest); err != nil {
-		return nil, err
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latest == nil || s.latest.digest != poll.manifest {
+		latest, err := s.readManifest(ctx, poll.manifest)
+		if err != nil {
+			return nil, err
+		}
+		s.latest = latest
 	}
-	snapshot.Version, snapshot.Loads, snapshot.Sync = snapshot.manifest.version, snapshot.manifest.inForce, poll.sync.status()
+	if s.verified == nil || s.verified.sizes != poll.sizes {
+		s.verified = &verification{sizes: poll.sizes}
+	}
+	snapshot.manifest, snapshot.verified, snapshot.syncs = s.latest, s.verified, poll.syncs
+	snapshot.Version, snapshot.Months = s.latest.version, s.latest.months
 	return snapshot, nil
 }
 
-func (s *Store) manifestAt(ctx context.Context, current digest) (*manifest, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.latest == nil || s.latest.digest != current {
-		var rows []manifestRow
-		if err := s.db.Select(ctx, &rows, "SELECT * FROM billing_loads"); err != nil {
-			return nil, err
+// Span returns the days from the first that is loaded to the last.
+func (s *Snapshot) Span() period.Period {
+	span := period.Period{From: 1}
+	for _, m := range s.Months {
+		if days := m.List(m.Loaded); len(days) > 0 {
+			span = span.Hull(period.Period{From: days[0], To: days[len(days)-1]})
 		}
-		s.latest = replay(rows)
-		s.latest.version = fmt.Sprintf("%s/%d-%x", s.db.Identity(), s.latest.digest.count, s.latest.digest.ids)
 	}
-	return s.latest, nil
+	return span
 }
 
-// replay enters the loads into their contests in the order in which they were published.
-func replay(rows []manifestRow) *manifest {
-	slices.SortFunc(rows, func(a, b manifestRow) int {
-		return cmp.Or(cmp.Compare(a.LoadedAt, b.LoadedAt), cmp.Compare(a.ID, b.ID))
-	})
-	m := &manifest{contests: map[unit]contest{}, retired: map[uint64]time.Time{}, dictionaries: map[string]*Dictionary{}}
-	for _, row := range rows {
-		m.digest = digest{m.digest.count + 1, m.digest.ids + row.ID}
-		load := row.load()
-		before := m.contests[load.unit()]
-		after := before.with(load)
-		for _, entrant := range []*Load{before.general, before.detailed, load} {
-			if entrant != nil && !after.holds(entrant) {
-				m.retired[entrant.id] = load.LoadedAt
-			}
-		}
-		if winner := after.winner(); winner != before.winner() {
-			event := *winner
-			event.LoadedAt = load.LoadedAt // an earlier load can come back into force
-			m.history = append(m.history, &event)
-		}
-		m.all, m.contests[load.unit()] = append(m.all, load), after
-	}
-	for _, c := range m.contests {
-		m.inForce = append(m.inForce, *c.winner())
-	}
-	slices.SortFunc(m.inForce, compareUnits)
-	return m
+// Between returns the months that have any of some days.
+func (s *Snapshot) Between(days period.Period) []*Month {
+	first := sort.Search(len(s.Months), func(i int) bool { return s.Months[i].Days.To >= days.From })
+	end := max(first, sort.Search(len(s.Months), func(i int) bool { return s.Months[i].Days.From > days.To }))
+	return s.Months[first:end:end]
 }
 
-// Between returns the loads in force for the days from..to.
-func (s *Snapshot) Between(from, to Day) []Load {
-	first := sort.Search(len(s.Loads), func(i int) bool { return s.Loads[i].Day >= from })
-	end := sort.Search(len(s.Loads), func(i int) bool { return s.Loads[i].Day > to })
-	end = max(first, end)
-	return s.Loads[first:end:end]
-}
-
-// History returns every load of the days from..to that has been in force, oldest LoadedAt first. Each replaced the
-// one before it with the same account, day and billing period; loads that changed no total may be left out.
-func (s *Snapshot) History(from, to Day) []Load {
-	var loads []Load
-	for _, load := range s.manifest.history {
-		if from <= load.Day && load.Day <= to {
-			loads = append(loads, *load)
-		}
+// scanEach runs a query on the snapshot's rows of some days, and fails if they may have been swept before it ended.
+func (s *Snapshot) scanEach(ctx context.Context, days period.Period, query string, scan func(driver.Rows) error) error {
+	if err := s.store.scanEach(ctx, query, scan); err != nil {
+		return explainUnreadable(err, days)
 	}
-	return loads
+	if s.store.now().Sub(s.takenAt) > maxSnapshotAge {
+		return errStale
+	}
+	return nil
 }

@@ -1,53 +1,82 @@
 // Package store keeps billing rows in ClickHouse and sums them exactly.
 //
-// Every row carries the id of its load: one version of one account's day. A load is published by one insert into
-// a small manifest, and queries read only the loads in force, so that a crash or a second importer shows no mix.
+// Every charge carries the id of its load: the rows that one file has for one account's day. The manifest has a row for
+// each account's month, which lists the loads in force and the sums built from them. An import writes charges and sums
+// first and publishes its months by one insert, so neither a crash nor a second importer shows readers a mix.
 package store
 
 import (
 	"context"
-	"fmt"
-	"strconv"
-	"strings"
+	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"golang.org/x/sync/semaphore"
 
 	"yclens/internal/clickhouse"
 )
 
 // Store is the billing store. It is safe for concurrent use, also by several processes.
 type Store struct {
-	db    *clickhouse.DB
-	now   func() time.Time
-	lease time.Duration
+	db  *clickhouse.DB
+	now func() time.Time
+	// versionTTL is how long the store's version is cached.
+	versionTTL time.Duration
 
-	mu     sync.Mutex
-	latest *manifest
+	converting *semaphore.Weighted
+	converted  atomic.Bool
+
+	mu       sync.Mutex
+	latest   *manifest
+	verified *verification
 
 	sweeping  sync.Mutex
-	discarded []uint64 // loads that this process wrote and will not publish
+	discarded []uint64 // ids of rows that this process wrote and will not publish
 
 	polls polls
 }
 
 // New returns the store in db. It asks nothing of ClickHouse until it is used, and then creates or upgrades its tables.
-func New(db *clickhouse.DB) *Store { return &Store{db: db, now: time.Now, lease: pollLease} }
-
-func (s *Store) migrate(ctx context.Context) error {
-	return s.db.Migrate(ctx, "billing", createTables)
+func New(db *clickhouse.DB) *Store {
+	return &Store{db: db, now: time.Now, versionTTL: versionTTL, converting: semaphore.NewWeighted(1)}
 }
 
-// withSettings lets a statement list every load of a partner's many accounts, and a block span any number of months.
+func (s *Store) migrate(ctx context.Context) error {
+	if err := s.db.Migrate(ctx, "billing", migrations...); err != nil {
+		return err
+	}
+	return s.convertFormat1(ctx)
+}
+
+// An idSequence numbers the loads, builds and months of one change. An id is the second when the change began,
+// then 32 bits that tell it from the others.
+type idSequence struct {
+	began       time.Time
+	first, last uint64
+}
+
+func (s *Store) newIDs() *idSequence {
+	began := s.now()
+	before := uint64(began.Unix())<<32 | uint64(rand.Uint32()>>1)
+	return &idSequence{began: began, first: before + 1, last: before}
+}
+
+func (ids *idSequence) next() uint64 {
+	ids.last++
+	return ids.last
+}
+
+// withSettings lets a statement list the loads of many accounts, and a block span any number of months.
 func withSettings(ctx context.Context) context.Context {
 	return ch.Context(ctx, ch.WithSettings(ch.Settings{
-		"max_query_size":                  64 << 20,
-		"max_ast_elements":                4 << 20,
-		"max_expanded_ast_elements":       16 << 20,
-		"max_partitions_per_insert_block": 0,
-		"optimize_on_insert":              0, // rollups arrive summed
+		"max_query_size":                     64 << 20,
+		"max_ast_elements":                   4 << 20,
+		"max_expanded_ast_elements":          16 << 20,
+		"max_partitions_per_insert_block":    0,
+		"parallel_distributed_insert_select": 0,
 	}))
 }
 
@@ -64,6 +93,17 @@ func (s *Store) scanEach(ctx context.Context, query string, scan func(driver.Row
 		}
 	}
 	return rows.Err()
+}
+
+// countByID runs a query that gives an id and a count in each row.
+func (s *Store) countByID(ctx context.Context, query string) (map[uint64]uint64, error) {
+	counts := map[uint64]uint64{}
+	return counts, s.scanEach(ctx, query, func(rows driver.Rows) error {
+		var id, count uint64
+		err := rows.Scan(&id, &count)
+		counts[id] = count
+		return err
+	})
 }
 
 // insertStructs inserts structs with `ch` tags in one block.
@@ -84,33 +124,14 @@ func insertStructs[T any](ctx context.Context, db *clickhouse.DB, table string, 
 	return batch.Send()
 }
 
-// literal quotes any bytes as an SQL string.
-func literal(s string) string {
-	var b strings.Builder
-	b.WriteByte('\'')
-	for _, c := range []byte(s) {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' {
-			b.WriteByte(c)
-		} else {
-			fmt.Fprintf(&b, `\x%02X`, c)
+// batches splits items into runs whose sizes add up to about limit. An item is never split.
+func batches[T any](items []T, limit uint64, size func(T) uint64) (runs [][]T) {
+	var total uint64
+	for _, item := range items {
+		if len(runs) == 0 || total+size(item) > limit {
+			runs, total = append(runs, nil), 0
 		}
+		runs[len(runs)-1], total = append(runs[len(runs)-1], item), total+size(item)
 	}
-	b.WriteByte('\'')
-	return b.String()
+	return runs
 }
-
-// in is the condition that an expression has one of the values.
-func in[T any](expression string, values []T, spell func(T) string) string {
-	if len(values) == 0 {
-		return "0"
-	}
-	spelled := make([]string, len(values))
-	for i, value := range values {
-		spelled[i] = spell(value)
-	}
-	return expression + " IN (" + strings.Join(spelled, ",") + ")"
-}
-
-func spellID(id uint64) string { return strconv.FormatUint(id, 10) }
-
-func spellDay(day Day) string { return "'" + day.String() + "'" }

@@ -25,8 +25,8 @@ func TestSumsAgreeInEveryTableAndLayout(t *testing.T) {
 	testenv.EachClickHouse(t, func(t *testing.T, db *clickhouse.DB) {
 		s := New(db)
 		wantSum(t, s, by(), "")
-		load(t, s, exportFile("a.csv", 0, charge{day: 8, folder: "dev", resource: "gone", cost: "999", team: "gone"}))
-		load(t, s, exportFile("a.csv", 1, estate...))
+		mustImport(t, s, exportFile("a.csv", 0, charge{day: 8, folder: "dev", resource: "gone", cost: "999", team: "gone"}))
+		mustImport(t, s, exportFile("a.csv", 1, estate...))
 		team := Label("team")
 		with := func(q Query, change func(*Query)) Query { change(&q); return q }
 		filtered := func(q Query, f Filter) Query { q.Filter = f; return q }
@@ -54,6 +54,9 @@ func TestSumsAgreeInEveryTableAndLayout(t *testing.T) {
 			{with(by(team), func(q *Query) { q.Scope = Scope{} }), ""},
 			{with(by(), func(q *Query) { q.Grain, q.To = Weekly, september+7 }), "2026-08-31=10 2026-09-07=-13"},
 			{with(by(Resource), func(q *Query) { q.Top, q.Basis = 2, Gross }), "vm1=30.5 =7"},
+			{with(by(Resource), func(q *Query) { q.From = september + 1 }), "vm2=-40 vm1=20 =7 disk1=" + tiny},
+			{with(by(team), func(q *Query) { q.From, q.To = september+1, september+7 }), awkward + "=-40 web=20 =7"},
+			{with(filtered(by(SKU), Filter{Resource: {"vm1"}}), func(q *Query) { q.Grain = Daily }), "2026-09-01/cpu=10 2026-09-08/cpu=20"},
 			{with(by(team, Resource), func(q *Query) { q.Top = 2 }), awkward + "/vm2=-40 web/vm1=20"},
 		} {
 			wantSum(t, s, c.query, c.want)
@@ -72,7 +75,7 @@ func wantDictionaries(t *testing.T, snapshot *Snapshot) {
 	prod := Scope{Folders: []string{"prod"}}
 	dictionary, err := snapshot.Dictionary(t.Context(), prod)
 	check(t, err)
-	values, err := snapshot.LabelValues(t.Context(), prod, "team")
+	values, err := snapshot.LabelValues(t.Context(), prod, "team", "", 10)
 	check(t, err)
 	resources, err := snapshot.Resources(t.Context(), ResourceQuery{Scope: prod, Containing: "VM"})
 	check(t, err)
@@ -101,7 +104,7 @@ func wantDictionaries(t *testing.T, snapshot *Snapshot) {
 
 func TestCurrenciesAndUnitsAreNeverAdded(t *testing.T) {
 	s := newStore(t)
-	load(t, s, textFile("a.csv", `billing_account_id,date,currency,sku_id,pricing_quantity,pricing_unit,cost,credit
+	mustImport(t, s, textFile("a.csv", `billing_account_id,date,currency,sku_id,pricing_quantity,pricing_unit,cost,credit
 a,2026-09-01,RUB,cpu,2,core*hour,5,0
 a,2026-09-02,RUB,cpu,3,core*hour,5,0
 b,2026-09-01,USD,disk,1,gbyte,1,0
@@ -127,7 +130,7 @@ func TestPublicFOCUSSample(t *testing.T) {
 	files, err := export.FilesAt(testenv.SharedPath(t, "data/billing/focus_sample.csv"))
 	check(t, err)
 	s := newStore(t)
-	load(t, s, files...)
+	mustImport(t, s, files...)
 	q := Query{From: period.Date(2024, 9, 1), To: period.Date(2024, 9, 30), Scope: Everything}
 	wantSum(t, s, q, "=20.52022672899")
 	q.By = []Dimension{Label("environment")}
@@ -141,17 +144,9 @@ func TestPublicFOCUSSample(t *testing.T) {
 	}
 }
 
-func TestLostRowsAreAnErrorNotASmallerSum(t *testing.T) {
-	s := newStore(t)
-	load(t, s, exportFile("a.csv", 0, estate...))
-	check(t, s.db.Exec(t.Context(), "DELETE FROM billing_services WHERE folder = 'dev'"))
-	_, err := snap(t, s).Sum(t.Context(), by(Service))
-	wantError(t, err, "4 of the 5")
-}
-
 func TestDeletedFolderKeepsItsLastName(t *testing.T) {
 	s := newStore(t)
-	load(t, s, exportFile("a.csv", 0,
+	mustImport(t, s, exportFile("a.csv", 0,
 		charge{day: 1, folder: "f", folderName: "first", cost: "1"},
 		charge{day: 2, folder: "f", folderName: "last", cost: "1"},
 		charge{day: 3, folder: "f", cost: "1"}))

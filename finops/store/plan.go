@@ -1,0 +1,264 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"yclens/finops/export"
+	"yclens/finops/period"
+)
+
+// maxListedLoads is the most load ids that a query spells out. Past it, the engine reads them from the manifest.
+const maxListedLoads = 2000
+
+// A plan says where the rows of a query are read: whole months from a monthly rollup,
+// and the other days from a daily one or, if that lacks a column, from the charges.
+type plan struct {
+	days       period.Period // from the first month's first day to the last one's last, within the query's
+	currencies []string
+	measures   measureSet
+	reads      []read
+}
+
+type read struct{ table, where string }
+
+// plan checks that the rows of q are all there, and returns where they are. Every read of amounts goes through it.
+// Columns are those that the query uses besides q's dimensions. It has no reads if no data is loaded for q.
+func (s *Snapshot) plan(ctx context.Context, q Query, columns ...string) (*plan, error) {
+	if err := q.validate(); err != nil {
+		return nil, err
+	}
+	months := s.monthsOf(q)
+	if len(months) == 0 {
+		return &plan{}, nil
+	}
+	p := &plan{days: spanOf(months).Within(q.days())}
+	var damaged []Day
+	for _, m := range months {
+		damaged, p.measures = append(damaged, m.List(m.damaged&m.Set(p.days))...), p.measures|m.measures
+		for _, currency := range m.Currencies {
+			if !slices.Contains(p.currencies, currency) {
+				p.currencies = append(p.currencies, currency)
+			}
+		}
+	}
+	if slices.Sort(p.currencies); len(damaged) > 0 && !q.namesOnly {
+		return nil, damageError(damaged)
+	}
+	for _, d := range q.dimensions() {
+		columns = append(columns, d.column())
+	}
+	monthly, _ := smallestRollup(false, columns)
+	daily, hasDaily := smallestRollup(true, columns)
+	var whole, partial, invoiced []*Month
+	for _, m := range months {
+		switch {
+		case q.Invoice != 0 && len(m.billedIn) > 0:
+			invoiced = append(invoiced, m)
+		case m.Loaded&^m.Set(p.days) == 0 && (q.Grain == "" || q.Grain == Monthly):
+			whole = append(whole, m)
+		default:
+			partial = append(partial, m)
+		}
+	}
+	ofSums, ofCharges := whole, invoiced
+	var sums, charges []string
+	if len(whole) > 0 {
+		sums = append(sums, monthly.rowsOf(whole, p.days))
+	}
+	if len(partial) > 0 && hasDaily {
+		ofSums, sums = append(ofSums, partial...), append(sums, daily.rowsOf(partial, p.days))
+	} else if len(partial) > 0 {
+		ofCharges, charges = append(ofCharges, partial...), append(charges, within(p.days)+" AND "+countedCharges(partial))
+	}
+	if len(invoiced) > 0 {
+		charges = append(charges, within(p.days)+" AND "+invoicedCharges(invoiced, q.Invoice))
+	}
+	p.addRead(sumsTable, sums, q)
+	p.addRead(chargesTable, charges, q)
+	return p, s.verify(ctx, ofSums, ofCharges)
+}
+
+// monthsOf returns the months that may have rows of q.
+func (s *Snapshot) monthsOf(q Query) []*Month {
+	accounts, filtered := q.Filter[Account]
+	invoice := period.Month(q.Invoice)
+	return filter(s.Between(q.days()), func(m *Month) bool {
+		return m.Loaded&m.Set(q.days()) != 0 && (!filtered || slices.Contains(accounts, m.Account)) && (q.Invoice == 0 || m.BillsIn(invoice))
+	})
+}
+
+func (p *plan) addRead(table string, alternatives []string, q Query) {
+	if len(alternatives) == 0 {
+		return
+	}
+	conditions := []string{"(" + strings.Join(alternatives, " OR ") + ")"}
+	if !q.Scope.All {
+		conditions = append(conditions, "folder != ''", in("folder", q.Scope.Folders, literal))
+	}
+	for _, d := range slices.Sorted(maps.Keys(q.Filter)) {
+		if conditions = append(conditions, in(d.expression(), q.Filter[d], literal)); d == Resource {
+			conditions = append(conditions, in("resource_key", q.Filter[d], func(id string) string { return formatID(resourceKey(id)) }))
+		}
+	}
+	p.reads = append(p.reads, read{table, strings.Join(conditions, " AND ")})
+}
+
+// from is what follows FROM in a query that uses some columns of the plan's rows, and only those that meet a condition.
+func (p *plan) from(columns []string, condition string) string {
+	selects := make([]string, len(p.reads))
+	for i, r := range p.reads {
+		if selects[i] = r.table + " WHERE " + r.where; condition != "" {
+			selects[i] += " AND " + condition
+		}
+	}
+	if len(selects) == 1 {
+		return selects[0]
+	}
+	columns = slices.Compact(slices.Sorted(slices.Values(columns)))
+	return "(" + strings.Join(each("SELECT "+commas(columns)+" FROM %s", selects), " UNION ALL ") + ")"
+}
+
+// inCurrency is the condition for the rows of one of the plan's currencies.
+func (p *plan) inCurrency(currency string) string {
+	if len(p.currencies) == 1 {
+		return ""
+	}
+	return "currency = " + literal(currency)
+}
+
+// amount is the expression of a row's amount on a basis, and its columns.
+func (p *plan) amount(basis Basis) (expression string, columns []string) {
+	adjustment, sign := map[Basis]export.Measure{Gross: export.Credit, BeforeGrants: export.GrantCredit, Amortized: export.Amortization}[basis], " - "
+	if basis == Amortized {
+		sign = " + "
+	}
+	columns = slices.Compact(p.measures.columns(export.Cost, adjustment))
+	return strings.Join(columns, sign), columns
+}
+
+func (r rollup) rowsOf(months []*Month, days period.Period) string {
+	return fmt.Sprintf("rollup = %d AND %s AND %s", r.id, withinMonths(months, days), hasID("build", buildsOf(months)))
+}
+
+// withinMonths selects those of some days that are in the months, so that the index can skip the months in between.
+func withinMonths(months []*Month, days period.Period) string {
+	var runs []period.Period
+	for _, m := range months {
+		if last := len(runs) - 1; last >= 0 && runs[last].From <= m.Days.From && m.Days.From <= runs[last].To+1 {
+			runs[last].To = max(runs[last].To, m.Days.To)
+		} else {
+			runs = append(runs, m.Days)
+		}
+	}
+	conditions := make([]string, len(runs))
+	for i, run := range runs {
+		conditions[i] = within(run.Within(days))
+	}
+	return "(" + strings.Join(conditions, " OR ") + ")"
+}
+
+// storedCharges selects all the charges of the months' loads in force: long rows, and their shares too.
+func storedCharges(months []*Month) string {
+	var ids []uint64
+	for _, m := range months {
+		ids = append(ids, m.chargeIDs()...)
+	}
+	loads := hasID("load", ids)
+	if len(ids) > maxListedLoads && !slices.ContainsFunc(months, func(m *Month) bool { return m.id == 0 }) {
+		loads = fmt.Sprintf("load GLOBAL IN (SELECT arrayJoin(arrayPushBack(loads, build)) FROM %s WHERE %s)", monthsTable, hasID("id", monthIDs(months)))
+	}
+	return withinMonths(months, spanOf(months)) + " AND " + loads
+}
+
+// countedCharges selects the charges that count on their days: the shares of a long row, and not the row.
+func countedCharges(months []*Month) string {
+	if slices.ContainsFunc(months, func(m *Month) bool { return m.spread }) {
+		return storedCharges(months) + " AND span = 0"
+	}
+	return storedCharges(months)
+}
+
+// invoicedCharges selects the charges that are billed in one month, as their files had them.
+func invoicedCharges(months []*Month, invoice Day) string {
+	var ids []uint64
+	for _, m := range months {
+		for i, billedIn := range m.billedIn {
+			if Day(billedIn) == invoice {
+				ids = append(ids, m.loads[i])
+			}
+		}
+	}
+	return withinMonths(months, spanOf(months)) + " AND " + hasID("load", ids)
+}
+
+func buildsOf(months []*Month) []uint64 {
+	builds := make([]uint64, len(months))
+	for i, m := range months {
+		builds[i] = m.build
+	}
+	return builds
+}
+
+// spanOf returns the days from the first of some months to the last.
+func spanOf(months []*Month) period.Period {
+	days := period.Period{From: 1}
+	for _, m := range months {
+		days = days.Hull(m.Days)
+	}
+	return days
+}
+
+func (d Dimension) isLabel() bool {
+	_, ok := d.LabelKey()
+	return ok
+}
+
+func (d Dimension) column() string {
+	if d.isLabel() {
+		return "labels"
+	}
+	return string(d)
+}
+
+// expression is the dimension's value in a row.
+func (d Dimension) expression() string {
+	key, isLabel := d.LabelKey()
+	if !isLabel {
+		return string(d)
+	}
+	// The value lies between the key, replaced here by one byte that no text has, and the next label. With
+	// labels named only once, ClickHouse works this out for each distinct set and not for each row.
+	return fmt.Sprintf(`substringIndex(substringIndex(replaceOne(labels, %s, '\xFD'), '\xFD', -1), %s, 1)`,
+		literal(export.LabelStart+key+export.LabelValue), literal(export.LabelStart))
+}
+
+// keys returns the expressions that q groups by, named key0 and so on, those names, and the columns that they use.
+func (q Query) keys() (selected, names, columns []string) {
+	for i, d := range q.By {
+		name := fmt.Sprint("key", i)
+		selected, names, columns = append(selected, d.expression()+" AS "+name), append(names, name), append(columns, d.column())
+	}
+	return selected, names, columns
+}
+
+func (q Query) days() period.Period { return period.Period{From: q.From, To: q.To} }
+
+func (q Query) dimensions() []Dimension {
+	return slices.Concat(q.By, slices.Sorted(maps.Keys(q.Filter)))
+}
+
+func (q Query) validate() error {
+	for _, d := range q.dimensions() {
+		if !d.isLabel() && !slices.Contains(FixedDimensions, d) {
+			return fmt.Errorf("unknown dimension %q", d)
+		}
+	}
+	if _, ok := stepExpressions[q.Grain]; !ok && q.Grain != "" {
+		return fmt.Errorf("unknown grain %q", q.Grain)
+	}
+	return nil
+}
