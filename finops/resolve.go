@@ -63,11 +63,11 @@ func (v *view) filter(ctx context.Context, text string) (store.Filter, error) {
 	}
 	filter := store.Filter{}
 	for _, t := range terms {
-		d, err := v.dimension(t.key)
+		d, err := v.dimension(t.Key)
 		if err != nil {
 			return nil, err
 		}
-		id, err := v.value(ctx, d, t.value)
+		id, err := v.value(ctx, d, t.Value)
 		if err != nil {
 			return nil, err
 		}

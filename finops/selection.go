@@ -8,6 +8,7 @@ import (
 
 	"yclens/finops/period"
 	"yclens/finops/store"
+	"yclens/internal/filter"
 	"yclens/internal/op"
 )
 
@@ -35,7 +36,7 @@ func (a *selectionArgs) normalise(today period.Day) error {
 		return err
 	}
 	terms, err := parseFilter(a.Filter)
-	a.Period, a.Filter = days.String(), formatFilter(terms)
+	a.Period, a.Filter = days.String(), filter.Format(terms)
 	return err
 }
 
