@@ -66,6 +66,8 @@ type kindSpec struct {
 	// spend is set if billing rows name the kind's resources by id, and billedByName if they name them by name.
 	spend        spendLevel
 	billedByName bool
+	// values holds, by field, the values that are valid even if no resource has them. A filter for one then gives an empty list.
+	values map[string][]string
 	// order sorts a list across folders. By default it goes by folder and name.
 	order func(a, b *record) int
 	// selectParents, if set, picks the parents that a list's argument names, where a name can mean more than one.
@@ -85,6 +87,10 @@ type kind struct {
 
 func (k *kind) isCloudWide() bool { return k.scope == inCloud || k.scope == inOrganization }
 
+func (k *kind) isInFolders() bool {
+	return k.scope == inParent || k.scope == inFolder && k != folders.kind
+}
+
 // Kind is one kind of resource. T embeds Resource and holds the only fields that are kept of the cloud's reply.
 type Kind[T any] struct{ kind *kind }
 
@@ -103,7 +109,7 @@ func (k Kind[T]) untyped() *kind { return k.kind }
 var kinds = map[string]*kind{}
 
 // Use these where a kind's own variable would make an initialization cycle: disks and VMs refer to each other, and groups to groups.
-var instanceKind, securityGroupKind, memberKind = kindFor("instance"), kindFor("security_group"), kindFor("member")
+var instanceKind, securityGroupKind, memberKind, zoneKind = kindFor("instance"), kindFor("security_group"), kindFor("member"), kindFor("zone")
 
 // kindFor returns the kind with a noun, which stays empty until it is declared. findableKinds checks at start that it was.
 func kindFor(noun string) *kind {
@@ -160,13 +166,20 @@ type record struct {
 	*Resource
 	kind *kind
 	// method is the one that listed it.
-	method     string
-	parent     *record
-	item       any
-	fields     fields
+	method string
+	parent *record
+	item   any
+	fields fields
+	// joined holds the fields from other sources, in a copy that belongs to one call.
+	joined     fields
 	lowerTitle string
 	// bytes counts towards a list's total size.
 	bytes int64
+}
+
+// field returns nil for a field that could not be read.
+func (rec *record) field(name string) *field {
+	return cmp.Or(rec.fields.named(name), rec.joined.named(name))
 }
 
 // siblingMethod returns another method of the service that listed the record, if it is allow-listed.

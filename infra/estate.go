@@ -48,17 +48,11 @@ type Cloud interface {
 	Identity() string
 }
 
-// Costs tells infra_get what a resource has cost.
-type Costs interface {
-	// RecentCost returns the net cost of the last 30 days of the ids that a resource is billed under, and caveats
-	// for the reply's notes. The amount is empty if there are no charges.
-	RecentCost(ctx context.Context, call *op.Call, billedAs []string) (amount op.Money, caveats []string, err error)
-}
-
 // Estate is the connected part of the cloud.
 type Estate struct {
 	cloud           Cloud
 	folders, clouds []*record // as configured: ids only
+	sources         Sources
 }
 
 // New connects a scope. It reads nothing yet.
@@ -71,13 +65,14 @@ func recordsWithIDs(ids []string) []*record {
 	return mapped(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) *record { return &record{Resource: &Resource{ID: id, Name: id}} })
 }
 
-// Operations returns the inventory and security operations. If costs is nil, infra_get shows no cost.
-func Operations(e *Estate, costs Costs) []*op.Operation {
+// Operations returns the inventory and security operations.
+func Operations(connected *Estate, sources Sources) []*op.Operation {
+	e := new(*connected)
+	e.sources = sources
 	operations := []*op.Operation{
 		define(e, "infra_overview", 0, "Summary of the estate or a folder: resource counts, vCPU, RAM and disk totals, and what is unhealthy. Not costs.", overview),
 		define(e, "infra_find", 0, "Find resources of any kind, with their ids, by name, id, IP address, domain or label.", find),
-		define(e, "infra_get", 0, "One resource of any kind in detail: settings, labels, what it is attached to and recent cost. Never secrets.",
-			func(r *Reader, in getInput) (*op.Reply, error) { return get(r, in, costs) }),
+		define(e, "infra_get", 0, "One resource of any kind in detail: settings, labels, what it is attached to and recent cost. Never secrets.", get),
 		define(e, "infra_history", time.Minute, "Who changed a resource, or anything in a folder, and when. Not deleted resources or old values.", history),
 		define(e, "infra_exposure", 0, "What the internet can reach: public addresses with open ports and the rule, public buckets, functions, database hosts.", exposure),
 		define(e, "iam_access", 0, "Who holds which role on a cloud, folder or resource, or all that one subject can reach, with inherited and group grants.", listAccess),

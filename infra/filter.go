@@ -1,264 +1,190 @@
 package infra
 
 import (
+	"cmp"
 	"maps"
-	"path"
-	"reflect"
 	"slices"
 	"strings"
 
+	"yclens/internal/filter"
 	"yclens/internal/op"
 )
 
-// filters are the arguments of a list that choose among its resources.
-type filters struct {
-	folders                        int
-	parents, names, status, labels op.List
-	fields                         []fieldFilter
-}
-
-// A fieldFilter keeps the resources whose field has one of the wanted values, or any value if it wants none.
-type fieldFilter struct {
-	name   string
-	wanted op.List
-	// absent keeps those whose field is empty instead.
-	absent bool
-	// checked means that the schema has validated the values, so matching nothing is not an error.
-	checked bool
-}
-
-// filterReader returns the function that picks the filters out of an input.
-func filterReader[In any]() func(In) filters {
-	type argument struct {
-		name         string
-		index        []int
-		parent, enum bool
-	}
-	var arguments []argument
-	for _, f := range reflect.VisibleFields(reflect.TypeFor[In]()) {
-		if name := f.Tag.Get("json"); name != "" && name != "limit" && name != "cursor" && f.Tag.Get("role") != "custom" {
-			arguments = append(arguments, argument{name, f.Index, f.Tag.Get("role") == "parent", f.Tag.Get("enum") != ""})
-		}
-	}
-	return func(in In) (f filters) {
-		input := reflect.ValueOf(in)
-		for _, a := range arguments {
-			given := input.FieldByIndex(a.index)
-			if given.IsZero() {
-				continue
-			}
-			values, _ := reflect.TypeAssert[op.List](given)
-			switch {
-			case a.parent:
-				f.parents = values
-			case a.name == "name":
-				f.names = values
-			case a.name == "folder":
-				f.folders = len(values)
-			case a.name == "status":
-				f.status = values
-			case a.name == "label":
-				f.labels = values
-			default:
-				absent := given.Kind() == reflect.Pointer && !given.Elem().Bool()
-				f.fields = append(f.fields, fieldFilter{a.name, values, absent, a.enum})
-			}
-		}
-		return f
-	}
-}
-
-// A recordFilter is one filter argument, with what is needed to explain a value that matches nothing.
-type recordFilter struct {
+// A condition keeps the resources whose column has one of some values or, if it excludes, none of them.
+type condition struct {
+	// argument names it in errors.
 	argument string
-	given    op.List
-	// predicate returns the condition for some of the given values.
-	predicate func(op.List) func(*record) bool
-	// known lists a record's values for the argument, as candidates in an error. It is nil if a value that matches nothing is no error.
-	known func(*record) []string
+	column   *column
+	values   []wanted
+	exclude  bool
+	// lenient makes a value that matches nothing only a note, if another value does match.
+	lenient bool
 }
 
-// applyFilters keeps the records that pass every filter. hasDetails reports that their details had to be read for that.
-func (r *Reader) applyFilters(k *kind, all []*record, f filters, complete bool, reply *op.Reply) (kept []*record, hasDetails bool, err error) {
-	conditions, err := r.recordFilters(k, f)
-	if err != nil {
-		return nil, false, err
+// holds is false for a resource whose column could not be read, since that is neither set nor empty.
+func (c *condition) holds(rec *record) bool {
+	f := c.column.of(rec)
+	return f != nil && c.exclude != slices.ContainsFunc(c.values, func(w wanted) bool { return w.matches(rec, f) })
+}
+
+// isOpen reports whether the resources that pass can differ in the column, which is then worth showing.
+func (c *condition) isOpen() bool {
+	return !c.lenient && (c.exclude || len(c.values) > 1 || c.values[0].term.Pattern)
+}
+
+func (q *query) addShortcuts(given shortcuts) error {
+	add := func(argument string, c *column, values []wanted) {
+		q.conditions = append(q.conditions, &condition{argument: argument, column: c, values: values, lenient: true})
 	}
-	hasDetails = k.detailsKind != nil && len(all) > 0 && (len(f.labels) > 0 && k == Buckets.kind ||
-		slices.ContainsFunc(f.fields, func(f fieldFilter) bool { return all[0].fields.named(f.name) == nil }))
-	if hasDetails {
-		all = r.withDetails(all)
-		complete = complete && r.firstFailure() == nil
+	if len(given.names) > 0 {
+		add("name", q.all[0], mapped(given.names, wantName))
 	}
-	kept = all
-	for _, t := range conditions {
-		kept = filtered(kept, t.predicate(t.given))
-		if complete && t.known != nil && len(all) > 0 {
-			if err := r.checkValues(t, all, reply); err != nil {
-				return nil, false, err
+	byKey := map[string][]wanted{}
+	for _, label := range given.labels {
+		key, _, _ := splitLabel(label)
+		byKey[key] = append(byKey[key], wantLabel(label))
+	}
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		add("label", q.label(key), byKey[key])
+	}
+	for _, f := range append(given.fields, fieldShortcut{name: "status", values: given.status}) {
+		for _, text := range f.values {
+			if err := q.addTerm(f.name, filter.Term{Key: f.name, Value: text}, true); err != nil {
+				return err
 			}
 		}
 	}
-	// Some models send false for every flag that they do not mean, so the reply says what that did.
-	for _, filter := range filtered(f.fields, func(f fieldFilter) bool { return f.absent }) {
-		reply.Note("%s=false keeps only those without it; leave it out for all.", filter.name)
-	}
-	return kept, hasDetails, nil
+	return nil
 }
 
-// checkValues adds a note for each value that matches nothing. If no value matches, it returns an error that lists the values in use.
-func (r *Reader) checkValues(t recordFilter, all []*record, reply *op.Reply) error {
-	noun, unknown := all[0].kind.noun, ""
-	for i, given := range t.given {
-		if !slices.ContainsFunc(all, t.predicate(op.List{given})) && !r.canReferTo(all, t.argument, given) {
-			reply.Note("Value %d of %s matches no %s here.", i+1, t.argument, noun)
-			unknown = given
+func (q *query) addFilter(text string) error {
+	terms, err := filter.Parse(text)
+	if err != nil {
+		return err
+	}
+	for _, t := range terms {
+		if err := q.addTerm("filter", t, false); err != nil {
+			return err
 		}
 	}
-	if unknown == "" || slices.ContainsFunc(all, t.predicate(t.given)) {
+	return nil
+}
+
+func (q *query) addTerm(argument string, t filter.Term, lenient bool) error {
+	c, err := q.named(argument, t.Key)
+	if err != nil {
+		return err
+	}
+	w, err := q.want(c, t)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(q.conditions, func(other *condition) bool {
+		return other.column == c && other.exclude == t.Exclude && other.lenient == lenient
+	})
+	if at < 0 {
+		at = len(q.conditions)
+		q.conditions = append(q.conditions, &condition{argument: c.name + textIf(!lenient, " in filter"), column: c, exclude: t.Exclude, lenient: lenient})
+	}
+	q.conditions[at].values = append(q.conditions[at].values, w)
+	return nil
+}
+
+// narrowFolders applies the conditions on the folder before anything is read, so that other folders are not read at all.
+func (q *query) narrowFolders() error {
+	isOnFolder := func(c *condition) bool { return c.column.name == "folder" }
+	for _, c := range filtered(q.conditions, isOnFolder) {
+		var named []*record
+		for _, w := range c.values {
+			found, err := q.r.foldersMatching(c.argument, w.term)
+			if err != nil {
+				return err
+			}
+			named = append(named, found...)
+		}
+		q.r.chosen = filtered(q.r.chosen, func(folder *record) bool { return slices.Contains(named, folder) != c.exclude })
+	}
+	q.conditions = slices.DeleteFunc(q.conditions, isOnFolder)
+	return nil
+}
+
+func (r *Reader) foldersMatching(argument string, t filter.Term) ([]*record, error) {
+	if !t.Pattern {
+		return r.resolveEach(argument, "folder", op.List{t.Value}, r.visible)
+	}
+	matches := t.Matcher()
+	found := filtered(r.visible, func(folder *record) bool { return matches(folder.Name) || matches(folder.ID) })
+	if len(found) == 0 {
+		return nil, r.notFound(argument, "folder", t.Value, mapped(r.visible, (*record).Title))
+	}
+	return found, nil
+}
+
+// keep returns the records that pass the conditions on joined columns, or else those on the other columns.
+// If the records are all that there are, it also checks the conditions' values against them.
+func (q *query) keep(records []*record, joined, complete bool, reply *op.Reply) ([]*record, error) {
+	kept := records
+	for _, c := range filtered(q.conditions, func(c *condition) bool { return (c.column.join != nil) == joined }) {
+		if complete && len(records) > 0 {
+			if err := q.checkValues(c, records, reply); err != nil {
+				return nil, err
+			}
+		}
+		kept = filtered(kept, c.holds)
+	}
+	return kept, nil
+}
+
+// checkValues refuses a value that means nothing, since it would give too few resources or, when it excludes, too many.
+func (q *query) checkValues(c *condition, records []*record, reply *op.Reply) error {
+	var unknown []wanted
+	for i, w := range c.values {
+		if !w.wellFormed && !isUsed(c.column, w, records) && !q.isValid(c, w) {
+			unknown = append(unknown, w)
+			reply.Note("Value %d of %s matches no %s here.", i+1, c.argument, q.kind.noun)
+		}
+	}
+	if len(unknown) == 0 || c.lenient && len(unknown) < len(c.values) {
 		return nil
 	}
-	inUse := filtered(slices.Concat(mapped(all, t.known)...), func(text string) bool { return text != notVisible && text != notRead })
-	return op.Invalid("no %s here has that %s", noun, t.argument).WithHint("In use: %s.", op.Candidates(unknown, inUse))
-}
-
-// canReferTo reports whether given is an existing resource of the kind that the field refers to. If so, an empty list is not an error.
-func (r *Reader) canReferTo(records []*record, fieldName, given string) bool {
+	var inUse []string
 	for _, rec := range records {
-		if f := rec.fields.named(fieldName); f != nil && len(f.values) > 0 && f.values[0].kind != nil {
-			k := f.values[0].kind
-			return r.may(k) && slices.ContainsFunc(slices.Collect(maps.Values(r.allByIDOf(k))), func(other *record) bool { return other.hasNameOrID(given) })
+		for _, v := range cmp.Or(c.column.of(rec), &field{}).values {
+			inUse = append(inUse, q.r.valueText(v, rec.FolderID))
 		}
 	}
-	return false
-}
-
-func (r *Reader) recordFilters(k *kind, f filters) ([]recordFilter, error) {
-	var conditions []recordFilter
-	if len(f.names) > 0 {
-		conditions = append(conditions, recordFilter{"name", f.names, matchNames, func(rec *record) []string { return []string{rec.Title()} }})
-	}
-	if len(f.status) > 0 {
-		statuses := mapped(f.status, k.canonicalStatus)
-		if slices.Contains(statuses, "") {
-			return nil, op.Invalid("no %s can have that status", k.noun).WithHint("Use one of: %s.", strings.Join(distinct(k.statuses), ", "))
-		}
-		conditions = append(conditions, recordFilter{given: statuses, predicate: matchStatuses})
-	}
-	if len(f.labels) > 0 {
-		conditions = append(conditions, recordFilter{"label", f.labels, matchLabels, func(rec *record) []string { return labelTexts(rec.Labels) }})
-	}
-	for _, filter := range f.fields {
-		conditions = append(conditions, r.filterByField(filter))
-	}
-	return conditions, nil
-}
-
-func matchNames(names op.List) func(*record) bool {
-	lower := mapped(names, strings.ToLower)
-	return func(rec *record) bool {
-		return slices.ContainsFunc(lower, func(name string) bool {
-			return rec.hasInTitle(name) || rec.hasNameOrID(name) || rec.hasIdentifier(name)
-		})
-	}
-}
-
-// hasInTitle looks for a part of the name or, given a *, for a pattern of the whole.
-func (rec *record) hasInTitle(lower string) bool {
-	if strings.Contains(lower, "*") {
-		matched, _ := path.Match(strings.ReplaceAll(lower, "/", " "), strings.ReplaceAll(strings.TrimSuffix(rec.lowerTitle, "."), "/", " "))
-		return matched
-	}
-	return strings.Contains(rec.lowerTitle, lower)
-}
-
-// unhealthy is the status argument that matches everything that infra_overview reports as a problem.
-const unhealthy = "unhealthy"
-
-// statusSynonyms pairs the words that different services use for the same status.
-var statusSynonyms = map[string]string{"active": "running", "running": "active", "healthy": "alive", "alive": "healthy"}
-
-// canonicalStatus returns the kind's own spelling of a status, or "" if the kind has no such status.
-func (k *kind) canonicalStatus(given string) string {
-	for _, word := range []string{given, statusSynonyms[strings.ToLower(given)]} {
-		if at := slices.IndexFunc(k.statuses, func(status string) bool { return op.SameWord(status, word) }); at >= 0 {
-			return k.statuses[at]
-		}
-	}
-	canFail := slices.ContainsFunc(k.statuses, func(status string) bool {
-		return slices.Contains(badStatuses, status) || slices.Contains(badHealths, status)
+	inUse = filtered(inUse, func(text string) bool {
+		return !strings.HasSuffix(text, notVisible) && !strings.HasSuffix(text, notRead)
 	})
-	return textIf(canFail && op.SameWord(unhealthy, given), unhealthy)
+	given := unknown[0].term.Value
+	hint := nearestHint(c.argument, given, inUse)
+	if isName := c.column.onlyReferences || c.column.name == "name" || c.column.name == "id"; !isName && len(op.Near(given, inUse)) == 0 {
+		hint = "Check " + c.argument + ". In use: " + op.Candidates(given, inUse) + "."
+	}
+	return op.Errorf(op.NotFound, "no %s here has that %s", q.kind.noun, c.column.name).WithHint("%s", hint)
 }
 
-func matchStatuses(statuses op.List) func(*record) bool {
-	return func(rec *record) bool {
-		return slices.Contains(statuses, rec.Status) || slices.Contains(statuses, rec.Health) || rec.problemText() != "" && slices.Contains(statuses, unhealthy)
-	}
+func isUsed(c *column, w wanted, records []*record) bool {
+	return slices.ContainsFunc(records, func(rec *record) bool { f := c.of(rec); return f != nil && w.matches(rec, f) })
 }
 
-func (r *Reader) filterByField(filter fieldFilter) recordFilter {
-	t := recordFilter{argument: filter.name, given: filter.wanted, predicate: func(wanted op.List) func(*record) bool {
-		return func(rec *record) bool {
-			f := rec.fields.named(filter.name)
-			switch {
-			case f == nil: // it could not be read, so it is neither set nor empty
-				return false
-			case len(wanted) == 0:
-				return (len(f.values) == 0) == filter.absent
-			}
-			return slices.ContainsFunc(f.values, func(v value) bool {
-				if v.id == "" {
-					return containsFold(wanted, v.text)
-				}
-				other := r.lookup(v.kind, v.id, rec.FolderID)
-				return other != nil && slices.ContainsFunc(wanted, other.hasNameOrID)
-			})
+// isValid reports whether a value that no listed resource has is one that a resource could have. It then gives an empty list.
+func (q *query) isValid(c *condition, w wanted) bool {
+	matches := w.term.Matcher()
+	if slices.ContainsFunc(q.kind.values[c.column.name], matches) {
+		return true
+	}
+	for _, k := range c.column.kinds {
+		if k.scope != inAnyScope && !q.r.may(k) {
+			continue
 		}
-	}}
-	if len(filter.wanted) > 0 && !filter.checked {
-		t.known = func(rec *record) []string {
-			return mapped(rec.fields.valuesOf(filter.name), func(v value) string { return r.valueText(v, rec.FolderID) })
+		if others, _ := q.r.Everywhere().recordsUnchecked(k); slices.ContainsFunc(others, func(other *record) bool { return matches(other.Name) || matches(other.ID) }) {
+			return true
 		}
 	}
-	return t
-}
-
-// matchLabels requires every given key. A key given twice may have either value.
-func matchLabels(labels op.List) func(*record) bool {
-	wanted := map[string][]string{}
-	for _, label := range labels {
-		key, value, hasValue := strings.Cut(label, "=")
-		if !hasValue {
-			key, value, hasValue = strings.Cut(label, ":")
-		}
-		key = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(key)), "label.") // as the cost filters spell it
-		if values := wanted[key]; hasValue {
-			wanted[key] = append(values, strings.TrimSpace(value))
-		} else {
-			wanted[key] = values
-		}
+	if q.kind.scope != inFolder || len(q.r.chosen) == len(q.r.visible) || c.column.name == "name" || c.column.name == "id" {
+		return false
 	}
-	return func(rec *record) bool {
-		matched := 0
-		for key, value := range rec.Labels {
-			if values, ok := wanted[strings.ToLower(key)]; ok && (len(values) == 0 || containsFold(values, value)) {
-				matched++
-			}
-		}
-		return matched >= len(wanted)
-	}
-}
-
-func labelTexts(labels map[string]string) []string {
-	var texts []string
-	for key, value := range labels {
-		texts = append(texts, key+"="+value)
-	}
-	slices.Sort(texts)
-	return texts
-}
-
-func containsFold(texts []string, wanted string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.EqualFold(text, wanted) })
+	elsewhere, _ := q.r.Everywhere().recordsUnchecked(q.kind)
+	return isUsed(c.column, w, elsewhere)
 }

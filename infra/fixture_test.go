@@ -52,7 +52,7 @@ func connect(t testing.TB, company *estate.Estate, scope Config) fixture {
 	}
 	t.Cleanup(func() { _ = client.Close() })
 	e := New(client, scope)
-	return fixture{optest.Caller{Operations: Operations(e, nil), Cache: &memory{}, Started: now}, cloud, e, nil}
+	return fixture{optest.Caller{Operations: Operations(e, Sources{}), Cache: &memory{}, Started: now}, cloud, e, nil}
 }
 
 // memory keeps values as they are, as a process's own cache does.

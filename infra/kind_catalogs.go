@@ -42,7 +42,7 @@ func (e *Estate) CatalogID(ctx context.Context, call *op.Call, given string) (st
 	if err != nil {
 		return "", err
 	}
-	found, complete, err := r.candidates(dataCatalogs.kind, nil)
+	found, complete, err := r.candidates(dataCatalogs.kind, "", nil)
 	switch {
 	case err != nil:
 		return "", err
@@ -53,7 +53,7 @@ func (e *Estate) CatalogID(ctx context.Context, call *op.Call, given string) (st
 	case given == "":
 		return "", op.Invalid("say which catalog").WithHint("Catalogs: %s.", op.Candidates("", mapped(found, (*record).Title)))
 	}
-	catalog, err := r.resolveOne("catalog", given, found)
+	catalog, err := r.resolveOne("catalog", "catalog", given, found)
 	if err != nil {
 		return "", err
 	}

@@ -28,8 +28,9 @@ func shapeOf(m interface {
 
 func (s Shape) fields() fields {
 	return fields{
-		text("vcpu", textIf(s.Cores > 0, fmt.Sprint(s.Cores))+textIf(s.CoreFraction > 0 && s.CoreFraction < 100, fmt.Sprintf("x%d%%", s.CoreFraction))),
-		text("ram", textIf(s.MemoryBytes > 0, SizeText(s.MemoryBytes))), number("gpus", s.GPUs),
+		text("vcpu", textIf(s.Cores > 0, fmt.Sprint(s.Cores))+textIf(s.CoreFraction > 0 && s.CoreFraction < 100, fmt.Sprintf("x%d%%", s.CoreFraction))).
+			sized(numberScale, float64(s.Cores)),
+		size("ram", s.MemoryBytes), number("gpus", s.GPUs),
 	}
 }
 
@@ -58,17 +59,21 @@ var Instances = declare(kindSpec{
 	noun: "instance", op: "compute_instances", spend: highSpend, lifetime: time.Minute, aliases: []string{"vm", "virtual_machine"},
 	idPrefixes: []string{"fhm", "epd", "ef3", "fv4"}, readOrder: workloadOrder + 2, hasIP: true,
 	refersTo: []*kind{filesystems.kind, securityGroups.kind, subnets.kind, Addresses.kind, serviceAccounts.kind},
+	values: map[string][]string{"platform": {
+		"standard-v1", "standard-v2", "standard-v3", "standard-v4a", "highfreq-v3", "highfreq-v4a",
+		"gpu-standard-v1", "gpu-standard-v2", "gpu-standard-v3", "gpu-standard-v3i", "standard-v3-t4", "standard-v3-t4i",
+	}},
 	list: listOperation[struct {
 		statusArgs
 		Zone        op.List `json:"zone"`
 		Subnet      op.List `json:"subnet"`
 		PublicIP    *bool   `json:"public_ip"`
 		Preemptible *bool   `json:"preemptible"`
-	}]("List virtual machines: status, zone, vCPU and RAM, IP addresses. Not their load or cost."),
+	}]("List virtual machines: status, zone, vCPU and RAM, IP addresses; on request platform, cost_30d, cpu."),
 }, func(v *Instance) fields {
-	return slices.Concat(fields{text("zone", v.Zone)}, v.fields(), fields{
+	return slices.Concat(fields{zonesField("zone", v.Zone)}, mapped(v.fields(), field.total), fields{
 		text("ip", mapped(v.Interfaces, func(i Interface) string { return i.IP })...).identifying(),
-		text("public_ip", mapped(v.Interfaces, func(i Interface) string { return i.PublicIP })...).identifying(),
+		text("public_ip", mapped(v.Interfaces, func(i Interface) string { return i.PublicIP })...).identifying().optional(),
 		flag("preemptible", v.Preemptible),
 		text("platform", v.Platform).detail(), text("fqdn", v.FQDN).identifying().detail(),
 		ref("disks", Disks.kind, v.DiskIDs...).detail(), ref("filesystems", filesystems.kind, v.FilesystemIDs...).detail(),
@@ -111,7 +116,7 @@ var instanceGroups = declare(kindSpec{
 	list:     listOperation[statusArgs]("List instance groups: running and target size, autoscaling. Not Kubernetes node groups."),
 }, func(g *instanceGroup) fields {
 	return slices.Concat(fields{text("running", fmt.Sprintf("%d of %d", g.Running, g.Target)), text("scaling", g.Scaling)},
-		g.fields(), fields{text("zones", g.Zones...), serviceAccountField(g.ServiceAccountID)})
+		g.fields(), fields{zonesField("zones", g.Zones...), serviceAccountField(g.ServiceAccountID)})
 }, listSource(instancegroup.InstanceGroupService_List_FullMethodName, func(m *instancegroup.InstanceGroup) instanceGroup {
 	scaling := fmt.Sprint("fixed ", m.GetScalePolicy().GetFixedScale().GetSize())
 	if auto := m.GetScalePolicy().GetAutoScale(); auto != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/redis/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/ydb/v1"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"yclens/internal/op"
 	"yclens/internal/yc"
@@ -99,11 +100,18 @@ type DBCluster struct {
 var DBClusters = declare(kindSpec{
 	noun: "db_cluster", op: "db_clusters", lifetime: time.Minute, aliases: []string{"cluster", "database", "db"}, idPrefixes: []string{"c9q"},
 	readOrder: workloadOrder + 3, refersTo: []*kind{networks.kind, securityGroups.kind},
-	list: listOperation[dbClustersInput]("List managed database clusters: engine, version, health, host class, disk. Not YDB."),
+	list: listOperation[dbClustersInput]("List managed database clusters: engine, version, health, host class, disk; " +
+		"on request hosts, deletion_protection, outdated, percent_full, days_until_full, cpu, cost_30d. Not YDB."),
+	values: map[string][]string{
+		"engine": mapped(engines, func(e engine) string { return e.name }), "environment": {"production", "prestable"},
+		"disk_type":      {"network-hdd", "network-ssd", "network-ssd-nonreplicated", "network-ssd-io-m3", "local-ssd", "local-hdd"},
+		"version_status": statusesOf(&clickhouse.Version{}),
+	},
 }, func(c *DBCluster) fields {
 	return fields{
 		text("engine", c.Engine), text("version", c.Version), text("host_class", c.HostClass),
-		text("disk", textIf(c.DiskBytes > 0, SizeText(c.DiskBytes)+" "+c.DiskType)),
+		text("disk", textIf(c.DiskBytes > 0, SizeText(c.DiskBytes)+" "+c.DiskType)).sized(sizeScale, float64(c.DiskBytes)),
+		text("disk_type", c.DiskType).detail(),
 		text("environment", c.Environment).detail(), number("backups_kept_days", c.BackupDays).detail(),
 		flag("deletion_protection", c.DeletionProtection).detail(), ref("network", networks.kind, c.NetworkID).detail(), securityGroupsField(c.SecurityGroupIDs),
 	}
@@ -127,6 +135,28 @@ type dbClustersInput struct {
 	NoBackupDays int     `json:"no_backup_days" role:"custom" max:"36500"`
 }
 
+// A dbVersion is a version of an engine. Its status says how long the cloud will support it.
+type dbVersion struct {
+	Resource
+	Engine    string
+	UpgradeTo []string
+	EndOfLife time.Time `json:",omitzero"`
+}
+
+const listVersions = "VersionsService/List"
+
+var outdatedStatuses = []string{"deprecated", "legacy", "eol"}
+
+var dbVersions = declare(kindSpec{noun: "db_version", op: "db_clusters", scope: inAnyScope},
+	func(v *dbVersion) fields { return append(fields{text("engine", v.Engine)}, versionFields(v)...) },
+	eachEngine(listVersions, func(e engine, m protoValue) dbVersion {
+		endOfLife := m.at("eol_at.seconds").number()
+		return dbVersion{
+			Resource: Resource{Status: cmp.Or(m.child("status").text(), textIf(m.child("deprecated").isTrue(), "deprecated"))},
+			Engine:   e.name, UpgradeTo: m.child("updatable_to").texts(), EndOfLife: timeOf(&timestamppb.Timestamp{Seconds: endOfLife}),
+		}
+	})...)
+
 type dbHost struct {
 	Resource
 	Role, Zone, Shard, SubnetID string
@@ -134,14 +164,14 @@ type dbHost struct {
 }
 
 var dbHosts = declare(kindSpec{
-	noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, parent: DBClusters.kind,
+	noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, parent: DBClusters.kind, values: map[string][]string{"role": {"master", "replica"}},
 	list: listOperation[struct {
 		clusterArgs
 		Status op.List `json:"status" desc:"alive, degraded, dead"`
 		Public *bool   `json:"public"`
 	}]("List hosts of database clusters: FQDN, master or replica, health, zone, public access."),
 }, func(h *dbHost) fields {
-	return fields{text("role", h.Role), text("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public)}
+	return fields{text("role", h.Role), zonesField("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public)}
 }, withStatuses(&clickhouse.Host{}, ofCluster("ClusterService/ListHosts", func(m protoValue) dbHost {
 	return dbHost{
 		Resource: Resource{Health: cmp.Or(m.child("health").text(), "unknown")},
@@ -193,13 +223,13 @@ type dbBackup struct {
 }
 
 var dbBackups = declare(kindSpec{
-	noun: "db_backup", op: "db_backups", order: newestFirst,
+	noun: "db_backup", op: "db_backups", order: newestFirst, values: map[string][]string{"type": {"automated", "manual"}},
 	list: listOperation[struct {
 		nameArgs
 		Cluster op.List `json:"cluster"`
 	}]("List backups of database clusters, newest first. Not disk snapshots."),
 }, func(b *dbBackup) fields {
-	return fields{ref("cluster", DBClusters.kind, b.ClusterID), age("taken", b.Created), text("type", b.Type), size("size", b.Bytes)}
+	return fields{ref("cluster", DBClusters.kind, b.ClusterID), age("taken", b.Created), text("type", b.Type), size("size", b.Bytes).total()}
 }, eachEngine("BackupService/List", func(_ engine, m protoValue) dbBackup {
 	return dbBackup{ClusterID: m.child("source_cluster_id").text(), Type: m.child("type").text(), Bytes: m.at("size", "size_bytes").number()}
 })...)
@@ -216,7 +246,8 @@ var kafkaTopics = declare(kindSpec{
 }, func(t *kafkaTopic) fields {
 	return fields{
 		number("partitions", t.Partitions), number("replicas", t.Replicas), text("cleanup", t.Cleanup),
-		text("retention", textIf(t.RetentionMillis < 0, "forever"), textIf(t.RetentionMillis > 0, durationText(time.Duration(t.RetentionMillis)*time.Millisecond))),
+		text("retention", textIf(t.RetentionMillis < 0, "forever"), textIf(t.RetentionMillis > 0, durationText(time.Duration(t.RetentionMillis)*time.Millisecond))).
+			sized(rankScale, float64(uint64(t.RetentionMillis))), // forever is -1, and so sorts as the longest
 	}
 }, ofCluster("TopicService/List", func(m protoValue) kafkaTopic {
 	return kafkaTopic{
@@ -238,7 +269,7 @@ var ydbDatabases = declare(kindSpec{
 	list:      listOperation[statusArgs]("List YDB databases, serverless and dedicated."),
 }, func(d *ydbDatabase) fields {
 	return fields{
-		text("type", d.Type), text("host_class", d.HostClass), text("storage_limit", textIf(d.StorageLimit > 0, SizeText(d.StorageLimit))),
+		text("type", d.Type), text("host_class", d.HostClass), size("storage_limit", d.StorageLimit),
 		flag("public", d.Public), text("endpoint", d.Endpoint).detail(),
 	}
 }, listSource(ydb.DatabaseService_List_FullMethodName, func(m *ydb.Database) ydbDatabase {

@@ -26,14 +26,14 @@ type Disk struct {
 var Disks = declare(kindSpec{
 	noun: "disk", op: "compute_disks", spend: highSpend, idPrefixes: []string{"fhm", "epd", "ef3", "fv4"}, readOrder: workloadOrder + 10,
 	refersTo: []*kind{kmsKeys.kind},
-	list:     listOperation[disksInput]("List VM disks: type, size and the VM each is attached to."),
+	list:     listOperation[disksInput]("List VM disks: type, size and the VM each is attached to; on request last_backup, cost_30d."),
 }, func(d *Disk) fields {
 	attached := ref("instance", instanceKind, d.InstanceIDs...)
 	if len(d.InstanceIDs) == 0 {
-		attached = text("instance", "(none)")
+		attached.values = []value{{text: none}}
 	}
 	return fields{
-		text("type", d.Type), size("size", d.Bytes), attached, text("zone", d.Zone).detail(),
+		text("type", d.Type).naming(diskTypes.kind), size("size", d.Bytes).total(), attached, zonesField("zone", d.Zone).detail(),
 		flag("unattached", len(d.InstanceIDs) == 0).detail(), ref("kms_key", kmsKeys.kind, d.KMSKeyID).detail(),
 	}
 }, listSource(compute.DiskService_List_FullMethodName, func(m *compute.Disk) Disk {
@@ -58,7 +58,7 @@ var diskTypes = declare(kindSpec{
 	noun: "disk_type", op: "compute_disk_types", lifetime: time.Hour, scope: inAnyScope,
 	list: listOperation[globalArgs]("List the disk types on offer and their zones."),
 }, func(t *diskType) fields {
-	return fields{text("zones", t.Zones...)}
+	return fields{zonesField("zones", t.Zones...)}
 }, listSource(compute.DiskTypeService_List_FullMethodName, func(m *compute.DiskType) diskType { return diskType{Zones: m.GetZoneIds()} }))
 
 // Snapshot is a copy of a disk.
@@ -77,7 +77,7 @@ var Snapshots = declare(kindSpec{
 		Disk op.List `json:"disk"`
 	}]("List disk snapshots, newest first: source disk, size, age. Not database backups."),
 }, func(s *Snapshot) fields {
-	return fields{ref("disk", Disks.kind, s.DiskID), size("size", s.Bytes), age("taken", s.Created), text("disk_size", SizeText(s.DiskBytes)).detail()}
+	return fields{ref("disk", Disks.kind, s.DiskID), size("size", s.Bytes).total(), age("taken", s.Created), size("disk_size", s.DiskBytes).detail()}
 }, listSource(compute.SnapshotService_List_FullMethodName, func(m *compute.Snapshot) Snapshot {
 	return Snapshot{DiskID: m.GetSourceDiskId(), Bytes: m.GetStorageSize(), DiskBytes: m.GetDiskSize()}
 }))
@@ -131,8 +131,8 @@ func convertImage(m *compute.Image) Image {
 var Images = declare(kindSpec{noun: "image", op: "compute_images", spend: lowSpend, idPrefixes: []string{"fd8"}},
 	func(i *Image) fields {
 		return fields{
-			text("family", i.Family), size("size", i.Bytes), createdAge(i.Resource),
-			text("os", i.OS).detail(), text("min_disk", SizeText(i.MinDiskBytes)).detail(),
+			text("family", i.Family), size("size", i.Bytes).total(), createdAge(i.Resource),
+			text("os", i.OS).detail(), size("min_disk", i.MinDiskBytes).detail(),
 		}
 	},
 	listSource(compute.ImageService_List_FullMethodName, convertImage))
@@ -140,7 +140,7 @@ var Images = declare(kindSpec{noun: "image", op: "compute_images", spend: lowSpe
 // publicImages keeps the latest image of each family in the provider's folder, which holds thousands of older ones.
 var publicImages = declare(kindSpec{noun: "public_image", op: "compute_images", scope: inAnyScope},
 	func(i *Image) fields {
-		return fields{text("id", i.ID), text("family", i.Family).identifying(), text("min_disk", SizeText(i.MinDiskBytes)), createdAge(i.Resource)}
+		return fields{text("id", i.ID), text("family", i.Family).identifying(), size("min_disk", i.MinDiskBytes), createdAge(i.Resource)}
 	},
 	withStatuses(&compute.Image{}, customSource(compute.ImageService_List_FullMethodName, func(ctx context.Context, cloud Cloud, _ *record) ([]Image, error) {
 		messages, err := yc.ListOf[*compute.Image](ctx, cloud, compute.ImageService_List_FullMethodName, "standard-images")
@@ -159,12 +159,12 @@ func (e *Estate) imagesOperation() *op.Operation {
 		Family op.List `json:"family"`
 		Public bool    `json:"public" role:"custom" desc:"latest public OS images instead"`
 	}
-	filtersOf := filterReader[input]()
+	shortcutsOf := shortcutReader[input]()
 	return define(e, "compute_images", 0, "List VM boot images, own or public. Not Docker images.", func(r *Reader, in input) (*op.Reply, error) {
 		if in.Public {
-			return r.list(publicImages.kind, filtersOf(in), nil, in.Page)
+			return r.list(publicImages.kind, in.queryArgs, shortcutsOf(in), nil)
 		}
-		return r.list(Images.kind, filtersOf(in), nil, in.Page)
+		return r.list(Images.kind, in.queryArgs, shortcutsOf(in), nil)
 	})
 }
 
@@ -178,7 +178,7 @@ var filesystems = declare(kindSpec{
 	noun: "filesystem", op: "compute_filesystems", spend: mediumSpend, idPrefixes: []string{"fhm", "epd", "ef3", "fv4"},
 	list: listOperation[statusArgs]("List file storages shared between VMs: type, size, zone. Not buckets."),
 }, func(f *filesystem) fields {
-	return fields{text("type", f.Type), size("size", f.Bytes), text("zone", f.Zone)}
+	return fields{text("type", f.Type).naming(diskTypes.kind), size("size", f.Bytes).total(), zonesField("zone", f.Zone)}
 }, listSource(compute.FilesystemService_List_FullMethodName, func(m *compute.Filesystem) filesystem {
 	return filesystem{Type: m.GetTypeId(), Zone: m.GetZoneId(), Bytes: m.GetSize()}
 }))

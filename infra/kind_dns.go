@@ -33,6 +33,7 @@ type dnsRecord struct {
 
 var dnsRecords = declare(kindSpec{
 	noun: "dns_record", op: "dns_records", parent: dnsZones.kind, hasIP: true, refersTo: []*kind{Addresses.kind},
+	values: map[string][]string{"type": {"A", "AAAA", "ANAME", "CAA", "CNAME", "HTTPS", "MX", "NS", "PTR", "SOA", "SRV", "SVCB", "TXT"}},
 	list: listOperation[struct {
 		nameArgs
 		Zone op.List `json:"zone" role:"parent"`

@@ -28,6 +28,7 @@ type member struct {
 
 var members = declare(kindSpec{
 	noun: "member", op: "iam_users", scope: inOrganization, aliases: []string{"user"},
+	values: map[string][]string{"type": {"user", "federated", "invitee", "group"}},
 	list: listOperation[struct {
 		globalArgs
 		Type   op.List `json:"type" enum:"user,federated,invitee,group"`
@@ -97,11 +98,11 @@ type accountKey struct {
 func (k *accountKey) idleFor(now time.Time) time.Duration { return now.Sub(cmp.Or(k.Used, k.Created)) }
 
 var keys = declare(kindSpec{
-	noun: "key", op: "iam_keys", parent: serviceAccounts.kind,
+	noun: "key", op: "iam_keys", parent: serviceAccounts.kind, values: map[string][]string{"type": {"authorized", "api", "static"}},
 	order: func(a, b *record) int { return newestFirst(b, a) },
 	list:  listOperation[keysInput]("List keys of service accounts, oldest first: type, age, last use. Never the secret."),
 }, func(k *accountKey) fields {
-	return fields{text("type", k.Type), createdAge(k.Resource), list("used", cmp.Or(value{timestamp: k.Used}, value{text: "never"})), age("expires", k.Expires)}
+	return fields{text("type", k.Type), createdAge(k.Resource), ageOrNever("used", k.Used), age("expires", k.Expires)}
 }, listSource(iam.KeyService_List_FullMethodName, func(m *iam.Key) accountKey {
 	return accountKey{Type: "authorized", Used: timeOf(m.GetLastUsedAt())}
 }),
@@ -118,7 +119,7 @@ type keysInput struct {
 	Type          op.List `json:"type" enum:"authorized,api,static"`
 	OlderThanDays int     `json:"older_than_days" role:"custom" max:"36500"`
 	UnusedDays    int     `json:"unused_days" role:"custom" max:"36500"`
-	pageArgs
+	queryArgs
 }
 
 func (in keysInput) filter(r *Reader, records []*record, _ *op.Reply) ([]*record, error) {

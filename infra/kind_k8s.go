@@ -37,7 +37,8 @@ var K8sClusters = declare(kindSpec{
 	list: listOperation[statusArgs]("List Kubernetes clusters: version, pending upgrades, health, API address. Not pods or workloads."),
 }, func(c *K8sCluster) fields {
 	return fields{
-		text("version", c.Version), text("upgrade", c.Upgrade), text("public_ip", c.PublicIP).identifying(),
+		text("version", c.Version), text("upgrade", c.Upgrade), text("public_ip", c.PublicIP).identifying().optional(),
+		flag("outdated", c.Upgrade == deprecatedVersion).detail(),
 		text("ip", c.IP).identifying().detail(), text("channel", c.Channel).detail(), ref("network", networks.kind, c.NetworkID).detail(),
 		securityGroupsField(c.SecurityGroupIDs), ref("service_accounts", serviceAccounts.kind, c.ServiceAccountIDs...).detail(),
 	}
@@ -75,7 +76,7 @@ var nodeGroups = declare(kindSpec{
 		fields{ref("cluster", K8sClusters.kind, g.ClusterID), text("version", g.Version), text("upgrade", g.Upgrade), text("scaling", g.Scaling)},
 		g.fields(),
 		fields{
-			flag("preemptible", g.Preemptible), text("zones", g.Zones...).detail(),
+			flag("preemptible", g.Preemptible), flag("outdated", g.Upgrade == deprecatedVersion).detail(), zonesField("zones", g.Zones...).detail(),
 			ref("instance_group", instanceGroups.kind, g.InstanceGroupID).detail(), securityGroupsField(g.SecurityGroupIDs),
 		})
 }, listSource(k8s.NodeGroupService_List_FullMethodName, func(m *k8s.NodeGroup) nodeGroup {

@@ -97,7 +97,7 @@ var AppBalancers = declare(kindSpec{
 }, func(b *AppBalancer) fields {
 	return append(listenerFields(b.Listeners),
 		ref("routers", HTTPRouters.kind, b.RouterIDs...), ref("stream_backends", BackendGroups.kind, b.BackendGroupIDs...),
-		ref("certificates", certificates.kind, b.CertificateIDs...), text("zones", b.Zones...).detail(),
+		ref("certificates", certificates.kind, b.CertificateIDs...), zonesField("zones", b.Zones...).detail(),
 		ref("network", networks.kind, b.NetworkID).detail(), securityGroupsField(b.SecurityGroupIDs))
 }, listSource(alb.LoadBalancerService_List_FullMethodName, func(m *alb.LoadBalancer) AppBalancer {
 	b := AppBalancer{
@@ -189,7 +189,7 @@ var HTTPRouters = declare(kindSpec{
 			routes = append(routes, route.value(cmp.Or(cmp.Or(host.Domains...), "*")))
 		}
 	}
-	return fields{text("domains", domains...).identifying(), list("routes", routes...)}
+	return fields{text("domains", domains...).identifying(), list("routes", routes...).naming(BackendGroups.kind)}
 }, listSource(alb.HttpRouterService_List_FullMethodName, func(m *alb.HttpRouter) HTTPRouter {
 	return HTTPRouter{Hosts: mapped(m.GetVirtualHosts(), func(h *alb.VirtualHost) VirtualHost {
 		return VirtualHost{h.GetAuthority(), mapped(h.GetRoutes(), convertRoute)}

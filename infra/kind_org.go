@@ -3,7 +3,6 @@ package infra
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -71,11 +70,11 @@ func (q *quota) percent() float64 {
 	return 100 * q.Usage / q.Limit
 }
 
-func (q *quota) amountText(amount float64) string {
+func (q *quota) amount(name string, amount float64) field {
 	if strings.HasSuffix(q.Name, ".size") {
-		return SizeText(int64(amount))
+		return text(name, SizeText(int64(amount))).sized(numberScale, amount)
 	}
-	return strconv.FormatFloat(amount, 'f', -1, 64)
+	return text(name, strconv.FormatFloat(amount, 'f', -1, 64)).sized(numberScale, amount)
 }
 
 const cloudResourceType = "resource-manager.cloud"
@@ -88,7 +87,7 @@ var quotas = declare(kindSpec{
 	list: listOperation[quotasInput]("Cloud quota limits and their use, fullest first. Not spending budgets."),
 }, func(q *quota) fields {
 	return fields{
-		text("used", q.amountText(q.Usage)), text("limit", q.amountText(q.Limit)), text("percent", fmt.Sprint(math.Floor(q.percent()))),
+		q.amount("used", q.Usage), q.amount("limit", q.Limit), q.amount("remaining", max(q.Limit-q.Usage, 0)), measured("percent", math.Floor(q.percent()), true),
 		ref("cloud", clouds.kind, q.CloudID), text("service", q.Service).detail(),
 	}
 }, customSource(quotamanager.QuotaLimitService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]quota, error) {

@@ -47,7 +47,7 @@ var dockerImages = declare(kindSpec{
 }, func(i *dockerImage) fields {
 	names := append(mapped(i.Tags, func(tag string) string { return i.Repository + ":" + tag }), i.Repository, i.Digest)
 	return fields{
-		text("other_tags", i.Tags[min(1, len(i.Tags)):]...), size("size", i.Bytes), age("pushed", i.Created),
+		text("other_tags", i.Tags[min(1, len(i.Tags)):]...), size("size", i.Bytes).total(), age("pushed", i.Created),
 		text("known_as", names...).identifying().detail(),
 	}
 }, customSource(registry.ImageService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]dockerImage, error) {
@@ -100,6 +100,7 @@ type vulnerability struct {
 
 var vulnerabilities = declare(kindSpec{
 	noun: "vulnerability", op: "registry_vulnerabilities", parent: dockerImages.kind, selectParents: (*Reader).selectImages,
+	values: map[string][]string{"severity": vulnerabilitySeverities},
 	order: func(a, b *record) int {
 		rank := func(rec *record) int {
 			return slices.Index(vulnerabilitySeverities, rec.item.(*vulnerability).Severity)
@@ -108,7 +109,8 @@ var vulnerabilities = declare(kindSpec{
 	},
 	list: listOperation[vulnerabilitiesInput]("Scan findings of Docker images, worst first: of one image, or every image with a given CVE."),
 }, func(v *vulnerability) fields {
-	return fields{text("severity", v.Severity), text("package", v.Package), text("version", v.Version), text("fixed_in", v.FixedIn)}
+	gravity := float64(-slices.Index(vulnerabilitySeverities, v.Severity))
+	return fields{text("severity", v.Severity).sized(rankScale, gravity), text("package", v.Package), text("version", v.Version), text("fixed_in", v.FixedIn)}
 }, withParentResolver((*Reader).lastScanOf, customSource(registry.ScannerService_ListVulnerabilities_FullMethodName, func(ctx context.Context, cloud Cloud, scanned *record) ([]vulnerability, error) {
 	if scanned.ID == "" {
 		return nil, nil
@@ -136,7 +138,7 @@ type vulnerabilitiesInput struct {
 	Image    op.List `json:"image" role:"parent" desc:"repository or repository:tag"`
 	CVE      op.List `json:"cve" role:"custom"`
 	Severity op.List `json:"severity" enum:"critical,high,medium,low"`
-	pageArgs
+	queryArgs
 }
 
 // imageAddress splits off the registry's id, if the image is given by its full address.
@@ -152,7 +154,7 @@ func (r *Reader) selectImages(given op.List, images []*record) ([]*record, error
 				(rec.hasNameOrID(name) || rec.hasIdentifier(name) || strings.Contains(name, "*") && rec.hasInTitle(name))
 		})
 		if len(found) == 0 {
-			return nil, r.notFound("image", name, mapped(images, (*record).Title))
+			return nil, r.notFound("image", "image", name, mapped(images, (*record).Title))
 		}
 		return found, nil
 	})

@@ -22,6 +22,7 @@ type certificate struct {
 
 var certificates = declare(kindSpec{
 	noun: "certificate", op: "security_certificates", idPrefixes: []string{"fpq"}, readOrder: workloadOrder + 14,
+	values: map[string][]string{"type": {"managed", "imported"}},
 	order: func(a, b *record) int {
 		return a.item.(*certificate).Expires.Compare(b.item.(*certificate).Expires)
 	},
@@ -29,7 +30,7 @@ var certificates = declare(kindSpec{
 }, func(c *certificate) fields {
 	return fields{
 		text("domains", c.Domains...).identifying(), text("type", c.Type),
-		text("expires", dateText(c.Expires)), age("expiry", c.Expires), text("issuer", c.Issuer).detail(),
+		date("expires", c.Expires), age("expiry", c.Expires), text("issuer", c.Issuer).detail(),
 	}
 }, listSource(certificatemanager.CertificateService_List_FullMethodName, func(m *certificatemanager.Certificate) certificate {
 	return certificate{Type: enumText(m.GetType()), Issuer: m.GetIssuer(), Domains: m.GetDomains(), Expires: timeOf(m.GetNotAfter())}
@@ -61,11 +62,11 @@ type kmsKey struct {
 }
 
 var kmsKeys = declare(kindSpec{
-	noun: "kms_key", op: "security_kms_keys", spend: lowSpend, idPrefixes: []string{"abj"},
+	noun: "kms_key", op: "security_kms_keys", spend: lowSpend, idPrefixes: []string{"abj"}, values: map[string][]string{"rotation": {"off"}},
 	list: listOperation[statusArgs]("List KMS encryption keys and their rotation. Not service account keys."),
 }, func(k *kmsKey) fields {
 	return fields{
-		text("algorithm", k.Algorithm), text("rotation", cmp.Or(textIf(k.Rotation > 0, "every "+durationText(k.Rotation)), "off")),
+		text("algorithm", k.Algorithm), text("rotation", cmp.Or(textIf(k.Rotation > 0, "every "+durationText(k.Rotation)), "off")).sized(rankScale, k.Rotation.Seconds()),
 		age("rotated", k.Rotated), flag("deletion_protection", k.DeletionProtection),
 	}
 }, listSource(kms.SymmetricKeyService_List_FullMethodName, func(m *kms.SymmetricKey) kmsKey {
@@ -150,8 +151,8 @@ var trails = declare(kindSpec{
 		return value{text: s.Noun}
 	})
 	return fields{
-		list("covers", covers...), text("data_events", t.DataServices...), serviceAccountField(t.ServiceAccountID),
-		list("destination", t.destination()),
+		list("covers", covers...).naming(folders.kind, clouds.kind), text("data_events", t.DataServices...), serviceAccountField(t.ServiceAccountID),
+		list("destination", t.destination()).naming(Buckets.kind, LogGroups.kind),
 	}
 }, listSource(audittrails.TrailService_List_FullMethodName, func(m *audittrails.Trail) trail {
 	n := protoValueOf(m)

@@ -28,13 +28,13 @@ func showInvocable(i *invocable) fields {
 // Functions are the Cloud Functions.
 var Functions = declare(kindSpec{
 	noun: "function", op: "serverless_functions", spend: mediumSpend, idPrefixes: []string{"d4e"}, readOrder: workloadOrder + 6,
-	list: listOperation[statusArgs]("List Cloud Functions. For runtime, memory and timeout, use serverless_function_versions."),
+	list: listOperation[statusArgs]("List Cloud Functions; on request url. For runtime, memory and timeout, use serverless_function_versions."),
 }, showInvocable, listSource(functions.FunctionService_List_FullMethodName, func(m *functions.Function) invocable { return invocable{URL: m.GetHttpInvokeUrl()} }))
 
 // Containers are the Serverless Containers.
 var Containers = declare(kindSpec{
 	noun: "container", op: "serverless_containers", spend: lowSpend, idPrefixes: []string{"bba"}, readOrder: workloadOrder + 7,
-	list: listOperation[statusArgs]("List Serverless Containers. For image and resources, use serverless_container_revisions."),
+	list: listOperation[statusArgs]("List Serverless Containers; on request url. For image and resources, use serverless_container_revisions."),
 }, showInvocable, listSource(containers.ContainerService_List_FullMethodName, func(m *containers.Container) invocable { return invocable{URL: m.GetUrl()} }))
 
 // A deployment is a function's version or a container's revision.
@@ -48,7 +48,7 @@ type deployment struct {
 
 func showDeployment(d *deployment) fields {
 	return fields{
-		text("tags", d.Tags...), text("runtime", d.Runtime), text("image", d.Image), number("vcpu", d.Cores), text("memory", SizeText(d.MemoryBytes)),
+		text("tags", d.Tags...), text("runtime", d.Runtime).naming(runtimes.kind), text("image", d.Image), number("vcpu", d.Cores), size("memory", d.MemoryBytes),
 		period("timeout", d.Timeout), number("concurrency", d.Concurrency), text("scaling", d.Scaling...), createdAge(d.Resource),
 		ref("service_account", serviceAccounts.kind, d.ServiceAccountID), ref("secrets", secrets.kind, d.SecretIDs...),
 	}
@@ -69,7 +69,7 @@ var functionVersions = declare(kindSpec{
 		Function op.List `json:"function" role:"parent"`
 		Runtime  op.List `json:"runtime"`
 		Tags     op.List `json:"tags" desc:"such as $latest"`
-		pageArgs
+		queryArgs
 	}]("List function versions, newest first: tags, runtime, memory, timeout, scaling. Never environment variables."),
 }, showDeployment, customSource(functions.FunctionService_ListVersions_FullMethodName, func(ctx context.Context, cloud Cloud, function *record) ([]deployment, error) {
 	policies, err := yc.ListOf[*functions.ScalingPolicy](ctx, cloud, functions.FunctionService_ListScalingPolicies_FullMethodName, function.ID)
@@ -98,7 +98,7 @@ var revisions = declare(kindSpec{
 		folderArgs
 		Container op.List `json:"container" role:"parent"`
 		Status    op.List `json:"status"`
-		pageArgs
+		queryArgs
 	}]("List revisions of serverless containers, newest first: image, memory, timeout, scaling. Never environment variables."),
 }, showDeployment, withStatuses(&containers.Revision{}, customSource(containers.ContainerService_ListRevisions_FullMethodName,
 	func(ctx context.Context, cloud Cloud, container *record) ([]deployment, error) {
@@ -153,6 +153,9 @@ func (r reference) value() value { return refValue(r.Noun+" ", kinds[r.Noun], r.
 var eventTriggers = declare(kindSpec{
 	noun: "trigger", op: "serverless_triggers", idPrefixes: []string{"a1s"},
 	refersTo: []*kind{serviceAccounts.kind, Buckets.kind, LogGroups.kind, Functions.kind, Containers.kind, Workflows.kind, APIGateways.kind, registries.kind},
+	values: map[string][]string{"source": {
+		"timer", "message_queue", "iot_message", "iot_broker_message", "object_storage", "container_registry", "logging", "billing_budget", "data_stream", "mail",
+	}},
 	list: listOperation[struct {
 		statusArgs
 		Source op.List `json:"source" desc:"timer, object_storage…"`
@@ -160,7 +163,9 @@ var eventTriggers = declare(kindSpec{
 	}]("List serverless triggers: event source, cron schedule and what each invokes."),
 }, func(t *trigger) fields {
 	return fields{
-		text("source", t.Source), text("cron_utc", t.Cron), list("watches", t.From.value()), list("target", t.Target.value()),
+		text("source", t.Source), text("cron_utc", t.Cron),
+		list("watches", t.From.value()).naming(Buckets.kind, LogGroups.kind, registries.kind),
+		list("target", t.Target.value()).naming(Functions.kind, Containers.kind, Workflows.kind, APIGateways.kind),
 		serviceAccountField(t.ServiceAccountID),
 	}
 }, listSource(triggers.TriggerService_List_FullMethodName, func(m *triggers.Trigger) trigger {

@@ -20,6 +20,7 @@ type bucket struct {
 // Buckets are the Object Storage buckets.
 var Buckets = declare(kindSpec{
 	noun: "bucket", op: "storage_buckets", billedByName: true, aliases: []string{"s3"}, readOrder: workloadOrder + 4,
+	values: map[string][]string{"class": {"standard", "cold", "ice"}, "versioning": {"enabled", "disabled", "suspended"}},
 	list: listOperation[struct {
 		labelArgs
 		Public *bool `json:"public"`
@@ -43,8 +44,8 @@ type bucketDetail struct {
 var bucketDetails = declare(kindSpec{noun: "bucket_details", op: "storage_buckets", detailsOf: Buckets.kind},
 	func(b *bucketDetail) fields {
 		return fields{
-			size("size", b.Bytes), number("objects", b.Objects), text("public", b.Public...),
-			text("max_size", textIf(b.MaxBytes > 0, SizeText(b.MaxBytes))).detail(), number("lifecycle_rules", b.LifecycleRules).detail(),
+			size("size", b.Bytes).total(), number("objects", b.Objects).total(), text("public", b.Public...).optional(),
+			size("max_size", b.MaxBytes).detail(), number("lifecycle_rules", b.LifecycleRules).detail(),
 			flag("kms_encrypted", b.Encrypted).detail(), flag("website", b.Website).detail(), flag("policy_for_anyone", b.PolicyForAnyone).detail(),
 		}
 	},

@@ -45,7 +45,7 @@ var subnets = declare(kindSpec{
 	}]("List subnets: CIDR ranges, zone, network, route table."),
 }, func(s *subnet) fields {
 	return fields{
-		text("cidr", s.CIDRs...).identifying(), text("zone", s.Zone),
+		text("cidr", s.CIDRs...).identifying(), zonesField("zone", s.Zone),
 		ref("network", networks.kind, s.NetworkID), ref("route_table", routeTables.kind, s.RouteTableID),
 	}
 }, listSource(vpc.SubnetService_List_FullMethodName, func(m *vpc.Subnet) subnet {
@@ -71,7 +71,7 @@ var Addresses = declare(kindSpec{
 	}]("List public and reserved IP addresses and whether each is in use. To see who has an IP, use infra_find."),
 }, func(a *Address) fields {
 	return fields{
-		text("ip", a.IP).identifying(), text("zone", a.Zone), flag("static", a.Reserved), flag("unused", !a.Used), flag("internal", !a.External),
+		text("ip", a.IP).identifying(), zonesField("zone", a.Zone), flag("static", a.Reserved), flag("unused", !a.Used), flag("internal", !a.External),
 	}
 }, listSource(vpc.AddressService_List_FullMethodName, func(m *vpc.Address) Address {
 	external := m.GetExternalIpv4Address()
@@ -139,9 +139,9 @@ func (r rule) value() value {
 // rulesField spells out that no rule means no traffic.
 func rulesField(direction string, rules []rule) field {
 	if len(rules) == 0 {
-		return text(direction, "(none allowed)")
+		return text(direction, "(none allowed)").naming(securityGroupKind)
 	}
-	return list(direction, mapped(rules, rule.value)...)
+	return list(direction, mapped(rules, rule.value)...).naming(securityGroupKind)
 }
 
 var securityGroups = declare(kindSpec{
@@ -182,7 +182,7 @@ var routeTables = declare(kindSpec{
 	noun: "route_table", op: "vpc_route_tables", idPrefixes: []string{"enp"}, refersTo: []*kind{networks.kind, gateways.kind},
 	list: listOperation[networkArgs]("List route tables and their static routes."),
 }, func(t *routeTable) fields {
-	return fields{ref("network", networks.kind, t.NetworkID), list("routes", mapped(t.Routes, staticRoute.value)...)}
+	return fields{ref("network", networks.kind, t.NetworkID), list("routes", mapped(t.Routes, staticRoute.value)...).naming(gateways.kind)}
 }, listSource(vpc.RouteTableService_List_FullMethodName, func(m *vpc.RouteTable) routeTable {
 	return routeTable{NetworkID: m.GetNetworkId(), Routes: mapped(m.GetStaticRoutes(), func(r *vpc.StaticRoute) staticRoute {
 		return staticRoute{r.GetDestinationPrefix(), r.GetNextHopAddress(), r.GetGatewayId()}

@@ -37,7 +37,7 @@ var executions = declare(kindSpec{
 		folderArgs
 		Workflow op.List `json:"workflow" role:"parent"`
 		Status   op.List `json:"status"`
-		pageArgs
+		queryArgs
 	}]("List workflow runs, newest first: status, duration, failed steps. Never inputs or results."),
 }, func(e *execution) fields {
 	return fields{text("started_utc", minuteText(e.Created)), period("took", e.Took)}

@@ -54,7 +54,7 @@ func (r *Reader) kindsNamed(given op.List) ([]*kind, error) {
 			return nil, errNotAllowed
 		}
 		if len(found) == 0 {
-			return nil, op.Invalid("no such kind").WithHint("Nearest: %s.", op.Candidates(name, mapped(open, func(k *kind) string { return k.noun })))
+			return nil, op.Invalid("no such kind").WithHint("Check kind. Nearest: %s.", op.Candidates(name, mapped(open, func(k *kind) string { return k.noun })))
 		}
 		return found, nil
 	})

@@ -87,7 +87,7 @@ func indexOf(k *kind, method string, parent *record, items []item) *index {
 	for i, it := range items {
 		r := it.resource()
 		ix.records[i] = &record{Resource: r, kind: k, method: method, parent: parent, item: it, fields: k.show(it), lowerTitle: strings.ToLower(r.Title())}
-		ix.records[i].bytes = cmp.Or(ix.records[i].fields.named("size"), &field{}).bytes
+		ix.records[i].bytes = int64(cmp.Or(ix.records[i].fields.named("size"), &field{}).amount)
 		ix.byID[r.ID] = ix.records[i]
 	}
 	return ix

@@ -29,11 +29,11 @@ func (r *Reader) Named(ks ...AnyKind) []Named {
 	return mapped(r.readKinds(mapped(ks, AnyKind.untyped)), asNamed)
 }
 
-// Pick returns the one resource that an id or a name means. what names it in errors.
-func (r *Reader) Pick(what, given string, among []Named) (Named, error) {
-	rec, err := r.resolveOne(what, given, mapped(among, func(n Named) *record { return n.rec }))
+// Pick returns the one resource that an id or a name means. argument and what name it in errors.
+func (r *Reader) Pick(argument, what, given string, among []Named) (Named, error) {
+	rec, err := r.resolveOne(argument, what, given, mapped(among, func(n Named) *record { return n.rec }))
 	if err != nil {
-		return Named{}, asArgumentError(err)
+		return Named{}, err
 	}
 	return asNamed(rec), nil
 }

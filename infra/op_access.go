@@ -190,7 +190,7 @@ func (r *Reader) resourcesToCheck(in accessInput, reply *op.Reply) ([]*record, e
 	const inherited = "A role on an organization, cloud or folder holds for all inside it."
 	switch {
 	case in.Resource != "":
-		rec, err := r.resolveOne("resource", in.Resource, r.search(in.Resource, append([]*kind{clouds.kind}, folderKinds()...)))
+		rec, err := r.resolveOne("resource", "resource", in.Resource, r.search(in.Resource, append([]*kind{clouds.kind}, folderKinds()...)))
 		if err != nil {
 			return nil, err
 		}
@@ -217,7 +217,7 @@ func (r *Reader) subject(given string, grants []grant) (*record, error) {
 			return &record{Resource: &Resource{ID: given}}, nil
 		}
 	}
-	return r.resolveOne("subject", given, known)
+	return r.resolveOne("subject", "subject", given, known)
 }
 
 // grantPathOf returns a function that says how a grant applies to the subject, such as through a group. It returns "" if it does not apply.
@@ -256,7 +256,7 @@ func (r *Reader) withRoles(grants []grant, wanted op.List) ([]grant, error) {
 		}
 		existing, complete := r.recordsUnchecked(roles.kind)
 		if names := mapped(existing, (*record).Title); complete && !containsFold(names, role) {
-			return nil, op.Invalid("no such role").WithHint("Nearest: %s.", op.Candidates(role, names))
+			return nil, op.Errorf(op.NotFound, "no such role").WithHint("%s", nearestHint("role", role, names))
 		}
 	}
 	return filtered(grants, func(g grant) bool { return len(wanted) == 0 || containsFold(wanted, g.Role) }), nil

@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"cmp"
 	"slices"
 
 	"yclens/internal/op"
@@ -18,29 +19,29 @@ func (r *Reader) resource(given string, kindNames op.List) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := r.resolveOne("resource", given, r.search(given, ks))
+	found, err := r.resolveOne("id", "resource", given, r.search(given, ks))
 	if op.CodeOf(err) != op.NotFound || len(kindNames) > 0 {
 		return found, err
 	}
-	if above, aboveErr := r.resolveOne("resource", given, r.readKinds(filtered([]*kind{clouds.kind, members.kind}, r.may))); aboveErr == nil {
+	if above, aboveErr := r.resolveOne("id", "resource", given, r.readKinds(filtered([]*kind{clouds.kind, members.kind}, r.may))); aboveErr == nil {
 		return above, nil
 	}
 	return nil, op.AsError(err).WithHint("%s %s", op.AsError(err).Hint, unsearchedKinds)
 }
 
-func get(r *Reader, in getInput, costs Costs) (*op.Reply, error) {
+func get(r *Reader, in getInput) (*op.Reply, error) {
 	rec, err := r.resource(in.ID, in.Kind)
 	if err != nil {
 		return nil, err
 	}
 	rec = r.withDetails([]*record{rec})[0]
 	head := r.factsOf(rec)
-	if costs != nil && (rec.ID != "" || rec.kind == dbHosts.kind) && r.call.May("cost_resource") {
+	if costs := r.estate.sources.Costs; costs != nil && (rec.ID != "" || rec.kind == dbHosts.kind) && r.call.May(costOperation) {
 		amount, caveats, err := costs.RecentCost(r.ctx, r.call, r.BilledAs(asNamed(rec)))
 		if err != nil {
 			head.Note("Its cost could not be read: %s.", op.AsError(err).Message)
 		} else {
-			head.Fact("cost_30d", amount)
+			head.Fact(costField, amount)
 			head.Notes = append(head.Notes, caveats...)
 		}
 	}
@@ -77,7 +78,7 @@ func (r *Reader) factsOf(rec *record) *op.Reply {
 	reply.Fact("created", op.Text(dateText(rec.Created)))
 	for _, f := range rec.fields {
 		if f.name != createdAgeField {
-			reply.Fact(f.name, op.Text(r.valuesText(f.values, rec.FolderID, valuesInDetail)))
+			reply.Fact(f.name, op.Text(cmp.Or(r.valuesText(f.values, rec.FolderID, valuesInDetail), textIf(f.off == flagOff, flagOff))))
 		}
 	}
 	reply.Fact("labels", op.List(labelTexts(rec.Labels)))

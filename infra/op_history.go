@@ -104,7 +104,7 @@ func (r *Reader) historyOf(in historyInput) ([]*record, error) {
 	}
 	ks = filtered(ks, func(k *kind) bool { return len(in.Kind) > 0 || k.scope == inFolder })
 	if in.ID != "" {
-		rec, err := r.resolveOne("resource", in.ID, r.search(in.ID, ks))
+		rec, err := r.resolveOne("id", "resource", in.ID, r.search(in.ID, ks))
 		if op.CodeOf(err) == op.NotFound {
 			return nil, op.AsError(err).WithHint("%s If it was deleted: %s", op.AsError(err).Hint, r.deletionsHint())
 		}

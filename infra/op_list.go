@@ -12,15 +12,14 @@ import (
 // Arguments of a list. Embed one of these in an input and add to it. A text argument filters by the field of the same name,
 // a *bool keeps the resources with or without that field, and the argument tagged role:"parent" picks the parent.
 type (
-	pageArgs   struct{ op.Page }
 	globalArgs struct {
 		Name op.List `json:"name"`
-		pageArgs
+		queryArgs
 	}
 	nameArgs struct {
 		folderArgs
 		Name op.List `json:"name"`
-		pageArgs
+		queryArgs
 	}
 	labelArgs struct {
 		nameArgs
@@ -32,12 +31,11 @@ type (
 	}
 )
 
-func (in pageArgs) page() op.Page   { return in.Page }
 func (globalArgs) folders() op.List { return nil }
 
 type listInput interface {
 	folderInput
-	page() op.Page
+	query() queryArgs
 }
 
 // A customFilter is an input with its own filter function, which runs last. The arguments that it handles are tagged role:"custom".
@@ -56,55 +54,94 @@ type listDefiner interface {
 }
 
 func (description listOperation[In]) define(e *Estate, k *kind) *op.Operation {
-	filtersOf := filterReader[In]()
+	shortcutsOf := shortcutReader[In]()
 	return define(e, k.op, k.lifetime, string(description), func(r *Reader, in In) (*op.Reply, error) {
 		custom, _ := any(in).(customFilter)
-		return r.list(k, filtersOf(in), custom, in.page())
+		return r.list(k, in.query(), shortcutsOf(in), custom)
 	})
 }
 
-func (r *Reader) list(k *kind, filters filters, custom customFilter, page op.Page) (*op.Reply, error) {
+func (r *Reader) list(k *kind, args queryArgs, given shortcuts, custom customFilter) (*op.Reply, error) {
 	if r.call.Scope.Restricted() && k.isCloudWide() {
 		return nil, errWholeCloud
 	}
-	records, complete, err := r.candidates(k, filters.parents)
+	q, err := r.newQuery(k, args, given)
 	if err != nil {
 		return nil, err
 	}
-	head := &op.Reply{}
-	records, hasDetails, err := r.applyFilters(k, records, filters, complete, head)
+	deciding, head := q.deciding(), &op.Reply{}
+	hasDetails := slices.ContainsFunc(deciding, func(c *column) bool { return c.inDetails })
+	records, err := q.matches(given, custom, hasDetails, head)
 	if err != nil {
 		return nil, err
 	}
-	if custom != nil {
-		if records, err = custom.filter(r, records, head); err != nil {
-			return nil, err
-		}
+	if !hasDetails && len(records) <= args.Limit && len(q.by) == 0 {
+		records, hasDetails = r.withDetails(records), true
+	}
+	totals, oneStatus := totalsOf(records, len(records) <= min(args.Limit, maxRowsWithoutCounts))
+	head.Facts = append(totals, head.Facts...)
+	q.addTotals(records, head)
+	if len(q.by) > 0 {
+		return q.groupedReply(head, records, args.Page)
 	}
 	if k.order != nil {
 		records = slices.SortedStableFunc(slices.Values(records), k.order)
 	}
-	if !hasDetails && len(records) <= page.Limit {
-		records, hasDetails = r.withDetails(records), true
-	}
-	totals, oneStatus := totalsOf(records, len(records) <= min(page.Limit, maxRowsWithoutCounts))
-	oneParent := len(filters.parents) == 1 && !slices.ContainsFunc(records, func(rec *record) bool { return rec.parent.ID != records[0].parent.ID })
-	shape := tableShape{status: !oneStatus, ids: len(filters.names) > 0, folder: filters.folders != 1 && len(filters.parents) == 0, parent: !oneParent}
-	return r.call.Paginate(page, len(records), func(from, to int) *op.Reply {
-		reply := head.Clone()
-		reply.Facts = append(slices.Clip(totals), reply.Facts...)
-		shown := records[from:to]
-		if !hasDetails {
-			shown = r.withDetails(shown)
+	records = sorted(records, q.order, func(rec *record, key sortKey) rank { return q.rankOf(key.column.of(rec), rec.FolderID) })
+	oneParent := len(given.parents) == 1 && !slices.ContainsFunc(records, func(rec *record) bool { return rec.parent.ID != records[0].parent.ID })
+	shape := tableShape{status: !oneStatus, ids: len(given.names) > 0, folder: given.folders != 1 && len(given.parents) == 0, parent: !oneParent}
+	onlyShown := filtered(joinsFor(q.asked), func(j *join) bool { return !slices.Contains(joinsFor(deciding), j) })
+	var page []*record
+	return r.call.Paginate(args.Page, len(records), func(from, to int) *op.Reply {
+		// What is only shown is read for the page alone. The longest page is built first.
+		if len(page) < to-from {
+			if page = r.withJoins(records[from:to], onlyShown, head); !hasDetails {
+				page = r.withDetails(page)
+			}
 		}
-		r.addTable(reply, k, shown, shape)
+		reply := head.Clone()
+		q.addTable(reply, page[:to-from], shape)
 		reply.NoteGaps(r.Gaps())
 		return reply
 	})
 }
 
+// matches returns the resources that pass every condition, with the joined fields that the query needs of all of them.
+// Joins come last, since they cost requests or money for each resource.
+func (q *query) matches(given shortcuts, custom customFilter, withDetails bool, reply *op.Reply) ([]*record, error) {
+	if err := q.narrowFolders(); err != nil {
+		return nil, err
+	}
+	r := q.r
+	records, complete, err := r.candidates(q.kind, given.parentArgument, given.parents)
+	if err != nil {
+		return nil, err
+	}
+	if withDetails {
+		records = r.withDetails(records)
+		complete = complete && r.firstFailure() == nil
+	}
+	if withDetails || q.kind != Buckets.kind {
+		q.noteUnusedLabels(records, reply)
+	}
+	if records, err = q.keep(records, false, complete, reply); err != nil {
+		return nil, err
+	}
+	// Some models send false for every flag that they do not mean, so the reply says what that did.
+	for _, f := range filtered(given.fields, func(f fieldShortcut) bool { return f.isFlag && f.values[0] == flagOff }) {
+		reply.Note("%s=false keeps only those without it; leave it out for all.", f.name)
+	}
+	if custom != nil {
+		if records, err = custom.filter(r, records, reply); err != nil {
+			return nil, err
+		}
+	}
+	records = r.withJoins(records, joinsFor(q.deciding()), reply)
+	return q.keep(records, true, r.firstFailure() == nil, reply)
+}
+
 // candidates returns the kind's resources under the given parents, or under all. If it could read none, that is an error, not an empty list.
-func (r *Reader) candidates(k *kind, parentNames op.List) (records []*record, complete bool, err error) {
+func (r *Reader) candidates(k *kind, argument string, parentNames op.List) (records []*record, complete bool, err error) {
 	if k == folders.kind {
 		return r.chosen, !r.foldersMissing, nil
 	}
@@ -116,7 +153,7 @@ func (r *Reader) candidates(k *kind, parentNames op.List) (records []*record, co
 		if k.selectParents != nil {
 			parents, err = k.selectParents(r, parentNames, parents)
 		} else {
-			parents, err = r.resolveEach(k.parent.noun, parentNames, parents)
+			parents, err = r.resolveEach(argument, k.parent.noun, parentNames, parents)
 		}
 		if err != nil {
 			return nil, false, err
@@ -182,56 +219,3 @@ func (t counter) String() string {
 }
 
 func (c valueCount) String() string { return strconv.Itoa(c.count) + " " + c.text }
-
-// tableShape says which optional columns to show. Those that the arguments or the totals already give are left out.
-type tableShape struct{ ids, folder, parent, status bool }
-
-// Lists show this many values of a field; a list of one resource, and infra_get, show more.
-const (
-	valuesInList   = 6
-	valuesInDetail = 100
-)
-
-// addTable shows records of one kind, without the columns that are empty in all of them.
-// An id costs as many tokens as the rest of a row, so it appears only when a name was asked for.
-func (r *Reader) addTable(reply *op.Reply, k *kind, records []*record, shape tableShape) {
-	limit := valuesInList
-	if len(records) == 1 {
-		limit = valuesInDetail
-	}
-	title := "id"
-	if slices.ContainsFunc(records, func(rec *record) bool { return rec.Name != "" }) {
-		title = "name"
-	}
-	columns := []string{title, "id", "folder", "status", "health"}
-	showParent := shape.parent && k.parent != nil
-	if showParent {
-		columns[2] = k.parent.noun
-	}
-	fixed := len(columns)
-	for _, rec := range records { // records differ in their fields if the details of some were not read
-		for i := range rec.fields {
-			if f := &rec.fields[i]; !f.detailOnly && !slices.Contains(columns[fixed:], f.name) && (f.name != "id" || !shape.ids) {
-				columns = append(columns, f.name)
-			}
-		}
-	}
-	addRows(reply, k.noun, columns, records, func(rec *record) []string {
-		showID := shape.ids && rec.Name != "" && rec.Name != rec.ID || k == folders.kind || k == clouds.kind
-		row := append(make([]string, 0, len(columns)), rec.Title(), textIf(showID && title != "id", rec.ID), "", textIf(shape.status, rec.Status), rec.Health)
-		if showParent {
-			row[2] = rec.parent.Title()
-		} else if shape.folder && k != folders.kind {
-			row[2] = r.FolderName(rec.FolderID)
-		}
-		for _, name := range columns[fixed:] {
-			row = append(row, r.valuesText(rec.fields.valuesOf(name), rec.FolderID, limit))
-		}
-		return row
-	})
-}
-
-// addRows adds a table with a row for each item, without the columns that stay empty.
-func addRows[T any](reply *op.Reply, name string, columns []string, items []T, row func(T) []string) {
-	reply.CompactTable(name, columns, mapped(items, row))
-}

@@ -25,9 +25,9 @@ func TestFilters(t *testing.T) {
 		expect("compute_instances", `{"status": "deleting"}`, "total: 0"),
 		expect("compute_instances", `{"status": "asleep"}`, "invalid_argument", "stopped"),
 		expect("compute_instances", `{"label": "label.team=shop,app=web,app=api"}`, "total: 4"),
-		expect("compute_instances", `{"label": "team=nobody"}`, "invalid_argument", "team=shop"),
-		expect("compute_instances", `{"name": "wbe-1"}`, "invalid_argument", "web-1"),
-		expect("compute_instances", `{"folder": "prud"}`, "invalid_argument", "prod"),
+		expect("compute_instances", `{"label": "team=nobody"}`, "not_found", "In use", "shop"),
+		expect("compute_instances", `{"name": "wbe-1"}`, "not_found", "web-1"),
+		expect("compute_instances", `{"folder": "prud"}`, "not_found", "prod"),
 		expect("compute_instances", `{"subnet": "prod-public", "public_ip": true}`, "total: 2", "bastion", "vpn"),
 		expect("compute_instances", `{"zone": "ru-central1-b", "preemptible": true}`, "total: 0"),
 		expect("compute_disks", `{"unattached": true}`, "total: 3", "total_size: 730GB", "old-export"),
@@ -62,7 +62,7 @@ func TestFiltersAsModelsSpellThem(t *testing.T) {
 		expect("compute_instances", `{"name": ["web-*", "API-1"]}`, "total: 3", "!note"),
 		expect("compute_instances", `{"name": "web-1,wbe-2"}`, "total: 1", "Value 2 of name matches no instance"),
 		expect("compute_instances", `{"label": "team:ml"}`, "total: 3"),
-		expect("compute_instances", `{"label": "team=ml,env=prud"}`, "invalid_argument", "In use: env=prod"),
+		expect("compute_instances", `{"label": "team=ml,env=prud"}`, "not_found", "hint: Check label. Nearest: prod."),
 		expect("compute_instances", `{"status": "ACTIVE"}`, "total: 21"),
 		expect("compute_instances", `{"status": "unhealthy"}`, "total: 1", "staging-search"),
 		expect("db_clusters", `{"status": "unhealthy"}`, "total: 1", "sessions-valkey"),
@@ -73,7 +73,7 @@ func TestFiltersAsModelsSpellThem(t *testing.T) {
 		expect("lb_targets", `{"balancer": "shop-alb,devices-nlb"}`, "total: 6"),
 		expect("db_backups", `{"cluster": "dev-mongo"}`, "total: 0"),
 		expect("compute_snapshots", `{"disk": "api-1-boot"}`, "total: 0"),
-		expect("compute_snapshots", `{"disk": "nothing"}`, "invalid_argument", "web-1-boot", "!not visible"),
+		expect("compute_snapshots", `{"disk": "nothing"}`, "not_found", "hint: Check disk: no name is near it."),
 		expect("registry_vulnerabilities", `{"cve": "2024-3094"}`, "total: 2"),
 		expect("registry_vulnerabilities", `{"cve": "CVE-2021-44228"}`, "total: 0"),
 		expect("registry_vulnerabilities", `{"cve": "log4shell"}`, "invalid_argument"),
@@ -81,7 +81,7 @@ func TestFiltersAsModelsSpellThem(t *testing.T) {
 		expect("vpc_security_groups", `{"name": "db"}`, "egress", "(none allowed)"),
 	)
 	w.Folders = []string{"dev"}
-	w.check(t, expect("compute_snapshots", `{"disk": "api-1-boot"}`, "invalid_argument"))
+	w.check(t, expect("compute_snapshots", `{"disk": "api-1-boot"}`, "not_found"))
 
 	w = demoFixture(t)
 	w.cloud.Inject(fakecloud.Fault{ID: "dev-dumps", Code: codes.PermissionDenied})
@@ -123,7 +123,7 @@ func TestAGapIsNamedAndNotCached(t *testing.T) {
 		restore := w.cloud.Inject(fault)
 		w.check(t,
 			expect("compute_instances", `{}`, "total: 12", "complete: false", want, "!web-1"),
-			expect("compute_instances", `{"folder": "prod"}`, "error:", "!total", "!invalid_argument"),
+			expect("compute_instances", `{"folder": "prod"}`, "error:", "!total", "!not_found"),
 			expect("compute_instances", `{"name": "web-1"}`, "complete: false", "!error"),
 			expect("infra_get", `{"id": "web-1"}`, "in what could be read", "!not_found"),
 		)

@@ -1,7 +1,6 @@
 package infra
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -56,6 +55,18 @@ func (r *Reader) unprotected(resources []*record, backups *kind, maxAge time.Dur
 	if len(resources) == 0 || !r.checkAccess(backups) {
 		return nil
 	}
+	latest, oldest := r.latestBackups(backups), r.call.Started.Add(-maxAge)
+	var found []unprotected
+	for _, rec := range resources {
+		if latest[rec.ID].Before(oldest) && rec.Created.Before(oldest) && r.hasReadBackups(rec, backups) {
+			found = append(found, unprotected{rec, latest[rec.ID]})
+		}
+	}
+	return found
+}
+
+// latestBackups returns the time of each disk's or cluster's latest finished backup, by id.
+func (r *Reader) latestBackups(backups *kind) map[string]time.Time {
 	latest := map[string]time.Time{}
 	all, _ := r.Everywhere().records(backups)
 	for _, rec := range all {
@@ -70,25 +81,40 @@ func (r *Reader) unprotected(resources []*record, backups *kind, maxAge time.Dur
 			latest[sourceID] = rec.Created
 		}
 	}
-	oldest := r.call.Started.Add(-maxAge)
-	var found []unprotected
-	for _, rec := range resources {
-		if latest[rec.ID].Before(oldest) && rec.Created.Before(oldest) && r.hasReadBackups(rec, backups) {
-			found = append(found, unprotected{rec, latest[rec.ID]})
+	return latest
+}
+
+func lastBackupField(last time.Time) field { return ageOrNever("last_backup", last) }
+
+// lastBackups is the join of last_backup. The field is empty for an engine that has no backups.
+func (r *Reader) lastBackups(records []*record, backups *kind) []fields {
+	latest := r.latestBackups(backups)
+	return mapped(records, func(rec *record) fields {
+		switch last := lastBackupField(latest[rec.ID]); {
+		case backupSource(rec, backups) == nil:
+			return fields{*withValues(last)}
+		case r.hasReadBackups(rec, backups):
+			return fields{last}
 		}
-	}
-	return found
+		return nil
+	})
 }
 
 // hasReadBackups reports whether the resource's own service has backups, and they were read in its folder.
 func (r *Reader) hasReadBackups(rec *record, backups *kind) bool {
+	src := backupSource(rec, backups)
+	return src != nil && r.listing(backups, src, r.folder(rec.FolderID)) != nil
+}
+
+// backupSource returns the source of a resource's backups, or nil if its service has none.
+func backupSource(rec *record, backups *kind) *source {
 	api := rec.method[:strings.LastIndexByte(rec.method, '.')+1]
 	for i := range backups.sources {
 		if src := &backups.sources[i]; strings.HasPrefix(src.method, api) {
-			return r.listing(backups, src, r.folder(rec.FolderID)) != nil
+			return src
 		}
 	}
-	return false
+	return nil
 }
 
 // withoutBackup is the no_backup_days filter of disks and clusters. It adds the latest backup to what is shown.
@@ -101,7 +127,7 @@ func (r *Reader) withoutBackup(records []*record, backups *kind, days int) ([]*r
 	}
 	return mapped(r.unprotected(records, backups, inDays(days)), func(u unprotected) *record {
 		rec := *u.record
-		rec.fields = append(slices.Clip(rec.fields), list("last_backup", cmp.Or(value{timestamp: u.last}, value{text: "never"})))
+		rec.fields = append(slices.Clip(rec.fields), lastBackupField(u.last))
 		return &rec
 	}), nil
 }

@@ -49,11 +49,11 @@ func reachability(r *Reader, in reachabilityInput) (*op.Reply, error) {
 			in.To, in.Port = host, int(number)
 		}
 	}
-	sources, err := r.endpointsOf(in.From)
+	sources, err := r.endpointsOf("from", in.From)
 	if err != nil {
 		return nil, err
 	}
-	destinations, err := r.endpointsOf(in.To)
+	destinations, err := r.endpointsOf("to", in.To)
 	if err != nil {
 		return nil, err
 	}

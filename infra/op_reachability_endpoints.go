@@ -56,7 +56,7 @@ func (e endpoint) publicPeer() peer {
 }
 
 // endpointsOf resolves an argument to its interfaces.
-func (r *Reader) endpointsOf(given string) ([]endpoint, error) {
+func (r *Reader) endpointsOf(argument, given string) ([]endpoint, error) {
 	if strings.EqualFold(given, "internet") || given == "0.0.0.0/0" {
 		return []endpoint{{name: "the internet", outside: true, anyone: true}}, nil
 	}
@@ -66,11 +66,11 @@ func (r *Reader) endpointsOf(given string) ([]endpoint, error) {
 	}
 	candidates := r.readKinds([]*kind{Instances.kind, DBClusters.kind, K8sClusters.kind, AppBalancers.kind, NetworkBalancers.kind})
 	if len(held) > 0 {
-		return r.endpointsAt(held[0], candidates)
+		return r.endpointsAt(argument, held[0], candidates)
 	}
-	rec, err := r.resolveOne("VM, cluster or balancer", given, candidates)
+	rec, err := r.resolveOne(argument, "VM, cluster or balancer", given, candidates)
 	if op.CodeOf(err) == op.NotFound && strings.Contains(given, ".") {
-		return r.endpointsOfHost(given, candidates, err)
+		return r.endpointsOfHost(argument, given, candidates, err)
 	}
 	if op.CodeOf(err) == op.NotFound {
 		return nil, op.AsError(err).WithHint("%s For a function or container in a network, give %s.", op.AsError(err).Hint, serverlessRange)
@@ -82,7 +82,7 @@ func (r *Reader) endpointsOf(given string) ([]endpoint, error) {
 }
 
 // endpointsOfHost resolves a database host, or a domain with one address in a visible zone. Otherwise it fails with notFound.
-func (r *Reader) endpointsOfHost(name string, candidates []*record, notFound error) ([]endpoint, error) {
+func (r *Reader) endpointsOfHost(argument, name string, candidates []*record, notFound error) ([]endpoint, error) {
 	records := r.readKinds([]*kind{dbHosts.kind, dnsRecords.kind})
 	const longestChain = 5
 	for range longestChain {
@@ -101,21 +101,21 @@ func (r *Reader) endpointsOfHost(name string, candidates []*record, notFound err
 			return nil, op.Invalid("that domain has %d addresses", len(data)).WithHint("Ask about each: %s.", joinFirst(data, 6))
 		}
 		if held := prefixesOf(data[0]); len(held) > 0 {
-			return r.endpointsAt(held[0], candidates)
+			return r.endpointsAt(argument, held[0], candidates)
 		}
 		name = data[0]
 	}
-	return nil, op.AsError(notFound).WithHint("For a host outside the connected folders, give its IP address or 'internet'.")
+	return nil, op.AsError(notFound).WithHint("For a host outside the connected folders, give its IP address or 'internet' as %s.", argument)
 }
 
 // endpointsAt returns the interfaces that have an address. They can then be reached at that address only.
-func (r *Reader) endpointsAt(held netip.Prefix, candidates []*record) ([]endpoint, error) {
+func (r *Reader) endpointsAt(argument string, held netip.Prefix, candidates []*record) ([]endpoint, error) {
 	address := held.Addr().String()
 	holders := filtered(candidates, func(rec *record) bool { return held.IsSingleIP() && rec.hasIdentifier(address) })
 	if len(holders) == 0 {
 		return r.rangeEndpoint(held)
 	}
-	rec, err := r.resolveOne("VM, cluster or balancer", address, holders)
+	rec, err := r.resolveOne(argument, "VM, cluster or balancer", address, holders)
 	if err != nil {
 		return nil, err
 	}

@@ -171,7 +171,7 @@ func targets(r *Reader, in targetsInput) (*op.Reply, error) {
 	}
 	if len(in.Balancer) > 0 {
 		var err error
-		if balancers, err = r.resolveEach("balancer", in.Balancer, balancers); err != nil {
+		if balancers, err = r.resolveEach("balancer", "balancer", in.Balancer, balancers); err != nil {
 			return nil, err
 		}
 	}

@@ -51,7 +51,7 @@ func (r *Reader) routesFor(given string, balancers []*record) ([]routeMatch, err
 	if best > 0 {
 		return nil, op.Errorf(op.NotFound, "the host is served, but no route matches that path").WithHint("lb_http_routers shows its routes.")
 	}
-	return nil, r.notFound("host behind an application balancer", address.Hostname(), domains)
+	return nil, r.notFound("url", "host behind an application balancer", address.Hostname(), domains)
 }
 
 // matchDomain returns the host's domain that best matches an address, and a rank: higher is more exact, and 0 is no match.

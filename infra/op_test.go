@@ -1,9 +1,7 @@
 package infra
 
 import (
-	"context"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/access"
@@ -18,7 +16,6 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
-	"yclens/internal/op"
 )
 
 // addJSON adds a message, written as JSON, to a company that is not being served yet.
@@ -30,16 +27,9 @@ func addJSON(t *testing.T, company *estate.Estate, message proto.Message, text s
 	company.Add(message, under...)
 }
 
-// echoCosts reports the ids that it was asked about.
-type echoCosts struct{}
-
-func (echoCosts) RecentCost(_ context.Context, _ *op.Call, ids []string) (op.Money, []string, error) {
-	return op.Money{"RUB": "1.00"}, []string{"billed_as: " + strings.Join(ids, ", ")}, nil
-}
-
 func TestFindAndGet(t *testing.T) {
 	w := demoFixture(t)
-	w.Operations = Operations(w.estate, echoCosts{})
+	w.Operations = Operations(w.estate, Sources{Costs: fixedCosts{}})
 	w.check(t,
 		expect("infra_find", `{"query": "10.10.1.21"}`, "instance|api-1", "dns_record|api.shop.internal.", "subnet|prod-a", "!api-2"),
 		expect("infra_find", `{"query": "10.10.1.2"}`, "total: 1", "subnet|prod-a"),
@@ -143,7 +133,7 @@ func TestTargets(t *testing.T) {
 		expect("lb_targets", `{"url": "static.example.com/a.png"}`, "bucket shop-assets", "!no_targets_found"),
 		expect("lb_targets", `{"url": "new.example.com/v2"}`, "(conditional) to api-backends", "*.example.com~/v[0-9] to web-backends"),
 		expect("lb_targets", `{"url": "new.example.com/v2/x"}`, "(conditional)", "!web-backends"),
-		expect("lb_targets", `{"url": "example.org"}`, "not_found", "shop.example.com"),
+		expect("lb_targets", `{"url": "shop.example.org"}`, "not_found", "Check url", "shop.example.com"),
 		expect("lb_targets", `{"balancer": "devices-nlb", "unhealthy": true}`, "total: 1", "api-2"),
 	)
 }

@@ -202,6 +202,9 @@ func (r *Reader) allByIDOf(k *kind) map[string]*record {
 	return byID
 }
 
+// unreadDetailsField marks a record whose details could not be read.
+const unreadDetailsField = "details"
+
 // withDetails returns copies of the records with the fields and labels of their kind's details added, where those can be read.
 func (r *Reader) withDetails(records []*record) []*record {
 	if !slices.ContainsFunc(records, func(rec *record) bool { return rec.kind.detailsKind != nil }) {
@@ -216,7 +219,7 @@ func (r *Reader) withDetails(records []*record) []*record {
 		}
 		ix := r.listing(details, &details.sources[0], records[i])
 		if ix == nil {
-			rec.fields = append(slices.Clip(rec.fields), text("details", "not read"))
+			rec.fields = append(slices.Clip(rec.fields), text(unreadDetailsField, "not read"))
 		} else if len(ix.records) > 0 {
 			rec.fields, rec.bytes = slices.Concat(rec.fields, ix.records[0].fields), rec.bytes+ix.records[0].bytes
 			if labels := ix.records[0].Labels; labels != nil {

@@ -8,7 +8,7 @@ import (
 
 // resolveOne returns the record that an id or a name means. Its errors do not repeat what was given,
 // so a resource outside the caller's folders gives the same error as a missing one.
-func (r *Reader) resolveOne(noun, given string, records []*record) (*record, error) {
+func (r *Reader) resolveOne(argument, noun, given string, records []*record) (*record, error) {
 	for _, means := range []func(*record) bool{
 		func(rec *record) bool { return rec.ID == given },
 		func(rec *record) bool { return rec.kind == dnsZones.kind && rec.hasIdentifier(given) }, // its apex records have that name too
@@ -25,16 +25,17 @@ func (r *Reader) resolveOne(noun, given string, records []*record) (*record, err
 			return found[0], nil
 		default:
 			return nil, op.Invalid("which %s? %d resources match", noun, len(found)).
-				WithHint("Give the id, or else the kind and folder, of one: %s.", joinFirstFunc(len(found), 6, func(i int) string { return r.describe(found[i]) }))
+				WithHint("Give one of these ids as %s, or else a kind or folder: %s.", argument,
+					joinFirstFunc(len(found), 6, func(i int) string { return r.describe(found[i]) }))
 		}
 	}
-	return nil, r.notFound(noun, given, mapped(records, (*record).Title))
+	return nil, r.notFound(argument, noun, given, mapped(records, (*record).Title))
 }
 
 // resolveEach calls resolveOne for every given name. It returns each record once, in the original order.
-func (r *Reader) resolveEach(noun string, given op.List, records []*record) ([]*record, error) {
+func (r *Reader) resolveEach(argument, noun string, given op.List, records []*record) ([]*record, error) {
 	return selectByNames(records, given, func(name string) ([]*record, error) {
-		rec, err := r.resolveOne(noun, name, records)
+		rec, err := r.resolveOne(argument, noun, name, records)
 		return []*record{rec}, err
 	})
 }
@@ -55,12 +56,20 @@ func selectByNames[T comparable](all []T, names op.List, find func(name string) 
 }
 
 // notFound returns a not_found error if everything was read, and otherwise the error of the failed read.
-func (r *Reader) notFound(noun, given string, known []string) error {
+func (r *Reader) notFound(argument, noun, given string, known []string) error {
 	if err := r.firstFailure(); err != nil {
 		err.Message = "no such " + noun + " in what could be read, but " + err.Message
 		return err
 	}
-	return op.Errorf(op.NotFound, "no such %s", noun).WithHint("%s", strings.TrimSpace("Nearest: "+op.Candidates(given, known)+". "+r.notAllowedText()))
+	return op.Errorf(op.NotFound, "no such %s", noun).WithHint("%s", strings.TrimSpace(nearestHint(argument, given, known)+" "+r.notAllowedText()))
+}
+
+// nearestHint offers only the names that could have been meant, since a model takes any candidate for the answer.
+func nearestHint(argument, given string, known []string) string {
+	if near := op.Near(given, known); len(near) > 0 {
+		return "Check " + argument + ". Nearest: " + op.Candidates(given, near) + "."
+	}
+	return "Check " + argument + ": no name is near it."
 }
 
 func (r *Reader) describe(rec *record) string {
@@ -98,13 +107,4 @@ func (rec *record) identifier(matches func(string) bool) (name, text string) {
 		}
 	}
 	return "", ""
-}
-
-// asArgumentError is for a filter's value, which is a wrong argument rather than a missing resource.
-func asArgumentError(err error) error {
-	e := op.AsError(err)
-	if e.Code == op.NotFound {
-		e.Code = op.InvalidArgument
-	}
-	return e
 }

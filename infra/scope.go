@@ -27,9 +27,9 @@ func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Rea
 	if len(folders) == 0 {
 		return r, nil
 	}
-	chosen, err := r.resolveEach("folder", folders, s.visible)
+	chosen, err := r.resolveEach("folder", "folder", folders, s.visible)
 	if err != nil {
-		return nil, asArgumentError(err)
+		return nil, err
 	}
 	return &Reader{s, chosen}, nil
 }

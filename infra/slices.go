@@ -24,3 +24,11 @@ func filtered[T any](values []T, keep func(T) bool) []T {
 func distinct(texts []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(filtered(texts, func(t string) bool { return t != "" }))))
 }
+
+// appendNew appends a value that is not there yet.
+func appendNew[T comparable](values []T, value T) []T {
+	if slices.Contains(values, value) {
+		return values
+	}
+	return append(values, value)
+}

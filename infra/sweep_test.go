@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,11 +60,12 @@ func (w fixture) sweep(t *testing.T, values, ids []string, check func(name, args
 			check(o.Name, args, value, w.text(t, o.Name, args))
 		}
 		try("", "")
+		w.sweepFields(t, o, values, check)
 		for _, p := range o.Params {
 			if p.Type == "boolean" {
 				try(p.Name, "true")
 			}
-			if p.Type != "string" || p.Enum != nil {
+			if p.Type != "string" || p.Enum != nil || slices.Contains([]string{"filter", "by", "sort", "show"}, p.Name) {
 				continue
 			}
 			for _, value := range values {
@@ -76,6 +78,38 @@ func (w fixture) sweep(t *testing.T, values, ids []string, check func(name, args
 			}
 		}
 	}
+}
+
+// sweepFields groups a list by each of its fields, and sorts by it. It gives each value to the fields that name other resources.
+func (w fixture) sweepFields(t *testing.T, o *op.Operation, values []string, check func(name, args, given, text string)) {
+	_, err := w.Call(t.Context(), o.Name, `{"show": "?"}`)
+	names, isList := strings.CutPrefix(op.AsError(err).Hint, "Fields: ")
+	if !isList {
+		return
+	}
+	try := func(key, text, given string) {
+		args := argsOf(o.Name, key, text)
+		check(o.Name, args, given, w.text(t, o.Name, args))
+	}
+	for name := range strings.SplitSeq(strings.Replace(names, "KEY.", "team", 1), ", ") {
+		if w.Without != nil && !namesResources(o.Name, name) {
+			continue // only a reference can show another service
+		}
+		try("by", name, "")
+		try("sort", name, "")            // this shows it too
+		try("filter", name+"=zz*zz", "") // the hint lists values
+		if name == "folder" || name == "id" || namesResources(o.Name, name) {
+			for _, value := range values[max(len(values)-7, 0):] {
+				try("filter", name+"!="+value, value)
+			}
+		}
+	}
+}
+
+func namesResources(operation, fieldName string) bool {
+	return slices.ContainsFunc(findableKinds(), func(k *kind) bool {
+		return k.op == operation && len(cmp.Or(k.declaredFields().named(fieldName), &field{}).kinds) > 0
+	})
 }
 
 // oneOfEach keeps an id for each prefix, which stands for a service.
@@ -253,7 +287,7 @@ func TestDeclarationsHoldTogether(t *testing.T) {
 		}
 	}
 	total := optest.DefinitionTokens(t, w.Operations...)
-	if total > 100*len(w.Operations) {
+	if total > 140*len(w.Operations) {
 		t.Errorf("%d definitions take %d tokens", len(w.Operations), total)
 	}
 }

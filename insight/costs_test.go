@@ -68,6 +68,8 @@ func TestCostsWithTheCloud(t *testing.T) {
 	t.Parallel()
 	c := billedCompany(t)
 
+	t.Run("lists show costs and metrics", func(t *testing.T) { checkListColumns(t, c) })
+
 	t.Run("each planted saving and no near miss", func(t *testing.T) {
 		r := c.serve(t)
 		reply := r.Must(t, "cost_savings", `{}`)
@@ -85,9 +87,10 @@ func TestCostsWithTheCloud(t *testing.T) {
 		}
 		r.want("cost_savings", `{"folder":"dev"}`, "findings: 5", "estimated total: 7676.57 RUB", "!complete")
 		r.want("cost_savings", `{"filter":"folder=dev"}`, "findings: 5")
-		for _, args := range []string{`{"filter":"service=Compute"}`, `{"filter":"folder=dev","folder":"prod"}`, `{"filter":"dev"}`} {
+		for _, args := range []string{`{"filter":"service=Compute"}`, `{"filter":"folder=dev","folder":"prod"}`, `{"filter":"dev"}`, `{"filter":"folder!=dev"}`} {
 			r.want("cost_savings", args, "error: invalid_argument")
 		}
+		r.want("cost_summary", `{"filter":"folder!=dev"}`, "error: invalid_argument: a cost filter cannot exclude with !=")
 		r.want("cost_savings", `{"period":"mtd","basis":"before_grants","by":"resource","folder":"dev"}`, "findings: 5")
 		r.want("cost_savings", `{"basis":"gross"}`, "cost_savings does not take basis=gross", "savings are before grants")
 	})
@@ -229,6 +232,36 @@ func sweep(t *testing.T, c company) {
 		if !yc.Allowed(call.Method) || slices.ContainsFunc(call.IDs, func(id string) bool { return slices.Contains(secret, id) }) {
 			t.Errorf("asked the cloud for %v", call)
 		}
+	}
+}
+
+// checkListColumns is a part of TestCostsWithTheCloud, whose billing takes long to load.
+func checkListColumns(t *testing.T, c company) {
+	r := c.serve(t)
+	for _, list := range []string{"compute_instances", "db_clusters", "storage_buckets"} {
+		table := r.Must(t, list, `{"sort": "-cost_30d", "limit": 2, "show": "id"}`).Tables[0]
+		for i, id := range table.Column("id") {
+			r.want("infra_get", `{"id": "`+id+`"}`, "cost_30d: "+table.Column("cost_30d")[i]+" RUB")
+		}
+	}
+	whole, narrow := r.Must(t, "compute_instances", `{"show": "cost_30d", "folder": "dev"}`), r.only("dev").Must(t, "compute_instances", `{"show": "cost_30d"}`)
+	if total := narrow.Facts.Get("total_cost_30d").String(); total == "" || total != whole.Facts.Get("total_cost_30d").String() {
+		t.Errorf("dev costs\n%s\nbut to its own role\n%s", whole.Text(), narrow.Text())
+	}
+	r.want("db_clusters", `{"filter": "percent_full=*", "sort": "-percent_full", "show": "days_until_full", "limit": 1}`, "total: 6", "events-ch|data", "88|12")
+	r.want("db_clusters", `{"filter": "days_until_full=*"}`, "total: 1")
+	r.want("db_clusters", `{"filter": "cpu=*"}`, "total: 6")
+	r.want("compute_instances", `{"sort": "-cpu", "limit": 1}`, "api-1|prod")
+	r.only("dev").want("compute_instances", `{"sort": "cpu", "limit": 1}`, "total: 3", "dev-preview|dev")
+	r.without("monitoring").want("compute_instances", `{"show": "cpu"}`, "error: denied")
+
+	// One VM's day is 26 values. A column that is only shown is read for the page alone.
+	capped := c.replicaOn(t, r.cloud, nil, monitoring.Config{DailyValues: 30})
+	r.cloud.ResetCalls()
+	capped.want("compute_instances", `{"show": "cpu", "folder": "prod"}`, "complete: false", "(not read)", "today's cap on billed metric reads")
+	capped.want("compute_instances", `{"show": "cpu", "limit": 1}`, "!complete: false", "!(not read)")
+	if reads := len(r.cloud.Calls("data/read")); reads != 1 {
+		t.Errorf("%d reads under the cap", reads)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"yclens/demo/charges"
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
-	"yclens/finops"
 	"yclens/finops/export"
 	"yclens/finops/store"
 	"yclens/infra"
@@ -84,7 +83,7 @@ func (c company) replicaOn(t *testing.T, cloud *fakecloud.Server, shared *cache.
 	monitor := monitoring.New(inventory, client, cache.NewCounter(shared), limits)
 	r := replica{t: t, cloud: cloud, cache: &optest.Cache{}}
 	r.Cache = r.cache
-	r.Operations = slices.Concat(insight.CostOperations(c.store, client, inventory, monitor), infra.Operations(inventory, finops.Deps{Store: c.store}), monitoring.Operations(monitor))
+	r.Operations = slices.Concat(insight.CostOperations(c.store, client, inventory, monitor), infra.Operations(inventory, insight.Sources(c.store, monitor)), monitoring.Operations(monitor))
 	return r
 }
 

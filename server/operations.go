@@ -54,7 +54,7 @@ func builtinOperations(settings Settings, stores *Stores, cloud cloud, dataCatal
 	monitor := monitoring.New(cloud.estate, cloud.client, stores.counter, settings.Monitoring)
 	return slices.Concat(
 		insight.CostOperations(stores.Billing, cloud.client, cloud.estate, monitor),
-		infra.Operations(cloud.estate, finops.Deps{Store: stores.Billing}),
+		infra.Operations(cloud.estate, insight.Sources(stores.Billing, monitor)),
 		monitoring.Operations(monitor),
 		docsearch.Operations(stores.Docs),
 		datacatalog.Operations(dataCatalogURL, cloud.client, cloud.estate.CatalogID),

@@ -51,7 +51,7 @@ func Run(ctx context.Context) (bench.Report, error) {
 	}
 	var missed []string
 	var allAPI, allOurs int
-	for _, operation := range infra.Operations(infra.New(cloud, infra.Config{Folders: company.Connected}), nil) {
+	for _, operation := range infra.Operations(infra.New(cloud, infra.Config{Folders: company.Connected}), infra.Sources{}) {
 		if operation.Service.Name == "infra" || slices.Contains(notLists, operation.Name) {
 			continue
 		}

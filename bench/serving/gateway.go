@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"yclens/bench"
+	"yclens/demo/estate"
 	"yclens/internal/clickhouse"
 	"yclens/internal/parallel"
 	"yclens/policy"
@@ -32,7 +33,7 @@ func Gateway(ctx context.Context, round time.Duration) (bench.Report, error) {
 		Method: fmt.Sprintf("Each side is a process of its own, asked over %d loopback connections in %d alternating rounds of %s; medians are shown. "+
 			"Ours authenticates, decides, checks that the reply it kept is current (building it again each second), writes the audit line and ships it to ClickHouse.", connections, rounds, round),
 	}
-	s, err := startServer(ctx, 1)
+	s, err := startServer(ctx, estate.Options{})
 	if err != nil {
 		return report, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"yclens/bench"
 	"yclens/demo"
+	"yclens/demo/estate"
 	"yclens/internal/op"
 	"yclens/policy"
 	"yclens/server/client"
@@ -90,7 +91,7 @@ func Ops(ctx context.Context, scale, repeats int) (bench.Report, error) {
 }
 
 func timeEstate(ctx context.Context, scale, repeats int) ([]map[string]timing, []transport, error) {
-	s, err := startServer(ctx, scale)
+	s, err := startServer(ctx, estate.Options{Scale: scale})
 	if err != nil {
 		return nil, nil, err
 	}

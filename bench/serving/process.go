@@ -28,8 +28,8 @@ const serverConfig = `
 cloud: {token_env: BENCH_IAM_TOKEN, endpoint: %q, monitoring_url: %q, plaintext: true, rate: 100000, service_rate: 100000, folders: %s}
 `
 
-// startServer serves an estate of scale copies of the demo's company.
-func startServer(ctx context.Context, scale int) (_ *serverProcess, err error) {
+// startServer serves a made-up estate of the given size.
+func startServer(ctx context.Context, size estate.Options) (_ *serverProcess, err error) {
 	s := &serverProcess{}
 	if s.Process, err = bench.NewProcess(); err != nil {
 		return nil, err
@@ -40,7 +40,8 @@ func startServer(ctx context.Context, scale int) (_ *serverProcess, err error) {
 			s.close()
 		}
 	}()
-	company := estate.New(estate.Options{Now: time.Now(), Scale: scale})
+	size.Now = time.Now()
+	company := estate.New(size)
 	if s.cloud, err = fakecloud.Start(company); err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"yclens/bench"
 	"yclens/demo"
+	"yclens/demo/estate"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 	"yclens/toolindex"
@@ -32,7 +33,7 @@ func Soak(ctx context.Context, duration time.Duration, perSecond int) (bench.Rep
 		Method: fmt.Sprintf("%d callers make up to %d calls a second for %s over REST and MCP: every automatic operation, searches, cost periods that "+
 			"miss the cache, bad arguments and abandoned calls. The cache is purged after each sample.", soakCallers, perSecond, duration),
 	}
-	s, err := startServer(ctx, 1)
+	s, err := startServer(ctx, estate.Options{})
 	if err != nil {
 		return report, err
 	}

@@ -24,7 +24,7 @@ func benchCommand(flags *globalFlags) *cobra.Command {
 		billingBenchmark(flags, "queries", "Time the cost operations, uncached, beside DuckDB", billing.Queries),
 		billingBenchmark(flags, "store", "Time an import and a call after a long history, and calls that group by a label with many values", billing.Store),
 		benchDocsCommand(flags), benchForecastCommand(flags), benchRepliesCommand(flags),
-		benchGatewayCommand(flags), benchBareCommand(), benchOpsCommand(flags), benchSoakCommand(flags),
+		benchGatewayCommand(flags), benchBareCommand(), benchOpsCommand(flags), benchListsCommand(flags), benchSoakCommand(flags),
 	)
 	return cmd
 }

@@ -48,6 +48,23 @@ func benchOpsCommand(flags *globalFlags) *cobra.Command {
 	return cmd
 }
 
+func benchListsCommand(flags *globalFlags) *cobra.Command {
+	var vms, folders, repeats int
+	cmd := &cobra.Command{
+		Use: "lists", Short: "Grouped and sorted lists of a large estate, beside the plain list", Args: cobra.NoArgs,
+		RunE: flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) {
+			if min(vms, folders, repeats) <= 0 {
+				return bench.Report{}, errNotPositive
+			}
+			return serving.Lists(ctx, vms, folders, repeats)
+		}),
+	}
+	cmd.Flags().IntVar(&vms, "vms", 10_000, "VMs to add to the demo's estate")
+	cmd.Flags().IntVar(&folders, "folders", 50, "folders to spread them over")
+	cmd.Flags().IntVar(&repeats, "repeats", 30, "calls behind each median")
+	return cmd
+}
+
 func benchSoakCommand(flags *globalFlags) *cobra.Command {
 	var duration time.Duration
 	var perSecond int

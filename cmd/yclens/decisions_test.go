@@ -25,7 +25,7 @@ var decisions = []struct {
 }{
 	{"reader", "compute_instances", `{"folder":"prod"}`, ""},
 	{"developer", "compute_instances", `{"folder":"dev"}`, ""},
-	{"developer", "compute_instances", `{"folder":"prod"}`, op.InvalidArgument},
+	{"developer", "compute_instances", `{"folder":"prod"}`, op.NotFound},
 	{"reader", "compute_instances", `{"foldr":"prod"}`, op.InvalidArgument},
 	{"finance", "compute_disks", `{}`, op.Denied},
 	{"reader", "dns_zones", `{}`, op.Denied},

@@ -51,8 +51,12 @@ func (e *Estate) Metrics(folder string) []Series {
 		labels := []string{"resource_id", host.Cluster, "resource_type", "cluster", "host", host.Name}
 		add("cpu.user", service, busy, labels...)
 		add("cpu.idle", service, func(t time.Time) float64 { return 100 - busy(t) }, labels...)
-		add("disk.used_bytes", service, steady(float64(host.DiskSize)*usual/60), labels...)
-		add("disk.free_bytes", service, steady(float64(host.DiskSize)*(1-usual/60)), labels...)
+		full := steady(usual / 60)
+		if host.Engine == "clickhouse" { // finding: 88% full, and growing by 1% of the disk a day
+			full = func(t time.Time) float64 { return min(max(0.88+0.01*t.Sub(e.Now).Hours()/24, 0.1), 0.97) }
+		}
+		add("disk.used_bytes", service, scaled(full, float64(host.DiskSize)), labels...)
+		add("disk.free_bytes", service, func(t time.Time) float64 { return float64(host.DiskSize) * (1 - full(t)) }, labels...)
 		add("mem.used_bytes", service, steady(float64(host.Memory<<30)*0.6), labels...)
 	}
 	for _, it := range e.Select(proto.MessageName(&storage.Bucket{}), folder) {

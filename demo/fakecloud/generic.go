@@ -28,6 +28,9 @@ func (s *Server) answer(method protoreflect.MethodDescriptor, request proto.Mess
 	}
 	name, out := string(method.Name()), method.Output()
 	keys := requestKeys(request.ProtoReflect())
+	if service := method.Parent(); service.Name() == "VersionsService" { // the engines share one message type
+		keys = []string{string(service.ParentFile().Package())}
+	}
 	stored := len(s.Estate.Select(out.FullName())) > 0
 	switch {
 	case strings.HasPrefix(name, "List") && !stored && listField(out) != nil:

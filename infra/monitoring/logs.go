@@ -89,7 +89,7 @@ func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput)
 	if in.Resource != "" {
 		allowed := slices.DeleteFunc(slices.Collect(maps.Values(logResourceKinds)), func(k infra.AnyKind) bool { return !r.May(k) })
 		slices.SortFunc(allowed, func(a, b infra.AnyKind) int { return cmp.Compare(a.Noun(), b.Noun()) })
-		resource, err := r.Pick("function, container, gateway, workflow or balancer", in.Resource, r.Named(allowed...))
+		resource, err := r.Pick("resource", "function, container, gateway, workflow or balancer", in.Resource, r.Named(allowed...))
 		if err != nil {
 			return s, err
 		}
@@ -115,7 +115,7 @@ func chooseGroups(r *infra.Reader, given string) ([]infra.Named, error) {
 	if len(groups) > 0 {
 		return groups, nil
 	}
-	group, err := r.Pick("log group", name, all)
+	group, err := r.Pick("group", "log group", name, all)
 	return []infra.Named{group}, err
 }
 

@@ -119,7 +119,7 @@ func TestLogs(t *testing.T) {
 	r.want("monitoring_logs", `{"resource":"resize-images"}`, "groups: prod/default", "entries: 23")
 	r.want("monitoring_logs", `{"limit":2}`, "entries: 118", "2 of 8 different lines")
 	r.want("monitoring_logs", `{"group":"balancer"}`, "entries: 0")
-	r.want("monitoring_logs", `{"folder":"ml"}`, "invalid_argument")
+	r.want("monitoring_logs", `{"folder":"ml"}`, "not_found")
 	r.cloud.SetPageSize(10)
 	r.want("monitoring_logs", `{"folder":"prod"}`, "Incomplete: prod/default may have more than the 50 entries read")
 }

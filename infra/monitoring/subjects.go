@@ -73,7 +73,7 @@ func pickResource(r *infra.Reader, given string) (infra.Named, error) {
 			allowed = append(allowed, source.kind)
 		}
 	}
-	return r.Pick("VM, database cluster, bucket, application balancer, function or container", given, r.Named(allowed...))
+	return r.Pick("resource", "VM, database cluster, bucket, application balancer, function or container", given, r.Named(allowed...))
 }
 
 // listOperations maps the start of a metrics service's name to the operation that lists its resources; the first match holds.

@@ -41,6 +41,21 @@ func Candidates(given string, known []string) string {
 	return list
 }
 
+// Near keeps the known names that given could have meant: it is a part of the name, the name is most of it, or it is a few typing errors away.
+func Near(given string, known []string) (near []string) {
+	given = strings.ToLower(Shorten(strings.ReplaceAll(given, "*", ""), 80))
+	length := utf8.RuneCountInString(given)
+	errors := min((length+1)/3, 3)
+	for _, name := range known {
+		lower := strings.ToLower(name)
+		if length >= 3 && strings.Contains(lower, given) || 2*len(lower) >= len(given) && strings.Contains(given, lower) ||
+			levenshtein.ComputeDistance(given, Shorten(lower, 80)) <= errors {
+			near = append(near, name)
+		}
+	}
+	return near
+}
+
 // Shorten cuts text to at most limit characters, ending a cut text with "…".
 func Shorten(text string, limit int) string {
 	if utf8.RuneCountInString(text) <= limit {

@@ -133,8 +133,9 @@ var allowList = []*service{
 func managedDatabase(engine string, listed ...string) *service {
 	pkg := "mdb." + engine + ".v1."
 	s := &service{name: "managed-" + engine, role: "managed-" + engine + ".auditor", innerRole: "managed-" + engine + ".viewer", reads: reads{
-		pkg + "ClusterService": "List ListHosts ListAccessBindings ListOperations",
-		pkg + "UserService":    "List",
+		pkg + "ClusterService":  "List ListHosts ListAccessBindings ListOperations",
+		pkg + "UserService":     "List",
+		pkg + "VersionsService": "List",
 	}}
 	for _, name := range listed {
 		s.reads[pkg+name] = "List"
@@ -171,7 +172,9 @@ func AllowedMethods() []string { return slices.Sorted(maps.Keys(allowed)) }
 // roleFor names the narrowest role that grants an allow-listed method.
 func roleFor(method string) string {
 	s := allowed[method]
-	if s.innerRole != "" && !strings.Contains(method, ".ClusterService/") && !strings.Contains(method, ".BackupService/") {
+	if s.innerRole != "" && slices.ContainsFunc([]string{".UserService/", ".DatabaseService/", ".TopicService/"}, func(inner string) bool {
+		return strings.Contains(method, inner)
+	}) {
 		return s.innerRole
 	}
 	return s.role

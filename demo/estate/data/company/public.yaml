@@ -23,3 +23,19 @@
 - type: serverless.functions.v1.ListRuntimesResponse
   items:
   - runtimes: [bash-2204, dotnet8, golang123, java21, kotlin20, nodejs22, php82, python312, python314]
+
+# The statuses are made up, like the rest of the company.
+- type: mdb.v1.Version
+  each: {status: SUPPORTED}
+  items:
+  - {under: [yandex.cloud.mdb.postgresql.v1], id: '14', name: '14', status: LEGACY, updatable_to: ['15']}
+  - {under: [yandex.cloud.mdb.postgresql.v1], id: '16', name: '16', updatable_to: ['17']}
+  - {under: [yandex.cloud.mdb.postgresql.v1], id: '17', name: '17', status: ACTUAL}
+  - {under: [yandex.cloud.mdb.mysql.v1], id: '8.0', name: '8.0', updatable_to: ['8.4']}
+  - {under: [yandex.cloud.mdb.redis.v1], id: 8.1-valkey, name: '8.1', status: ACTUAL}
+  - {under: [yandex.cloud.mdb.mongodb.v1], id: '7.0', name: '7.0', status: DEPRECATED, updatable_to: ['8.0'], eol_at: $in/120d} # finding: dev-mongo runs it
+  - {under: [yandex.cloud.mdb.kafka.v1], id: '3.9', name: '3.9'}
+  - {under: [yandex.cloud.mdb.opensearch.v1], id: '2.19', name: '2.19'}
+
+- type: mdb.clickhouse.v1.Version
+  items: [{under: [yandex.cloud.mdb.clickhouse.v1], id: '25.8', name: 25.8 LTS, lts: true, status: ACTUAL}]
