@@ -55,8 +55,8 @@ type kindSpec struct {
 	// That costs a request for each resource, so details are read only for the resources that are shown.
 	scope             listScope
 	parent, detailsOf *kind
-	// refersTo holds the kinds whose infra_get shows this one as related. It omits those that have a field for the same link.
-	refersTo []*kind
+	// partOfParent makes infra_get name the parent as what depends on a resource, when it is one of this kind that refers to it.
+	partOfParent bool
 	// hasIP includes the kind in a search by IP address.
 	hasIP bool
 	// idPrefixes are the first three letters of ids in the cloud's documentation. They are not guaranteed, so they only order a search.

@@ -18,7 +18,7 @@ type Event struct {
 func (r *Reader) MaySee(e Event) bool {
 	api := "/yandex.cloud." + strings.Replace(e.Service, "network", "vpc", 1) + "."
 	for _, k := range kinds {
-		if !r.call.May(k.op) && slices.ContainsFunc(k.sources, func(src source) bool { return strings.HasPrefix(src.method, api) }) {
+		if !r.call.May(k.op) && !r.isAboveScope(k) && slices.ContainsFunc(k.sources, func(src source) bool { return strings.HasPrefix(src.method, api) }) {
 			return false
 		}
 	}

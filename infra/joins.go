@@ -24,7 +24,8 @@ const metricsOperation = "monitoring_metrics"
 // joinsOf is apart from the kinds' declarations because joins refer to kinds, which would be an initialization cycle.
 func (s Sources) joinsOf(k *kind) (joins []*join) {
 	lastBackup := func(backups *kind) *join {
-		return &join{fields{lastBackupField(time.Time{})}, []string{backups.op}, func(r *Reader, records []*record, _ *op.Reply) []fields {
+		return &join{fields{lastBackupField(time.Time{})}, []string{backups.op}, func(r *Reader, records []*record, reply *op.Reply) []fields {
+			noteCloudBackup(backups, reply)
 			return r.lastBackups(records, backups)
 		}}
 	}

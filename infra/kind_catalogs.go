@@ -26,6 +26,8 @@ var LogGroups = declare(kindSpec{
 	return LogGroup{Retention: m.GetRetentionPeriod().AsDuration()}
 }))
 
+func logGroupField(id string) field { return ref("log_group", LogGroups.kind, id).detail() }
+
 type dataCatalog struct{ Resource }
 
 var dataCatalogs = declare(kindSpec{

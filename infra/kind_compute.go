@@ -58,7 +58,6 @@ type Interface struct {
 var Instances = declare(kindSpec{
 	noun: "instance", op: "compute_instances", spend: highSpend, lifetime: time.Minute, aliases: []string{"vm", "virtual_machine"},
 	idPrefixes: []string{"fhm", "epd", "ef3", "fv4"}, readOrder: workloadOrder + 2, hasIP: true,
-	refersTo: []*kind{filesystems.kind, securityGroups.kind, subnets.kind, Addresses.kind, serviceAccounts.kind},
 	values: map[string][]string{"platform": {
 		"standard-v1", "standard-v2", "standard-v3", "standard-v4a", "highfreq-v3", "highfreq-v4a",
 		"gpu-standard-v1", "gpu-standard-v2", "gpu-standard-v3", "gpu-standard-v3i", "standard-v3-t4", "standard-v3-t4i",
@@ -98,6 +97,16 @@ func serviceAccountField(id string) field {
 	return ref("service_account", serviceAccounts.kind, id).detail()
 }
 
+func kmsKeyField(ids ...string) field { return ref("kms_key", kmsKeys.kind, distinct(ids)...).detail() }
+
+func subnetsField(ids ...string) field {
+	return ref("subnets", subnets.kind, distinct(ids)...).detail()
+}
+
+func networkField(ids ...string) field {
+	return ref("network", networks.kind, distinct(ids)...).detail()
+}
+
 func securityGroupsField(ids []string) field {
 	return ref("security_groups", securityGroups.kind, ids...).detail()
 }
@@ -105,26 +114,35 @@ func securityGroupsField(ids []string) field {
 type instanceGroup struct {
 	Resource
 	Shape
-	Scaling, ServiceAccountID string
-	Running, Target           int64
-	Zones, ImageIDs           []string
+	Scaling, ServiceAccountID               string
+	Running, Target                         int64
+	Zones, ImageIDs                         []string
+	NetworkIDs, SubnetIDs, SecurityGroupIDs []string
+	NetworkTargetGroupID, AppTargetGroupID  string
 }
 
 var instanceGroups = declare(kindSpec{
 	noun: "instance_group", op: "compute_instance_groups", idPrefixes: []string{"cl1"}, readOrder: workloadOrder + 12,
-	refersTo: []*kind{serviceAccounts.kind},
-	list:     listOperation[statusArgs]("List instance groups: running and target size, autoscaling. Not Kubernetes node groups."),
+	list: listOperation[statusArgs]("List instance groups: running and target size, autoscaling. Not Kubernetes node groups."),
 }, func(g *instanceGroup) fields {
 	return slices.Concat(fields{text("running", fmt.Sprintf("%d of %d", g.Running, g.Target)), text("scaling", g.Scaling)},
-		g.fields(), fields{zonesField("zones", g.Zones...), serviceAccountField(g.ServiceAccountID)})
+		g.fields(), fields{
+			zonesField("zones", g.Zones...), serviceAccountField(g.ServiceAccountID), ref("images", Images.kind, distinct(g.ImageIDs)...).detail(),
+			networkField(g.NetworkIDs...), subnetsField(g.SubnetIDs...), securityGroupsField(g.SecurityGroupIDs),
+			ref("network_target_group", NetworkTargetGroups.kind, g.NetworkTargetGroupID).detail(), ref("app_target_group", AppTargetGroups.kind, g.AppTargetGroupID).detail(),
+		})
 }, listSource(instancegroup.InstanceGroupService_List_FullMethodName, func(m *instancegroup.InstanceGroup) instanceGroup {
 	scaling := fmt.Sprint("fixed ", m.GetScalePolicy().GetFixedScale().GetSize())
 	if auto := m.GetScalePolicy().GetAutoScale(); auto != nil {
 		cpu := auto.GetCpuUtilizationRule().GetUtilizationTarget()
 		scaling = fmt.Sprintf("auto from %d per zone to %d", auto.GetMinZoneSize(), auto.GetMaxSize()) + textIf(cpu > 0, fmt.Sprintf(" at %v%% CPU", cpu))
 	}
-	state := m.GetManagedInstancesState()
+	state, interfaces := m.GetManagedInstancesState(), m.GetInstanceTemplate().GetNetworkInterfaceSpecs()
 	return instanceGroup{
+		NetworkIDs:           mapped(interfaces, (*instancegroup.NetworkInterfaceSpec).GetNetworkId),
+		SubnetIDs:            slices.Concat(mapped(interfaces, (*instancegroup.NetworkInterfaceSpec).GetSubnetIds)...),
+		SecurityGroupIDs:     distinct(slices.Concat(mapped(interfaces, (*instancegroup.NetworkInterfaceSpec).GetSecurityGroupIds)...)),
+		NetworkTargetGroupID: m.GetLoadBalancerState().GetTargetGroupId(), AppTargetGroupID: m.GetApplicationLoadBalancerState().GetTargetGroupId(),
 		Shape: shapeOf(m.GetInstanceTemplate().GetResourcesSpec()), Scaling: scaling, ServiceAccountID: m.GetServiceAccountId(),
 		Running: state.GetRunningActualCount() + state.GetRunningOutdatedCount(), Target: state.GetTargetSize(),
 		Zones: mapped(m.GetAllocationPolicy().GetZones(), (*instancegroup.AllocationPolicy_Zone).GetZoneId),

@@ -90,16 +90,17 @@ type DBCluster struct {
 	Resource
 	Engine, Version, Environment, NetworkID string
 	// HostClass, DiskType and DiskBytes are those of one data host.
-	HostClass, DiskType   string
-	DiskBytes, BackupDays int64
-	DeletionProtection    bool
-	SecurityGroupIDs      []string
+	HostClass, DiskType        string
+	DiskBytes, BackupDays      int64
+	DeletionProtection         bool
+	SecurityGroupIDs           []string
+	ServiceAccountID, KMSKeyID string
 }
 
 // DBClusters are the managed database clusters of all engines.
 var DBClusters = declare(kindSpec{
 	noun: "db_cluster", op: "db_clusters", lifetime: time.Minute, aliases: []string{"cluster", "database", "db"}, idPrefixes: []string{"c9q"},
-	readOrder: workloadOrder + 3, refersTo: []*kind{networks.kind, securityGroups.kind},
+	readOrder: workloadOrder + 3,
 	list: listOperation[dbClustersInput]("List managed database clusters: engine, version, health, host class, disk; " +
 		"on request hosts, deletion_protection, outdated, percent_full, days_until_full, cpu, cost_30d. Not YDB."),
 	values: map[string][]string{
@@ -113,7 +114,8 @@ var DBClusters = declare(kindSpec{
 		text("disk", textIf(c.DiskBytes > 0, SizeText(c.DiskBytes)+" "+c.DiskType)).sized(sizeScale, float64(c.DiskBytes)),
 		text("disk_type", c.DiskType).detail(),
 		text("environment", c.Environment).detail(), number("backups_kept_days", c.BackupDays).detail(),
-		flag("deletion_protection", c.DeletionProtection).detail(), ref("network", networks.kind, c.NetworkID).detail(), securityGroupsField(c.SecurityGroupIDs),
+		flag("deletion_protection", c.DeletionProtection).detail(), networkField(c.NetworkID), securityGroupsField(c.SecurityGroupIDs),
+		serviceAccountField(c.ServiceAccountID), kmsKeyField(c.KMSKeyID),
 	}
 }, eachEngine("ClusterService/List", func(e engine, m protoValue) DBCluster {
 	config := m.child("config")
@@ -125,7 +127,8 @@ var DBClusters = declare(kindSpec{
 		Engine: e.name, Version: config.child("version").text(), Environment: m.child("environment").text(), NetworkID: m.child("network_id").text(),
 		HostClass: host.child("resource_preset_id").text(), DiskType: host.child("disk_type_id").text(), DiskBytes: host.child("disk_size").number(),
 		BackupDays: config.at("backup_retain_period_days.value").number(), DeletionProtection: m.child("deletion_protection").isTrue(),
-		SecurityGroupIDs: m.child("security_group_ids").texts(),
+		SecurityGroupIDs: m.child("security_group_ids").texts(), ServiceAccountID: m.child("service_account_id").text(),
+		KMSKeyID: m.at("disk_encryption_key_id.value", "disk_encryption_key_id").text(),
 	}
 })...)
 
@@ -164,14 +167,15 @@ type dbHost struct {
 }
 
 var dbHosts = declare(kindSpec{
-	noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, parent: DBClusters.kind, values: map[string][]string{"role": {"master", "replica"}},
+	noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, parent: DBClusters.kind, partOfParent: true,
+	values: map[string][]string{"role": {"master", "replica"}},
 	list: listOperation[struct {
 		clusterArgs
 		Status op.List `json:"status" desc:"alive, degraded, dead"`
 		Public *bool   `json:"public"`
 	}]("List hosts of database clusters: FQDN, master or replica, health, zone, public access."),
 }, func(h *dbHost) fields {
-	return fields{text("role", h.Role), zonesField("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public)}
+	return fields{text("role", h.Role), zonesField("zone", h.Zone), text("shard", h.Shard), flag("public", h.Public), ref("subnet", subnets.kind, h.SubnetID).detail()}
 }, withStatuses(&clickhouse.Host{}, ofCluster("ClusterService/ListHosts", func(m protoValue) dbHost {
 	return dbHost{
 		Resource: Resource{Health: cmp.Or(m.child("health").text(), "unknown")},
@@ -258,9 +262,11 @@ var kafkaTopics = declare(kindSpec{
 
 type ydbDatabase struct {
 	Resource
-	Type, HostClass, Endpoint string
-	StorageLimit              int64
-	Public                    bool
+	Type, HostClass, Endpoint   string
+	StorageLimit                int64
+	Public                      bool
+	NetworkID                   string
+	SubnetIDs, SecurityGroupIDs []string
 }
 
 var ydbDatabases = declare(kindSpec{
@@ -271,10 +277,12 @@ var ydbDatabases = declare(kindSpec{
 	return fields{
 		text("type", d.Type), text("host_class", d.HostClass), size("storage_limit", d.StorageLimit),
 		flag("public", d.Public), text("endpoint", d.Endpoint).detail(),
+		networkField(d.NetworkID), subnetsField(d.SubnetIDs...), securityGroupsField(d.SecurityGroupIDs),
 	}
 }, listSource(ydb.DatabaseService_List_FullMethodName, func(m *ydb.Database) ydbDatabase {
 	return ydbDatabase{
 		Type: strings.TrimSuffix(protoValueOf(m).child("database_type").name(), "_database"), HostClass: m.GetResourcePresetId(), Endpoint: m.GetEndpoint(),
 		StorageLimit: cmp.Or(m.GetServerlessDatabase().GetStorageSizeLimit(), m.GetStorageConfig().GetStorageSizeLimit()), Public: m.GetAssignPublicIps(),
+		NetworkID: m.GetNetworkId(), SubnetIDs: m.GetSubnetIds(), SecurityGroupIDs: m.GetSecurityGroupIds(),
 	}
 }))

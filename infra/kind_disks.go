@@ -25,8 +25,7 @@ type Disk struct {
 // Disks are the network disks.
 var Disks = declare(kindSpec{
 	noun: "disk", op: "compute_disks", spend: highSpend, idPrefixes: []string{"fhm", "epd", "ef3", "fv4"}, readOrder: workloadOrder + 10,
-	refersTo: []*kind{kmsKeys.kind},
-	list:     listOperation[disksInput]("List VM disks: type, size and the VM each is attached to; on request last_backup, cost_30d."),
+	list: listOperation[disksInput]("List VM disks: type, size and the VM each is attached to; on request last_backup, cost_30d."),
 }, func(d *Disk) fields {
 	attached := ref("instance", instanceKind, d.InstanceIDs...)
 	if len(d.InstanceIDs) == 0 {
@@ -34,7 +33,7 @@ var Disks = declare(kindSpec{
 	}
 	return fields{
 		text("type", d.Type).naming(diskTypes.kind), size("size", d.Bytes).total(), attached, zonesField("zone", d.Zone).detail(),
-		flag("unattached", len(d.InstanceIDs) == 0).detail(), ref("kms_key", kmsKeys.kind, d.KMSKeyID).detail(),
+		flag("unattached", len(d.InstanceIDs) == 0).detail(), kmsKeyField(d.KMSKeyID),
 	}
 }, listSource(compute.DiskService_List_FullMethodName, func(m *compute.Disk) Disk {
 	return Disk{Type: m.GetTypeId(), Zone: m.GetZoneId(), Bytes: m.GetSize(), InstanceIDs: m.GetInstanceIds(), KMSKeyID: m.GetKmsKey().GetKeyId()}
@@ -71,7 +70,7 @@ type Snapshot struct {
 
 // Snapshots are the disk snapshots.
 var Snapshots = declare(kindSpec{
-	noun: "snapshot", op: "compute_snapshots", spend: mediumSpend, order: newestFirst, idPrefixes: []string{"fd8"}, refersTo: []*kind{Disks.kind},
+	noun: "snapshot", op: "compute_snapshots", spend: mediumSpend, order: newestFirst, idPrefixes: []string{"fd8"},
 	list: listOperation[struct {
 		statusArgs
 		Disk op.List `json:"disk"`

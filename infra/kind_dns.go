@@ -16,7 +16,7 @@ type dnsZone struct {
 }
 
 var dnsZones = declare(kindSpec{
-	noun: "dns_zone", op: "dns_zones", spend: lowSpend, idPrefixes: []string{"dns"}, refersTo: []*kind{networks.kind},
+	noun: "dns_zone", op: "dns_zones", spend: lowSpend, idPrefixes: []string{"dns"},
 	list: listOperation[labelArgs]("List DNS zones, public and private. Not availability zones."),
 }, func(z *dnsZone) fields {
 	return fields{text("domain", z.Domain).identifying(), flag("public", z.Public), ref("private_in", networks.kind, z.NetworkIDs...)}
@@ -32,7 +32,7 @@ type dnsRecord struct {
 }
 
 var dnsRecords = declare(kindSpec{
-	noun: "dns_record", op: "dns_records", parent: dnsZones.kind, hasIP: true, refersTo: []*kind{Addresses.kind},
+	noun: "dns_record", op: "dns_records", parent: dnsZones.kind, hasIP: true,
 	values: map[string][]string{"type": {"A", "AAAA", "ANAME", "CAA", "CNAME", "HTTPS", "MX", "NS", "PTR", "SOA", "SRV", "SVCB", "TXT"}},
 	list: listOperation[struct {
 		nameArgs

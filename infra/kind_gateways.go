@@ -14,19 +14,24 @@ import (
 
 type apiGateway struct {
 	Resource
-	Domains, CertificateIDs []string
+	Domains, CertificateIDs, SubnetIDs []string
+	NetworkID, LogGroupID              string
 }
 
 // APIGateways are the API gateways.
 var APIGateways = declare(kindSpec{
-	noun: "api_gateway", op: "serverless_api_gateways", spend: lowSpend, idPrefixes: []string{"d5d"}, refersTo: []*kind{certificates.kind},
+	noun: "api_gateway", op: "serverless_api_gateways", spend: lowSpend, idPrefixes: []string{"d5d"},
 	list: listOperation[statusArgs]("List API gateways with their domains and paths. Not NAT gateways."),
 }, func(g *apiGateway) fields {
-	return fields{text("domains", g.Domains...).identifying(), ref("certificates", certificates.kind, g.CertificateIDs...).detail()}
+	return fields{
+		text("domains", g.Domains...).identifying(), ref("certificates", certificates.kind, g.CertificateIDs...).detail(),
+		networkField(g.NetworkID), subnetsField(g.SubnetIDs...), logGroupField(g.LogGroupID),
+	}
 }, listSource(apigateway.ApiGatewayService_List_FullMethodName, func(m *apigateway.ApiGateway) apiGateway {
 	return apiGateway{
 		Domains:        append(mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetDomain), m.GetDomain()),
 		CertificateIDs: mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetCertificateId),
+		NetworkID:      m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetId(), LogGroupID: m.GetLogOptions().GetLogGroupId(),
 	}
 }))
 
@@ -47,22 +52,34 @@ var _ = declare(kindSpec{noun: "api_paths", op: "serverless_api_gateways", detai
 
 type mcpGateway struct {
 	Resource
-	Domain, ServiceAccountID string
-	Public                   bool
+	Domain, ServiceAccountID, NetworkID string
+	Public                              bool
 }
 
 var mcpGateways = declare(kindSpec{
-	noun: "mcp_gateway", op: "serverless_mcp_gateways", refersTo: []*kind{serviceAccounts.kind},
+	noun: "mcp_gateway", op: "serverless_mcp_gateways",
 	list: listOperation[statusArgs]("List MCP gateways, their tool names and whether each is public."),
 }, func(g *mcpGateway) fields {
-	return fields{flag("public", g.Public), text("domain", g.Domain).identifying().detail(), serviceAccountField(g.ServiceAccountID)}
+	return fields{flag("public", g.Public), text("domain", g.Domain).identifying().detail(), serviceAccountField(g.ServiceAccountID), networkField(g.NetworkID)}
 }, listSource(mcpgateway.McpGatewayService_List_FullMethodName, func(m *mcpgateway.McpGatewayPreview) mcpGateway {
-	return mcpGateway{Domain: m.GetBaseDomain(), ServiceAccountID: m.GetServiceAccountId(), Public: m.GetPublic()}
+	return mcpGateway{Domain: m.GetBaseDomain(), ServiceAccountID: m.GetServiceAccountId(), NetworkID: m.GetNetworkId(), Public: m.GetPublic()}
 }))
 
+type mcpTools struct {
+	Resource
+	Names []string
+	// Targets are what the tools invoke, where that is a kind known here.
+	Targets []reference
+}
+
 var _ = declare(kindSpec{noun: "mcp_tools", op: "serverless_mcp_gateways", detailsOf: mcpGateways.kind},
-	func(n *names) fields { return fields{text("tools", n.Names...)} },
-	customSource(mcpgateway.McpGatewayService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, gateway *record) ([]names, error) {
+	func(t *mcpTools) fields {
+		return fields{text("tools", t.Names...), list("targets", mapped(t.Targets, reference.value)...).naming(Functions.kind, Containers.kind, Workflows.kind).detail()}
+	},
+	customSource(mcpgateway.McpGatewayService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, gateway *record) ([]mcpTools, error) {
 		m, err := mcpgateway.NewMcpGatewayServiceClient(cloud).Get(ctx, &mcpgateway.GetMcpGatewayRequest{McpGatewayId: gateway.ID})
-		return []names{{Names: mapped(m.GetTools(), (*mcpgateway.McpTool).GetName)}}, err
+		targets := mapped(m.GetTools(), func(tool *mcpgateway.McpTool) reference {
+			return referenceIn(protoValueOf(tool).at("action.action"), "function_id", "container_id", "workflow_id")
+		})
+		return []mcpTools{{Names: mapped(m.GetTools(), (*mcpgateway.McpTool).GetName), Targets: targets}}, err
 	}))

@@ -19,6 +19,9 @@ type K8sCluster struct {
 	Resource
 	Version, Upgrade, Channel, NetworkID, IP, PublicIP string
 	ServiceAccountIDs, SecurityGroupIDs                []string
+	// Zones and SubnetIDs are those of the master.
+	Zones, SubnetIDs     []string
+	KMSKeyID, LogGroupID string
 }
 
 // k8sPorts are those of a master's API.
@@ -33,14 +36,15 @@ func upgradeOf(info *k8s.VersionInfo) string {
 // K8sClusters are the Kubernetes clusters.
 var K8sClusters = declare(kindSpec{
 	noun: "k8s_cluster", op: "k8s_clusters", spend: mediumSpend, aliases: []string{"cluster", "k8s", "kubernetes"}, idPrefixes: []string{"cat"},
-	readOrder: workloadOrder + 5, hasIP: true, refersTo: []*kind{networks.kind, securityGroups.kind, Addresses.kind, serviceAccounts.kind},
+	readOrder: workloadOrder + 5, hasIP: true,
 	list: listOperation[statusArgs]("List Kubernetes clusters: version, pending upgrades, health, API address. Not pods or workloads."),
 }, func(c *K8sCluster) fields {
 	return fields{
 		text("version", c.Version), text("upgrade", c.Upgrade), text("public_ip", c.PublicIP).identifying().optional(),
 		flag("outdated", c.Upgrade == deprecatedVersion).detail(),
-		text("ip", c.IP).identifying().detail(), text("channel", c.Channel).detail(), ref("network", networks.kind, c.NetworkID).detail(),
+		text("ip", c.IP).identifying().detail(), text("channel", c.Channel).detail(), networkField(c.NetworkID),
 		securityGroupsField(c.SecurityGroupIDs), ref("service_accounts", serviceAccounts.kind, c.ServiceAccountIDs...).detail(),
+		zonesField("zones", c.Zones...).detail(), subnetsField(c.SubnetIDs...), kmsKeyField(c.KMSKeyID), logGroupField(c.LogGroupID),
 	}
 }, listSource(k8s.ClusterService_List_FullMethodName, func(m *k8s.Cluster) K8sCluster {
 	master := m.GetMaster()
@@ -53,6 +57,9 @@ var K8sClusters = declare(kindSpec{
 		IP:                address(master.GetEndpoints().GetInternalV4Endpoint(), "internal_v4_address"),
 		PublicIP:          address(master.GetEndpoints().GetExternalV4Endpoint(), "external_v4_address"),
 		ServiceAccountIDs: distinct([]string{m.GetServiceAccountId(), m.GetNodeServiceAccountId()}),
+		Zones:             distinct(append(mapped(master.GetLocations(), (*k8s.Location).GetZoneId), master.GetZonalMaster().GetZoneId())),
+		SubnetIDs:         mapped(master.GetLocations(), (*k8s.Location).GetSubnetId),
+		KMSKeyID:          m.GetKmsProvider().GetKeyId(), LogGroupID: master.GetMasterLogging().GetLogGroupId(),
 	}
 }))
 
@@ -61,12 +68,11 @@ type nodeGroup struct {
 	Shape
 	ClusterID, InstanceGroupID, Version, Upgrade, Scaling string
 	Preemptible                                           bool
-	Zones, SecurityGroupIDs                               []string
+	Zones, SubnetIDs, SecurityGroupIDs                    []string
 }
 
 var nodeGroups = declare(kindSpec{
 	noun: "node_group", op: "k8s_node_groups", idPrefixes: []string{"cat"}, readOrder: workloadOrder + 11,
-	refersTo: []*kind{instanceGroups.kind, securityGroups.kind, K8sClusters.kind},
 	list: listOperation[struct {
 		statusArgs
 		Cluster op.List `json:"cluster"`
@@ -77,7 +83,7 @@ var nodeGroups = declare(kindSpec{
 		g.fields(),
 		fields{
 			flag("preemptible", g.Preemptible), flag("outdated", g.Upgrade == deprecatedVersion).detail(), zonesField("zones", g.Zones...).detail(),
-			ref("instance_group", instanceGroups.kind, g.InstanceGroupID).detail(), securityGroupsField(g.SecurityGroupIDs),
+			ref("instance_group", instanceGroups.kind, g.InstanceGroupID).detail(), subnetsField(g.SubnetIDs...), securityGroupsField(g.SecurityGroupIDs),
 		})
 }, listSource(k8s.NodeGroupService_List_FullMethodName, func(m *k8s.NodeGroup) nodeGroup {
 	scaling := fmt.Sprint("fixed ", m.GetScalePolicy().GetFixedScale().GetSize())
@@ -88,8 +94,10 @@ var nodeGroups = declare(kindSpec{
 	return nodeGroup{
 		Shape: shapeOf(template.GetResourcesSpec()), ClusterID: m.GetClusterId(), InstanceGroupID: m.GetInstanceGroupId(),
 		Version: m.GetVersionInfo().GetCurrentVersion(), Upgrade: upgradeOf(m.GetVersionInfo()), Scaling: scaling,
-		Preemptible:      template.GetSchedulingPolicy().GetPreemptible(),
-		Zones:            mapped(m.GetAllocationPolicy().GetLocations(), (*k8s.NodeGroupLocation).GetZoneId),
+		Preemptible: template.GetSchedulingPolicy().GetPreemptible(),
+		Zones:       mapped(m.GetAllocationPolicy().GetLocations(), (*k8s.NodeGroupLocation).GetZoneId),
+		SubnetIDs: append(mapped(m.GetAllocationPolicy().GetLocations(), (*k8s.NodeGroupLocation).GetSubnetId),
+			slices.Concat(mapped(template.GetNetworkInterfaceSpecs(), (*k8s.NetworkInterfaceSpec).GetSubnetIds)...)...),
 		SecurityGroupIDs: distinct(slices.Concat(mapped(template.GetNetworkInterfaceSpecs(), (*k8s.NetworkInterfaceSpec).GetSecurityGroupIds)...)),
 	}
 }))

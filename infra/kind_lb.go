@@ -36,18 +36,21 @@ type NetworkBalancer struct {
 	Resource
 	Listeners      []Listener
 	TargetGroupIDs []string
+	// SubnetIDs are those of internal listeners.
+	SubnetIDs []string
 }
 
 // NetworkBalancers are the network load balancers.
 var NetworkBalancers = declare(kindSpec{
 	noun: "network_balancer", op: "lb_network_balancers", spend: lowSpend, aliases: []string{"lb", "balancer", "load_balancer", "nlb"},
-	idPrefixes: []string{"enp"}, readOrder: workloadOrder + 9, hasIP: true, refersTo: []*kind{Addresses.kind, NetworkTargetGroups.kind},
+	idPrefixes: []string{"enp"}, readOrder: workloadOrder + 9, hasIP: true,
 	list: listOperation[statusArgs]("List network (L4) load balancers: listeners and target groups. For target health, use lb_targets."),
 }, func(b *NetworkBalancer) fields {
-	return append(listenerFields(b.Listeners), ref("target_groups", NetworkTargetGroups.kind, b.TargetGroupIDs...))
+	return append(listenerFields(b.Listeners), ref("target_groups", NetworkTargetGroups.kind, b.TargetGroupIDs...), subnetsField(b.SubnetIDs...))
 }, listSource(nlb.NetworkLoadBalancerService_List_FullMethodName, func(m *nlb.NetworkLoadBalancer) NetworkBalancer {
 	return NetworkBalancer{
 		TargetGroupIDs: mapped(m.GetAttachedTargetGroups(), (*nlb.AttachedTargetGroup).GetTargetGroupId),
+		SubnetIDs:      distinct(mapped(m.GetListeners(), (*nlb.Listener).GetSubnetId)),
 		Listeners: mapped(m.GetListeners(), func(l *nlb.Listener) Listener {
 			return Listener{enumText(l.GetProtocol()), l.GetAddress(), l.GetPort(), m.GetType() == nlb.NetworkLoadBalancer_EXTERNAL, cmp.Or(l.GetTargetPort(), l.GetPort())}
 		}),
@@ -64,17 +67,20 @@ type TargetGroup struct {
 type Target struct{ SubnetID, IP string }
 
 func showTargetGroup(g *TargetGroup) fields {
-	return fields{text("targets", mapped(g.Targets, func(t Target) string { return t.IP })...)}
+	return fields{
+		text("targets", mapped(g.Targets, func(t Target) string { return t.IP })...),
+		subnetsField(mapped(g.Targets, func(t Target) string { return t.SubnetID })...),
+	}
 }
 
 // NetworkTargetGroups are the target groups of network balancers.
-var NetworkTargetGroups = declare(kindSpec{noun: "network_target_group", op: "lb_targets", idPrefixes: []string{"enp"}, refersTo: []*kind{Instances.kind}}, showTargetGroup,
+var NetworkTargetGroups = declare(kindSpec{noun: "network_target_group", op: "lb_targets", idPrefixes: []string{"enp"}}, showTargetGroup,
 	listSource(nlb.TargetGroupService_List_FullMethodName, func(m *nlb.TargetGroup) TargetGroup {
 		return TargetGroup{Targets: mapped(m.GetTargets(), func(t *nlb.Target) Target { return Target{t.GetSubnetId(), t.GetAddress()} })}
 	}))
 
 // AppTargetGroups are the target groups of application balancers.
-var AppTargetGroups = declare(kindSpec{noun: "app_target_group", op: "lb_targets", idPrefixes: []string{"ds7"}, refersTo: []*kind{Instances.kind}}, showTargetGroup,
+var AppTargetGroups = declare(kindSpec{noun: "app_target_group", op: "lb_targets", idPrefixes: []string{"ds7"}}, showTargetGroup,
 	listSource(alb.TargetGroupService_List_FullMethodName, func(m *alb.TargetGroup) TargetGroup {
 		return TargetGroup{Targets: mapped(m.GetTargets(), func(t *alb.Target) Target { return Target{t.GetSubnetId(), t.GetIpAddress()} })}
 	}))
@@ -82,8 +88,8 @@ var AppTargetGroups = declare(kindSpec{noun: "app_target_group", op: "lb_targets
 // AppBalancer is an application load balancer.
 type AppBalancer struct {
 	Resource
-	NetworkID string
-	Listeners []Listener
+	NetworkID, LogGroupID string
+	Listeners             []Listener
 	// BackendGroupIDs are those of stream listeners; HTTP listeners reach theirs through RouterIDs.
 	RouterIDs, BackendGroupIDs, CertificateIDs, SecurityGroupIDs, SubnetIDs, Zones []string
 }
@@ -92,16 +98,15 @@ type AppBalancer struct {
 var AppBalancers = declare(kindSpec{
 	noun: "app_balancer", op: "lb_application_balancers", spend: mediumSpend, aliases: []string{"lb", "balancer", "load_balancer", "alb"},
 	idPrefixes: []string{"ds7"}, readOrder: workloadOrder + 8, hasIP: true,
-	refersTo: []*kind{networks.kind, securityGroups.kind, Addresses.kind, BackendGroups.kind, HTTPRouters.kind, certificates.kind},
-	list:     listOperation[statusArgs]("List application (L7) load balancers: listeners, routers, certificates. For target health, use lb_targets."),
+	list: listOperation[statusArgs]("List application (L7) load balancers: listeners, routers, certificates. For target health, use lb_targets."),
 }, func(b *AppBalancer) fields {
 	return append(listenerFields(b.Listeners),
 		ref("routers", HTTPRouters.kind, b.RouterIDs...), ref("stream_backends", BackendGroups.kind, b.BackendGroupIDs...),
 		ref("certificates", certificates.kind, b.CertificateIDs...), zonesField("zones", b.Zones...).detail(),
-		ref("network", networks.kind, b.NetworkID).detail(), securityGroupsField(b.SecurityGroupIDs))
+		networkField(b.NetworkID), subnetsField(b.SubnetIDs...), securityGroupsField(b.SecurityGroupIDs), logGroupField(b.LogGroupID))
 }, listSource(alb.LoadBalancerService_List_FullMethodName, func(m *alb.LoadBalancer) AppBalancer {
 	b := AppBalancer{
-		NetworkID: m.GetNetworkId(), SecurityGroupIDs: m.GetSecurityGroupIds(),
+		NetworkID: m.GetNetworkId(), LogGroupID: m.GetLogOptions().GetLogGroupId(), SecurityGroupIDs: m.GetSecurityGroupIds(),
 		SubnetIDs: mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetSubnetId),
 		Zones:     mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetZoneId),
 	}
@@ -178,7 +183,7 @@ func convertRoute(m *alb.Route) Route {
 
 // HTTPRouters are the routers of application balancers.
 var HTTPRouters = declare(kindSpec{
-	noun: "http_router", op: "lb_http_routers", idPrefixes: []string{"ds7"}, refersTo: []*kind{BackendGroups.kind},
+	noun: "http_router", op: "lb_http_routers", idPrefixes: []string{"ds7"},
 	list: listOperation[labelArgs]("List HTTP routers: each host and path and the backend group it goes to."),
 }, func(h *HTTPRouter) fields {
 	var routes []value
@@ -203,7 +208,7 @@ type BackendGroup struct {
 }
 
 // BackendGroups are the backend groups of application balancers.
-var BackendGroups = declare(kindSpec{noun: "backend_group", op: "lb_targets", idPrefixes: []string{"ds7"}, refersTo: []*kind{AppTargetGroups.kind, Buckets.kind}},
+var BackendGroups = declare(kindSpec{noun: "backend_group", op: "lb_targets", idPrefixes: []string{"ds7"}},
 	func(g *BackendGroup) fields {
 		return fields{ref("target_groups", AppTargetGroups.kind, g.TargetGroupIDs...), ref("buckets", Buckets.kind, g.Buckets...)}
 	},

@@ -27,7 +27,7 @@ func convertFolder(m *resourcemanager.Folder) folderItem {
 
 // folders has a source for a connected folder and one for a connected cloud; resolveFolders picks between them.
 var folders = declare(kindSpec{
-	noun: "folder", op: "org_folders", idPrefixes: []string{"b1g"}, readOrder: workloadOrder + 1, refersTo: []*kind{clouds.kind},
+	noun: "folder", op: "org_folders", idPrefixes: []string{"b1g"}, readOrder: workloadOrder + 1,
 	list: listOperation[struct {
 		globalArgs
 		Label op.List `json:"label" desc:"key or key=value"`

@@ -84,7 +84,7 @@ type secret struct {
 }
 
 var secrets = declare(kindSpec{
-	noun: "secret", op: "security_secrets", spend: lowSpend, idPrefixes: []string{"e6q"}, readOrder: commonOrder + 6, refersTo: []*kind{kmsKeys.kind},
+	noun: "secret", op: "security_secrets", spend: lowSpend, idPrefixes: []string{"e6q"}, readOrder: commonOrder + 6,
 	list: listOperation[statusArgs]("List Lockbox secrets: key names and versions. Never their values."),
 }, func(s *secret) fields {
 	return fields{text("keys", s.Keys...), age("changed", s.Changed), ref("kms_key", kmsKeys.kind, s.KMSKeyID), text("current_version", s.VersionID).detail()}
@@ -141,7 +141,7 @@ var scopeNouns = map[string]string{
 }
 
 var trails = declare(kindSpec{
-	noun: "audit_trail", op: "security_audit_trails", refersTo: []*kind{serviceAccounts.kind, Buckets.kind, LogGroups.kind, folders.kind, clouds.kind},
+	noun: "audit_trail", op: "security_audit_trails",
 	list: listOperation[statusArgs]("List audit trails: what each covers and where it writes. For who changed what, use infra_history."),
 }, func(t *trail) fields {
 	covers := mapped(t.Covers, func(s trailScope) value {

@@ -44,6 +44,8 @@ type deployment struct {
 	Tags, Scaling, SecretIDs         []string
 	MemoryBytes, Cores, Concurrency  int64
 	Timeout                          time.Duration
+	NetworkID, LogGroupID            string
+	SubnetIDs                        []string
 }
 
 func showDeployment(d *deployment) fields {
@@ -51,6 +53,7 @@ func showDeployment(d *deployment) fields {
 		text("tags", d.Tags...), text("runtime", d.Runtime).naming(runtimes.kind), text("image", d.Image), number("vcpu", d.Cores), size("memory", d.MemoryBytes),
 		period("timeout", d.Timeout), number("concurrency", d.Concurrency), text("scaling", d.Scaling...), createdAge(d.Resource),
 		ref("service_account", serviceAccounts.kind, d.ServiceAccountID), ref("secrets", secrets.kind, d.SecretIDs...),
+		networkField(d.NetworkID), subnetsField(d.SubnetIDs...), logGroupField(d.LogGroupID),
 	}
 }
 
@@ -63,7 +66,7 @@ func scalingOf(provisioned, zoneInstances, zoneRequests int64) []string {
 }
 
 var functionVersions = declare(kindSpec{
-	noun: "function_version", op: "serverless_function_versions", parent: Functions.kind, order: newestFirst,
+	noun: "function_version", op: "serverless_function_versions", parent: Functions.kind, partOfParent: true, order: newestFirst,
 	list: listOperation[struct {
 		folderArgs
 		Function op.List `json:"function" role:"parent"`
@@ -82,6 +85,7 @@ var functionVersions = declare(kindSpec{
 		d := deployment{
 			Runtime: m.GetRuntime(), ServiceAccountID: m.GetServiceAccountId(), Tags: m.GetTags(), MemoryBytes: m.GetResources().GetMemory(),
 			Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(), SecretIDs: distinct(mapped(m.GetSecrets(), (*functions.Secret).GetId)),
+			NetworkID: m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetId(), LogGroupID: m.GetLogOptions().GetLogGroupId(),
 		}
 		for _, p := range policies {
 			if slices.Contains(d.Tags, p.GetTag()) {
@@ -93,7 +97,7 @@ var functionVersions = declare(kindSpec{
 }))
 
 var revisions = declare(kindSpec{
-	noun: "revision", op: "serverless_container_revisions", parent: Containers.kind, order: newestFirst,
+	noun: "revision", op: "serverless_container_revisions", parent: Containers.kind, partOfParent: true, order: newestFirst,
 	list: listOperation[struct {
 		folderArgs
 		Container op.List `json:"container" role:"parent"`
@@ -111,6 +115,7 @@ var revisions = declare(kindSpec{
 				Cores: m.GetResources().GetCores(), Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(),
 				Scaling:   scalingOf(m.GetProvisionPolicy().GetMinInstances(), limits.GetZoneInstancesLimit(), limits.GetZoneRequestsLimit()),
 				SecretIDs: distinct(mapped(m.GetSecrets(), (*containers.Secret).GetId)),
+				NetworkID: m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetIds(), LogGroupID: m.GetLogOptions().GetLogGroupId(),
 			}
 		}), err
 	})))
@@ -152,7 +157,6 @@ func (r reference) value() value { return refValue(r.Noun+" ", kinds[r.Noun], r.
 
 var eventTriggers = declare(kindSpec{
 	noun: "trigger", op: "serverless_triggers", idPrefixes: []string{"a1s"},
-	refersTo: []*kind{serviceAccounts.kind, Buckets.kind, LogGroups.kind, Functions.kind, Containers.kind, Workflows.kind, APIGateways.kind, registries.kind},
 	values: map[string][]string{"source": {
 		"timer", "message_queue", "iot_message", "iot_broker_message", "object_storage", "container_registry", "logging", "billing_budget", "data_stream", "mail",
 	}},

@@ -38,7 +38,8 @@ type bucketDetail struct {
 	// PolicyForAnyone does not make a bucket public: a policy is consulted only after a role, the ACL or an anonymous flag has let a request in.
 	PolicyForAnyone bool
 	// Public says what anyone may do, and which setting allows it.
-	Public []string
+	Public    []string
+	KMSKeyIDs []string
 }
 
 var bucketDetails = declare(kindSpec{noun: "bucket_details", op: "storage_buckets", detailsOf: Buckets.kind},
@@ -47,6 +48,7 @@ var bucketDetails = declare(kindSpec{noun: "bucket_details", op: "storage_bucket
 			size("size", b.Bytes).total(), number("objects", b.Objects).total(), text("public", b.Public...).optional(),
 			size("max_size", b.MaxBytes).detail(), number("lifecycle_rules", b.LifecycleRules).detail(),
 			flag("kms_encrypted", b.Encrypted).detail(), flag("website", b.Website).detail(), flag("policy_for_anyone", b.PolicyForAnyone).detail(),
+			kmsKeyField(b.KMSKeyIDs...),
 		}
 	},
 	customSource(storage.BucketService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]bucketDetail, error) {
@@ -61,7 +63,7 @@ var bucketDetails = declare(kindSpec{noun: "bucket_details", op: "storage_bucket
 			Resource: Resource{FolderID: m.GetFolderId(), Labels: map[string]string{}},
 			Bytes:    stats.GetUsedSize(), MaxBytes: m.GetMaxSize(), LifecycleRules: int64(len(m.GetLifecycleRules())),
 			Encrypted: len(m.GetEncryption().GetRules()) > 0, Website: m.GetWebsiteSettings().GetIndex() != "", Public: publicAccess(m),
-			PolicyForAnyone: hasPolicyForAnyone(m),
+			PolicyForAnyone: hasPolicyForAnyone(m), KMSKeyIDs: mapped(m.GetEncryption().GetRules(), (*storage.Encryption_EncryptionRule).GetKmsMasterKeyId),
 		}
 		for _, tag := range m.GetTags() {
 			b.Labels[tag.GetKey()] = tag.GetValue()

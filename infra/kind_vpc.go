@@ -38,7 +38,6 @@ type subnet struct {
 
 var subnets = declare(kindSpec{
 	noun: "subnet", op: "vpc_subnets", idPrefixes: []string{"e9b", "e2l", "b0c", "fl8"}, readOrder: commonOrder + 2, hasIP: true,
-	refersTo: []*kind{networks.kind, routeTables.kind},
 	list: listOperation[struct {
 		networkArgs
 		Zone op.List `json:"zone"`
@@ -55,7 +54,7 @@ var subnets = declare(kindSpec{
 // Address is an IP address that is held as a resource.
 type Address struct {
 	Resource
-	IP, Zone string
+	IP, Zone, SubnetID string
 	// Reserved means static.
 	External, Reserved, Used bool
 }
@@ -72,11 +71,12 @@ var Addresses = declare(kindSpec{
 }, func(a *Address) fields {
 	return fields{
 		text("ip", a.IP).identifying(), zonesField("zone", a.Zone), flag("static", a.Reserved), flag("unused", !a.Used), flag("internal", !a.External),
+		ref("subnet", subnets.kind, a.SubnetID).detail(),
 	}
 }, listSource(vpc.AddressService_List_FullMethodName, func(m *vpc.Address) Address {
 	external := m.GetExternalIpv4Address()
 	return Address{
-		IP: cmp.Or(external.GetAddress(), m.GetInternalIpv4Address().GetAddress()), Zone: external.GetZoneId(),
+		IP: cmp.Or(external.GetAddress(), m.GetInternalIpv4Address().GetAddress()), Zone: external.GetZoneId(), SubnetID: m.GetInternalIpv4Address().GetSubnetId(),
 		External: external != nil, Reserved: m.GetReserved(), Used: m.GetUsed(),
 	}
 }))
@@ -146,8 +146,7 @@ func rulesField(direction string, rules []rule) field {
 
 var securityGroups = declare(kindSpec{
 	noun: "security_group", op: "vpc_security_groups", aliases: []string{"sg"}, idPrefixes: []string{"enp"}, readOrder: commonOrder + 3,
-	refersTo: []*kind{networks.kind, securityGroupKind},
-	list:     listOperation[networkArgs]("List security groups with their ingress and egress rules. To test a connection, use vpc_reachability."),
+	list: listOperation[networkArgs]("List security groups with their ingress and egress rules. To test a connection, use vpc_reachability."),
 }, func(g *securityGroup) fields {
 	return fields{
 		ref("network", networks.kind, g.NetworkID), flag("default", g.Default),
@@ -179,7 +178,7 @@ func (r staticRoute) value() value {
 }
 
 var routeTables = declare(kindSpec{
-	noun: "route_table", op: "vpc_route_tables", idPrefixes: []string{"enp"}, refersTo: []*kind{networks.kind, gateways.kind},
+	noun: "route_table", op: "vpc_route_tables", idPrefixes: []string{"enp"},
 	list: listOperation[networkArgs]("List route tables and their static routes."),
 }, func(t *routeTable) fields {
 	return fields{ref("network", networks.kind, t.NetworkID), list("routes", mapped(t.Routes, staticRoute.value)...).naming(gateways.kind)}

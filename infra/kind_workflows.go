@@ -12,18 +12,18 @@ import (
 
 type workflow struct {
 	Resource
-	Public           bool
-	ServiceAccountID string
+	Public                      bool
+	ServiceAccountID, NetworkID string
 }
 
 // Workflows are the serverless workflows.
 var Workflows = declare(kindSpec{
-	noun: "workflow", op: "serverless_workflows", spend: lowSpend, refersTo: []*kind{serviceAccounts.kind},
+	noun: "workflow", op: "serverless_workflows", spend: lowSpend,
 	list: listOperation[statusArgs]("List workflows. For their runs, use serverless_workflow_executions."),
 }, func(w *workflow) fields {
-	return fields{flag("public", w.Public), createdAge(w.Resource), serviceAccountField(w.ServiceAccountID)}
+	return fields{flag("public", w.Public), createdAge(w.Resource), serviceAccountField(w.ServiceAccountID), networkField(w.NetworkID)}
 }, listSource(workflows.WorkflowService_List_FullMethodName, func(m *workflows.WorkflowPreview) workflow {
-	return workflow{Public: m.GetIsPublic(), ServiceAccountID: m.GetServiceAccountId()}
+	return workflow{Public: m.GetIsPublic(), ServiceAccountID: m.GetServiceAccountId(), NetworkID: m.GetNetworkId()}
 }))
 
 type execution struct {

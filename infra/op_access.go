@@ -171,6 +171,13 @@ func listAccess(r *Reader, in accessInput) (*op.Reply, error) {
 	if grants, err = r.withRoles(grants, in.Role); err != nil {
 		return nil, err
 	}
+	if len(in.Role) > 0 {
+		special := slices.ContainsFunc(in.Role, func(role string) bool {
+			_, level := splitRole(strings.ToLower(role))
+			return level < 0 && !strings.HasSuffix(role, ".owner")
+		})
+		head.Note("Stronger roles are included%s.", textIf(special, ": owners and admins. Others, such as editor, may also give that role's rights"))
+	}
 	return r.call.Paginate(in.Page, len(grants), func(from, to int) *op.Reply {
 		reply := head.Clone()
 		reply.Fact("total", op.Count(len(grants)))
@@ -248,7 +255,7 @@ func (r *Reader) grantPathOf(subject *record) func(grant) string {
 	}
 }
 
-// withRoles keeps the grants of the wanted roles. A role that nobody holds gives no rows, and one that does not exist is an error.
+// withRoles keeps the grants of the wanted roles and of stronger ones. A role that nobody holds gives no rows, and one that does not exist is an error.
 func (r *Reader) withRoles(grants []grant, wanted op.List) ([]grant, error) {
 	for _, role := range wanted {
 		if slices.ContainsFunc(grants, func(g grant) bool { return strings.EqualFold(g.Role, role) }) {
@@ -259,5 +266,5 @@ func (r *Reader) withRoles(grants []grant, wanted op.List) ([]grant, error) {
 			return nil, op.Errorf(op.NotFound, "no such role").WithHint("%s", nearestHint("role", role, names))
 		}
 	}
-	return filtered(grants, func(g grant) bool { return len(wanted) == 0 || containsFold(wanted, g.Role) }), nil
+	return filtered(grants, func(g grant) bool { return len(wanted) == 0 || slices.ContainsFunc(wanted, g.includes) }), nil
 }

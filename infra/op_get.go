@@ -2,7 +2,8 @@ package infra
 
 import (
 	"cmp"
-	"slices"
+	"regexp"
+	"strings"
 
 	"yclens/internal/op"
 )
@@ -11,13 +12,25 @@ type getInput struct {
 	ID   string  `json:"id" required:"true" desc:"id or name"`
 	Kind op.List `json:"kind" desc:"if the name is ambiguous"`
 	folderArgs
+	Cursor string `json:"cursor"`
 }
+
+// The most related resources on a page. A zone is asked about for the sake of that list.
+const relatedInPage, inZonePage = 30, 100
+
+var zoneShape = regexp.MustCompile(`(?i)^[a-z]{2}(-[a-z]+)?\d-[a-z]$`)
 
 // resource resolves an id or a name of the given kinds or, given none, of any.
 func (r *Reader) resource(given string, kindNames op.List) (*record, error) {
 	ks, err := r.kindsNamed(kindNames)
 	if err != nil {
 		return nil, err
+	}
+	if len(kindNames) == 0 && zoneShape.MatchString(given) {
+		ks = append([]*kind{zones.kind}, ks...)
+		if zone := r.lookup(zones.kind, strings.ToLower(given), ""); zone != nil {
+			return zone, nil
+		}
 	}
 	found, err := r.resolveOne("id", "resource", given, r.search(given, ks))
 	if op.CodeOf(err) != op.NotFound || len(kindNames) > 0 {
@@ -36,6 +49,9 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 	}
 	rec = r.withDetails([]*record{rec})[0]
 	head := r.factsOf(rec)
+	if rec.kind == zones.kind {
+		return r.zoneReply(head, rec, op.Page{Limit: inZonePage, Cursor: in.Cursor})
+	}
 	if costs := r.estate.sources.Costs; costs != nil && (rec.ID != "" || rec.kind == dbHosts.kind) && r.call.May(costOperation) {
 		amount, caveats, err := costs.RecentCost(r.ctx, r.call, r.BilledAs(asNamed(rec)))
 		if err != nil {
@@ -45,21 +61,22 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 			head.Notes = append(head.Notes, caveats...)
 		}
 	}
-	if rec.kind == serviceAccounts.kind || rec.kind == secrets.kind {
-		head.Note("Functions and containers may use it too: see their versions and revisions.")
-	}
 	users := r.relatedTo(rec)
-	return r.call.Fit(min(len(users), 30), func(n int) *op.Reply {
+	var counts counter
+	for _, h := range users {
+		counts.add(h.kind.noun)
+	}
+	return r.call.Paginate(op.Page{Limit: relatedInPage, Cursor: in.Cursor}, len(users), func(from, to int) *op.Reply {
 		reply := head.Clone()
-		addRows(reply, "related", []string{"kind", "name", "folder", "through"}, users[:n], func(h searchHit) []string {
+		if to-from < len(users) {
+			reply.Fact("related", op.Text(counts.String()))
+		}
+		addRows(reply, "related", []string{"kind", "name", "folder", "through"}, users[from:to], func(h searchHit) []string {
 			return []string{h.kind.noun, h.Title(), textIf(h.FolderID != rec.FolderID, r.FolderName(h.FolderID)), h.matched}
 		})
-		if n < len(users) {
-			reply.Note("%d resources refer to it in all; the list operation of their kind shows the rest.", len(users))
-		}
 		reply.NoteGaps(r.Gaps())
 		return reply
-	}), nil
+	})
 }
 
 func (r *Reader) factsOf(rec *record) *op.Reply {
@@ -83,60 +100,4 @@ func (r *Reader) factsOf(rec *record) *op.Reply {
 	}
 	reply.Fact("labels", op.List(labelTexts(rec.Labels)))
 	return reply
-}
-
-// relatedOrder only sorts the rows of infra_get. Other kinds follow these, and the resource's own kind comes last.
-var relatedOrder = []*kind{
-	folders.kind, subnets.kind, securityGroups.kind, routeTables.kind, Instances.kind, instanceGroups.kind, Disks.kind, DBClusters.kind, K8sClusters.kind, nodeGroups.kind,
-	NetworkTargetGroups.kind, AppTargetGroups.kind, BackendGroups.kind, HTTPRouters.kind, AppBalancers.kind, trails.kind, eventTriggers.kind, Workflows.kind,
-}
-
-// referrers returns the kinds that declare a reference to this one.
-func (k *kind) referrers() []*kind {
-	others := filtered(findableKinds(), func(other *kind) bool { return !slices.Contains(relatedOrder, other) })
-	ordered := filtered(slices.Concat(relatedOrder, others), func(other *kind) bool { return other != k })
-	return filtered(append(ordered, k), func(other *kind) bool { return slices.Contains(other.refersTo, k) })
-}
-
-// relatedTo returns a resource's parts, and what refers to it from any of the caller's folders.
-func (r *Reader) relatedTo(target *record) []searchHit {
-	users := referringTo(target, r.Everywhere().readKinds(target.kind.referrers()))
-	for _, k := range searchedKinds() {
-		if k.parent == target.kind && r.checkAccess(k) {
-			parts, _ := r.recordsIn(k, []*record{target})
-			users = append(users, mapped(parts, func(part *record) searchHit { return searchHit{record: part, matched: k.parent.noun} })...)
-		}
-	}
-	return users
-}
-
-// referringTo leaves out the resources that the target's own fields already name.
-func referringTo(target *record, records []*record) []searchHit {
-	var users []searchHit
-	for _, rec := range records {
-		if name := rec.fieldReferringTo(target); name != "" && target.fieldReferringTo(rec) == "" {
-			users = append(users, searchHit{record: rec, matched: name})
-		}
-	}
-	return users
-}
-
-func (rec *record) fieldReferringTo(other *record) string {
-	for i := range rec.fields {
-		if slices.ContainsFunc(rec.fields[i].values, func(v value) bool { return v.id == other.ID && v.kind == other.kind }) {
-			return rec.fields[i].name
-		}
-	}
-	switch item := other.item.(type) {
-	case *Instance:
-		group, ok := rec.item.(*TargetGroup)
-		return textIf(ok && slices.ContainsFunc(item.Interfaces, func(i Interface) bool {
-			return slices.Contains(group.Targets, Target{i.SubnetID, i.IP})
-		}), "targets")
-	case *Address:
-		// A private address can repeat in another network.
-		name, _ := rec.identifier(func(text string) bool { return text == item.IP })
-		return textIf(item.External && rec.kind != Addresses.kind, name)
-	}
-	return ""
 }

@@ -43,8 +43,6 @@ type customFilter interface {
 	filter(r *Reader, records []*record, reply *op.Reply) ([]*record, error)
 }
 
-var errWholeCloud = op.Errorf(op.Denied, "this is about a whole cloud or organization, and the role is limited to some folders")
-
 // A listOperation is the description of the operation that lists a kind. In holds its arguments.
 type listOperation[In listInput] string
 
@@ -55,16 +53,15 @@ type listDefiner interface {
 
 func (description listOperation[In]) define(e *Estate, k *kind) *op.Operation {
 	shortcutsOf := shortcutReader[In]()
-	return define(e, k.op, k.lifetime, string(description), func(r *Reader, in In) (*op.Reply, error) {
+	operation := define(e, k.op, k.lifetime, string(description), func(r *Reader, in In) (*op.Reply, error) {
 		custom, _ := any(in).(customFilter)
 		return r.list(k, in.query(), shortcutsOf(in), custom)
 	})
+	operation.WholeCloud = k.isCloudWide()
+	return operation
 }
 
 func (r *Reader) list(k *kind, args queryArgs, given shortcuts, custom customFilter) (*op.Reply, error) {
-	if r.call.Scope.Restricted() && k.isCloudWide() {
-		return nil, errWholeCloud
-	}
 	q, err := r.newQuery(k, args, given)
 	if err != nil {
 		return nil, err

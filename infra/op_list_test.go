@@ -32,9 +32,9 @@ func TestFilters(t *testing.T) {
 		expect("compute_instances", `{"zone": "ru-central1-b", "preemptible": true}`, "total: 0"),
 		expect("compute_disks", `{"unattached": true}`, "total: 3", "total_size: 730GB", "old-export"),
 		expect("compute_disks", `{"instance": "legacy-crm"}`, "total: 2", "total_size: 450GB"),
-		expect("compute_disks", `{"no_backup_days": 7, "folder": "prod,data"}`, "airflow|45d ago", "web-2|never", "!web-1-boot", "!restore-check"),
+		expect("compute_disks", `{"no_backup_days": 7, "folder": "prod,data"}`, "airflow|45d ago", "web-2|never", "!web-1-boot", "!restore-check|"),
 		expect("compute_images", `{"public": true, "name": "ubuntu"}`, "total: 2", "name|id|status|family", estate.ID("image", "ubuntu-2204-lts"), "!previous"),
-		expect("db_clusters", `{"no_backup_days": 7}`, "total: 3", "blog-mysql", "dev-mongo", "staging-pg", "!events-kafka"),
+		expect("db_clusters", `{"no_backup_days": 7}`, "total: 3", "blog-mysql", "dev-mongo", "staging-pg", "!events-kafka|"),
 		expect("db_clusters", `{"status": "degraded"}`, "total: 1", "sessions-valkey"),
 		expect("db_hosts", `{"cluster": "orders-pg"}`, "total: 2", "master", "replica"),
 		expect("db_hosts", `{"cluster": "order"}`, "not_found", "orders-pg"),
@@ -216,7 +216,7 @@ func TestALargeEstate(t *testing.T) {
 		expect("compute_instances", `{"limit": 100000}`, "total: 2424", "next:"),
 		expect("infra_find", `{"query": "fleet-02399"}`, "total: 2", "instance|fleet-02399"),
 		expect("infra_find", `{"query": "team=team-07", "kind": "vm"}`, "total: 200"),
-		expect("infra_get", `{"id": "team-07-a"}`, "200 resources refer to it"),
+		expect("infra_get", `{"id": "team-07-a"}`, "related: 200 instance", "next: cursor=30"),
 		expect("infra_history", `{}`, "too many to read", "security_group bastion"),
 	)
 	if calls := w.cloud.Calls(""); len(calls) > 0 {

@@ -118,13 +118,29 @@ func backupSource(rec *record, backups *kind) *source {
 }
 
 // withoutBackup is the no_backup_days filter of disks and clusters. It adds the latest backup to what is shown.
-func (r *Reader) withoutBackup(records []*record, backups *kind, days int) ([]*record, error) {
+func (r *Reader) withoutBackup(records []*record, backups *kind, days int, reply *op.Reply) ([]*record, error) {
 	if days == 0 {
 		return records, nil
 	}
 	if !r.may(backups) {
 		return nil, errNotAllowed
 	}
+	var young, unsupported []string
+	latest, oldest := r.latestBackups(backups), r.call.Started.Add(-inDays(days))
+	for _, rec := range records {
+		if backupSource(rec, backups) == nil {
+			unsupported = append(unsupported, rec.Title())
+		} else if latest[rec.ID].IsZero() && !rec.Created.Before(oldest) && r.hasReadBackups(rec, backups) {
+			young = append(young, rec.Title())
+		}
+	}
+	if len(young) > 0 {
+		reply.Note("Not listed, as made within those days: %s. They have no backup yet.", joinFirst(young, 10))
+	}
+	if len(unsupported) > 0 {
+		reply.Note("Not listed, as the service keeps no backups: %s.", joinFirst(unsupported, 10))
+	}
+	noteCloudBackup(backups, reply)
 	return mapped(r.unprotected(records, backups, inDays(days)), func(u unprotected) *record {
 		rec := *u.record
 		rec.fields = append(slices.Clip(rec.fields), lastBackupField(u.last))
@@ -132,10 +148,17 @@ func (r *Reader) withoutBackup(records []*record, backups *kind, days int) ([]*r
 	}), nil
 }
 
-func (in disksInput) filter(r *Reader, records []*record, _ *op.Reply) ([]*record, error) {
-	return r.withoutBackup(records, Snapshots.kind, in.NoBackupDays)
+func noteCloudBackup(backups *kind, reply *op.Reply) {
+	const note = "Only snapshots count. Cloud Backup is not read, so a disk may have a backup there."
+	if backups == Snapshots.kind && !slices.Contains(reply.Notes, note) {
+		reply.Note(note)
+	}
 }
 
-func (in dbClustersInput) filter(r *Reader, records []*record, _ *op.Reply) ([]*record, error) {
-	return r.withoutBackup(records, dbBackups.kind, in.NoBackupDays)
+func (in disksInput) filter(r *Reader, records []*record, reply *op.Reply) ([]*record, error) {
+	return r.withoutBackup(records, Snapshots.kind, in.NoBackupDays, reply)
+}
+
+func (in dbClustersInput) filter(r *Reader, records []*record, reply *op.Reply) ([]*record, error) {
+	return r.withoutBackup(records, dbBackups.kind, in.NoBackupDays, reply)
 }

@@ -55,7 +55,7 @@ func TestFindAndGet(t *testing.T) {
 		expect("infra_get", `{"id": "bastion", "kind": "security_group"}`, "ingress: tcp/22 0.0.0.0/0", "instance|bastion"),
 		expect("infra_get", `{"id": "orders-pg"}`, "engine: postgresql", "db_host|"+estate.Host("orders-pg-a")),
 		expect("infra_get", `{"id": "example.com"}`, "kind: dns_zone", "dns_record|www.example.com."),
-		expect("infra_get", `{"id": "shop", "kind": "sa"}`, "instance|api-1", "Functions and containers may use it"),
+		expect("infra_get", `{"id": "shop", "kind": "sa"}`, "instance|api-1", "function|payment-webhook|function_version service_account", "container|pdf-renderer"),
 		expect("infra_get", `{"id": "shop-ip"}`, "app_balancer|shop-alb|ip"),
 		expect("infra_get", `{"id": "shop-backups"}`, "size: 4.1TB", "team=platform"),
 		expect("infra_overview", `{}`, "24 instance", "21 with 114 vCPU", "disk_size: 2.5TB", "prod|11|48|116GB|988GB", "unhealthy: 6", "staging-search|staging|crashed", "sessions-valkey|prod|degraded",
@@ -111,8 +111,8 @@ func TestAccess(t *testing.T) {
 		expect("iam_access", `{"subject": "shop"}`, "lockbox.payloadViewer|secret db-password|direct", "function payment-webhook|allUsers", "!folder ml"),
 		expect("iam_access", `{"resource": "db-password"}`, "shop|service_account|lockbox.payloadViewer", "terraform|service_account|admin|cloud example-shop", "folder prod", "!folder dev"),
 		expect("iam_access", `{"resource": "example-shop"}`, "total: 6"),
-		expect("iam_access", `{"role": "admin"}`, "total: 2"),
-		expect("iam_access", `{"role": "logging.reader"}`, "total: 0"),
+		expect("iam_access", `{"role": "admin"}`, "total: 4"),
+		expect("iam_access", `{"role": "logging.reader"}`, "total: 4", "may also give that role's rights"),
 		expect("iam_access", `{"role": "admn"}`, "no such role", "admin"),
 	)
 	w.Folders = []string{"dev"}

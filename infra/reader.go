@@ -48,8 +48,10 @@ const maxParents = 1000
 
 // may reports whether the caller may see a kind.
 func (r *Reader) may(k *kind) bool {
-	return r.call.May(k.op) && (!k.isCloudWide() || !r.call.Scope.Restricted())
+	return r.call.May(k.op) && !r.isAboveScope(k)
 }
+
+func (r *Reader) isAboveScope(k *kind) bool { return k.isCloudWide() && r.call.Scope.Restricted() }
 
 // records returns a kind's resources in the chosen folders, if the caller may see them.
 func (r *Reader) records(k *kind) (records []*record, complete bool) {
@@ -64,7 +66,7 @@ func (r *Reader) checkAccess(k *kind) bool {
 	switch {
 	case r.may(k):
 		return true
-	case r.call.May(k.op):
+	case r.isAboveScope(k):
 		r.addGap(gap{what: "the cloud and organization level", err: errNotAllowed})
 	default:
 		r.addGap(gap{what: op.ServiceOf(k.op), err: errNotAllowed})

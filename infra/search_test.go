@@ -60,8 +60,8 @@ func TestTheShortcutsMissNothing(t *testing.T) {
 		if name, _ := rec.identifier(func(text string) bool { return len(prefixesOf(text)) > 0 }); name != "" && !rec.kind.hasIP {
 			t.Errorf("a search by address skips the %s of a %s", name, rec.kind.noun)
 		}
-		for _, user := range referringTo(rec, all) {
-			if !slices.Contains(rec.kind.referrers(), user.kind) {
+		for _, user := range all {
+			if user.fieldReferringTo(rec) != "" && !slices.Contains(rec.kind.referrers(), user.kind) {
 				t.Errorf("infra_get of a %s misses the %s that refers to it", rec.kind.noun, user.kind.noun)
 			}
 		}

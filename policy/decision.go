@@ -33,6 +33,8 @@ func (c *Caller) Decide(o *op.Operation) Decision {
 		return Decision{Deny, "it is not published"}
 	case !c.allRoles(func(r Role) bool { return covers(r.Services, o.Name) }):
 		return Decision{Deny, "the caller's role does not have it"}
+	case o.WholeCloud && c.Scope.Restricted():
+		return Decision{Deny, "it is about a whole cloud or organization, and the role is limited to some folders"}
 	}
 	reason := confirmationReason(config, o)
 	if reason == "" {

@@ -127,6 +127,17 @@ func TestDecisions(t *testing.T) {
 	}
 }
 
+func TestARoleLimitedToFoldersIsDeniedWhatIsAboutAWholeCloud(t *testing.T) {
+	quotas := operation("compute_quotas", op.RiskRead)
+	quotas.WholeCloud = true
+	config := policy.DefaultConfig()
+	config.Roles = map[string]policy.Role{"developer": {Services: []string{"*"}, Folders: []string{"dev"}}}
+	p := mustPolicy(t, config, policy.Grant{Name: "developer", Role: "developer"})
+	equal(t, "limited", caller(t, p, "developer").Decide(quotas).Mode, policy.Deny)
+	equal(t, "limited, in its folders", caller(t, p, "developer").Decide(zones).Mode, policy.Auto)
+	equal(t, "not limited", caller(t, p, "assistant").Decide(quotas).Mode, policy.Auto)
+}
+
 func TestIdentityHeadersCountOnlyWhenTrustedAndOnlyNarrow(t *testing.T) {
 	config := policy.DefaultConfig()
 	config.Roles = map[string]policy.Role{

@@ -18,6 +18,7 @@ func TestEveryOperationAnswersInTheDemoWithinItsBudget(t *testing.T) {
 	t.Parallel()
 	server := sharedDemo(t)
 	operations := fetch[policy.View](t, server.as("admin"), http.MethodGet, "/v1/policy", "").Operations
+	limited := fetch[policy.View](t, server.as("narrow"), http.MethodGet, "/v1/policy", "").Operations
 	builtin := 0
 	for name, view := range operations {
 		if view.Risk == op.RiskExternal {
@@ -42,6 +43,9 @@ func TestEveryOperationAnswersInTheDemoWithinItsBudget(t *testing.T) {
 		narrow, err := server.as("narrow").Call(t.Context(), name, `{}`)
 		if op.CodeOf(err) == op.Internal {
 			t.Errorf("%s as narrow: %v", name, err)
+		}
+		if (op.CodeOf(err) == op.Denied) != (limited[name].Mode == policy.Deny) {
+			t.Errorf("%s is %s for a role limited to dev, and gives %v", name, limited[name].Mode, err)
 		}
 		seen, _ := json.Marshal([]any{narrow, err})
 		for _, other := range []string{"web-1", "orders-pg", "gpu-train", "shop-assets", `"prod"`, estate.ID("folder", "prod")} {

@@ -50,6 +50,8 @@ type Operation struct {
 	InputsDeclared bool
 	// Params is empty for an external operation, whose schema is foreign.
 	Params []Param
+	// WholeCloud marks an operation that answers only about a whole cloud or organization. A role that is limited to folders is denied it.
+	WholeCloud bool
 	// Promoted marks an external operation that the administrator made
 	// automatic, and whose definition has not changed since.
 	Promoted bool

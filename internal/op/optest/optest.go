@@ -38,6 +38,9 @@ func (c Caller) Call(ctx context.Context, name, args string) (*op.Reply, error) 
 	if at < 0 {
 		panic("no operation " + name)
 	}
+	if c.isLimitedAndDenied(name) {
+		return nil, op.Errorf(op.Denied, "%s is about a whole cloud or organization", name)
+	}
 	request, err := c.Operations[at].Bind([]byte(args))
 	if err != nil {
 		return nil, err
@@ -51,6 +54,11 @@ func (c Caller) Call(ctx context.Context, name, args string) (*op.Reply, error) 
 		return nil, err
 	}
 	return call.Finish(name, reply), nil
+}
+
+// isLimitedAndDenied stands in for the policy's rule on roles that are limited to folders.
+func (c Caller) isLimitedAndDenied(name string) bool {
+	return len(c.Folders) > 0 && slices.ContainsFunc(c.Operations, func(o *op.Operation) bool { return o.WholeCloud && o.Name == name })
 }
 
 // Must is Call for a call that has to succeed.
@@ -68,7 +76,7 @@ func (c Caller) NewCall() *op.Call {
 	call := &op.Call{
 		ID: "k3v7q2m9xa", Now: c.Now, Started: cmp.Or(c.Started, time.Now()), Scope: op.Scope{Folders: c.Folders}, Budget: cmp.Or(c.Budget, op.DefaultBudget), Cache: c.Cache,
 		May: func(name string) bool {
-			return !slices.Contains(c.Without, name) && !slices.Contains(c.Without, op.ServiceOf(name))
+			return !slices.Contains(c.Without, name) && !slices.Contains(c.Without, op.ServiceOf(name)) && !c.isLimitedAndDenied(name)
 		},
 		Confirm: func(_ context.Context, reason string) error {
 			if c.Approved {
