@@ -66,6 +66,8 @@ type kindSpec struct {
 	// spend is set if billing rows name the kind's resources by id, and billedByName if they name them by name.
 	spend        spendLevel
 	billedByName bool
+	// note is what every list of the kind says that it lacks.
+	note string
 	// values holds, by field, the values that are valid even if no resource has them. A filter for one then gives an empty list.
 	values map[string][]string
 	// order sorts a list across folders. By default it goes by folder and name.

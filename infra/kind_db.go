@@ -64,6 +64,16 @@ func engineOf(cluster *record) engine {
 	return engines[slices.IndexFunc(engines, func(e engine) bool { return e.name == cluster.item.(*DBCluster).Engine })]
 }
 
+const valkeyPortWithoutTLS = 6379
+
+// portsOf returns the ports that a cluster's clients connect to.
+func portsOf(cluster *record) []int64 {
+	if cluster.item.(*DBCluster).WithoutTLS {
+		return []int64{valkeyPortWithoutTLS}
+	}
+	return engineOf(cluster).ports
+}
+
 // eachEngine gives a source for every engine that has the method.
 func eachEngine[T any](name string, convert func(engine, protoValue) T) []sourceOf[T] {
 	supported := filtered(engines, func(e engine) bool { return yc.Allowed(e.method(name)) })
@@ -90,8 +100,10 @@ type DBCluster struct {
 	Resource
 	Engine, Version, Environment, NetworkID string
 	// HostClass, DiskType and DiskBytes are those of one data host.
-	HostClass, DiskType        string
-	DiskBytes, BackupDays      int64
+	HostClass, DiskType   string
+	DiskBytes, BackupDays int64
+	// WithoutTLS is set only for Valkey, where it changes the port.
+	WithoutTLS                 bool `json:",omitempty"`
 	DeletionProtection         bool
 	SecurityGroupIDs           []string
 	ServiceAccountID, KMSKeyID string
@@ -99,7 +111,7 @@ type DBCluster struct {
 
 // DBClusters are the managed database clusters of all engines.
 var DBClusters = declare(kindSpec{
-	noun: "db_cluster", op: "db_clusters", lifetime: time.Minute, aliases: []string{"cluster", "database", "db"}, idPrefixes: []string{"c9q"},
+	noun: "db_cluster", op: "db_clusters", lifetime: time.Minute, note: unreadEnginesNote, aliases: []string{"cluster", "database", "db"}, idPrefixes: []string{"c9q"},
 	readOrder: workloadOrder + 3,
 	list: listOperation[dbClustersInput]("List managed database clusters: engine, version, health, host class, disk; " +
 		"on request hosts, deletion_protection, outdated, percent_full, days_until_full, cpu, cost_30d. Not YDB."),
@@ -128,7 +140,8 @@ var DBClusters = declare(kindSpec{
 		HostClass: host.child("resource_preset_id").text(), DiskType: host.child("disk_type_id").text(), DiskBytes: host.child("disk_size").number(),
 		BackupDays: config.at("backup_retain_period_days.value").number(), DeletionProtection: m.child("deletion_protection").isTrue(),
 		SecurityGroupIDs: m.child("security_group_ids").texts(), ServiceAccountID: m.child("service_account_id").text(),
-		KMSKeyID: m.at("disk_encryption_key_id.value", "disk_encryption_key_id").text(),
+		WithoutTLS: e.name == "valkey" && !m.child("tls_enabled").isTrue(),
+		KMSKeyID:   m.at("disk_encryption_key_id.value", "disk_encryption_key_id").text(),
 	}
 })...)
 
@@ -167,7 +180,7 @@ type dbHost struct {
 }
 
 var dbHosts = declare(kindSpec{
-	noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, parent: DBClusters.kind, partOfParent: true,
+	noun: "db_host", op: "db_hosts", note: unreadEnginesNote, billedByName: true, lifetime: time.Minute, parent: DBClusters.kind, partOfParent: true,
 	values: map[string][]string{"role": {"master", "replica"}},
 	list: listOperation[struct {
 		clusterArgs
@@ -227,7 +240,7 @@ type dbBackup struct {
 }
 
 var dbBackups = declare(kindSpec{
-	noun: "db_backup", op: "db_backups", order: newestFirst, values: map[string][]string{"type": {"automated", "manual"}},
+	noun: "db_backup", op: "db_backups", note: unreadEnginesNote, order: newestFirst, values: map[string][]string{"type": {"automated", "manual"}},
 	list: listOperation[struct {
 		nameArgs
 		Cluster op.List `json:"cluster"`

@@ -26,8 +26,13 @@ type member struct {
 	SignedIn  time.Time `json:",omitzero"`
 }
 
+const signInNote = "The cloud gives the last sign-in only for federated users."
+
+// lacksSignIn is true of a person who signs in with a Yandex ID or a user pool, and so may have left unnoticed.
+func (m *member) lacksSignIn() bool { return m.Type == "user" && m.SignedIn.IsZero() }
+
 var members = declare(kindSpec{
-	noun: "member", op: "iam_users", scope: inOrganization, aliases: []string{"user"},
+	noun: "member", op: "iam_users", scope: inOrganization, aliases: []string{"user"}, note: signInNote,
 	values: map[string][]string{"type": {"user", "federated", "invitee", "group"}},
 	list: listOperation[struct {
 		globalArgs

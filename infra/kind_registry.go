@@ -18,7 +18,7 @@ import (
 type containerRegistry struct{ Resource }
 
 var registries = declare(kindSpec{
-	noun: "registry", op: "registry_registries", spend: lowSpend, idPrefixes: []string{"crp"},
+	noun: "registry", op: "registry_registries", spend: lowSpend, note: unreadRegistriesNote, idPrefixes: []string{"crp"},
 	list: listOperation[labelArgs]("List container registries and their repositories. Not images or tags."),
 }, func(*containerRegistry) fields {
 	return nil
@@ -39,7 +39,7 @@ type dockerImage struct {
 }
 
 var dockerImages = declare(kindSpec{
-	noun: "docker_image", op: "registry_images", parent: registries.kind, order: newestFirst,
+	noun: "docker_image", op: "registry_images", parent: registries.kind, note: unreadRegistriesNote, order: newestFirst,
 	list: listOperation[struct {
 		nameArgs
 		Registry op.List `json:"registry" role:"parent"`
@@ -99,7 +99,7 @@ type vulnerability struct {
 }
 
 var vulnerabilities = declare(kindSpec{
-	noun: "vulnerability", op: "registry_vulnerabilities", parent: dockerImages.kind, selectParents: (*Reader).selectImages,
+	noun: "vulnerability", op: "registry_vulnerabilities", note: unreadRegistriesNote, parent: dockerImages.kind, selectParents: (*Reader).selectImages,
 	values: map[string][]string{"severity": vulnerabilitySeverities},
 	order: func(a, b *record) int {
 		rank := func(rec *record) int {

@@ -53,6 +53,9 @@ func (r *Reader) kindsNamed(given op.List) ([]*kind, error) {
 		if len(found) == 0 && slices.ContainsFunc(findableKinds(), func(k *kind) bool { return k.hasName(name) }) {
 			return nil, errNotAllowed
 		}
+		if service := unreadServiceNamed(name); len(found) == 0 && service != "" {
+			return nil, op.Invalid("%s is not read", service).WithHint("Do not retry. cost_breakdown by=service shows whether it is billed.")
+		}
 		if len(found) == 0 {
 			return nil, op.Invalid("no such kind").WithHint("Check kind. Nearest: %s.", op.Candidates(name, mapped(open, func(k *kind) string { return k.noun })))
 		}

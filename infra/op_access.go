@@ -209,6 +209,7 @@ func (r *Reader) resourcesToCheck(in accessInput, reply *op.Reply) ([]*record, e
 		return slices.Compact(append((&Reader{r.callState, []*record{r.folder(rec.FolderID)}}).hierarchy(), rec)), nil
 	case in.Subject != "":
 		reply.Note(inherited + " Not checked: folders that are not connected, billing accounts, bucket ACLs and policies, service accounts that it can act as.")
+		reply.Note("%s", UnreadServicesNote)
 		inside := filtered(r.readKinds(folderKinds()), func(rec *record) bool { return rec.kind != folders.kind })
 		return slices.Concat(r.hierarchy(), r.withinReadLimit(withMethod(listBindings, inside))), nil
 	}

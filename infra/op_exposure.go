@@ -49,7 +49,7 @@ func exposure(r *Reader, in exposureInput) (*op.Reply, error) {
 				return []string{o.kind.noun, o.Title(), r.FolderName(o.FolderID), o.address, o.evidence}
 			})
 		}
-		reply.Note("Not checked: firewalls and sign-in inside applications, what bucket policies forbid, object ACLs, CDN.")
+		reply.Note("Not checked: firewalls and sign-in inside applications, what bucket policies forbid, object ACLs. %s", unreadPublicNote)
 		reply.NoteGaps(r.Gaps())
 		return reply
 	})
@@ -89,7 +89,7 @@ func (r *Reader) exposedByAddress(port int64) []exposedResource {
 			// The host's own parent may be an older copy of the cluster.
 			cluster := cmp.Or(r.lookup(DBClusters.kind, rec.parent.ID, rec.FolderID), rec.parent)
 			c := cluster.item.(*DBCluster)
-			add(cluster, rec.Name, r.firewallOf(c.SecurityGroupIDs, c.NetworkID, c.FolderID), tcpFlows(engineOf(cluster).ports...), high)
+			add(cluster, rec.Name, r.firewallOf(c.SecurityGroupIDs, c.NetworkID, c.FolderID), tcpFlows(portsOf(cluster)...), high)
 		case *K8sCluster:
 			if item.PublicIP != "" {
 				add(rec, item.PublicIP, r.firewallOf(item.SecurityGroupIDs, item.NetworkID, rec.FolderID), tcpFlows(k8sPorts...), medium)

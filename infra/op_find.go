@@ -76,6 +76,9 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 		} else if len(hits) == 0 && len(in.Kind) == 0 {
 			reply.Note("A query is one name, not several or a description; labels match only as key=value. %s", unsearchedKinds)
 		}
+		if len(exact) == 0 && len(in.Kind) == 0 {
+			reply.Note("%s", UnreadServicesNote)
+		}
 		reply.NoteGaps(r.Gaps())
 		return reply
 	})

@@ -39,7 +39,7 @@ func (r *Reader) resource(given string, kindNames op.List) (*record, error) {
 	if above, aboveErr := r.resolveOne("id", "resource", given, r.readKinds(filtered([]*kind{clouds.kind, members.kind}, r.may))); aboveErr == nil {
 		return above, nil
 	}
-	return nil, op.AsError(err).WithHint("%s %s", op.AsError(err).Hint, unsearchedKinds)
+	return nil, op.AsError(err).WithHint("%s %s %s", op.AsError(err).Hint, unsearchedKinds, UnreadServicesNote)
 }
 
 func get(r *Reader, in getInput) (*op.Reply, error) {
@@ -49,6 +49,10 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 	}
 	rec = r.withDetails([]*record{rec})[0]
 	head := r.factsOf(rec)
+	rec.kind.noteUnreadUsers(head)
+	if person, ok := rec.item.(*member); ok && person.lacksSignIn() {
+		head.Note(signInNote)
+	}
 	if rec.kind == zones.kind {
 		return r.zoneReply(head, rec, op.Page{Limit: inZonePage, Cursor: in.Cursor})
 	}

@@ -90,6 +90,7 @@ func history(r *Reader, in historyInput) (*op.Reply, error) {
 		}
 		if deletions != "" {
 			reply.Note("The API lists no deleted resources: %s", deletions)
+			reply.Note("%s", UnreadServicesNote)
 		}
 		reply.NoteGaps(r.Gaps())
 		return reply

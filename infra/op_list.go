@@ -78,6 +78,9 @@ func (r *Reader) list(k *kind, args queryArgs, given shortcuts, custom customFil
 	totals, oneStatus := totalsOf(records, len(records) <= min(args.Limit, maxRowsWithoutCounts))
 	head.Facts = append(totals, head.Facts...)
 	q.addTotals(records, head)
+	if k.note != "" {
+		head.Note("%s", k.note)
+	}
 	if len(q.by) > 0 {
 		return q.groupedReply(head, records, args.Page)
 	}

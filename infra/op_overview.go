@@ -105,6 +105,7 @@ func overview(r *Reader, _ folderArgs) (*op.Reply, error) {
 		if n < len(problems) || len(perFolder) > largestFolders {
 			reply.Note("The tables show only their first rows. Give a folder to see the rest.")
 		}
+		reply.Note("%s", UnreadServicesNote)
 		reply.NoteGaps(r.Gaps())
 		return reply
 	}), nil

@@ -88,6 +88,9 @@ func posture(r *Reader, in postureInput) (*op.Reply, error) {
 			return []string{f.severity, f.check, f.resource, r.FolderName(f.folderID), f.evidence}
 		})
 		reply.Note("Not checked: the inside of VMs and clusters, MFA, Cloud Backup, YDB backups, image scans (see registry_vulnerabilities).")
+		if len(in.Check) == 0 || slices.Contains(in.Check, "exposure") || slices.Contains(in.Check, "backups") {
+			reply.Note("%s", unreadPublicNote)
+		}
 		reply.NoteGaps(r.Gaps())
 		return reply
 	})
@@ -124,6 +127,8 @@ func roleFindings(r *Reader) []finding {
 			severity = cmp.Or(textIf(g.Role == "editor", medium), high)
 		case admin, g.SubjectType == "system", g.Role == "editor" && g.on.kind != folders.kind:
 			severity = medium
+		case person != nil && person.lacksSignIn():
+			severity, note = unrated, ", and the cloud does not tell when it last signed in"
 		default:
 			continue
 		}

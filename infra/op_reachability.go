@@ -20,7 +20,7 @@ type reachabilityInput struct {
 
 func (reachabilityInput) folders() op.List { return nil }
 
-// A step is one check of a connection: state, listener, route, egress or ingress.
+// A step is one check of a connection: state, listener, route, egress, provider or ingress.
 type step struct {
 	check  string
 	result tristate
@@ -28,6 +28,8 @@ type step struct {
 }
 
 var verdicts = map[tristate]string{yes: "allowed", no: "blocked", unknown: "cannot tell"}
+
+var smtp = flow{"tcp", 25}
 
 func worst(steps []step) step {
 	// When all steps pass, the last one, the ingress rule, is reported as deciding.
@@ -120,6 +122,9 @@ func (r *Reader) trace(from, to endpoint, f flow) []step {
 	}
 	if !from.outside {
 		steps = append(steps, r.checkRules("egress", from, f, destination, func(g *securityGroup) []rule { return g.Egress }))
+		if f == smtp && source.public {
+			steps = append(steps, step{"provider", no, "the cloud blocks outgoing TCP 25 from public addresses, unless its support has opened it"})
+		}
 	}
 	if !to.outside {
 		ingress := r.checkRules("ingress", to, arriving, source, func(g *securityGroup) []rule { return g.Ingress })

@@ -222,7 +222,7 @@ func (r *Reader) databaseEndpoint(cluster *record, hosts []*dbHost, complete boo
 	c := cluster.item.(*DBCluster)
 	e := r.newEndpoint(cluster, nic{networkID: c.NetworkID, subnetIDs: mapped(hosts, func(h *dbHost) string { return h.SubnetID }), groupIDs: c.SecurityGroupIDs})
 	e.public = max(tristateOf(slices.ContainsFunc(hosts, func(h *dbHost) bool { return h.Public })), min(tristateOf(!complete), unknown))
-	e.ports = engineOf(cluster).ports
+	e.ports = portsOf(cluster)
 	return e
 }
 

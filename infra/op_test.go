@@ -259,7 +259,7 @@ func TestExposureWithoutARule(t *testing.T) {
 func TestPosture(t *testing.T) {
 	w := demoFixture(t)
 	w.check(t,
-		expect("security_posture", `{}`, "!next:", "total: 34", "by_severity: 10 high, 13 medium, 11 low",
+		expect("security_posture", `{}`, "!next:", "total: 36", "by_severity: 10 high, 13 medium, 11 low, 2 unknown",
 			"high|exposure|instance bastion", "high|exposure|instance jupyter", "high|exposure|instance dev-sandbox", "high|exposure|db_cluster events-ch",
 			"high|exposure|bucket dev-dumps", "medium|exposure|function payment-webhook", "medium|exposure|container preview-app", "medium|exposure|k8s_cluster prod-k8s",
 			"terraform has admin", "ci has admin", "contractor@example.com has editor, and last signed in 240d ago",
@@ -268,7 +268,7 @@ func TestPosture(t *testing.T) {
 			"audit_trail data-audit", "audit|folder data", "kms_key lake-key", "secret payment-api-key", "Kubernetes 1.28",
 			// The near misses.
 			"!instance vpn", "!instance staging-app", "!shop-alb", "!shop-backups", "!resize-images", "!yclens", "!service_account etl", "!static-cert",
-			"!prod-data", "!db-password", "!events-kafka", "!orders-pg", "!audit|folder prod", "!owner@", "!developers"),
+			"!prod-data", "!db-password", "!events-kafka", "!orders-pg", "!audit|folder prod", "!developers"),
 		expect("security_posture", `{"check": "backups", "severity": "high"}`, "total: 1"),
 	)
 	company := newCompany()

@@ -90,6 +90,9 @@ func (a advisor) findWaste(ctx context.Context, call *op.Call, folders, kinds []
 			found[i] = slices.DeleteFunc(rules[i].find(s), func(f finding) bool { return !wanted(f.Kind) })
 		}
 	})
+	if len(kinds) == 0 {
+		reply.Note("%s", infra.UnreadServicesNote)
+	}
 	reply.NoteGaps(r.Gaps())
 	return slices.Concat(found...), r.Err()
 }

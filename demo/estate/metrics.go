@@ -70,7 +70,17 @@ func (e *Estate) Metrics(folder string) []Series {
 			usual := 100 + 400*Random(name)
 			requests = wave(name, usual, 2*usual)
 		}
-		add("load_balancer.requests_count_per_second", "application-load-balancer", requests, "load_balancer", name)
+		failing := 0.001
+		if strings.HasSuffix(name, "shop-alb") { // finding: one of its targets is unhealthy
+			failing = 0.02
+		}
+		codes, bins := []string{"200", "404", "502", "504"}, []string{"50", "100", "250", "1000"}
+		for i, share := range []float64{0.95 - failing, 0.05, failing * 0.75, failing * 0.25} {
+			add("load_balancer.requests_count_per_second", "application-load-balancer", scaled(requests, share), "load_balancer", name, "code", codes[i])
+		}
+		for i, share := range []float64{0.7, 0.24 - failing, 0.05, 0.01 + failing} {
+			add("load_balancer.requests_latency_milliseconds", "application-load-balancer", scaled(requests, share), "load_balancer", name, "bin", bins[i])
+		}
 	}
 	for _, it := range e.Select(proto.MessageName(&functions.Function{}), folder) {
 		id, name := Field(it.Message, "id"), Field(it.Message, "name")

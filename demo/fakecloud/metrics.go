@@ -3,6 +3,8 @@ package fakecloud
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"regexp"
@@ -25,13 +27,15 @@ const (
 	sampling = 20 * time.Minute
 )
 
-// The part of the query language that is understood: selectors, and around them one grouping and one ranking.
+// The part of the query language that is understood: selectors, and around them a grouping, a percentile and a ranking.
 var (
-	rankCall   = regexp.MustCompile(`^(top|bottom)_(avg|max|min)\((\d+), (.*)\)$`)
-	groupCall  = regexp.MustCompile(`^series_(sum|max|min)\("(\w+)", (.*)\)$`)
-	selectCall = regexp.MustCompile(`^"([^"]+)"\{(.*service=.*)\}$`)
-	inBraces   = regexp.MustCompile(`^\{(.*)\}$`)
-	selector   = regexp.MustCompile(`^([\w.-]+)="([^"]*)"$`)
+	rankCall       = regexp.MustCompile(`^(top|bottom)_(avg|max|min)\((\d+), (.*)\)$`)
+	groupCall      = regexp.MustCompile(`^series_(sum|max|min)\(("\w+"|\[[^\]]*\]), (.*)\)$`)
+	percentileCall = regexp.MustCompile(`^histogram_percentile\((\d+), "(\w+)", (.*)\)$`)
+	labelName      = regexp.MustCompile(`\w+`)
+	selectCall     = regexp.MustCompile(`^"([^"]+)"\{(.*service=.*)\}$`)
+	inBraces       = regexp.MustCompile(`^\{(.*)\}$`)
+	selector       = regexp.MustCompile(`^([\w.-]+)="([^"]*)"$`)
 )
 
 type timeseries struct {
@@ -92,23 +96,57 @@ func evaluate(query string, all []estate.Series) ([]estate.Series, error) {
 	if call := selectCall.FindStringSubmatch(query); call != nil {
 		return selectSeries(all, `name="`+call[1]+`", `+call[2])
 	}
+	if call := percentileCall.FindStringSubmatch(query); call != nil {
+		found, err := evaluate(call[3], all)
+		level, _ := strconv.ParseFloat(call[1], 64)
+		return combine(found, func(label string) bool { return label != call[2] }, func(bins []estate.Series, t time.Time) float64 {
+			return percentile(level, call[2], bins, t)
+		}), err
+	}
 	call := groupCall.FindStringSubmatch(query)
 	if call == nil {
 		return nil, failure(codes.InvalidArgument, "Cannot parse the query")
 	}
 	found, err := evaluate(call[3], all)
-	var grouped []estate.Series
+	keys := labelName.FindAllString(call[2], -1)
+	return combine(found, func(label string) bool { return slices.Contains(keys, label) }, func(members []estate.Series, t time.Time) float64 {
+		var values []float64
+		for _, member := range members {
+			values = append(values, member.At(t))
+		}
+		return aggregations[call[1]](values)
+	}), err
+}
+
+// combine makes one series of those that agree in the labels that are kept.
+func combine(all []estate.Series, keep func(label string) bool, at func(members []estate.Series, t time.Time) float64) (combined []estate.Series) {
 	members := map[string][]estate.Series{}
-	for _, series := range found {
-		key := series.Labels[call[2]]
+	for _, series := range all {
+		labels := maps.Clone(series.Labels)
+		maps.DeleteFunc(labels, func(label, _ string) bool { return !keep(label) })
+		key := fmt.Sprint(labels)
 		if members[key] == nil {
-			grouped = append(grouped, estate.Series{Labels: map[string]string{call[2]: key}, At: func(t time.Time) float64 {
-				return aggregations[call[1]](lists.Map(members[key], func(member estate.Series) float64 { return member.At(t) }))
-			}})
+			combined = append(combined, estate.Series{Labels: labels, At: func(t time.Time) float64 { return at(members[key], t) }})
 		}
 		members[key] = append(members[key], series)
 	}
-	return grouped, err
+	return combined
+}
+
+// percentile interpolates within a histogram whose series have their upper bounds, in rising order, in a label. An empty one has no value.
+func percentile(level float64, label string, bins []estate.Series, t time.Time) float64 {
+	var rest, lower float64
+	for _, bin := range bins {
+		rest += bin.At(t) * level / 100
+	}
+	for _, bin := range bins {
+		upper, _ := strconv.ParseFloat(bin.Labels[label], 64)
+		if count := bin.At(t); count > 0 && rest <= count {
+			return lower + (upper-lower)*rest/count
+		}
+		rest, lower = rest-bin.At(t), upper
+	}
+	return math.NaN()
 }
 
 // selectSeries keeps the series that match selectors such as `service="compute", resource_id="web-*|api-1"`.

@@ -15,8 +15,8 @@ import (
 	"yclens/internal/yc"
 )
 
-// now is when the company's data ends and when every call starts, so that no count depends on how long a test takes.
-var now = time.Now()
+// now is when the company's data ends and when every call starts, so that no count depends on the clock.
+var now = time.Date(2026, time.October, 8, 9, 0, 30, 0, time.UTC)
 
 type company struct{ estate *estate.Estate }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"yclens/infra"
@@ -19,7 +20,7 @@ const (
 	logsDescription = "Log entries by time, level and text, with repeats grouped; by default the last hour of the default groups. Needs a person's confirmation."
 
 	longestLogWindow = 31 * day
-	// The API takes five requests a second, so a call makes about maxLogRequests.
+	// The API takes five requests a second, so a call makes about maxLogRequests, and with a level one more for each group.
 	maxLogRequests, maxLogPages, entriesInPage = 25, 5, 1000
 	maxFilterText, messageLength               = 400, 300
 )
@@ -43,7 +44,8 @@ var logResourceKinds = map[string]infra.AnyKind{
 // A logSearch is a call's arguments, resolved.
 type logSearch struct {
 	reader *infra.Reader
-	groups []infra.Named
+	// otherGroups are those in the same folders that are not read.
+	groups, otherGroups []infra.Named
 	window
 	text     string
 	criteria *logging.Criteria
@@ -98,7 +100,9 @@ func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput)
 			r = r.Within([]string{resource.FolderID})
 		}
 	}
-	s.groups, err = chooseGroups(r, in.Group)
+	if s.groups, err = chooseGroups(r, in.Group); err == nil && in.Group == "" {
+		s.otherGroups = slices.DeleteFunc(r.Named(infra.LogGroups), func(g infra.Named) bool { return slices.Contains(s.groups, g) })
+	}
 	return s, err
 }
 
@@ -116,6 +120,9 @@ func chooseGroups(r *infra.Reader, given string) ([]infra.Named, error) {
 		return groups, nil
 	}
 	group, err := r.Pick("group", "log group", name, all)
+	if op.CodeOf(err) == op.NotFound {
+		err = op.AsError(err).WithHint("%s monitoring_log_groups lists them. Logs sent straight to Monium cannot be read.", op.AsError(err).Hint)
+	}
 	return []infra.Named{group}, err
 }
 
@@ -131,8 +138,8 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 		return nil, err
 	}
 	pages := min(maxLogPages, maxLogRequests/len(s.groups))
-	parts, errs := readEach(s.groups, func(group infra.Named) (logPart, error) { return m.readGroup(ctx, s.criteria, group.ID, pages) })
-	where := func(i int) string { return s.reader.FolderName(s.groups[i].FolderID) + "/" + s.groups[i].Title() }
+	parts, errs := readEach(s.groups, func(group infra.Named) (logPart, error) { return m.readLevels(ctx, s.criteria, group.ID, pages) })
+	where := func(i int) string { return s.groupName(s.groups[i]) }
 	if err := noteFailures(s.reader, "log entries", errs, where); err != nil {
 		return nil, err
 	}
@@ -157,6 +164,10 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 	head.Fact("entries", op.Count(total))
 	shown := lines[:min(len(lines), in.Limit, call.Budget)]
 	rows := s.rows(shown)
+	if in.Level != "" && slices.ContainsFunc(lines, func(line *entryGroup) bool { return line.latest.GetLevel() == logging.LogLevel_LEVEL_UNSPECIFIED }) {
+		head.Note("Lines with the level none are included: plain output, such as a function's traceback, has no level.")
+	}
+	s.noteUnreadable(head, call.Started)
 	head.NoteGaps(s.reader.Gaps())
 	return call.Fit(len(shown), func(n int) *op.Reply {
 		reply := head.Clone()
@@ -166,6 +177,51 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 		}
 		return reply
 	}), nil
+}
+
+func (s logSearch) groupName(group infra.Named) string {
+	return s.reader.FolderName(group.FolderID) + "/" + group.Title()
+}
+
+// logAPIEnds is when the cloud stops supporting reads through the Cloud Logging API, in favour of Monium.
+var logAPIEnds = time.Date(2027, time.March, 1, 0, 0, 0, 0, time.UTC)
+
+// noteUnreadable says where there may be logs that this search cannot see, so that few entries are not taken for few logs.
+func (s logSearch) noteUnreadable(reply *op.Reply, now time.Time) {
+	var expired, others []string
+	for _, named := range s.groups {
+		if group := infra.LogGroups.ByID(s.reader, named.ID, named.FolderID); group != nil && group.Retention > 0 && s.From.Before(now.Add(-group.Retention-time.Minute)) {
+			expired = append(expired, s.groupName(named)+" before "+now.Add(-group.Retention).UTC().Format(minuteLayout))
+		}
+	}
+	if len(expired) > 0 {
+		reply.NoteGaps([]string{"No longer kept: " + strings.Join(expired, ", ") + "."}, false)
+	}
+	for _, group := range s.otherGroups {
+		others = append(others, s.groupName(group))
+	}
+	if len(others) > 0 {
+		reply.Note("Read only when group names them: %s.", op.Candidates("", others))
+	}
+	if now.Before(logAPIEnds) {
+		reply.Note("Logs sent straight to Monium may be missing.")
+	} else {
+		reply.NoteGaps([]string{"The cloud's support for this log API ended on 2027-03-01, so entries may be missing. Look in Monium."}, false)
+	}
+}
+
+// readLevels also reads the entries without a level, which can be of any gravity. They get a page of their own, so that they cannot crowd out the errors.
+func (m *Monitor) readLevels(ctx context.Context, criteria *logging.Criteria, groupID string, pages int) (logPart, error) {
+	part, err := m.readGroup(ctx, criteria, groupID, pages)
+	if err != nil || len(criteria.GetLevels()) == 0 {
+		return part, err
+	}
+	criteria = proto.CloneOf(criteria)
+	criteria.Levels = []logging.LogLevel_Level{logging.LogLevel_LEVEL_UNSPECIFIED}
+	plain, err := m.readGroup(ctx, criteria, groupID, 1)
+	// The API may take that level for no filter.
+	plain.entries = slices.DeleteFunc(plain.entries, func(entry *logging.LogEntry) bool { return entry.GetLevel() != logging.LogLevel_LEVEL_UNSPECIFIED })
+	return logPart{append(part.entries, plain.entries...), part.truncated || plain.truncated}, err
 }
 
 func (m *Monitor) readGroup(ctx context.Context, criteria *logging.Criteria, groupID string, pages int) (logPart, error) {
@@ -192,6 +248,9 @@ func (m *Monitor) readGroup(ctx context.Context, criteria *logging.Criteria, gro
 func timeOf(entry *logging.LogEntry) time.Time { return entry.GetTimestamp().AsTime() }
 
 func (s logSearch) span(entries []*logging.LogEntry) string {
+	if len(entries) == 0 {
+		return ""
+	}
 	earlier := func(a, b *logging.LogEntry) int { return timeOf(a).Compare(timeOf(b)) }
 	return ", which cover " + s.formatTime(timeOf(slices.MinFunc(entries, earlier))) + ".." + s.formatTime(timeOf(slices.MaxFunc(entries, earlier)))
 }

@@ -27,7 +27,7 @@ const (
 )
 
 type metricsInput struct {
-	Metric   string  `json:"metric" default:"cpu" desc:"VMs: cpu (default), network_in, network_out, disk_read, disk_write; databases: db_cpu, db_memory, db_disk, db_free; or any metric's name, with service or resource"`
+	Metric   string  `json:"metric" default:"cpu" desc:"VMs: cpu (default), network_in, network_out, disk_read, disk_write; databases: db_cpu, db_memory, db_disk, db_free; L7 balancers: lb_errors, lb_latency; or any metric's name, with service or resource"`
 	Resource op.List `json:"resource" desc:"name or id"`
 	Folder   op.List `json:"folder"`
 	Service  string  `json:"service"`

@@ -2,7 +2,9 @@ package monitoring_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +83,27 @@ func TestMetrics(t *testing.T) {
 	r.want("monitoring_metric_names", `{"service":"managed-mysql","name":"DISK"}`, "total: 2")
 }
 
+func TestABalancersErrorsAndLatency(t *testing.T) {
+	t.Parallel()
+	r := demoCompany().serve(t)
+	average := func(args string) float64 {
+		value, err := strconv.ParseFloat(r.Must(t, "monitoring_metrics", args).Tables[0].Column("avg")[0], 64)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+	// Of its requests, 2% fail and 5% are not found.
+	failed := average(`{"resource":"shop-alb","metric":"errors"}`)
+	if notFound := average(`{"resource":"shop-alb","metric":"load_balancer.requests_count_per_second","labels":"code=404"}`); math.Abs(failed/notFound-0.4) > 0.01 {
+		t.Errorf("%v errors a second, beside %v not found", failed, notFound)
+	}
+	// 92% take up to 100 ms and 97% up to 250 ms.
+	r.want("monitoring_metrics", `{"metric":"lb_latency"}`, "unit: ms, 95th percentile", "shop-alb|prod|190|190", "static-alb|prod|133|133")
+	r.want("monitoring_metrics", `{"metric":"lb_errors","top":1}`, "unit: 5xx responses/s", "shop-alb|prod")
+	r.without("lb").want("monitoring_metrics", `{"metric":"lb_errors"}`, "error: denied")
+}
+
 func TestReplicasShareTheDailyCap(t *testing.T) {
 	t.Parallel()
 	c, redis := demoCompany(), testenv.NewRedis(t)
@@ -111,15 +134,20 @@ func TestBusiestOfAFleet(t *testing.T) {
 func TestLogs(t *testing.T) {
 	t.Parallel()
 	r := demoCompany().serve(t)
-	r.want("monitoring_logs", `{}`, "groups: data/default, dev/default, prod/default", "entries: 118",
-		"12|error|payment-webhook|prod", "60|info|payment-webhook|prod", "postgres://shop:***@db.shop.internal/orders with token=***", "!\nnote: ")
-	r.want("monitoring_logs", `{"level":"error"}`, "entries: 14", "!|warn|")
+	r.want("monitoring_logs", `{}`, "groups: data/default, dev/default, prod/default", "entries: 120",
+		"12|error|payment-webhook|prod", "60|info|payment-webhook|prod", "postgres://shop:***@db.shop.internal/orders with token=***",
+		"Read only when group names them: prod/balancer.", "Logs sent straight to Monium may be missing.", "!complete: false", "!\nnotes: ")
+	r.want("monitoring_logs", `{"level":"error"}`, "entries: 16", "!|warn|", "2|none|resize-images|prod", "Lines with the level none are included")
 	r.want("monitoring_logs", `{"text":"TIMEOUT after","since":"2h"}`, "entries: 24")
 	r.want("monitoring_logs", `{"text":"\" OR message: \"a\\"}`, "entries: 0")
-	r.want("monitoring_logs", `{"resource":"resize-images"}`, "groups: prod/default", "entries: 23")
-	r.want("monitoring_logs", `{"limit":2}`, "entries: 118", "2 of 8 different lines")
+	r.want("monitoring_logs", `{"resource":"resize-images"}`, "groups: prod/default", "entries: 25")
+	r.want("monitoring_logs", `{"limit":2}`, "entries: 120", "2 of 9 different lines")
 	r.want("monitoring_logs", `{"group":"balancer"}`, "entries: 0")
 	r.want("monitoring_logs", `{"folder":"ml"}`, "not_found")
+	r.want("monitoring_logs", `{"group":"balancer","since":"31d"}`, "entries: 0", "complete: false", "No longer kept: prod/balancer before")
+	later := r
+	later.Started = time.Date(2027, time.March, 1, 9, 0, 0, 0, time.UTC)
+	later.want("monitoring_logs", `{"group":"balancer"}`, "entries: 0", "complete: false", "Look in Monium")
 	r.cloud.SetPageSize(10)
 	r.want("monitoring_logs", `{"folder":"prod"}`, "Incomplete: prod/default may have more than the 50 entries read")
 }

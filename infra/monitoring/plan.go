@@ -19,7 +19,11 @@ type metricSpec struct {
 	source metricSource
 	// groupBy adds up the series that share this label.
 	groupBy string
-	unit    string
+	// only is a selector of the series that count.
+	only string
+	// percentile, if set, is taken of a histogram whose buckets are in the label bin.
+	percentile int
+	unit       string
 	// A value is shown as offset + scale × value.
 	offset, scale float64
 }
@@ -36,6 +40,8 @@ var presets = map[string]metricSpec{
 	"db_memory":   {metric: "mem.used_bytes", source: dbMetrics, unit: "GB", scale: gigabyte},
 	"db_disk":     {metric: "disk.used_bytes", source: dbMetrics, unit: "GB", scale: gigabyte},
 	"db_free":     {metric: "disk.free_bytes", source: dbMetrics, unit: "GB", scale: gigabyte},
+	"lb_errors":   {metric: "load_balancer.requests_count_per_second", source: balancerMetrics, groupBy: balancerMetrics.label, only: `code="5??"`, unit: "5xx responses/s", scale: 1},
+	"lb_latency":  {metric: "load_balancer.requests_latency_milliseconds", source: balancerMetrics, groupBy: balancerMetrics.label, percentile: 95, unit: "ms, 95th percentile", scale: 1},
 }
 
 // ambiguousMetrics are everyday words that name no metric. Reading one would wrongly report that there are no values.
@@ -63,6 +69,9 @@ func newPlan(call *op.Call, r *infra.Reader, in metricsInput) (plan, error) {
 		return p, err
 	}
 	var selectors []string
+	if p.only != "" {
+		selectors = append(selectors, p.only)
+	}
 	for _, label := range in.Labels {
 		match := labelPattern.FindStringSubmatch(label)
 		if match == nil || slices.Contains([]string{"service", "name", "folderid", "cloudid", "project", "cluster"}, strings.ToLower(match[1])) {
@@ -73,7 +82,9 @@ func newPlan(call *op.Call, r *infra.Reader, in metricsInput) (plan, error) {
 	}
 	add := func(folder, service string, only ...string) {
 		text := query(p.metric, slices.Concat([]string{selector("service", service)}, selectors, only)...)
-		if p.groupBy != "" {
+		if p.percentile > 0 {
+			text = fmt.Sprintf(`histogram_percentile(%d, "bin", series_sum([%q, "bin"], %s))`, p.percentile, p.groupBy, text)
+		} else if p.groupBy != "" {
 			text = fmt.Sprintf("series_sum(%q, %s)", p.groupBy, text)
 		}
 		// One more than is shown tells whether there are others.
@@ -109,6 +120,9 @@ func chooseMetric(call *op.Call, r *infra.Reader, in metricsInput) (p plan, serv
 		}
 		if _, has := presets["db_"+name]; has && resource.Engine() != "" {
 			name = "db_" + name
+		}
+		if _, has := presets["lb_"+name]; has && resource.Is(infra.AppBalancers) {
+			name = "lb_" + name
 		}
 		if p.resources = append(p.resources, resource); sourceOf(resource) != sourceOf(p.resources[0]) {
 			return p, "", op.Invalid("those resources are of different kinds").WithHint("Ask about each kind in a call of its own.")

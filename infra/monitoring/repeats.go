@@ -83,7 +83,7 @@ func (s logSearch) rows(lines []*entryGroup) [][]string {
 		if line.count > 1 {
 			first = s.formatTime(line.first)
 		}
-		level := strings.TrimPrefix(strings.ToLower(entry.GetLevel().String()), "level_unspecified")
+		level := strings.Replace(strings.ToLower(entry.GetLevel().String()), "level_unspecified", "none", 1)
 		rows = append(rows, []string{
 			strconv.Itoa(line.count), level, s.resourceName(line), s.reader.FolderName(line.folder), first, s.formatTime(timeOf(entry)),
 			op.Shorten(maskSecrets(entry.GetMessage()), messageLength),

@@ -20,10 +20,11 @@ type metricSource struct {
 }
 
 var (
-	vmMetrics     = metricSource{kind: infra.Instances, service: "compute", label: "resource_id", otherPrefix: "disk.", otherLabel: diskLabel}
-	dbMetrics     = metricSource{kind: infra.DBClusters, label: "resource_id"}
-	metricSources = []metricSource{
-		{kind: infra.AppBalancers, service: "application-load-balancer", label: "load_balancer"},
+	vmMetrics       = metricSource{kind: infra.Instances, service: "compute", label: "resource_id", otherPrefix: "disk.", otherLabel: diskLabel}
+	dbMetrics       = metricSource{kind: infra.DBClusters, label: "resource_id"}
+	balancerMetrics = metricSource{kind: infra.AppBalancers, service: "application-load-balancer", label: "load_balancer"}
+	metricSources   = []metricSource{
+		balancerMetrics,
 		{kind: infra.Buckets, service: "storage", label: "resource_id"},
 		{kind: infra.Containers, service: "serverless-containers", label: "container"},
 		dbMetrics,

@@ -39,6 +39,8 @@ type Config struct {
 
 // Cloud is how to reach Yandex Cloud, and which part of it is connected.
 type Cloud struct {
+	// Region chooses the defaults of every address, that of the billing bucket too.
+	Region string       `yaml:"region"`
 	Client yc.Config    `yaml:",inline"`
 	Scope  infra.Config `yaml:",inline"`
 }

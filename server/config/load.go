@@ -19,8 +19,8 @@ import (
 // Parse reads a config file's content over the defaults. Paths in it are
 // relative to the folder of the file, which is at path.
 func Parse(content []byte, path string) (Config, error) {
-	config := Default()
-	if err := decodeStrictly(content, &config); err != nil {
+	config, err := decodeOverDefaults(content)
+	if err != nil {
 		return config, fmt.Errorf("%s: %w", path, err)
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
@@ -33,6 +33,20 @@ func Parse(content []byte, path string) (Config, error) {
 		return config, fmt.Errorf("%s: %w", path, err)
 	}
 	return config, nil
+}
+
+// decodeOverDefaults reads the content twice, because the defaults depend on the region that it names.
+func decodeOverDefaults(content []byte) (Config, error) {
+	first := Default()
+	if err := decodeStrictly(content, &first); err != nil {
+		return first, err
+	}
+	config, err := defaultFor(first.Cloud)
+	if err != nil {
+		return config, err
+	}
+	err = decodeStrictly(content, &config)
+	return config, err
 }
 
 func decodeStrictly(content []byte, config *Config) error {

@@ -22,15 +22,16 @@
   - {name: foreign-partner}
   - {name: foreign-sandbox, cloud_id: $cloud/foreign-cloud}
 
+# Only a federated user has a last sign-in.
 - type: organizationmanager.v1.ListMembersResponse.OrganizationUser
   each: {under: [$org/example-shop]}
   items:
-  - subject_claims: {sub: $user/owner, name: Account Owner, preferred_username: owner@example.com, email: owner@example.com, sub_type: USER_ACCOUNT, last_authenticated_at: $ago/12d}
-  - subject_claims: {sub: $user/platform, name: Platform Engineer, preferred_username: platform@example.com, email: platform@example.com, sub_type: USER_ACCOUNT, last_authenticated_at: $ago/3h}
-  - subject_claims: {sub: $user/oncall, name: On-call Engineer, preferred_username: oncall@example.com, email: oncall@example.com, sub_type: USER_ACCOUNT, last_authenticated_at: $ago/1h}
-  - subject_claims: {sub: $user/developer, name: Backend Developer, preferred_username: developer@example.com, email: developer@example.com, sub_type: USER_ACCOUNT, last_authenticated_at: $ago/5h}
-  - subject_claims: {sub: $user/analyst, name: Data Analyst, preferred_username: analyst@example.com, email: analyst@example.com, sub_type: USER_ACCOUNT, last_authenticated_at: $ago/2d}
-  - subject_claims: {sub: $user/finance, name: Finance Manager, preferred_username: finance@example.com, email: finance@example.com, sub_type: USER_ACCOUNT, last_authenticated_at: $ago/6d}
+  - subject_claims: {sub: $user/owner, name: Account Owner, preferred_username: owner@example.com, email: owner@example.com, sub_type: USER_ACCOUNT}
+  - subject_claims: {sub: $user/platform, name: Platform Engineer, preferred_username: platform@example.com, email: platform@example.com, sub_type: USER_ACCOUNT}
+  - subject_claims: {sub: $user/oncall, name: On-call Engineer, preferred_username: oncall@example.com, email: oncall@example.com, sub_type: USER_ACCOUNT}
+  - subject_claims: {sub: $user/developer, name: Backend Developer, preferred_username: developer@example.com, email: developer@example.com, sub_type: USER_ACCOUNT}
+  - subject_claims: {sub: $user/analyst, name: Data Analyst, preferred_username: analyst@example.com, email: analyst@example.com, sub_type: USER_ACCOUNT}
+  - subject_claims: {sub: $user/finance, name: Finance Manager, preferred_username: finance@example.com, email: finance@example.com, sub_type: USER_ACCOUNT}
   - subject_claims: {sub: $user/contractor, name: Former Contractor, preferred_username: contractor@example.com, email: contractor@example.com, sub_type: USER_ACCOUNT, last_authenticated_at: $ago/240d, federation: {id: $org/sso, name: corporate-sso}}
 
 - type: iam.v1.UserAccount
