@@ -45,11 +45,11 @@ func Candidates(given string, known []string) string {
 func Near(given string, known []string) (near []string) {
 	given = strings.ToLower(Shorten(strings.ReplaceAll(given, "*", ""), 80))
 	length := utf8.RuneCountInString(given)
-	errors := min((length+1)/3, 3)
+	typos := min((length+1)/3, 3)
 	for _, name := range known {
 		lower := strings.ToLower(name)
 		if length >= 3 && strings.Contains(lower, given) || 2*len(lower) >= len(given) && strings.Contains(given, lower) ||
-			levenshtein.ComputeDistance(given, Shorten(lower, 80)) <= errors {
+			levenshtein.ComputeDistance(given, Shorten(lower, 80)) <= typos {
 			near = append(near, name)
 		}
 	}
