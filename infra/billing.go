@@ -3,6 +3,8 @@ package infra
 import (
 	"slices"
 	"strings"
+
+	"yclens/internal/lists"
 )
 
 // A spendLevel says how much of a usual bill a kind makes up. Billed ids are looked up in the costliest kinds first.
@@ -16,8 +18,8 @@ const (
 
 // billedKinds returns the kinds that are billed by id and that the caller may see, by spend level.
 func (r *Reader) billedKinds() [][]*kind {
-	return mapped([]spendLevel{highSpend, mediumSpend, lowSpend}, func(level spendLevel) []*kind {
-		return filtered(findableKinds(), func(k *kind) bool { return k.spend == level && r.may(k) })
+	return lists.Map([]spendLevel{highSpend, mediumSpend, lowSpend}, func(level spendLevel) []*kind {
+		return lists.Filter(findableKinds(), func(k *kind) bool { return k.spend == level && r.may(k) })
 	})
 }
 
@@ -28,7 +30,7 @@ func (r *Reader) BilledAs(n Named) []string {
 	}
 	if n.Is(DBClusters) && r.checkAccess(dbHosts.kind) {
 		hosts, _ := dbHosts.under(r, n.rec)
-		return append(mapped(hosts, func(h *dbHost) string { return h.Name }), n.ID)
+		return append(lists.Map(hosts, func(h *dbHost) string { return h.Name }), n.ID)
 	}
 	return []string{n.ID}
 }
@@ -63,13 +65,13 @@ func (r *Reader) BilledNames(billedIn map[string]string) map[string]string {
 	for _, ks := range r.billedKinds() {
 		name(foldersOfUnnamed(isResourceID).readKinds(ks))
 	}
-	name(foldersOfUnnamed(isDBHost).readKinds(filtered([]*kind{DBClusters.kind}, r.may)))
+	name(foldersOfUnnamed(isDBHost).readKinds(lists.Filter([]*kind{DBClusters.kind}, r.may)))
 	return names
 }
 
 // BilledCalled returns the billed ids of each resource that has the given name or id.
 func (r *Reader) BilledCalled(given string) [][]string {
-	ks := slices.Concat(append(r.billedKinds(), filtered([]*kind{DBClusters.kind}, r.may))...)
-	found := filtered(r.readKinds(ks), func(rec *record) bool { return strings.EqualFold(rec.Name, given) || rec.ID == given })
-	return mapped(found, func(rec *record) []string { return r.BilledAs(asNamed(rec)) })
+	ks := slices.Concat(append(r.billedKinds(), lists.Filter([]*kind{DBClusters.kind}, r.may))...)
+	found := lists.Filter(r.readKinds(ks), func(rec *record) bool { return strings.EqualFold(rec.Name, given) || rec.ID == given })
+	return lists.Map(found, func(rec *record) []string { return r.BilledAs(asNamed(rec)) })
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -150,7 +151,7 @@ func (s *columnSet) names() (names []string) {
 // closedSource returns an operation that a column's values belong to and that the caller may not run, or nothing.
 func (s *columnSet) closedSource(c *column) string {
 	if c.join != nil {
-		return cmp.Or(filtered(c.join.operations, func(name string) bool { return !s.r.call.May(name) })...)
+		return cmp.Or(lists.Filter(c.join.operations, func(name string) bool { return !s.r.call.May(name) })...)
 	}
 	if c.onlyReferences && !s.r.may(c.kinds[0]) {
 		return c.kinds[0].op

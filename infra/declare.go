@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
@@ -160,7 +161,7 @@ func (k Kind[T]) under(r *Reader, parent *record) (items []*T, complete bool) {
 }
 
 func itemsOf[T any](records []*record) []*T {
-	return mapped(records, func(rec *record) *T { return rec.item.(*T) })
+	return lists.Map(records, func(rec *record) *T { return rec.item.(*T) })
 }
 
 // A record is an item of any kind, ready to filter and show.

@@ -13,6 +13,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 	"yclens/internal/yc"
@@ -34,7 +35,7 @@ func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := r.readKinds(filtered(findableKinds(), func(k *kind) bool { return k.scope == inFolder || k.isCloudWide() }))
+	found := r.readKinds(lists.Filter(findableKinds(), func(k *kind) bool { return k.scope == inFolder || k.isCloudWide() }))
 	r.probeChildren(found)
 	r.probeOtherReads()
 	byRole := map[string]MissingRole{}
@@ -51,7 +52,7 @@ func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
 		}
 		byRole[role] = MissingRole{role, distinct(append(byRole[role].On, g.where)), distinct(append(byRole[role].Operations, operation))}
 	}
-	return mapped(slices.Sorted(maps.Keys(byRole)), func(role string) MissingRole { return byRole[role] }), err
+	return lists.Map(slices.Sorted(maps.Keys(byRole)), func(role string) MissingRole { return byRole[role] }), err
 }
 
 // probeChildren reads the child kinds of one resource from each listing, which can need a wider role than the listing did.
@@ -59,7 +60,7 @@ func (r *Reader) probeChildren(records []*record) {
 	samples := slices.CompactFunc(records, func(a, b *record) bool { return a.method == b.method && a.FolderID == b.FolderID })
 	// One resource's failure, such as a stopped cluster's, does not mean that a role is missing.
 	defer func(before int) {
-		r.gaps = append(r.gaps[:before], filtered(r.gaps[before:], func(g gap) bool { return op.CodeOf(g.err) == op.UpstreamDenied })...)
+		r.gaps = append(r.gaps[:before], lists.Filter(r.gaps[before:], func(g gap) bool { return op.CodeOf(g.err) == op.UpstreamDenied })...)
 	}(len(r.gaps))
 	parallel.Each(len(samples), func(i int) {
 		// A failure must name the folder, where a role is granted, and not the resource.

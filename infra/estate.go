@@ -16,6 +16,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -62,7 +63,7 @@ func New(cloud Cloud, cfg Config) *Estate {
 
 // recordsWithIDs returns placeholder records for parents of which only the id is known.
 func recordsWithIDs(ids []string) []*record {
-	return mapped(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) *record { return &record{Resource: &Resource{ID: id, Name: id}} })
+	return lists.Map(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) *record { return &record{Resource: &Resource{ID: id, Name: id}} })
 }
 
 // Operations returns the inventory and security operations.

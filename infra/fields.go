@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"yclens/internal/lists"
 )
 
 // A field is one column of a list and one line of infra_get.
@@ -91,16 +93,16 @@ func (f *field) hasAmount() bool { return len(f.values) > 0 || f.off != "" }
 func (f *field) time() time.Time { return time.Unix(int64(f.amount), 0) }
 
 func list(name string, values ...value) field {
-	return field{name: name, values: filtered(values, func(v value) bool { return v != value{} })}
+	return field{name: name, values: lists.Filter(values, func(v value) bool { return v != value{} })}
 }
 
 func text(name string, texts ...string) field {
-	return list(name, mapped(texts, func(t string) value { return value{text: t} })...)
+	return list(name, lists.Map(texts, func(t string) value { return value{text: t} })...)
 }
 
 // ref shows resources of another kind by name.
 func ref(name string, k *kind, ids ...string) field {
-	f := list(name, mapped(ids, func(id string) value { return refValue("", k, id) })...).naming(k)
+	f := list(name, lists.Map(ids, func(id string) value { return refValue("", k, id) })...).naming(k)
 	f.onlyReferences = true
 	return f
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"yclens/internal/filter"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -37,7 +38,7 @@ func (q *query) addShortcuts(given shortcuts) error {
 		q.conditions = append(q.conditions, &condition{argument: argument, column: c, values: values, lenient: true})
 	}
 	if len(given.names) > 0 {
-		add("name", q.all[0], mapped(given.names, wantName))
+		add("name", q.all[0], lists.Map(given.names, wantName))
 	}
 	byKey := map[string][]wanted{}
 	for _, label := range given.labels {
@@ -93,7 +94,7 @@ func (q *query) addTerm(argument string, t filter.Term, lenient bool) error {
 // narrowFolders applies the conditions on the folder before anything is read, so that other folders are not read at all.
 func (q *query) narrowFolders() error {
 	isOnFolder := func(c *condition) bool { return c.column.name == "folder" }
-	for _, c := range filtered(q.conditions, isOnFolder) {
+	for _, c := range lists.Filter(q.conditions, isOnFolder) {
 		var named []*record
 		for _, w := range c.values {
 			found, err := q.r.foldersMatching(c.argument, w.term)
@@ -102,7 +103,7 @@ func (q *query) narrowFolders() error {
 			}
 			named = append(named, found...)
 		}
-		q.r.chosen = filtered(q.r.chosen, func(folder *record) bool { return slices.Contains(named, folder) != c.exclude })
+		q.r.chosen = lists.Filter(q.r.chosen, func(folder *record) bool { return slices.Contains(named, folder) != c.exclude })
 	}
 	q.conditions = slices.DeleteFunc(q.conditions, isOnFolder)
 	return nil
@@ -113,9 +114,9 @@ func (r *Reader) foldersMatching(argument string, t filter.Term) ([]*record, err
 		return r.resolveEach(argument, "folder", op.List{t.Value}, r.visible)
 	}
 	matches := t.Matcher()
-	found := filtered(r.visible, func(folder *record) bool { return matches(folder.Name) || matches(folder.ID) })
+	found := lists.Filter(r.visible, func(folder *record) bool { return matches(folder.Name) || matches(folder.ID) })
 	if len(found) == 0 {
-		return nil, r.notFound(argument, "folder", t.Value, mapped(r.visible, (*record).Title))
+		return nil, r.notFound(argument, "folder", t.Value, lists.Map(r.visible, (*record).Title))
 	}
 	return found, nil
 }
@@ -124,13 +125,13 @@ func (r *Reader) foldersMatching(argument string, t filter.Term) ([]*record, err
 // If the records are all that there are, it also checks the conditions' values against them.
 func (q *query) keep(records []*record, joined, complete bool, reply *op.Reply) ([]*record, error) {
 	kept := records
-	for _, c := range filtered(q.conditions, func(c *condition) bool { return (c.column.join != nil) == joined }) {
+	for _, c := range lists.Filter(q.conditions, func(c *condition) bool { return (c.column.join != nil) == joined }) {
 		if complete && len(records) > 0 {
 			if err := q.checkValues(c, records, reply); err != nil {
 				return nil, err
 			}
 		}
-		kept = filtered(kept, c.holds)
+		kept = lists.Filter(kept, c.holds)
 	}
 	return kept, nil
 }
@@ -153,7 +154,7 @@ func (q *query) checkValues(c *condition, records []*record, reply *op.Reply) er
 			inUse = append(inUse, q.r.valueText(v, rec.FolderID))
 		}
 	}
-	inUse = filtered(inUse, func(text string) bool {
+	inUse = lists.Filter(inUse, func(text string) bool {
 		return !strings.HasSuffix(text, notVisible) && !strings.HasSuffix(text, notRead)
 	})
 	given := unknown[0].term.Value

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+
+	"yclens/internal/lists"
 )
 
 // A tristate is no, unknown or yes. They are ordered so that min is "and" and max is "or".
@@ -95,7 +97,7 @@ func isPrivate(p netip.Prefix) bool {
 
 // publicRanges are the rule's IPv4 ranges that reach beyond private addresses. Security groups filter IPv4 only.
 func (r rule) publicRanges() []netip.Prefix {
-	return filtered(prefixesOf(r.CIDRs...), func(p netip.Prefix) bool { return p.Addr().Is4() && !isPrivate(p) })
+	return lists.Filter(prefixesOf(r.CIDRs...), func(p netip.Prefix) bool { return p.Addr().Is4() && !isPrivate(p) })
 }
 
 // allowsInternet reports whether the rule has a public range of /8 or wider.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -109,17 +110,17 @@ func (r *Reader) Gaps() (notes []string, complete bool) {
 	notes = distinct([]string{r.notAllowedText()})
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	unread := filtered(r.gaps, func(g gap) bool { return op.CodeOf(g.err) != op.Denied })
-	for _, reason := range distinct(mapped(unread, gap.reason)) {
-		gaps := filtered(unread, func(g gap) bool { return g.reason() == reason })
-		what := distinct(mapped(gaps, func(g gap) string { return g.what }))
+	unread := lists.Filter(r.gaps, func(g gap) bool { return op.CodeOf(g.err) != op.Denied })
+	for _, reason := range distinct(lists.Map(unread, gap.reason)) {
+		gaps := lists.Filter(unread, func(g gap) bool { return g.reason() == reason })
+		what := distinct(lists.Map(gaps, func(g gap) string { return g.what }))
 		notes = append(notes, "Not read ("+reason+"): "+strings.Join(what, ", ")+whereText(gaps)+". "+hintFor(gaps))
 	}
 	return notes, len(unread) == 0
 }
 
 func whereText(gaps []gap) string {
-	where := distinct(mapped(gaps, func(g gap) string { return g.where }))
+	where := distinct(lists.Map(gaps, func(g gap) string { return g.where }))
 	if gaps[0].timedOut && len(where) > maxLocationsShown {
 		return ", wholly or in part"
 	}
@@ -130,7 +131,7 @@ const maxLocationsShown = 10
 
 // hintFor returns one hint for gaps that share a reason.
 func hintFor(gaps []gap) string {
-	hints := distinct(mapped(gaps, func(g gap) string { return op.AsError(g.err).Hint }))
+	hints := distinct(lists.Map(gaps, func(g gap) string { return op.AsError(g.err).Hint }))
 	switch {
 	case gaps[0].timedOut:
 		return retryHint
@@ -144,7 +145,7 @@ func hintFor(gaps []gap) string {
 func (s *callState) notAllowedText() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	notAllowed := distinct(mapped(s.gaps, func(g gap) string { return textIf(op.CodeOf(g.err) == op.Denied, g.what) }))
+	notAllowed := distinct(lists.Map(s.gaps, func(g gap) string { return textIf(op.CodeOf(g.err) == op.Denied, g.what) }))
 	if len(notAllowed) == 0 {
 		return ""
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -135,7 +136,7 @@ func (q *query) tellNamesakesApart(groups []*group) {
 
 // sortedGroups orders groups as asked, then by falling count, then by their values.
 func (q *query) sortedGroups(groups []*group, sums []*column) []*group {
-	order := slices.Concat(q.order, []sortKey{{descending: true}}, mapped(q.by, func(c *column) sortKey { return sortKey{column: c} }))
+	order := slices.Concat(q.order, []sortKey{{descending: true}}, lists.Map(q.by, func(c *column) sortKey { return sortKey{column: c} }))
 	return sorted(groups, order, func(g *group, key sortKey) rank {
 		if key.column == nil {
 			return rank{amount: float64(g.count)}

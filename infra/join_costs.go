@@ -7,6 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -72,9 +73,9 @@ func (r *Reader) costsOf(records []*record, reply *op.Reply) []fields {
 	k, billable := records[0].kind, records
 	if k == DBClusters.kind {
 		hosts := r.hostsByCluster(records)
-		billable = filtered(records, func(rec *record) bool { _, ok := hosts[rec.ID]; return ok })
+		billable = lists.Filter(records, func(rec *record) bool { _, ok := hosts[rec.ID]; return ok })
 	}
-	billedAs := mapped(billable, func(rec *record) []string { return r.BilledAs(asNamed(rec)) })
+	billedAs := lists.Map(billable, func(rec *record) []string { return r.BilledAs(asNamed(rec)) })
 	byID, caveats, err := r.estate.sources.Costs.RecentCosts(r.ctx, r.call, r, slices.Concat(billedAs...))
 	if err != nil {
 		r.addGap(gap{what: costField, err: err})
@@ -90,7 +91,7 @@ func (r *Reader) costsOf(records []*record, reply *op.Reply) []fields {
 		if len(total) == 0 {
 			unbilled++
 		}
-		costs[rec], all = mapped(total, Cost.rounded), addCosts(all, total)
+		costs[rec], all = lists.Map(total, Cost.rounded), addCosts(all, total)
 	}
 	reply.Notes = append(reply.Notes, caveats...)
 	if unbilled > 0 {
@@ -99,7 +100,7 @@ func (r *Reader) costsOf(records []*record, reply *op.Reply) []fields {
 	if apart := map[*kind]string{Instances.kind: "disks and public addresses", K8sClusters.kind: "nodes, volumes and balancers"}[k]; apart != "" {
 		reply.Note("cost_30d leaves out their %s, which are billed apart.", apart)
 	}
-	return mapped(records, func(rec *record) fields {
+	return lists.Map(records, func(rec *record) fields {
 		if found, ok := costs[rec]; ok {
 			return fields{costsField(found, len(all) == 1)}
 		}

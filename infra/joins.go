@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -95,7 +96,7 @@ func (r *Reader) hostsByCluster(clusters []*record) map[string][]*dbHost {
 
 // fieldsByID shows what was found for each record, and gives nil for a record of which nothing was.
 func fieldsByID[T any](records []*record, found map[string]T, show func(T) fields) []fields {
-	return mapped(records, func(rec *record) fields {
+	return lists.Map(records, func(rec *record) fields {
 		if one, ok := found[rec.ID]; ok {
 			return show(one)
 		}
@@ -105,7 +106,7 @@ func fieldsByID[T any](records []*record, found map[string]T, show func(T) field
 
 func hostFields(hosts []*dbHost) fields {
 	return fields{
-		number("hosts", int64(len(hosts))).total(), zonesField("zones", distinct(mapped(hosts, func(h *dbHost) string { return h.Zone }))...),
+		number("hosts", int64(len(hosts))).total(), zonesField("zones", distinct(lists.Map(hosts, func(h *dbHost) string { return h.Zone }))...),
 		flag("public", slices.ContainsFunc(hosts, func(h *dbHost) bool { return h.Public })),
 	}
 }
@@ -124,7 +125,7 @@ func versionFields(v *dbVersion) fields {
 // versionsOf looks up each cluster's version in the list that the cloud keeps for its engine.
 func (r *Reader) versionsOf(clusters []*record, reply *op.Reply) []fields {
 	var unlisted []string
-	found := mapped(clusters, func(rec *record) fields {
+	found := lists.Map(clusters, func(rec *record) fields {
 		cluster, sources := rec.item.(*DBCluster), dbVersions.kind.sources
 		at := slices.IndexFunc(sources, func(src source) bool { return src.method == engineOf(rec).method(listVersions) })
 		ix := r.listing(dbVersions.kind, &sources[at], anyScope[0])
@@ -153,7 +154,7 @@ func cpuFields(u Usage) fields { return fields{measured("cpu", u.Percent, u.Meas
 
 func (r *Reader) cpuOf(records []*record, reply *op.Reply) []fields {
 	reply.Note("cpu is the average percent of the last 24 hours%s; empty means no values.", textIf(records[0].kind == DBClusters.kind, ", on the busiest host"))
-	return fieldsByID(records, r.estate.sources.Metrics.CPU(r.ctx, r.call, r, mapped(records, asNamed)), cpuFields)
+	return fieldsByID(records, r.estate.sources.Metrics.CPU(r.ctx, r.call, r, lists.Map(records, asNamed)), cpuFields)
 }
 
 func diskUseFields(u Usage) fields {
@@ -166,6 +167,6 @@ func (r *Reader) diskUseOf(clusters []*record, reply *op.Reply) []fields {
 	for id, found := range r.hostsByCluster(clusters) {
 		hosts[id] = len(found)
 	}
-	known := filtered(clusters, func(rec *record) bool { _, ok := hosts[rec.ID]; return ok })
-	return fieldsByID(clusters, r.estate.sources.Metrics.DiskUse(r.ctx, r.call, r, mapped(known, asNamed), hosts), diskUseFields)
+	known := lists.Filter(clusters, func(rec *record) bool { _, ok := hosts[rec.ID]; return ok })
+	return fieldsByID(clusters, r.estate.sources.Metrics.DiskUse(r.ctx, r.call, r, lists.Map(known, asNamed), hosts), diskUseFields)
 }

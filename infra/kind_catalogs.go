@@ -7,6 +7,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/datacatalog/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -53,7 +54,7 @@ func (e *Estate) CatalogID(ctx context.Context, call *op.Call, given string) (st
 	case complete && len(found) == 0:
 		return "", op.Errorf(op.NotFound, "there is no data catalog in the folders that this role may see").WithHint("Do not retry.")
 	case given == "":
-		return "", op.Invalid("say which catalog").WithHint("Catalogs: %s.", op.Candidates("", mapped(found, (*record).Title)))
+		return "", op.Invalid("say which catalog").WithHint("Catalogs: %s.", op.Candidates("", lists.Map(found, (*record).Title)))
 	}
 	catalog, err := r.resolveOne("catalog", "catalog", given, found)
 	if err != nil {

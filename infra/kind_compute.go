@@ -8,6 +8,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1/instancegroup"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -70,23 +71,23 @@ var Instances = declare(kindSpec{
 		Preemptible *bool   `json:"preemptible"`
 	}]("List virtual machines: status, zone, vCPU and RAM, IP addresses; on request platform, cost_30d, cpu."),
 }, func(v *Instance) fields {
-	return slices.Concat(fields{zonesField("zone", v.Zone)}, mapped(v.fields(), field.total), fields{
-		text("ip", mapped(v.Interfaces, func(i Interface) string { return i.IP })...).identifying(),
-		text("public_ip", mapped(v.Interfaces, func(i Interface) string { return i.PublicIP })...).identifying().optional(),
+	return slices.Concat(fields{zonesField("zone", v.Zone)}, lists.Map(v.fields(), field.total), fields{
+		text("ip", lists.Map(v.Interfaces, func(i Interface) string { return i.IP })...).identifying(),
+		text("public_ip", lists.Map(v.Interfaces, func(i Interface) string { return i.PublicIP })...).identifying().optional(),
 		flag("preemptible", v.Preemptible),
 		text("platform", v.Platform).detail(), text("fqdn", v.FQDN).identifying().detail(),
 		ref("disks", Disks.kind, v.DiskIDs...).detail(), ref("filesystems", filesystems.kind, v.FilesystemIDs...).detail(),
-		ref("subnet", subnets.kind, mapped(v.Interfaces, func(i Interface) string { return i.SubnetID })...).detail(),
-		securityGroupsField(slices.Concat(mapped(v.Interfaces, func(i Interface) []string { return i.SecurityGroupIDs })...)),
+		ref("subnet", subnets.kind, lists.Map(v.Interfaces, func(i Interface) string { return i.SubnetID })...).detail(),
+		securityGroupsField(slices.Concat(lists.Map(v.Interfaces, func(i Interface) []string { return i.SecurityGroupIDs })...)),
 		serviceAccountField(v.ServiceAccountID),
 	})
 }, listSource(compute.InstanceService_List_FullMethodName, func(m *compute.Instance) Instance {
 	return Instance{
 		Shape: shapeOf(m.GetResources()), Zone: m.GetZoneId(), Platform: m.GetPlatformId(), FQDN: m.GetFqdn(),
 		ServiceAccountID: m.GetServiceAccountId(), Preemptible: m.GetSchedulingPolicy().GetPreemptible(),
-		DiskIDs:       mapped(append([]*compute.AttachedDisk{m.GetBootDisk()}, m.GetSecondaryDisks()...), (*compute.AttachedDisk).GetDiskId),
-		FilesystemIDs: mapped(m.GetFilesystems(), (*compute.AttachedFilesystem).GetFilesystemId),
-		Interfaces: mapped(m.GetNetworkInterfaces(), func(i *compute.NetworkInterface) Interface {
+		DiskIDs:       lists.Map(append([]*compute.AttachedDisk{m.GetBootDisk()}, m.GetSecondaryDisks()...), (*compute.AttachedDisk).GetDiskId),
+		FilesystemIDs: lists.Map(m.GetFilesystems(), (*compute.AttachedFilesystem).GetFilesystemId),
+		Interfaces: lists.Map(m.GetNetworkInterfaces(), func(i *compute.NetworkInterface) Interface {
 			v4 := i.GetPrimaryV4Address()
 			return Interface{i.GetSubnetId(), v4.GetAddress(), v4.GetOneToOneNat().GetAddress(), i.GetSecurityGroupIds()}
 		}),
@@ -139,14 +140,14 @@ var instanceGroups = declare(kindSpec{
 	}
 	state, interfaces := m.GetManagedInstancesState(), m.GetInstanceTemplate().GetNetworkInterfaceSpecs()
 	return instanceGroup{
-		NetworkIDs:           mapped(interfaces, (*instancegroup.NetworkInterfaceSpec).GetNetworkId),
-		SubnetIDs:            slices.Concat(mapped(interfaces, (*instancegroup.NetworkInterfaceSpec).GetSubnetIds)...),
-		SecurityGroupIDs:     distinct(slices.Concat(mapped(interfaces, (*instancegroup.NetworkInterfaceSpec).GetSecurityGroupIds)...)),
+		NetworkIDs:           lists.Map(interfaces, (*instancegroup.NetworkInterfaceSpec).GetNetworkId),
+		SubnetIDs:            slices.Concat(lists.Map(interfaces, (*instancegroup.NetworkInterfaceSpec).GetSubnetIds)...),
+		SecurityGroupIDs:     distinct(slices.Concat(lists.Map(interfaces, (*instancegroup.NetworkInterfaceSpec).GetSecurityGroupIds)...)),
 		NetworkTargetGroupID: m.GetLoadBalancerState().GetTargetGroupId(), AppTargetGroupID: m.GetApplicationLoadBalancerState().GetTargetGroupId(),
 		Shape: shapeOf(m.GetInstanceTemplate().GetResourcesSpec()), Scaling: scaling, ServiceAccountID: m.GetServiceAccountId(),
 		Running: state.GetRunningActualCount() + state.GetRunningOutdatedCount(), Target: state.GetTargetSize(),
-		Zones: mapped(m.GetAllocationPolicy().GetZones(), (*instancegroup.AllocationPolicy_Zone).GetZoneId),
-		ImageIDs: mapped(append(m.GetInstanceTemplate().GetSecondaryDiskSpecs(), m.GetInstanceTemplate().GetBootDiskSpec()),
+		Zones: lists.Map(m.GetAllocationPolicy().GetZones(), (*instancegroup.AllocationPolicy_Zone).GetZoneId),
+		ImageIDs: lists.Map(append(m.GetInstanceTemplate().GetSecondaryDiskSpecs(), m.GetInstanceTemplate().GetBootDiskSpec()),
 			func(d *instancegroup.AttachedDiskSpec) string { return d.GetDiskSpec().GetImageId() }),
 	}
 }))
@@ -168,17 +169,17 @@ type groupMembership struct {
 var groupMemberships = declare(kindSpec{noun: "group_instances", op: "compute_instance_groups", parent: instanceGroups.kind},
 	func(*groupMembership) fields { return nil },
 	summarySource(instancegroup.InstanceGroupService_ListInstances_FullMethodName, func(vms []*instancegroup.ManagedInstance) groupMembership {
-		return groupMembership{InstanceIDs: mapped(vms, (*instancegroup.ManagedInstance).GetInstanceId)}
+		return groupMembership{InstanceIDs: lists.Map(vms, (*instancegroup.ManagedInstance).GetInstanceId)}
 	}))
 
 // GroupInstances returns the ids of the VMs that instance groups manage.
 func (r *Reader) GroupInstances() (ids []string, complete bool) {
 	groups, complete := groupMemberships.All(r)
-	return slices.Concat(mapped(groups, func(g *groupMembership) []string { return g.InstanceIDs })...), complete
+	return slices.Concat(lists.Map(groups, func(g *groupMembership) []string { return g.InstanceIDs })...), complete
 }
 
 // GroupImages returns the ids of the images that instance groups start VMs from.
 func (r *Reader) GroupImages() (ids []string, complete bool) {
 	groups, complete := instanceGroups.All(r)
-	return slices.Concat(mapped(groups, func(g *instanceGroup) []string { return g.ImageIDs })...), complete
+	return slices.Concat(lists.Map(groups, func(g *instanceGroup) []string { return g.ImageIDs })...), complete
 }

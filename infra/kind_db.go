@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
@@ -76,8 +77,8 @@ func portsOf(cluster *record) []int64 {
 
 // eachEngine gives a source for every engine that has the method.
 func eachEngine[T any](name string, convert func(engine, protoValue) T) []sourceOf[T] {
-	supported := filtered(engines, func(e engine) bool { return yc.Allowed(e.method(name)) })
-	return mapped(supported, func(e engine) sourceOf[T] {
+	supported := lists.Filter(engines, func(e engine) bool { return yc.Allowed(e.method(name)) })
+	return lists.Map(supported, func(e engine) sourceOf[T] {
 		src := untypedListSource(e.method(name), e.cluster, func(m proto.Message) item { return any(new(convert(e, protoValueOf(m)))).(item) })
 		return sourceOf[T](src)
 	})
@@ -116,7 +117,7 @@ var DBClusters = declare(kindSpec{
 	list: listOperation[dbClustersInput]("List managed database clusters: engine, version, health, host class, disk; " +
 		"on request hosts, deletion_protection, outdated, percent_full, days_until_full, cpu, cost_30d. Not YDB."),
 	values: map[string][]string{
-		"engine": mapped(engines, func(e engine) string { return e.name }), "environment": {"production", "prestable"},
+		"engine": lists.Map(engines, func(e engine) string { return e.name }), "environment": {"production", "prestable"},
 		"disk_type":      {"network-hdd", "network-ssd", "network-ssd-nonreplicated", "network-ssd-io-m3", "local-ssd", "local-hdd"},
 		"version_status": statusesOf(&clickhouse.Version{}),
 	},
@@ -209,7 +210,7 @@ var databases = declare(kindSpec{
 }, func(d *database) fields {
 	return fields{text("owner", d.Owner), text("extensions", d.Extensions...)}
 }, ofCluster("DatabaseService/List", func(m protoValue) database {
-	return database{Owner: m.child("owner").text(), Extensions: mapped(m.child("extensions").items(), func(e protoValue) string { return e.child("name").text() })}
+	return database{Owner: m.child("owner").text(), Extensions: lists.Map(m.child("extensions").items(), func(e protoValue) string { return e.child("name").text() })}
 }))
 
 type dbUser struct {
@@ -223,7 +224,7 @@ var dbUsers = declare(kindSpec{
 }, func(u *dbUser) fields {
 	return fields{text("access", u.Access...), text("roles", u.Roles...)}
 }, ofCluster("UserService/List", func(m protoValue) dbUser {
-	access := mapped(m.child("permissions").items(), func(p protoValue) string {
+	access := lists.Map(m.child("permissions").items(), func(p protoValue) string {
 		rights := strings.Join(append(p.child("roles").texts(), p.child("role").text()), " ")
 		return p.at("database_name", "topic_name").text() + textIf(rights != "", " ("+strings.TrimSpace(rights)+")")
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
@@ -111,7 +112,7 @@ type scheduledDisks struct {
 var _ = declare(kindSpec{noun: "scheduled_disks", op: "compute_snapshot_schedules", detailsOf: snapshotSchedules.kind},
 	func(s *scheduledDisks) fields { return fields{ref("disks", Disks.kind, s.DiskIDs...)} },
 	summarySource(compute.SnapshotScheduleService_ListDisks_FullMethodName, func(disks []*compute.Disk) scheduledDisks {
-		return scheduledDisks{DiskIDs: mapped(disks, (*compute.Disk).GetId)}
+		return scheduledDisks{DiskIDs: lists.Map(disks, (*compute.Disk).GetId)}
 	}))
 
 // Image is a boot image of VMs.

@@ -9,6 +9,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/mcpgateway/v1"
 	"go.yaml.in/yaml/v3"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -29,8 +30,8 @@ var APIGateways = declare(kindSpec{
 	}
 }, listSource(apigateway.ApiGatewayService_List_FullMethodName, func(m *apigateway.ApiGateway) apiGateway {
 	return apiGateway{
-		Domains:        append(mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetDomain), m.GetDomain()),
-		CertificateIDs: mapped(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetCertificateId),
+		Domains:        append(lists.Map(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetDomain), m.GetDomain()),
+		CertificateIDs: lists.Map(m.GetAttachedDomains(), (*apigateway.AttachedDomain).GetCertificateId),
 		NetworkID:      m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetId(), LogGroupID: m.GetLogOptions().GetLogGroupId(),
 	}
 }))
@@ -74,12 +75,12 @@ type mcpTools struct {
 
 var _ = declare(kindSpec{noun: "mcp_tools", op: "serverless_mcp_gateways", detailsOf: mcpGateways.kind},
 	func(t *mcpTools) fields {
-		return fields{text("tools", t.Names...), list("targets", mapped(t.Targets, reference.value)...).naming(Functions.kind, Containers.kind, Workflows.kind).detail()}
+		return fields{text("tools", t.Names...), list("targets", lists.Map(t.Targets, reference.value)...).naming(Functions.kind, Containers.kind, Workflows.kind).detail()}
 	},
 	customSource(mcpgateway.McpGatewayService_Get_FullMethodName, func(ctx context.Context, cloud Cloud, gateway *record) ([]mcpTools, error) {
 		m, err := mcpgateway.NewMcpGatewayServiceClient(cloud).Get(ctx, &mcpgateway.GetMcpGatewayRequest{McpGatewayId: gateway.ID})
-		targets := mapped(m.GetTools(), func(tool *mcpgateway.McpTool) reference {
+		targets := lists.Map(m.GetTools(), func(tool *mcpgateway.McpTool) reference {
 			return referenceIn(protoValueOf(tool).at("action.action"), "function_id", "container_id", "workflow_id")
 		})
-		return []mcpTools{{Names: mapped(m.GetTools(), (*mcpgateway.McpTool).GetName), Targets: targets}}, err
+		return []mcpTools{{Names: lists.Map(m.GetTools(), (*mcpgateway.McpTool).GetName), Targets: targets}}, err
 	}))

@@ -11,6 +11,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/iam/v1/awscompatibility"
 	organization "github.com/yandex-cloud/go-genproto/yandex/cloud/organizationmanager/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 	"yclens/internal/yc"
@@ -59,7 +60,7 @@ func loadMembers(ctx context.Context, cloud Cloud, org *record) ([]member, error
 	parallel.Each(len(groups), func(i int) {
 		var inGroup []*organization.GroupMember
 		inGroup, errs[i] = yc.ListOf[*organization.GroupMember](ctx, cloud, organization.GroupService_ListMembers_FullMethodName, groups[i].ID)
-		groups[i].MemberIDs = mapped(inGroup, (*organization.GroupMember).GetSubjectId)
+		groups[i].MemberIDs = lists.Map(inGroup, (*organization.GroupMember).GetSubjectId)
 	})
 	groupsOf := map[string][]string{}
 	for _, group := range groups {
@@ -67,7 +68,7 @@ func loadMembers(ctx context.Context, cloud Cloud, org *record) ([]member, error
 			groupsOf[id] = append(groupsOf[id], group.ID)
 		}
 	}
-	people := mapped(users, func(user *organization.ListMembersResponse_OrganizationUser) member {
+	people := lists.Map(users, func(user *organization.ListMembersResponse_OrganizationUser) member {
 		claims := user.GetSubjectClaims()
 		return member{
 			Resource:     Resource{ID: claims.GetSub(), Name: cmp.Or(claims.GetEmail(), claims.GetPreferredUsername(), claims.GetName())},
@@ -129,7 +130,7 @@ type keysInput struct {
 
 func (in keysInput) filter(r *Reader, records []*record, _ *op.Reply) ([]*record, error) {
 	now := r.call.Started
-	return filtered(records, func(rec *record) bool {
+	return lists.Filter(records, func(rec *record) bool {
 		return (in.OlderThanDays == 0 || now.Sub(rec.Created) >= inDays(in.OlderThanDays)) &&
 			(in.UnusedDays == 0 || rec.item.(*accountKey).idleFor(now) >= inDays(in.UnusedDays))
 	}), nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/k8s/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
@@ -57,8 +58,8 @@ var K8sClusters = declare(kindSpec{
 		IP:                address(master.GetEndpoints().GetInternalV4Endpoint(), "internal_v4_address"),
 		PublicIP:          address(master.GetEndpoints().GetExternalV4Endpoint(), "external_v4_address"),
 		ServiceAccountIDs: distinct([]string{m.GetServiceAccountId(), m.GetNodeServiceAccountId()}),
-		Zones:             distinct(append(mapped(master.GetLocations(), (*k8s.Location).GetZoneId), master.GetZonalMaster().GetZoneId())),
-		SubnetIDs:         mapped(master.GetLocations(), (*k8s.Location).GetSubnetId),
+		Zones:             distinct(append(lists.Map(master.GetLocations(), (*k8s.Location).GetZoneId), master.GetZonalMaster().GetZoneId())),
+		SubnetIDs:         lists.Map(master.GetLocations(), (*k8s.Location).GetSubnetId),
 		KMSKeyID:          m.GetKmsProvider().GetKeyId(), LogGroupID: master.GetMasterLogging().GetLogGroupId(),
 	}
 }))
@@ -95,10 +96,10 @@ var nodeGroups = declare(kindSpec{
 		Shape: shapeOf(template.GetResourcesSpec()), ClusterID: m.GetClusterId(), InstanceGroupID: m.GetInstanceGroupId(),
 		Version: m.GetVersionInfo().GetCurrentVersion(), Upgrade: upgradeOf(m.GetVersionInfo()), Scaling: scaling,
 		Preemptible: template.GetSchedulingPolicy().GetPreemptible(),
-		Zones:       mapped(m.GetAllocationPolicy().GetLocations(), (*k8s.NodeGroupLocation).GetZoneId),
-		SubnetIDs: append(mapped(m.GetAllocationPolicy().GetLocations(), (*k8s.NodeGroupLocation).GetSubnetId),
-			slices.Concat(mapped(template.GetNetworkInterfaceSpecs(), (*k8s.NetworkInterfaceSpec).GetSubnetIds)...)...),
-		SecurityGroupIDs: distinct(slices.Concat(mapped(template.GetNetworkInterfaceSpecs(), (*k8s.NetworkInterfaceSpec).GetSecurityGroupIds)...)),
+		Zones:       lists.Map(m.GetAllocationPolicy().GetLocations(), (*k8s.NodeGroupLocation).GetZoneId),
+		SubnetIDs: append(lists.Map(m.GetAllocationPolicy().GetLocations(), (*k8s.NodeGroupLocation).GetSubnetId),
+			slices.Concat(lists.Map(template.GetNetworkInterfaceSpecs(), (*k8s.NetworkInterfaceSpec).GetSubnetIds)...)...),
+		SecurityGroupIDs: distinct(slices.Concat(lists.Map(template.GetNetworkInterfaceSpecs(), (*k8s.NetworkInterfaceSpec).GetSecurityGroupIds)...)),
 	}
 }))
 

@@ -8,6 +8,8 @@ import (
 
 	alb "github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
 	nlb "github.com/yandex-cloud/go-genproto/yandex/cloud/loadbalancer/v1"
+
+	"yclens/internal/lists"
 )
 
 // Listener is one address and port of a balancer.
@@ -26,8 +28,8 @@ func (l Listener) String() string {
 func listenerFields(listeners []Listener) fields {
 	return fields{
 		flag("public", slices.ContainsFunc(listeners, func(l Listener) bool { return l.External })),
-		text("listeners", mapped(listeners, Listener.String)...),
-		text("ip", distinct(mapped(listeners, func(l Listener) string { return l.IP }))...).identifying().detail(),
+		text("listeners", lists.Map(listeners, Listener.String)...),
+		text("ip", distinct(lists.Map(listeners, func(l Listener) string { return l.IP }))...).identifying().detail(),
 	}
 }
 
@@ -49,9 +51,9 @@ var NetworkBalancers = declare(kindSpec{
 	return append(listenerFields(b.Listeners), ref("target_groups", NetworkTargetGroups.kind, b.TargetGroupIDs...), subnetsField(b.SubnetIDs...))
 }, listSource(nlb.NetworkLoadBalancerService_List_FullMethodName, func(m *nlb.NetworkLoadBalancer) NetworkBalancer {
 	return NetworkBalancer{
-		TargetGroupIDs: mapped(m.GetAttachedTargetGroups(), (*nlb.AttachedTargetGroup).GetTargetGroupId),
-		SubnetIDs:      distinct(mapped(m.GetListeners(), (*nlb.Listener).GetSubnetId)),
-		Listeners: mapped(m.GetListeners(), func(l *nlb.Listener) Listener {
+		TargetGroupIDs: lists.Map(m.GetAttachedTargetGroups(), (*nlb.AttachedTargetGroup).GetTargetGroupId),
+		SubnetIDs:      distinct(lists.Map(m.GetListeners(), (*nlb.Listener).GetSubnetId)),
+		Listeners: lists.Map(m.GetListeners(), func(l *nlb.Listener) Listener {
 			return Listener{enumText(l.GetProtocol()), l.GetAddress(), l.GetPort(), m.GetType() == nlb.NetworkLoadBalancer_EXTERNAL, cmp.Or(l.GetTargetPort(), l.GetPort())}
 		}),
 	}
@@ -68,21 +70,21 @@ type Target struct{ SubnetID, IP string }
 
 func showTargetGroup(g *TargetGroup) fields {
 	return fields{
-		text("targets", mapped(g.Targets, func(t Target) string { return t.IP })...),
-		subnetsField(mapped(g.Targets, func(t Target) string { return t.SubnetID })...),
+		text("targets", lists.Map(g.Targets, func(t Target) string { return t.IP })...),
+		subnetsField(lists.Map(g.Targets, func(t Target) string { return t.SubnetID })...),
 	}
 }
 
 // NetworkTargetGroups are the target groups of network balancers.
 var NetworkTargetGroups = declare(kindSpec{noun: "network_target_group", op: "lb_targets", idPrefixes: []string{"enp"}}, showTargetGroup,
 	listSource(nlb.TargetGroupService_List_FullMethodName, func(m *nlb.TargetGroup) TargetGroup {
-		return TargetGroup{Targets: mapped(m.GetTargets(), func(t *nlb.Target) Target { return Target{t.GetSubnetId(), t.GetAddress()} })}
+		return TargetGroup{Targets: lists.Map(m.GetTargets(), func(t *nlb.Target) Target { return Target{t.GetSubnetId(), t.GetAddress()} })}
 	}))
 
 // AppTargetGroups are the target groups of application balancers.
 var AppTargetGroups = declare(kindSpec{noun: "app_target_group", op: "lb_targets", idPrefixes: []string{"ds7"}}, showTargetGroup,
 	listSource(alb.TargetGroupService_List_FullMethodName, func(m *alb.TargetGroup) TargetGroup {
-		return TargetGroup{Targets: mapped(m.GetTargets(), func(t *alb.Target) Target { return Target{t.GetSubnetId(), t.GetIpAddress()} })}
+		return TargetGroup{Targets: lists.Map(m.GetTargets(), func(t *alb.Target) Target { return Target{t.GetSubnetId(), t.GetIpAddress()} })}
 	}))
 
 // AppBalancer is an application load balancer.
@@ -107,8 +109,8 @@ var AppBalancers = declare(kindSpec{
 }, listSource(alb.LoadBalancerService_List_FullMethodName, func(m *alb.LoadBalancer) AppBalancer {
 	b := AppBalancer{
 		NetworkID: m.GetNetworkId(), LogGroupID: m.GetLogOptions().GetLogGroupId(), SecurityGroupIDs: m.GetSecurityGroupIds(),
-		SubnetIDs: mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetSubnetId),
-		Zones:     mapped(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetZoneId),
+		SubnetIDs: lists.Map(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetSubnetId),
+		Zones:     lists.Map(m.GetAllocationPolicy().GetLocations(), (*alb.Location).GetZoneId),
 	}
 	for _, l := range m.GetListeners() {
 		b.addListener(l)
@@ -120,7 +122,7 @@ var AppBalancers = declare(kindSpec{
 func (b *AppBalancer) addListener(l *alb.Listener) {
 	b.RouterIDs = append(b.RouterIDs, l.GetHttp().GetHandler().GetHttpRouterId())
 	b.BackendGroupIDs = append(b.BackendGroupIDs, l.GetStream().GetHandler().GetBackendGroupId())
-	for _, handler := range append(mapped(l.GetTls().GetSniHandlers(), (*alb.SniMatch).GetHandler), l.GetTls().GetDefaultHandler()) {
+	for _, handler := range append(lists.Map(l.GetTls().GetSniHandlers(), (*alb.SniMatch).GetHandler), l.GetTls().GetDefaultHandler()) {
 		b.RouterIDs = append(b.RouterIDs, handler.GetHttpHandler().GetHttpRouterId())
 		b.BackendGroupIDs = append(b.BackendGroupIDs, handler.GetStreamHandler().GetBackendGroupId())
 		b.CertificateIDs = append(b.CertificateIDs, handler.GetCertificateIds()...)
@@ -196,8 +198,8 @@ var HTTPRouters = declare(kindSpec{
 	}
 	return fields{text("domains", domains...).identifying(), list("routes", routes...).naming(BackendGroups.kind)}
 }, listSource(alb.HttpRouterService_List_FullMethodName, func(m *alb.HttpRouter) HTTPRouter {
-	return HTTPRouter{Hosts: mapped(m.GetVirtualHosts(), func(h *alb.VirtualHost) VirtualHost {
-		return VirtualHost{h.GetAuthority(), mapped(h.GetRoutes(), convertRoute)}
+	return HTTPRouter{Hosts: lists.Map(m.GetVirtualHosts(), func(h *alb.VirtualHost) VirtualHost {
+		return VirtualHost{h.GetAuthority(), lists.Map(h.GetRoutes(), convertRoute)}
 	})}
 }))
 

@@ -11,6 +11,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/quotamanager/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/resourcemanager/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 	"yclens/internal/yc"
@@ -97,7 +98,7 @@ var quotas = declare(kindSpec{
 		var limits []*quotamanager.QuotaLimit
 		limits, errs[i] = yc.List[*quotamanager.QuotaLimit](ctx, cloud, quotamanager.QuotaLimitService_List_FullMethodName,
 			&quotamanager.ListQuotaLimitsRequest{Resource: &quotamanager.Resource{Id: parent.ID, Type: cloudResourceType}, Service: services[i].GetId()})
-		found[i] = mapped(limits, func(m *quotamanager.QuotaLimit) quota {
+		found[i] = lists.Map(limits, func(m *quotamanager.QuotaLimit) quota {
 			return quota{Resource{Name: m.GetQuotaId()}, parent.ID, services[i].GetId(), m.GetLimit().GetValue(), m.GetUsage().GetValue()}
 		})
 	})
@@ -111,5 +112,5 @@ type quotasInput struct {
 }
 
 func (in quotasInput) filter(_ *Reader, records []*record, _ *op.Reply) ([]*record, error) {
-	return filtered(records, func(rec *record) bool { return rec.item.(*quota).percent() >= in.MinPercent }), nil
+	return lists.Filter(records, func(rec *record) bool { return rec.item.(*quota).percent() >= in.MinPercent }), nil
 }

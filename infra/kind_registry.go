@@ -11,6 +11,7 @@ import (
 
 	registry "github.com/yandex-cloud/go-genproto/yandex/cloud/containerregistry/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
@@ -28,7 +29,7 @@ var _ = declare(kindSpec{noun: "repositories", op: "registry_registries", detail
 	func(r *names) fields { return fields{text("repositories", r.Names...)} },
 	customSource(registry.RepositoryService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]names, error) {
 		found, err := yc.List[*registry.Repository](ctx, cloud, registry.RepositoryService_List_FullMethodName, &registry.ListRepositoriesRequest{RegistryId: parent.ID})
-		return []names{{Names: mapped(found, func(m *registry.Repository) string { return strings.TrimPrefix(m.GetName(), parent.ID+"/") })}}, err
+		return []names{{Names: lists.Map(found, func(m *registry.Repository) string { return strings.TrimPrefix(m.GetName(), parent.ID+"/") })}}, err
 	}))
 
 type dockerImage struct {
@@ -45,7 +46,7 @@ var dockerImages = declare(kindSpec{
 		Registry op.List `json:"registry" role:"parent"`
 	}]("List Docker images, newest first: tags, size, last scan result. Not VM images."),
 }, func(i *dockerImage) fields {
-	names := append(mapped(i.Tags, func(tag string) string { return i.Repository + ":" + tag }), i.Repository, i.Digest)
+	names := append(lists.Map(i.Tags, func(tag string) string { return i.Repository + ":" + tag }), i.Repository, i.Digest)
 	return fields{
 		text("other_tags", i.Tags[min(1, len(i.Tags)):]...), size("size", i.Bytes).total(), age("pushed", i.Created),
 		text("known_as", names...).identifying().detail(),
@@ -116,7 +117,7 @@ var vulnerabilities = declare(kindSpec{
 		return nil, nil
 	}
 	found, err := yc.ListOf[*registry.Vulnerability](ctx, cloud, registry.ScannerService_ListVulnerabilities_FullMethodName, scanned.ID)
-	return mapped(found, func(m *registry.Vulnerability) vulnerability {
+	return lists.Map(found, func(m *registry.Vulnerability) vulnerability {
 		p := m.GetPackage()
 		return vulnerability{Resource{Name: p.GetName()}, cmp.Or(enumText(m.GetSeverity()), "undefined"), p.GetPackage(), p.GetVersion(), p.GetFixedBy()}
 	}), err
@@ -149,12 +150,12 @@ func (r *Reader) selectImages(given op.List, images []*record) ([]*record, error
 	return selectByNames(images, given, func(text string) ([]*record, error) {
 		parts := imageAddress.FindStringSubmatch(strings.ToLower(text))
 		registryID, name := parts[1], parts[2]
-		found := filtered(images, func(rec *record) bool {
+		found := lists.Filter(images, func(rec *record) bool {
 			return (registryID == "" || registryID == rec.parent.ID) &&
 				(rec.hasNameOrID(name) || rec.hasIdentifier(name) || strings.Contains(name, "*") && rec.hasInTitle(name))
 		})
 		if len(found) == 0 {
-			return nil, r.notFound("image", "image", name, mapped(images, (*record).Title))
+			return nil, r.notFound("image", "image", name, lists.Map(images, (*record).Title))
 		}
 		return found, nil
 	})
@@ -170,7 +171,7 @@ func (in vulnerabilitiesInput) filter(r *Reader, records []*record, reply *op.Re
 		}
 	}
 	results, _ := r.recordsIn(scans.kind, images)
-	unscanned := filtered(results, func(rec *record) bool { return rec.Status != "ready" })
+	unscanned := lists.Filter(results, func(rec *record) bool { return rec.Status != "ready" })
 	reply.Fact("images_scanned", op.Count(len(results)-len(unscanned)))
 	if len(unscanned) > 0 {
 		reply.Note("No finished scan, so unknown: %s.", joinFirstFunc(len(unscanned), 5, func(i int) string { return unscanned[i].parent.Title() }))
@@ -183,7 +184,7 @@ func (in vulnerabilitiesInput) filter(r *Reader, records []*record, reply *op.Re
 		}
 		wanted = append(wanted, cmp.Or(id[1], "CVE-")+id[2])
 	}
-	return filtered(records, func(rec *record) bool { return len(wanted) == 0 || containsFold(wanted, rec.Name) }), nil
+	return lists.Filter(records, func(rec *record) bool { return len(wanted) == 0 || containsFold(wanted, rec.Name) }), nil
 }
 
 // vulnerabilityID keeps a misspelt id from reading as "no image has it".

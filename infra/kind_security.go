@@ -10,6 +10,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/kms/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/lockbox/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -46,7 +47,7 @@ type certificatesInput struct {
 }
 
 func (in certificatesInput) filter(r *Reader, records []*record, _ *op.Reply) ([]*record, error) {
-	return filtered(records, func(rec *record) bool {
+	return lists.Filter(records, func(rec *record) bool {
 		return in.ExpiresInDays == 0 || rec.item.(*certificate).expiresWithin(inDays(in.ExpiresInDays), r.call.Started)
 	}), nil
 }
@@ -144,7 +145,7 @@ var trails = declare(kindSpec{
 	noun: "audit_trail", op: "security_audit_trails",
 	list: listOperation[statusArgs]("List audit trails: what each covers and where it writes. For who changed what, use infra_history."),
 }, func(t *trail) fields {
-	covers := mapped(t.Covers, func(s trailScope) value {
+	covers := lists.Map(t.Covers, func(s trailScope) value {
 		if s.Noun == folders.Noun() || s.Noun == clouds.Noun() {
 			return reference(s).value()
 		}
@@ -163,9 +164,9 @@ var trails = declare(kindSpec{
 	return trail{
 		Destination: n.at("destination.destination").name(), ServiceAccountID: m.GetServiceAccountId(),
 		Bucket: m.GetDestination().GetObjectStorage().GetBucketId(), LogGroupID: m.GetDestination().GetCloudLogging().GetLogGroupId(),
-		Covers: mapped(scopes, func(s protoValue) trailScope {
+		Covers: lists.Map(scopes, func(s protoValue) trailScope {
 			return trailScope{scopeNouns[s.child("type").text()], s.child("id").text()}
 		}),
-		DataServices: mapped(m.GetFilteringPolicy().GetDataEventsFilters(), (*audittrails.Trail_DataEventsFiltering).GetService),
+		DataServices: lists.Map(m.GetFilteringPolicy().GetDataEventsFilters(), (*audittrails.Trail_DataEventsFiltering).GetService),
 	}
 }))

@@ -11,6 +11,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/functions/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/triggers/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
@@ -84,7 +85,7 @@ var functionVersions = declare(kindSpec{
 	return convertAll(versions, func(m *functions.Version) deployment {
 		d := deployment{
 			Runtime: m.GetRuntime(), ServiceAccountID: m.GetServiceAccountId(), Tags: m.GetTags(), MemoryBytes: m.GetResources().GetMemory(),
-			Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(), SecretIDs: distinct(mapped(m.GetSecrets(), (*functions.Secret).GetId)),
+			Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(), SecretIDs: distinct(lists.Map(m.GetSecrets(), (*functions.Secret).GetId)),
 			NetworkID: m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetId(), LogGroupID: m.GetLogOptions().GetLogGroupId(),
 		}
 		for _, p := range policies {
@@ -114,7 +115,7 @@ var revisions = declare(kindSpec{
 				Image: m.GetImage().GetImageUrl(), ServiceAccountID: m.GetServiceAccountId(), MemoryBytes: m.GetResources().GetMemory(),
 				Cores: m.GetResources().GetCores(), Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(),
 				Scaling:   scalingOf(m.GetProvisionPolicy().GetMinInstances(), limits.GetZoneInstancesLimit(), limits.GetZoneRequestsLimit()),
-				SecretIDs: distinct(mapped(m.GetSecrets(), (*containers.Secret).GetId)),
+				SecretIDs: distinct(lists.Map(m.GetSecrets(), (*containers.Secret).GetId)),
 				NetworkID: m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetIds(), LogGroupID: m.GetLogOptions().GetLogGroupId(),
 			}
 		}), err
@@ -129,7 +130,7 @@ var runtimes = declare(kindSpec{
 	return nil
 }, customSource(functions.FunctionService_ListRuntimes_FullMethodName, func(ctx context.Context, cloud Cloud, _ *record) ([]runtime, error) {
 	found, err := functions.NewFunctionServiceClient(cloud).ListRuntimes(ctx, &functions.ListRuntimesRequest{})
-	return mapped(found.GetRuntimes(), func(name string) runtime { return runtime{Resource{Name: name}} }), err
+	return lists.Map(found.GetRuntimes(), func(name string) runtime { return runtime{Resource{Name: name}} }), err
 }))
 
 type trigger struct {

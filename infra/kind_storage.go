@@ -8,6 +8,8 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"yclens/internal/lists"
 )
 
 type bucket struct {
@@ -63,7 +65,7 @@ var bucketDetails = declare(kindSpec{noun: "bucket_details", op: "storage_bucket
 			Resource: Resource{FolderID: m.GetFolderId(), Labels: map[string]string{}},
 			Bytes:    stats.GetUsedSize(), MaxBytes: m.GetMaxSize(), LifecycleRules: int64(len(m.GetLifecycleRules())),
 			Encrypted: len(m.GetEncryption().GetRules()) > 0, Website: m.GetWebsiteSettings().GetIndex() != "", Public: publicAccess(m),
-			PolicyForAnyone: hasPolicyForAnyone(m), KMSKeyIDs: mapped(m.GetEncryption().GetRules(), (*storage.Encryption_EncryptionRule).GetKmsMasterKeyId),
+			PolicyForAnyone: hasPolicyForAnyone(m), KMSKeyIDs: lists.Map(m.GetEncryption().GetRules(), (*storage.Encryption_EncryptionRule).GetKmsMasterKeyId),
 		}
 		for _, tag := range m.GetTags() {
 			b.Labels[tag.GetKey()] = tag.GetValue()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/vpc/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -141,7 +142,7 @@ func rulesField(direction string, rules []rule) field {
 	if len(rules) == 0 {
 		return text(direction, "(none allowed)").naming(securityGroupKind)
 	}
-	return list(direction, mapped(rules, rule.value)...).naming(securityGroupKind)
+	return list(direction, lists.Map(rules, rule.value)...).naming(securityGroupKind)
 }
 
 var securityGroups = declare(kindSpec{
@@ -154,7 +155,7 @@ var securityGroups = declare(kindSpec{
 	}
 }, listSource(vpc.SecurityGroupService_List_FullMethodName, func(m *vpc.SecurityGroup) securityGroup {
 	rules := func(direction vpc.SecurityGroupRule_Direction) []rule {
-		return mapped(filtered(m.GetRules(), func(r *vpc.SecurityGroupRule) bool { return r.GetDirection() == direction }), convertRule)
+		return lists.Map(lists.Filter(m.GetRules(), func(r *vpc.SecurityGroupRule) bool { return r.GetDirection() == direction }), convertRule)
 	}
 	return securityGroup{
 		NetworkID: m.GetNetworkId(), Default: m.GetDefaultForNetwork(),
@@ -181,9 +182,9 @@ var routeTables = declare(kindSpec{
 	noun: "route_table", op: "vpc_route_tables", idPrefixes: []string{"enp"},
 	list: listOperation[networkArgs]("List route tables and their static routes."),
 }, func(t *routeTable) fields {
-	return fields{ref("network", networks.kind, t.NetworkID), list("routes", mapped(t.Routes, staticRoute.value)...).naming(gateways.kind)}
+	return fields{ref("network", networks.kind, t.NetworkID), list("routes", lists.Map(t.Routes, staticRoute.value)...).naming(gateways.kind)}
 }, listSource(vpc.RouteTableService_List_FullMethodName, func(m *vpc.RouteTable) routeTable {
-	return routeTable{NetworkID: m.GetNetworkId(), Routes: mapped(m.GetStaticRoutes(), func(r *vpc.StaticRoute) staticRoute {
+	return routeTable{NetworkID: m.GetNetworkId(), Routes: lists.Map(m.GetStaticRoutes(), func(r *vpc.StaticRoute) staticRoute {
 		return staticRoute{r.GetDestinationPrefix(), r.GetNextHopAddress(), r.GetGatewayId()}
 	})}
 }))

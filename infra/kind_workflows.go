@@ -6,6 +6,7 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/workflows/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
@@ -59,8 +60,8 @@ var _ = declare(kindSpec{noun: "failed_steps", op: "serverless_workflow_executio
 			return nil, nil
 		}
 		steps, err := yc.ListOf[*workflows.HistoryEntry](ctx, cloud, workflows.ExecutionService_GetHistory_FullMethodName, run.ID)
-		failed := filtered(steps, func(step *workflows.HistoryEntry) bool { return step.GetStatus() == workflows.HistoryEntry_FAILED })
-		return []names{{Names: mapped(failed, func(step *workflows.HistoryEntry) string {
+		failed := lists.Filter(steps, func(step *workflows.HistoryEntry) bool { return step.GetStatus() == workflows.HistoryEntry_FAILED })
+		return []names{{Names: lists.Map(failed, func(step *workflows.HistoryEntry) string {
 			n := protoValueOf(step)
 			code := n.at("error.error_code", "last_error.error_code").text()
 			return n.at("title", "id").text() + textIf(code != "", " ("+code+")")

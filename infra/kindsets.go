@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -28,7 +29,7 @@ var findableKinds = sync.OnceValue(func() (found []*kind) {
 
 // folderKinds are the kinds that make up a folder. Backups are left out: they are many, and have no names.
 var folderKinds = sync.OnceValue(func() []*kind {
-	return filtered(findableKinds(), func(k *kind) bool { return k.scope == inFolder && k != dbBackups.kind })
+	return lists.Filter(findableKinds(), func(k *kind) bool { return k.scope == inFolder && k != dbBackups.kind })
 })
 
 // searchedKinds are searched when no kind is given. The others take a request for each parent.
@@ -47,9 +48,9 @@ func (r *Reader) kindsNamed(given op.List) ([]*kind, error) {
 	if len(given) == 0 {
 		return searchedKinds(), nil
 	}
-	open := filtered(findableKinds(), r.may)
+	open := lists.Filter(findableKinds(), r.may)
 	return selectByNames(open, given, func(name string) ([]*kind, error) {
-		found := filtered(open, func(k *kind) bool { return k.hasName(name) })
+		found := lists.Filter(open, func(k *kind) bool { return k.hasName(name) })
 		if len(found) == 0 && slices.ContainsFunc(findableKinds(), func(k *kind) bool { return k.hasName(name) }) {
 			return nil, errNotAllowed
 		}
@@ -57,7 +58,7 @@ func (r *Reader) kindsNamed(given op.List) ([]*kind, error) {
 			return nil, op.Invalid("%s is not read", service).WithHint("Do not retry. cost_breakdown by=service shows whether it is billed.")
 		}
 		if len(found) == 0 {
-			return nil, op.Invalid("no such kind").WithHint("Check kind. Nearest: %s.", op.Candidates(name, mapped(open, func(k *kind) string { return k.noun })))
+			return nil, op.Invalid("no such kind").WithHint("Check kind. Nearest: %s.", op.Candidates(name, lists.Map(open, func(k *kind) string { return k.noun })))
 		}
 		return found, nil
 	})

@@ -1,6 +1,10 @@
 package infra
 
-import "slices"
+import (
+	"slices"
+
+	"yclens/internal/lists"
+)
 
 // Named is a resource of any kind, for the packages that join other data to the estate.
 type Named struct {
@@ -26,12 +30,12 @@ func (r *Reader) May(k AnyKind) bool { return r.may(k.untyped()) }
 
 // Named is Kind.All for several kinds.
 func (r *Reader) Named(ks ...AnyKind) []Named {
-	return mapped(r.readKinds(mapped(ks, AnyKind.untyped)), asNamed)
+	return lists.Map(r.readKinds(lists.Map(ks, AnyKind.untyped)), asNamed)
 }
 
 // Pick returns the one resource that an id or a name means. argument and what name it in errors.
 func (r *Reader) Pick(argument, what, given string, among []Named) (Named, error) {
-	rec, err := r.resolveOne(argument, what, given, mapped(among, func(n Named) *record { return n.rec }))
+	rec, err := r.resolveOne(argument, what, given, lists.Map(among, func(n Named) *record { return n.rec }))
 	if err != nil {
 		return Named{}, err
 	}
@@ -40,7 +44,7 @@ func (r *Reader) Pick(argument, what, given string, among []Named) (Named, error
 
 // Within narrows a reader to those of its folders that have these ids.
 func (r *Reader) Within(folderIDs []string) *Reader {
-	return &Reader{r.callState, filtered(r.chosen, func(folder *record) bool { return slices.Contains(folderIDs, folder.ID) })}
+	return &Reader{r.callState, lists.Filter(r.chosen, func(folder *record) bool { return slices.Contains(folderIDs, folder.ID) })}
 }
 
 // AddGap records that other data that the reply needs could not be read. Gaps reports it.

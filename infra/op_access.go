@@ -9,6 +9,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/access"
 	organization "github.com/yandex-cloud/go-genproto/yandex/cloud/organizationmanager/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 	"yclens/internal/yc"
@@ -30,7 +31,7 @@ var bindings = declare(kindSpec{noun: "access_binding", op: "iam_access", scope:
 			id = cmp.Or(b.ResourceID, id)
 		}
 		found, err := yc.ListOf[*access.AccessBinding](ctx, cloud, method, id)
-		return mapped(found, func(m *access.AccessBinding) binding {
+		return lists.Map(found, func(m *access.AccessBinding) binding {
 			return binding{Role: m.GetRoleId(), SubjectID: m.GetSubject().GetId(), SubjectType: m.GetSubject().GetType()}
 		}), err
 	}))
@@ -54,14 +55,14 @@ func (r *Reader) grantsOn(resources []*record) []grant {
 	found := make([][]grant, len(resources))
 	parallel.Each(len(resources), func(i int) {
 		set, _ := bindings.under(r, resources[i])
-		found[i] = mapped(set, func(b *binding) grant { return grant{b, resources[i]} })
+		found[i] = lists.Map(set, func(b *binding) grant { return grant{b, resources[i]} })
 	})
 	return slices.Concat(found...)
 }
 
 // withMethod keeps the resources whose service has the method.
 func withMethod(method string, records []*record) []*record {
-	return filtered(records, func(rec *record) bool { return rec.hasMethod(method) })
+	return lists.Filter(records, func(rec *record) bool { return rec.hasMethod(method) })
 }
 
 func (rec *record) hasMethod(method string) bool {
@@ -86,7 +87,7 @@ func (r *Reader) withinReadLimit(records []*record) []*record {
 			r.addGap(gap{what: c.text, err: op.Errorf(op.TooLarge, "too many resources to read one by one").WithHint("Name one folder or resource.")})
 		}
 	}
-	return filtered(records, func(rec *record) bool { return kept[rec.kind.noun] })
+	return lists.Filter(records, func(rec *record) bool { return kept[rec.kind.noun] })
 }
 
 var organizationKind = &kind{kindSpec: kindSpec{noun: "organization"}}
@@ -166,7 +167,7 @@ func listAccess(r *Reader, in accessInput) (*op.Reply, error) {
 		}
 		head.Fact("subject", op.Text(subject.Title()))
 		grantPath = r.grantPathOf(subject)
-		grants = filtered(grants, func(g grant) bool { return grantPath(g) != "" })
+		grants = lists.Filter(grants, func(g grant) bool { return grantPath(g) != "" })
 	}
 	if grants, err = r.withRoles(grants, in.Role); err != nil {
 		return nil, err
@@ -203,14 +204,14 @@ func (r *Reader) resourcesToCheck(in accessInput, reply *op.Reply) ([]*record, e
 		}
 		reply.Note("%s", inherited+textIf(rec.kind == Buckets.kind, " Not checked: its ACL, policy and anonymous access; infra_get shows if it is public."))
 		if rec.kind == clouds.kind {
-			inside := &Reader{r.callState, filtered(r.chosen, func(f *record) bool { return f.item.(*folderItem).CloudID == rec.ID })}
-			return filtered(inside.hierarchy(), func(parent *record) bool { return parent.kind != folders.kind }), nil
+			inside := &Reader{r.callState, lists.Filter(r.chosen, func(f *record) bool { return f.item.(*folderItem).CloudID == rec.ID })}
+			return lists.Filter(inside.hierarchy(), func(parent *record) bool { return parent.kind != folders.kind }), nil
 		}
 		return slices.Compact(append((&Reader{r.callState, []*record{r.folder(rec.FolderID)}}).hierarchy(), rec)), nil
 	case in.Subject != "":
 		reply.Note(inherited + " Not checked: folders that are not connected, billing accounts, bucket ACLs and policies, service accounts that it can act as.")
 		reply.Note("%s", UnreadServicesNote)
-		inside := filtered(r.readKinds(folderKinds()), func(rec *record) bool { return rec.kind != folders.kind })
+		inside := lists.Filter(r.readKinds(folderKinds()), func(rec *record) bool { return rec.kind != folders.kind })
 		return slices.Concat(r.hierarchy(), r.withinReadLimit(withMethod(listBindings, inside))), nil
 	}
 	reply.Note(inherited + " Roles on single resources are shown when resource or subject is given.")
@@ -263,9 +264,9 @@ func (r *Reader) withRoles(grants []grant, wanted op.List) ([]grant, error) {
 			continue
 		}
 		existing, complete := r.recordsUnchecked(roles.kind)
-		if names := mapped(existing, (*record).Title); complete && !containsFold(names, role) {
+		if names := lists.Map(existing, (*record).Title); complete && !containsFold(names, role) {
 			return nil, op.Errorf(op.NotFound, "no such role").WithHint("%s", nearestHint("role", role, names))
 		}
 	}
-	return filtered(grants, func(g grant) bool { return len(wanted) == 0 || slices.ContainsFunc(wanted, g.includes) }), nil
+	return lists.Filter(grants, func(g grant) bool { return len(wanted) == 0 || slices.ContainsFunc(wanted, g.includes) }), nil
 }

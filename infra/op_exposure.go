@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -39,12 +40,12 @@ func exposure(r *Reader, in exposureInput) (*op.Reply, error) {
 	return r.call.Paginate(in.Page, len(found), func(from, to int) *op.Reply {
 		reply := &op.Reply{}
 		for _, state := range []tristate{yes, unknown, no} {
-			if count := len(filtered(found, func(o exposedResource) bool { return o.open == state })); count > 0 || state == yes {
+			if count := len(lists.Filter(found, func(o exposedResource) bool { return o.open == state })); count > 0 || state == yes {
 				reply.Fact(openStates[state], op.Count(count))
 			}
 		}
 		for _, state := range []tristate{yes, unknown, no} {
-			shown := filtered(found[from:to], func(o exposedResource) bool { return o.open == state })
+			shown := lists.Filter(found[from:to], func(o exposedResource) bool { return o.open == state })
 			addRows(reply, openStates[state], []string{"kind", "name", "folder", "address", "evidence"}, shown, func(o exposedResource) []string {
 				return []string{o.kind.noun, o.Title(), r.FolderName(o.FolderID), o.address, o.evidence}
 			})
@@ -79,7 +80,7 @@ func (r *Reader) exposedByAddress(port int64) []exposedResource {
 	for _, rec := range r.readKinds([]*kind{Instances.kind, dbHosts.kind, K8sClusters.kind, AppBalancers.kind, NetworkBalancers.kind}) {
 		switch item := rec.item.(type) {
 		case *Instance:
-			for _, iface := range filtered(item.Interfaces, func(i Interface) bool { return i.PublicIP != "" }) {
+			for _, iface := range lists.Filter(item.Interfaces, func(i Interface) bool { return i.PublicIP != "" }) {
 				add(rec, iface.PublicIP, r.firewallOf(iface.SecurityGroupIDs, r.networkOf(iface.SubnetID, rec.FolderID), rec.FolderID), nil, "")
 			}
 		case *dbHost:
@@ -108,7 +109,7 @@ func (r *Reader) exposedByAddress(port int64) []exposedResource {
 }
 
 func tcpFlows(ports ...int64) []flow {
-	return mapped(ports, func(port int64) flow { return flow{"tcp", port} })
+	return lists.Map(ports, func(port int64) flow { return flow{"tcp", port} })
 }
 
 func (l Listener) flow(port int64) flow {
@@ -116,14 +117,14 @@ func (l Listener) flow(port int64) flow {
 }
 
 func externalListeners(listeners []Listener) (addresses string, flows []flow) {
-	external := filtered(listeners, func(l Listener) bool { return l.External })
-	return strings.Join(distinct(mapped(external, func(l Listener) string { return l.IP })), " "), mapped(external, func(l Listener) flow { return l.flow(l.Port) })
+	external := lists.Filter(listeners, func(l Listener) bool { return l.External })
+	return strings.Join(distinct(lists.Map(external, func(l Listener) string { return l.IP })), " "), lists.Map(external, func(l Listener) flow { return l.flow(l.Port) })
 }
 
 // networkBalancerExposure checks the targets' security groups, since the balancer has none and keeps the client's address.
 func (r *Reader) networkBalancerExposure(rec *record, port int64) exposedResource {
 	b := rec.item.(*NetworkBalancer)
-	listeners := filtered(b.Listeners, func(l Listener) bool { return l.External && (port == 0 || l.flow(l.Port) == flow{"tcp", port}) })
+	listeners := lists.Filter(b.Listeners, func(l Listener) bool { return l.External && (port == 0 || l.flow(l.Port) == flow{"tcp", port}) })
 	o := exposedResource{record: rec, evidence: "no targets"}
 	if o.address, _ = externalListeners(listeners); o.address == "" {
 		return o
@@ -137,7 +138,7 @@ func (r *Reader) networkBalancerExposure(rec *record, port int64) exposedResourc
 	if !complete {
 		consider(unknown, "a target group is not visible")
 	}
-	flows := mapped(listeners, func(l Listener) flow { return l.flow(l.TargetPort) })
+	flows := lists.Map(listeners, func(l Listener) flow { return l.flow(l.TargetPort) })
 	for _, target := range targets {
 		open, evidence, _ := target.firewall.exposure(flows)
 		consider(open, "on its targets: "+evidence)
@@ -151,7 +152,7 @@ func (r *Reader) networkBalancerExposure(rec *record, port int64) exposedResourc
 // exposure reports whether anyone can connect on the given flows, or on any flow if none is given, and by which rules.
 func (f firewall) exposure(listening []flow) (open tristate, evidence string, through []rule) {
 	if f.off {
-		ports := cmp.Or(strings.Join(distinct(mapped(listening, flow.String)), " "), "all ports")
+		ports := cmp.Or(strings.Join(distinct(lists.Map(listening, flow.String)), " "), "all ports")
 		return yes, ports + ": no security group applies", []rule{{Protocol: anyProtocol, To: lastPort}}
 	}
 	var public, limited []string
@@ -163,7 +164,7 @@ func (f firewall) exposure(listening []flow) (open tristate, evidence string, th
 			}
 			traffic := rule.traffic()
 			if listening != nil && rule.From != rule.To { // the rule may allow more ports than the resource listens on
-				traffic = strings.Join(distinct(mapped(filtered(listening, rule.matchesFlow), flow.String)), " ")
+				traffic = strings.Join(distinct(lists.Map(lists.Filter(listening, rule.matchesFlow), flow.String)), " ")
 			}
 			text := fmt.Sprintf("%s from %s (group %s)", traffic, joinFirstFunc(len(ranges), 2, func(i int) string { return ranges[i].String() }), group.Title())
 			if rule.allowsInternet() {
@@ -208,7 +209,7 @@ func (r *Reader) exposedBySetting() []exposedResource {
 	}
 	records := r.readKinds([]*kind{Buckets.kind, Functions.kind, Containers.kind, registries.kind, APIGateways.kind, mcpGateways.kind, Workflows.kind, ydbDatabases.kind})
 
-	details, _ := r.recordsIn(bucketDetails.kind, filtered(records, func(rec *record) bool { return rec.kind == Buckets.kind }))
+	details, _ := r.recordsIn(bucketDetails.kind, lists.Filter(records, func(rec *record) bool { return rec.kind == Buckets.kind }))
 	for _, rec := range details {
 		if b := rec.item.(*bucketDetail); len(b.Public) > 0 {
 			servesSite := b.Website && slices.Equal(b.Public, []string{"anonymous read"})
@@ -237,7 +238,7 @@ func (r *Reader) exposedBySetting() []exposedResource {
 			}
 		}
 	}
-	grantable := filtered(records, func(rec *record) bool {
+	grantable := lists.Filter(records, func(rec *record) bool {
 		return slices.Contains([]*kind{Buckets.kind, Functions.kind, Containers.kind, registries.kind}, rec.kind)
 	})
 	for _, g := range r.grantsOn(slices.Concat(r.hierarchy(), r.withinReadLimit(grantable))) {

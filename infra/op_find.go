@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -42,7 +43,7 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 	records := r.search(in.Query, ks)
 	if strings.ContainsAny(in.Query, "=:") { // a bucket's labels are not in its listing
 		isBucket := func(rec *record) bool { return rec.kind == Buckets.kind }
-		tagged := r.withDetails(filtered(records, isBucket))
+		tagged := r.withDetails(lists.Filter(records, isBucket))
 		records = append(slices.DeleteFunc(records, isBucket), tagged...)
 	}
 	if err := r.Err(); err != nil {

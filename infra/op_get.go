@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -36,7 +37,7 @@ func (r *Reader) resource(given string, kindNames op.List) (*record, error) {
 	if op.CodeOf(err) != op.NotFound || len(kindNames) > 0 {
 		return found, err
 	}
-	if above, aboveErr := r.resolveOne("id", "resource", given, r.readKinds(filtered([]*kind{clouds.kind, members.kind}, r.may))); aboveErr == nil {
+	if above, aboveErr := r.resolveOne("id", "resource", given, r.readKinds(lists.Filter([]*kind{clouds.kind, members.kind}, r.may))); aboveErr == nil {
 		return above, nil
 	}
 	return nil, op.AsError(err).WithHint("%s %s %s", op.AsError(err).Hint, unsearchedKinds, UnreadServicesNote)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -69,7 +70,7 @@ func (l *zoneLoss) copyOf(rec *record) string {
 	case dbHosts.kind: // shown in place of a cluster that the caller may not see
 		return unknownCopy
 	}
-	others := mapped(rec.fields.valuesOf("zones"), func(v value) string { return textIf(v.text != l.zone, v.text) })
+	others := lists.Map(rec.fields.valuesOf("zones"), func(v value) string { return textIf(v.text != l.zone, v.text) })
 	return cmp.Or(strings.Join(distinct(others), " "), noCopy)
 }
 
@@ -78,14 +79,14 @@ var dataless = []string{"zookeeper", "clickhouse_keeper", "keeper", "kraft", "da
 
 // copyOfCluster names the zones that are left, if each shard in the lost zone has a live host in another.
 func (l *zoneLoss) copyOfCluster(hosts []*dbHost) string {
-	hosts = filtered(hosts, func(h *dbHost) bool { return !slices.Contains(dataless, h.Role) })
-	left := filtered(hosts, func(h *dbHost) bool { return h.Zone != l.zone && h.Health != "dead" && h.Health != "unknown" })
+	hosts = lists.Filter(hosts, func(h *dbHost) bool { return !slices.Contains(dataless, h.Role) })
+	left := lists.Filter(hosts, func(h *dbHost) bool { return h.Zone != l.zone && h.Health != "dead" && h.Health != "unknown" })
 	for _, lost := range hosts {
 		if lost.Zone == l.zone && !slices.ContainsFunc(left, func(h *dbHost) bool { return h.Shard == lost.Shard }) {
 			return noCopy
 		}
 	}
-	return cmp.Or(strings.Join(distinct(mapped(left, func(h *dbHost) string { return h.Zone })), " "), noCopy)
+	return cmp.Or(strings.Join(distinct(lists.Map(left, func(h *dbHost) string { return h.Zone })), " "), noCopy)
 }
 
 func (l *zoneLoss) findPeers() {

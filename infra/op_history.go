@@ -9,6 +9,7 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/operation"
 	"google.golang.org/grpc/codes"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
@@ -26,7 +27,7 @@ var changes = declare(kindSpec{noun: "history", op: "infra_history", scope: inRe
 	customSource(listOperations, func(ctx context.Context, cloud Cloud, of *record) ([]change, error) {
 		method, _ := of.siblingMethod(listOperations)
 		found, err := yc.ListOf[*operation.Operation](ctx, cloud, method, of.ID)
-		return mapped(found, func(m *operation.Operation) change {
+		return lists.Map(found, func(m *operation.Operation) change {
 			result := "done"
 			if failure := m.GetError(); failure != nil {
 				result = "failed (" + codes.Code(failure.GetCode()).String() + ")" //nolint:gosec // any number is only printed
@@ -59,13 +60,13 @@ func history(r *Reader, in historyInput) (*op.Reply, error) {
 		return nil, err
 	}
 	withHistory := r.withinReadLimit(withMethod(listOperations, resources))
-	withoutHistory := filtered(resources, func(rec *record) bool { return !rec.hasMethod(listOperations) })
+	withoutHistory := lists.Filter(resources, func(rec *record) bool { return !rec.hasMethod(listOperations) })
 	r.requireReadsIn(withHistory)
 	records, _ := r.recordsIn(changes.kind, withHistory)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	records = filtered(append(records, creations(withoutHistory)...), func(rec *record) bool { return !rec.Created.Before(since) })
+	records = lists.Filter(append(records, creations(withoutHistory)...), func(rec *record) bool { return !rec.Created.Before(since) })
 	slices.SortStableFunc(records, newestFirst)
 	deletions := ""
 	if !one {
@@ -85,7 +86,7 @@ func history(r *Reader, in historyInput) (*op.Reply, error) {
 				c.Action, textIf(c.AuthorID != "", r.subjectName(c.AuthorID, "", c.FolderID)), c.Status,
 			}
 		})
-		if nouns := distinct(mapped(withoutHistory, func(rec *record) string { return rec.kind.noun })); len(nouns) > 0 {
+		if nouns := distinct(lists.Map(withoutHistory, func(rec *record) string { return rec.kind.noun })); len(nouns) > 0 {
 			reply.Note("The API lists no changes to a %s since its creation.", strings.Join(nouns, " or "))
 		}
 		if deletions != "" {
@@ -103,7 +104,7 @@ func (r *Reader) historyOf(in historyInput) ([]*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	ks = filtered(ks, func(k *kind) bool { return len(in.Kind) > 0 || k.scope == inFolder })
+	ks = lists.Filter(ks, func(k *kind) bool { return len(in.Kind) > 0 || k.scope == inFolder })
 	if in.ID != "" {
 		rec, err := r.resolveOne("id", "resource", in.ID, r.search(in.ID, ks))
 		if op.CodeOf(err) == op.NotFound {
@@ -145,14 +146,14 @@ func (r *Reader) deletionsHint() string {
 		ways = append(ways, "a person can look where an audit trail writes ("+joinFirst(elsewhere, 3)+")")
 	}
 	if len(uncovered) > 0 {
-		ways = append(ways, "no active audit trail is known for "+joinFirst(mapped(uncovered, r.displayName), 5))
+		ways = append(ways, "no active audit trail is known for "+joinFirst(lists.Map(uncovered, r.displayName), 5))
 	}
 	return strings.Join(ways, "; ") + "."
 }
 
 // creations returns a "Created" change for each resource, for services that list no operations.
 func creations(resources []*record) []*record {
-	return mapped(filtered(resources, func(rec *record) bool { return !rec.Created.IsZero() }), func(rec *record) *record {
+	return lists.Map(lists.Filter(resources, func(rec *record) bool { return !rec.Created.IsZero() }), func(rec *record) *record {
 		c := &change{Resource: Resource{FolderID: rec.FolderID, Created: rec.Created}, Action: "Created"}
 		return &record{Resource: &c.Resource, parent: rec, item: c}
 	})

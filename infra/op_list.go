@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -90,7 +91,7 @@ func (r *Reader) list(k *kind, args queryArgs, given shortcuts, custom customFil
 	records = sorted(records, q.order, func(rec *record, key sortKey) rank { return q.rankOf(key.column.of(rec), rec.FolderID) })
 	oneParent := len(given.parents) == 1 && !slices.ContainsFunc(records, func(rec *record) bool { return rec.parent.ID != records[0].parent.ID })
 	shape := tableShape{status: !oneStatus, ids: len(given.names) > 0, folder: given.folders != 1 && len(given.parents) == 0, parent: !oneParent}
-	onlyShown := filtered(joinsFor(q.asked), func(j *join) bool { return !slices.Contains(joinsFor(deciding), j) })
+	onlyShown := lists.Filter(joinsFor(q.asked), func(j *join) bool { return !slices.Contains(joinsFor(deciding), j) })
 	var page []*record
 	return r.call.Paginate(args.Page, len(records), func(from, to int) *op.Reply {
 		// What is only shown is read for the page alone. The longest page is built first.
@@ -128,7 +129,7 @@ func (q *query) matches(given shortcuts, custom customFilter, withDetails bool, 
 		return nil, err
 	}
 	// Some models send false for every flag that they do not mean, so the reply says what that did.
-	for _, f := range filtered(given.fields, func(f fieldShortcut) bool { return f.isFlag && f.values[0] == flagOff }) {
+	for _, f := range lists.Filter(given.fields, func(f fieldShortcut) bool { return f.isFlag && f.values[0] == flagOff }) {
 		reply.Note("%s=false keeps only those without it; leave it out for all.", f.name)
 	}
 	if custom != nil {
@@ -215,7 +216,7 @@ func (t *counter) add(text string) {
 // String gives the commonest first: "12 running, 2 stopped".
 func (t counter) String() string {
 	slices.SortStableFunc(t, func(a, b valueCount) int { return cmp.Compare(b.count, a.count) })
-	return strings.Join(mapped(t, valueCount.String), ", ")
+	return strings.Join(lists.Map(t, valueCount.String), ", ")
 }
 
 func (c valueCount) String() string { return strconv.Itoa(c.count) + " " + c.text }

@@ -13,6 +13,7 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
+	"yclens/internal/lists"
 	"yclens/internal/o200k"
 	"yclens/internal/op"
 )
@@ -151,7 +152,7 @@ func TestMissingRolesAreNamed(t *testing.T) {
 		w.cloud.Inject(fakecloud.Fault{Method: method, Code: codes.PermissionDenied})
 	}
 	missing, err := w.estate.MissingRoles(t.Context())
-	roles := mapped(missing, func(m MissingRole) string { return m.Role })
+	roles := lists.Map(missing, func(m MissingRole) string { return m.Role })
 	if err != nil || fmt.Sprint(roles) != "[api-gateway.viewer billing.accounts.viewer logging.reader managed-mysql.auditor managed-postgresql.viewer monitoring.viewer]" ||
 		fmt.Sprint(missing[3:5]) != "[{managed-mysql.auditor [data dev ml prod staging] [db_backups db_clusters]} {managed-postgresql.viewer [prod staging] [db_users]}]" {
 		t.Errorf("missing roles: %v, %v", missing, err)

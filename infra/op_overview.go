@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -45,7 +46,7 @@ type problem struct {
 
 func overview(r *Reader, _ folderArgs) (*op.Reply, error) {
 	// The kinds that have a health are read first, in case time runs out.
-	workloads := filtered(folderKinds(), func(k *kind) bool { return k.readOrder > 0 && k.readOrder < commonOrder })
+	workloads := lists.Filter(folderKinds(), func(k *kind) bool { return k.readOrder > 0 && k.readOrder < commonOrder })
 	records := r.readKinds(append(workloads, nodes.kind))
 	targetProblems := r.balancerProblems()
 	records = append(records, r.readKinds(folderKinds()[len(workloads):])...)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 )
@@ -60,7 +61,7 @@ type postureInput struct {
 }
 
 func posture(r *Reader, in postureInput) (*op.Reply, error) {
-	checks := filtered(postureChecks, func(c postureCheck) bool { return len(in.Check) == 0 || slices.Contains(in.Check, c.name) })
+	checks := lists.Filter(postureChecks, func(c postureCheck) bool { return len(in.Check) == 0 || slices.Contains(in.Check, c.name) })
 	found := make([][]finding, len(checks))
 	parallel.Each(len(checks), func(i int) {
 		for _, f := range checks[i].run(r) {
@@ -83,7 +84,7 @@ func posture(r *Reader, in postureInput) (*op.Reply, error) {
 	return r.call.Paginate(op.Page{Limit: in.Limit, Cursor: in.Cursor}, len(findings), func(from, to int) *op.Reply {
 		reply := &op.Reply{}
 		reply.Fact("total", op.Count(len(findings)))
-		reply.Fact("by_severity", op.List(mapped(counts, valueCount.String)))
+		reply.Fact("by_severity", op.List(lists.Map(counts, valueCount.String)))
 		addRows(reply, "findings", []string{"severity", "check", "resource", "folder", "evidence"}, findings[from:to], func(f finding) []string {
 			return []string{f.severity, f.check, f.resource, r.FolderName(f.folderID), f.evidence}
 		})

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -89,7 +90,7 @@ func lastBackupField(last time.Time) field { return ageOrNever("last_backup", la
 // lastBackups is the join of last_backup. The field is empty for an engine that has no backups.
 func (r *Reader) lastBackups(records []*record, backups *kind) []fields {
 	latest := r.latestBackups(backups)
-	return mapped(records, func(rec *record) fields {
+	return lists.Map(records, func(rec *record) fields {
 		switch last := lastBackupField(latest[rec.ID]); {
 		case backupSource(rec, backups) == nil:
 			return fields{*withValues(last)}
@@ -141,7 +142,7 @@ func (r *Reader) withoutBackup(records []*record, backups *kind, days int, reply
 		reply.Note("Not listed, as the service keeps no backups: %s.", joinFirst(unsupported, 10))
 	}
 	noteCloudBackup(backups, reply)
-	return mapped(r.unprotected(records, backups, inDays(days)), func(u unprotected) *record {
+	return lists.Map(r.unprotected(records, backups, inDays(days)), func(u unprotected) *record {
 		rec := *u.record
 		rec.fields = append(slices.Clip(rec.fields), lastBackupField(u.last))
 		return &rec

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -78,7 +79,7 @@ func reachability(r *Reader, in reachabilityInput) (*op.Reply, error) {
 	var best []step
 	var targets counter
 	for _, to := range destinations {
-		steps := slices.MaxFunc(mapped(sources, func(from endpoint) []step { return r.trace(from, to, flow{in.Protocol, int64(in.Port)}) }), byWorst)
+		steps := slices.MaxFunc(lists.Map(sources, func(from endpoint) []step { return r.trace(from, to, flow{in.Protocol, int64(in.Port)}) }), byWorst)
 		if best == nil || byWorst(steps, best) > 0 {
 			best = steps
 		}
@@ -187,7 +188,7 @@ func (r *Reader) path(from, to endpoint) (path step, source, destination peer) {
 
 // routeFrom returns the most specific static route from an endpoint to a peer, if there is one. known is false if that cannot be told.
 func (r *Reader) routeFrom(from endpoint, to peer) (best staticRoute, table string, known bool) {
-	tableIDs := mapped(from.subnets, func(s *subnet) string { return s.RouteTableID })
+	tableIDs := lists.Map(from.subnets, func(s *subnet) string { return s.RouteTableID })
 	if len(slices.Compact(tableIDs)) != 1 {
 		return best, "", false
 	}
@@ -216,7 +217,7 @@ func (r *Reader) checkRules(direction string, e endpoint, f flow, p peer, rulesO
 	}
 	var uncertain, others []string
 	for _, group := range e.firewall.groups {
-		for _, rule := range filtered(rulesOf(group), func(rule rule) bool { return rule.matchesFlow(f) }) {
+		for _, rule := range lists.Filter(rulesOf(group), func(rule rule) bool { return rule.matchesFlow(f) }) {
 			text := r.valueText(rule.value(), group.FolderID)
 			switch rule.allowsPeer(group, p) {
 			case yes:
@@ -228,7 +229,7 @@ func (r *Reader) checkRules(direction string, e endpoint, f flow, p peer, rulesO
 			}
 		}
 	}
-	names := strings.Join(mapped(e.firewall.groups, func(g *securityGroup) string { return g.Title() }), ", ")
+	names := strings.Join(lists.Map(e.firewall.groups, func(g *securityGroup) string { return g.Title() }), ", ")
 	switch {
 	case e.firewall.partial:
 		return step{direction, unknown, cmp.Or(e.unknownReason, "a security group of "+e.name+" is not visible")}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -86,7 +87,7 @@ func (r *Reader) endpointsOfHost(argument, name string, candidates []*record, no
 	records := r.readKinds([]*kind{dbHosts.kind, dnsRecords.kind})
 	const longestChain = 5
 	for range longestChain {
-		found := filtered(records, func(rec *record) bool {
+		found := lists.Filter(records, func(rec *record) bool {
 			entry, ok := rec.item.(*dnsRecord)
 			return rec.hasNameOrID(name) && (!ok || entry.Type == "A" || entry.Type == "CNAME")
 		})
@@ -111,7 +112,7 @@ func (r *Reader) endpointsOfHost(argument, name string, candidates []*record, no
 // endpointsAt returns the interfaces that have an address. They can then be reached at that address only.
 func (r *Reader) endpointsAt(argument string, held netip.Prefix, candidates []*record) ([]endpoint, error) {
 	address := held.Addr().String()
-	holders := filtered(candidates, func(rec *record) bool { return held.IsSingleIP() && rec.hasIdentifier(address) })
+	holders := lists.Filter(candidates, func(rec *record) bool { return held.IsSingleIP() && rec.hasIdentifier(address) })
 	if len(holders) == 0 {
 		return r.rangeEndpoint(held)
 	}
@@ -120,7 +121,7 @@ func (r *Reader) endpointsAt(argument string, held netip.Prefix, candidates []*r
 		return nil, err
 	}
 	endpoints := r.interfacesOf(rec)
-	if own := filtered(endpoints, func(e endpoint) bool {
+	if own := lists.Filter(endpoints, func(e endpoint) bool {
 		return slices.Contains(e.private, held) || slices.Contains(e.publicRanges, held)
 	}); len(own) > 0 {
 		endpoints = own
@@ -129,7 +130,7 @@ func (r *Reader) endpointsAt(argument string, held netip.Prefix, candidates []*r
 		e := &endpoints[i]
 		e.byPublicAddress = slices.Contains(e.publicRanges, held)
 		e.byPrivateAddress = !e.byPublicAddress
-		e.listeners = filtered(e.listeners, func(l Listener) bool { return l.IP == address })
+		e.listeners = lists.Filter(e.listeners, func(l Listener) bool { return l.IP == address })
 	}
 	return endpoints, nil
 }
@@ -143,8 +144,8 @@ func (r *Reader) rangeEndpoint(held netip.Prefix) ([]endpoint, error) {
 	e := endpoint{name: name, private: []netip.Prefix{held}, byPrivateAddress: true, public: unknown, firewall: firewall{partial: true}}
 	e.unknownReason = "no visible resource has " + e.name + ", so its security groups are unknown"
 	all, _ := subnets.All(r)
-	e.subnets = filtered(all, func(s *subnet) bool { return slices.ContainsFunc(prefixesOf(s.CIDRs...), held.Overlaps) })
-	switch networkIDs := distinct(mapped(e.subnets, func(s *subnet) string { return s.NetworkID })); len(networkIDs) {
+	e.subnets = lists.Filter(all, func(s *subnet) bool { return slices.ContainsFunc(prefixesOf(s.CIDRs...), held.Overlaps) })
+	switch networkIDs := distinct(lists.Map(e.subnets, func(s *subnet) string { return s.NetworkID })); len(networkIDs) {
 	case 0:
 		e.outside = true
 	case 1:
@@ -188,7 +189,7 @@ func (r *Reader) interfacesOf(rec *record) []endpoint {
 	switch item := rec.item.(type) {
 	case *Instance:
 		if len(item.Interfaces) > 0 {
-			return mapped(item.Interfaces, func(i Interface) endpoint {
+			return lists.Map(item.Interfaces, func(i Interface) endpoint {
 				return r.newEndpoint(rec, nic{"", []string{i.SubnetID}, i.SecurityGroupIDs, []string{i.IP}, []string{i.PublicIP}})
 			})
 		}
@@ -215,12 +216,12 @@ func (r *Reader) interfacesOf(rec *record) []endpoint {
 }
 
 func listening(listeners []Listener, external bool) (addresses []string) {
-	return distinct(mapped(listeners, func(l Listener) string { return textIf(l.External == external, l.IP) }))
+	return distinct(lists.Map(listeners, func(l Listener) string { return textIf(l.External == external, l.IP) }))
 }
 
 func (r *Reader) databaseEndpoint(cluster *record, hosts []*dbHost, complete bool) endpoint {
 	c := cluster.item.(*DBCluster)
-	e := r.newEndpoint(cluster, nic{networkID: c.NetworkID, subnetIDs: mapped(hosts, func(h *dbHost) string { return h.SubnetID }), groupIDs: c.SecurityGroupIDs})
+	e := r.newEndpoint(cluster, nic{networkID: c.NetworkID, subnetIDs: lists.Map(hosts, func(h *dbHost) string { return h.SubnetID }), groupIDs: c.SecurityGroupIDs})
 	e.public = max(tristateOf(slices.ContainsFunc(hosts, func(h *dbHost) bool { return h.Public })), min(tristateOf(!complete), unknown))
 	e.ports = portsOf(cluster)
 	return e

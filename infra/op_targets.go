@@ -9,6 +9,7 @@ import (
 	alb "github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
 	nlb "github.com/yandex-cloud/go-genproto/yandex/cloud/loadbalancer/v1"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 	"yclens/internal/yc"
@@ -37,7 +38,7 @@ var networkTargets = declare(kindSpec{noun: "network_target", op: "lb_targets", 
 		a := parent.item.(attachment)
 		states, err := yc.List[*nlb.TargetState](ctx, cloud, nlb.NetworkLoadBalancerService_GetTargetStates_FullMethodName,
 			&nlb.GetTargetStatesRequest{NetworkLoadBalancerId: a.balancer.ID, TargetGroupId: a.group.ID})
-		return mapped(states, func(m *nlb.TargetState) targetState {
+		return lists.Map(states, func(m *nlb.TargetState) targetState {
 			return targetState{Resource{Health: cmp.Or(enumText(m.GetStatus()), "unknown")}, Target{m.GetSubnetId(), m.GetAddress()}}
 		}), err
 	}))
@@ -48,8 +49,8 @@ var appTargets = declare(kindSpec{noun: "app_target", op: "lb_targets", scope: i
 		a := parent.item.(attachment)
 		states, err := yc.List[*alb.TargetState](ctx, cloud, alb.LoadBalancerService_GetTargetStates_FullMethodName,
 			&alb.GetTargetStatesRequest{LoadBalancerId: a.balancer.ID, BackendGroupId: a.backends.ID, TargetGroupId: a.group.ID})
-		return mapped(states, func(m *alb.TargetState) targetState {
-			byZone := distinct(mapped(m.GetStatus().GetZoneStatuses(), func(z *alb.TargetState_ZoneHealthcheckStatus) string { return enumText(z.GetStatus()) }))
+		return lists.Map(states, func(m *alb.TargetState) targetState {
+			byZone := distinct(lists.Map(m.GetStatus().GetZoneStatuses(), func(z *alb.TargetState_ZoneHealthcheckStatus) string { return enumText(z.GetStatus()) }))
 			health := cmp.Or(strings.Join(byZone, " or "), "unknown") + textIf(len(byZone) > 1, " by zone")
 			return targetState{Resource{Health: health}, Target{m.GetTarget().GetSubnetId(), m.GetTarget().GetIpAddress()}}
 		}), err
@@ -97,7 +98,7 @@ func (r *Reader) backendGroupIDs(balancer *record) []string {
 	ids := slices.Clone(b.BackendGroupIDs)
 	for _, router := range r.resolveReferences(balancer, HTTPRouters.kind, b.RouterIDs) {
 		for _, host := range router.item.(*HTTPRouter).Hosts {
-			ids = append(ids, mapped(host.Routes, func(route Route) string { return route.BackendGroupID })...)
+			ids = append(ids, lists.Map(host.Routes, func(route Route) string { return route.BackendGroupID })...)
 		}
 	}
 	return distinct(ids)
@@ -185,9 +186,9 @@ func targets(r *Reader, in targetsInput) (*op.Reply, error) {
 		addRows(head, "routes", []string{"balancer", "router", "route", "serves"}, routes, func(m routeMatch) []string {
 			return []string{m.balancer.Title(), m.router.Title(), r.valueText(m.route.value(m.domain), m.router.FolderID), r.bucketsBehind(m)}
 		})
-		balancers = slices.Compact(mapped(routes, func(m routeMatch) *record { return m.balancer }))
+		balancers = slices.Compact(lists.Map(routes, func(m routeMatch) *record { return m.balancer }))
 		onlyBackends = func(balancer *record) []string {
-			return distinct(mapped(routes, func(m routeMatch) string { return textIf(m.balancer == balancer, m.route.BackendGroupID) }))
+			return distinct(lists.Map(routes, func(m routeMatch) string { return textIf(m.balancer == balancer, m.route.BackendGroupID) }))
 		}
 	}
 	found := r.targetsOf(r.attachments(balancers, onlyBackends))
@@ -195,17 +196,17 @@ func targets(r *Reader, in targetsInput) (*op.Reply, error) {
 	for _, t := range found {
 		health.add(t.Health)
 	}
-	withoutTargets := filtered(balancers, func(b *record) bool {
+	withoutTargets := lists.Filter(balancers, func(b *record) bool {
 		return !slices.ContainsFunc(found, func(t balancedTarget) bool { return t.balancer == b }) && !r.servesBucket(b)
 	})
 	if in.Unhealthy {
-		found = filtered(found, balancedTarget.isUnhealthy)
+		found = lists.Filter(found, balancedTarget.isUnhealthy)
 	}
 	return r.call.Paginate(in.Page, len(found), func(from, to int) *op.Reply {
 		reply := head.Clone()
 		reply.Fact("total", op.Count(len(found)))
 		reply.Fact("by_health", op.Text(health.String()))
-		reply.Fact("no_targets_found", op.Text(joinFirst(mapped(withoutTargets, (*record).Title), 10)))
+		reply.Fact("no_targets_found", op.Text(joinFirst(lists.Map(withoutTargets, (*record).Title), 10)))
 		addRows(reply, "targets", []string{"balancer", "target_group", "ip", "instance", "health"}, found[from:to], func(t balancedTarget) []string {
 			return []string{t.balancer.Title(), t.group.Title(), t.IP, t.instance, t.Health}
 		})
@@ -225,5 +226,5 @@ func (r *Reader) bucketsBehind(m routeMatch) string {
 	if group == nil {
 		return ""
 	}
-	return r.valuesText(mapped(group.Buckets, func(name string) value { return refValue("bucket ", Buckets.kind, name) }), group.FolderID, valuesInList)
+	return r.valuesText(lists.Map(group.Buckets, func(name string) value { return refValue("bucket ", Buckets.kind, name) }), group.FolderID, valuesInList)
 }

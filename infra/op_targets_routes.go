@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -29,7 +30,7 @@ func (r *Reader) routesFor(given string, balancers []*record) ([]routeMatch, err
 		domains []string
 		best    int
 	)
-	for _, balancer := range filtered(balancers, func(b *record) bool { return b.kind == AppBalancers.kind }) {
+	for _, balancer := range lists.Filter(balancers, func(b *record) bool { return b.kind == AppBalancers.kind }) {
 		for _, router := range r.resolveReferences(balancer, HTTPRouters.kind, balancer.item.(*AppBalancer).RouterIDs) {
 			for _, host := range router.item.(*HTTPRouter).Hosts {
 				domains = append(domains, host.Domains...)

@@ -8,6 +8,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"yclens/internal/lists"
 )
 
 // A protoValue reads a message's fields by name, for fields that many message types share.
@@ -90,7 +92,7 @@ func (n protoValue) items() []protoValue {
 	return items
 }
 
-func (n protoValue) texts() []string { return mapped(n.items(), protoValue.text) }
+func (n protoValue) texts() []string { return lists.Map(n.items(), protoValue.text) }
 
 // enumText returns an enum value in lower case, without the prefix that repeats the enum's name.
 func enumText(value protoreflect.Enum) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -145,7 +146,7 @@ func (q *query) ask(argument, name string) (*column, error) {
 		return nil, err
 	}
 	if len(q.by) > 0 && !c.summed && !slices.Contains(q.by, c) {
-		sums := mapped(filtered(q.all, func(c *column) bool { return c.summed }), func(c *column) string { return c.name })
+		sums := lists.Map(lists.Filter(q.all, func(c *column) bool { return c.summed }), func(c *column) string { return c.name })
 		return nil, op.Invalid("%s cannot take %s together with by, as it does not add up", argument, c.name).
 			WithHint("Use a field of by, or one of: %s.", strings.Join(append([]string{countColumn}, sums...), ", "))
 	}
@@ -155,16 +156,16 @@ func (q *query) ask(argument, name string) (*column, error) {
 
 // sums returns the columns that are added up: those asked for and, in groups, also those that need no join.
 func (q *query) sums() []*column {
-	return filtered(q.all, func(c *column) bool {
+	return lists.Filter(q.all, func(c *column) bool {
 		return c.summed && !slices.Contains(q.by, c) && (slices.Contains(q.asked, c) || len(q.by) > 0 && c.join == nil)
 	})
 }
 
 // deciding returns the columns that are needed of every match, and not only of those on the page.
 func (q *query) deciding() []*column {
-	columns := slices.Concat(q.by, q.sums(), mapped(q.conditions, func(c *condition) *column { return c.column }),
-		mapped(q.order, func(key sortKey) *column { return key.column }))
-	return filtered(columns, func(c *column) bool { return c != nil })
+	columns := slices.Concat(q.by, q.sums(), lists.Map(q.conditions, func(c *condition) *column { return c.column }),
+		lists.Map(q.order, func(key sortKey) *column { return key.column }))
+	return lists.Filter(columns, func(c *column) bool { return c != nil })
 }
 
 // noteUnusedLabels points out a label key that nothing has, which may be misspelt: every resource then counts as being without it.

@@ -14,6 +14,7 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -24,7 +25,7 @@ func (w fixture) wantColumns(t *testing.T, name, args, columns string, want ...s
 	var got []string
 	for _, table := range reply.Tables {
 		for i := range table.Rows {
-			got = append(got, strings.Join(mapped(strings.Fields(columns), func(column string) string {
+			got = append(got, strings.Join(lists.Map(strings.Fields(columns), func(column string) string {
 				if cells := table.Column(column); cells != nil {
 					return cells[i]
 				}

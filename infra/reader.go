@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 )
@@ -93,11 +94,11 @@ func (r *Reader) parents(k *kind) (parents []*record, complete bool) {
 	case inAnyScope:
 		return anyScope, true
 	case inCloud:
-		return recordsWithIDs(mapped(r.chosen, func(folder *record) string { return folder.item.(*folderItem).CloudID })), !r.foldersMissing
+		return recordsWithIDs(lists.Map(r.chosen, func(folder *record) string { return folder.item.(*folderItem).CloudID })), !r.foldersMissing
 	case inOrganization:
 		found, complete := r.recordsUnchecked(clouds.kind)
-		ids := mapped(found, func(cloud *record) string { return cloud.item.(*cloudItem).OrganizationID })
-		return recordsWithIDs(filtered(ids, func(id string) bool { return id != "" })), complete
+		ids := lists.Map(found, func(cloud *record) string { return cloud.item.(*cloudItem).OrganizationID })
+		return recordsWithIDs(lists.Filter(ids, func(id string) bool { return id != "" })), complete
 	}
 	return r.recordsUnchecked(k.parent)
 }

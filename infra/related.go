@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"yclens/internal/lists"
 )
 
 // relatedOrder only sorts the rows of infra_get. Other kinds follow these.
@@ -52,7 +54,7 @@ func (r *Reader) relatedTo(target *record) (users []searchHit) {
 	for _, k := range searchedKinds() {
 		if k.parent == target.kind && r.checkAccess(k) {
 			parts, _ := r.recordsIn(k, []*record{target})
-			users = append(users, mapped(parts, func(part *record) searchHit { return searchHit{record: part, matched: k.parent.noun} })...)
+			users = append(users, lists.Map(parts, func(part *record) searchHit { return searchHit{record: part, matched: k.parent.noun} })...)
 		}
 	}
 	return users

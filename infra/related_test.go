@@ -12,6 +12,7 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
+	"yclens/internal/lists"
 )
 
 func TestWhatDependsOnASubnet(t *testing.T) {
@@ -32,7 +33,7 @@ func TestNoReferenceIsLeftOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	all := filtered(w.everyRecord(t), func(rec *record) bool { return rec.kind != nodes.kind }) // a node has the id of its VM
+	all := lists.Filter(w.everyRecord(t), func(rec *record) bool { return rec.kind != nodes.kind }) // a node has the id of its VM
 	byID, checked := map[string]*record{}, 0
 	for _, rec := range all {
 		if rec.kind.scope != inAnyScope || rec.kind == zones.kind {

@@ -3,6 +3,7 @@ package infra
 import (
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -19,7 +20,7 @@ func (r *Reader) resolveOne(argument, noun, given string, records []*record) (*r
 		},
 		func(rec *record) bool { return rec.hasIdentifier(given) },
 	} {
-		switch found := filtered(records, means); len(found) {
+		switch found := lists.Filter(records, means); len(found) {
 		case 0:
 		case 1:
 			return found[0], nil
@@ -29,7 +30,7 @@ func (r *Reader) resolveOne(argument, noun, given string, records []*record) (*r
 					joinFirstFunc(len(found), 6, func(i int) string { return r.describe(found[i]) }))
 		}
 	}
-	return nil, r.notFound(argument, noun, given, mapped(records, (*record).Title))
+	return nil, r.notFound(argument, noun, given, lists.Map(records, (*record).Title))
 }
 
 // resolveEach calls resolveOne for every given name. It returns each record once, in the original order.
@@ -52,7 +53,7 @@ func selectByNames[T comparable](all []T, names op.List, find func(name string) 
 			selected[value] = true
 		}
 	}
-	return filtered(all, func(value T) bool { return selected[value] }), nil
+	return lists.Filter(all, func(value T) bool { return selected[value] }), nil
 }
 
 // notFound returns a not_found error if everything was read, and otherwise the error of the failed read.

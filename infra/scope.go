@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 )
@@ -56,11 +57,11 @@ func (s *callState) resolveFolders() error {
 	failure := cmp.Or(errs...)
 
 	if scope := s.call.Scope; scope.Restricted() {
-		covered, err := scope.Resolve(mapped(s.visible, asFolder))
+		covered, err := scope.Resolve(lists.Map(s.visible, asFolder))
 		if err != nil {
 			return err
 		}
-		s.visible = filtered(s.visible, func(folder *record) bool { return slices.Contains(covered, asFolder(folder)) })
+		s.visible = lists.Filter(s.visible, func(folder *record) bool { return slices.Contains(covered, asFolder(folder)) })
 		if len(s.visible) == 0 && failure == nil {
 			return op.Errorf(op.Denied, "none of this role's folders is connected")
 		}
@@ -85,7 +86,7 @@ func (s *callState) resolveFolders() error {
 func asFolder(folder *record) op.Folder { return op.Folder{ID: folder.ID, Name: folder.Name} }
 
 // Folders returns the folders that the call is about, by name.
-func (r *Reader) Folders() []op.Folder { return mapped(r.chosen, asFolder) }
+func (r *Reader) Folders() []op.Folder { return lists.Map(r.chosen, asFolder) }
 
 // FolderName shows a folder that the caller may see. Of two with one name, each carries its id.
 func (r *Reader) FolderName(id string) string {

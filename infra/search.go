@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 )
@@ -29,7 +30,7 @@ func (r *Reader) readKindsUntil(ks []*kind, enough func([]*record) bool) (record
 		parts []*part
 		done  atomic.Bool
 	)
-	for _, k := range filtered(ks, r.checkAccess) {
+	for _, k := range lists.Filter(ks, r.checkAccess) {
 		if k == folders.kind {
 			parts = append(parts, &part{found: [][]*record{r.chosen}})
 			done.Store(enough(r.chosen))
@@ -90,7 +91,7 @@ const exactMatchFraction = 0.25
 func (r *Reader) search(text string, ks []*kind) []*record {
 	text = strings.ToLower(text)
 	if len(prefixesOf(text)) > 0 {
-		return r.readKinds(filtered(ks, func(k *kind) bool { return k.hasIP }))
+		return r.readKinds(lists.Filter(ks, func(k *kind) bool { return k.hasIP }))
 	}
 	if idShape.MatchString(text) {
 		return r.searchID(text, ks)
@@ -114,9 +115,9 @@ func (r *Reader) searchID(id string, ks []*kind) []*record {
 	var records []*record
 	hasOwner := func(found []*record) bool { return slices.ContainsFunc(found, owns) }
 	// The likely kinds go one by one, as they share their service's rate.
-	for _, some := range append(slices.Collect(slices.Chunk(filtered(ks, func(k *kind) bool { return slices.Contains(k.idPrefixes, id[:3]) }), 1)), ks) {
+	for _, some := range append(slices.Collect(slices.Chunk(lists.Filter(ks, func(k *kind) bool { return slices.Contains(k.idPrefixes, id[:3]) }), 1)), ks) {
 		if records, _ = r.readKindsUntil(some, hasOwner); hasOwner(records) {
-			return filtered(records, owns)[:1]
+			return lists.Filter(records, owns)[:1]
 		}
 	}
 	return records

@@ -14,11 +14,12 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
+	"yclens/internal/lists"
 )
 
 // servicesAsked names the gRPC services that were called, besides that of folders.
 func (w fixture) servicesAsked() string {
-	return strings.Join(distinct(mapped(w.cloud.Calls(""), func(c fakecloud.Call) string {
+	return strings.Join(distinct(lists.Map(w.cloud.Calls(""), func(c fakecloud.Call) string {
 		service := c.Method[strings.LastIndexByte(c.Method, '.')+1 : strings.LastIndexByte(c.Method, '/')]
 		return textIf(service != "FolderService", strings.TrimSuffix(service, "Service"))
 	})), " ")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"yclens/internal/lists"
 )
 
 // A rank is a row's place under one sort key.
@@ -64,7 +66,7 @@ func sorted[Row any](rows []Row, keys []sortKey, rankOf func(Row, sortKey) rank)
 		}
 		return cmp.Compare(a, b)
 	})
-	return mapped(order, func(i int) Row { return rows[i] })
+	return lists.Map(order, func(i int) Row { return rows[i] })
 }
 
 // compareNaturally compares runs of digits as numbers, so that version 9.6 comes before 16, and web-2 before web-10.

@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"yclens/internal/lists"
 	"yclens/internal/yc"
 )
 
@@ -53,7 +54,7 @@ func listSource[M proto.Message, T any](method string, convert func(M) T) source
 func untypedListSource(method string, sample proto.Message, convert func(proto.Message) item) source {
 	return source{method: method, statuses: statusesOf(sample), load: func(ctx context.Context, cloud Cloud, parent *record) ([]item, error) {
 		messages, err := yc.ListOf[proto.Message](ctx, cloud, method, parent.ID)
-		return mapped(messages, func(m proto.Message) item {
+		return lists.Map(messages, func(m proto.Message) item {
 			converted := convert(m)
 			converted.resource().fillFrom(m)
 			return converted
@@ -70,7 +71,7 @@ func summarySource[M proto.Message, T any](method string, sum func([]M) T) sourc
 }
 
 func convertAll[M proto.Message, T any](messages []M, convert func(M) T) []T {
-	return mapped(messages, func(message M) T {
+	return lists.Map(messages, func(message M) T {
 		converted := convert(message)
 		any(&converted).(item).resource().fillFrom(message)
 		return converted

@@ -17,6 +17,7 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 	"yclens/internal/yc"
@@ -36,7 +37,7 @@ func argsOf(name, key, value string) string {
 	if key != "" {
 		args[key] = value
 	}
-	return "{" + strings.Join(mapped(slices.Collect(maps.Keys(args)), func(k string) string { return fmt.Sprintf("%q:%q", k, args[k]) }), ",") + "}"
+	return "{" + strings.Join(lists.Map(slices.Collect(maps.Keys(args)), func(k string) string { return fmt.Sprintf("%q:%q", k, args[k]) }), ",") + "}"
 }
 
 // everyRecord returns all that the caller may see, details included.
@@ -118,7 +119,7 @@ func oneOfEach(ids []string) []string {
 }
 
 func idsOf(records []*record) []string {
-	return distinct(mapped(records, func(rec *record) string { return rec.ID }))
+	return distinct(lists.Map(records, func(rec *record) string { return rec.ID }))
 }
 
 func firstIn(text string, forbidden []string) string {
@@ -166,7 +167,7 @@ func hiddenFrom(t *testing.T, whole, narrower fixture) (hidden, ids []string) {
 	for _, rec := range narrower.everyRecord(t) {
 		fmt.Fprintln(&known, rec.ID, rec.Name, rec.Labels, rec.parent.Name)
 		for _, f := range rec.fields {
-			fmt.Fprintln(&known, mapped(f.values, func(v value) string { return v.text }))
+			fmt.Fprintln(&known, lists.Map(f.values, func(v value) string { return v.text }))
 		}
 	}
 	for _, rec := range whole.everyRecord(t) {
@@ -277,7 +278,7 @@ func TestAFailingCloudIsAnErrorThatRepeatsNothing(t *testing.T) {
 
 func TestDeclarationsHoldTogether(t *testing.T) {
 	w := demoFixture(t)
-	defined := mapped(w.Operations, func(o *op.Operation) string { return o.Name })
+	defined := lists.Map(w.Operations, func(o *op.Operation) string { return o.Name })
 	for noun, k := range kinds {
 		if k.noun != noun || !slices.Contains(defined, k.op) {
 			t.Errorf("the kind %s is not declared, or belongs to no operation", noun)
@@ -293,7 +294,7 @@ func TestDeclarationsHoldTogether(t *testing.T) {
 }
 
 func TestAllowedMethodsExistAndTakeAFullPage(t *testing.T) {
-	for _, name := range filtered(yc.AllowedMethods(), func(name string) bool { return name[0] == '/' }) {
+	for _, name := range lists.Filter(yc.AllowedMethods(), func(name string) bool { return name[0] == '/' }) {
 		found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.Replace(name[1:], "/", ".", 1)))
 		if err != nil {
 			t.Errorf("%s: %v", name, err)

@@ -3,6 +3,7 @@ package infra
 import (
 	"slices"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -36,7 +37,7 @@ func (q *query) addTable(reply *op.Reply, records []*record, shape tableShape) {
 			columns = append(columns, shown)
 		}
 	}
-	for _, c := range filtered(q.conditions, (*condition).isOpen) {
+	for _, c := range lists.Filter(q.conditions, (*condition).isOpen) {
 		put(c.column, false)
 	}
 	for _, c := range q.asked {
@@ -82,15 +83,15 @@ func (q *query) usualColumns(records []*record, shape tableShape, limit int) (co
 
 // addColumns adds a table without the columns that are empty in every row, unless they are to be kept.
 func addColumns[Row any](reply *op.Reply, name string, columns []tableColumn[Row], rows []Row) {
-	columns = filtered(columns, func(c tableColumn[Row]) bool {
+	columns = lists.Filter(columns, func(c tableColumn[Row]) bool {
 		return c.keepEmpty || slices.ContainsFunc(rows, func(row Row) bool { return c.cell(row) != "" })
 	})
-	reply.Table(name, mapped(columns, func(c tableColumn[Row]) string { return c.name }), mapped(rows, func(row Row) []string {
-		return mapped(columns, func(c tableColumn[Row]) string { return c.cell(row) })
+	reply.Table(name, lists.Map(columns, func(c tableColumn[Row]) string { return c.name }), lists.Map(rows, func(row Row) []string {
+		return lists.Map(columns, func(c tableColumn[Row]) string { return c.cell(row) })
 	}))
 }
 
 // addRows adds a table with a row for each item, without the columns that stay empty.
 func addRows[T any](reply *op.Reply, name string, columns []string, items []T, row func(T) []string) {
-	reply.CompactTable(name, columns, mapped(items, row))
+	reply.CompactTable(name, columns, lists.Map(items, row))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -23,7 +24,7 @@ var unreadServices = []unreadService{
 }
 
 func unreadNote(keep func(unreadService) bool) string {
-	return "Services that are not read: " + strings.Join(mapped(filtered(unreadServices, keep), func(s unreadService) string { return s.name }), ", ") + "."
+	return "Services that are not read: " + strings.Join(lists.Map(lists.Filter(unreadServices, keep), func(s unreadService) string { return s.name }), ", ") + "."
 }
 
 var (

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"yclens/infra"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -24,7 +25,7 @@ func (m *Monitor) Loads(ctx context.Context, call *op.Call, r *infra.Reader, ope
 	found, capped := m.survey(ctx, call, r, survey{
 		what: "CPU metrics", operation: operation, metric: "cpu_usage", window: window{today.AddDate(0, 0, -days), today}, step: time.Hour,
 		dailyLimit: m.cfg.DailyValues / 5 * 4, // a large estate must leave some of the day's values for questions
-	}, subjectsOf(vms, func(vm *infra.Instance) subject { return subject{&vm.Resource, vmMetrics.service, 1} }))
+	}, lists.Map(vms, func(vm *infra.Instance) subject { return subject{&vm.Resource, vmMetrics.service, 1} }))
 	loads = map[string]Load{}
 	for id, all := range found {
 		if len(all) > 0 {
@@ -42,7 +43,7 @@ func (m *Monitor) CPU(ctx context.Context, call *op.Call, r *infra.Reader, resou
 		spec, s.combine = presets["db_cpu"], "series_min" // the least idle host
 	}
 	s.metric = spec.metric
-	found := m.surveyForList(ctx, call, r, s, subjectsOf(resources, func(n infra.Named) subject { return subject{n.Resource, serviceOf(n), 1} }))
+	found := m.surveyForList(ctx, call, r, s, lists.Map(resources, func(n infra.Named) subject { return subject{n.Resource, serviceOf(n), 1} }))
 	usage := make(map[string]infra.Usage, len(found))
 	for id, all := range found {
 		if usage[id] = (infra.Usage{}); len(all) > 0 {
@@ -57,7 +58,7 @@ const longestForecastDays = 3650
 
 // DiskUse implements infra.Metrics. It gives the percent of a cluster's fullest host, and the days left to the host that fills first.
 func (m *Monitor) DiskUse(ctx context.Context, call *op.Call, r *infra.Reader, clusters []infra.Named, hosts map[string]int) map[string]infra.Usage {
-	subjects := subjectsOf(clusters, func(n infra.Named) subject { return subject{n.Resource, serviceOf(n), hosts[n.ID]} })
+	subjects := lists.Map(clusters, func(n infra.Named) subject { return subject{n.Resource, serviceOf(n), hosts[n.ID]} })
 	read := func(preset string, span, step time.Duration) map[string][]trend {
 		end := call.Started.Truncate(step)
 		return m.surveyForList(ctx, call, r, survey{what: "disk use", metric: presets[preset].metric, window: window{end.Add(-span), end}, step: step}, subjects)

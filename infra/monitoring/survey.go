@@ -32,14 +32,6 @@ type subject struct {
 	series int
 }
 
-func subjectsOf[T any](resources []T, convert func(T) subject) []subject {
-	subjects := make([]subject, len(resources))
-	for i, resource := range resources {
-		subjects[i] = convert(resource)
-	}
-	return subjects
-}
-
 // A trend is all that a survey keeps of a series.
 type trend struct {
 	Host            string `json:",omitempty"`
