@@ -3,6 +3,8 @@ package store
 import (
 	"slices"
 	"time"
+
+	"yclens/internal/lists"
 )
 
 // add enters a source in the state, to be resolved with the others. Rows that are stored already are used again.
@@ -76,7 +78,7 @@ func (m *monthState) clearFor(given []*source) {
 	replaced := map[*load]bool{}
 	for _, loads := range bySlot(m.loads(anyLoad)) {
 		isGiven := func(l *load) bool { return slices.Contains(given, l.source) }
-		own := filter(loads, isGiven)
+		own := lists.Filter(loads, isGiven)
 		isRewritten := func(l *load) bool {
 			return !isGiven(l) && slices.ContainsFunc(own, func(o *load) bool { return sameFile(o.source, l.source) })
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"yclens/finops/period"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -69,7 +70,7 @@ func (s *Snapshot) verify(ctx context.Context, ofSums, ofCharges []*Month) error
 		whole      *sync.Map
 		incomplete func(context.Context, []*Month) ([]*Month, error)
 	}{{ofSums, &s.verified.sums, s.store.withoutAllSums}, {ofCharges, &s.verified.charges, s.store.withoutAllCharges}} {
-		unknown := filter(table.months, func(m *Month) bool { _, known := table.whole.Load(m.id); return !known })
+		unknown := lists.Filter(table.months, func(m *Month) bool { _, known := table.whole.Load(m.id); return !known })
 		incomplete, err := table.incomplete(ctx, unknown)
 		if err != nil {
 			return explainUnreadable(err, spanOf(unknown))
@@ -98,7 +99,7 @@ func (s *Store) withoutAllSums(ctx context.Context, months []*Month) ([]*Month, 
 	}
 	counts, err := s.countByID(ctx, fmt.Sprintf("SELECT build, sum(charges) FROM %s WHERE %s AND %s GROUP BY build",
 		sumsTable, within(spanOf(months)), hasID("build", buildsOf(months))))
-	return filter(months, func(m *Month) bool { return counts[m.build] != m.summedRows*uint64(len(rollups)) }), err
+	return lists.Filter(months, func(m *Month) bool { return counts[m.build] != m.summedRows*uint64(len(rollups)) }), err
 }
 
 // withoutAllCharges returns those of the months that lack some of their charges.
@@ -107,7 +108,7 @@ func (s *Store) withoutAllCharges(ctx context.Context, months []*Month) ([]*Mont
 		return nil, nil
 	}
 	counts, err := s.countByID(ctx, fmt.Sprintf("SELECT load, count() FROM %s WHERE %s GROUP BY load", chargesTable, storedCharges(months)))
-	return filter(months, func(m *Month) bool {
+	return lists.Filter(months, func(m *Month) bool {
 		var rows uint64
 		for _, id := range m.chargeIDs() {
 			rows += counts[id]
@@ -147,41 +148,45 @@ func (s *Store) findLosses(ctx context.Context, months []*Month, states map[uint
 	return losses, err
 }
 
-// brokenParts has the engine test the files of a table's months against their checksums. On a cluster, that is left to its administrator.
-func (s *Store) brokenParts(ctx context.Context, table string, months []*Month) (broken map[string]period.Period, err error) {
-	broken = map[string]period.Period{}
-	if s.db.Local(table) != table {
+// brokenParts has the engine test against their checksums the files of a table that have any of some days. It returns
+// the days of each part that fails, by name. On a cluster, that is left to its administrator.
+func (s *Store) brokenParts(ctx context.Context, table string, days period.Period) (map[string]period.Period, error) {
+	broken, partitions := map[string]period.Period{}, map[string]period.Period{}
+	if s.db.Local(table) != table || days.Empty() {
 		return broken, nil
 	}
-	checked := map[period.Period]bool{}
-	for _, m := range months {
-		if checked[m.Days] {
-			continue
-		}
-		checked[m.Days] = true
-		query := fmt.Sprintf("CHECK TABLE %s PARTITION %s SETTINGS check_query_single_value_result = 0", table, m.Days.From.Time().Format("200601"))
-		err := s.scanEach(ctx, query, func(rows driver.Rows) error {
+	err := s.scanEach(ctx, fmt.Sprintf(`SELECT partition_id, toInt32(min(min_date)), toInt32(max(max_date)) FROM system.parts
+		WHERE database = currentDatabase() AND table = '%s' AND active AND min_date <= '%s' AND max_date >= '%s' GROUP BY partition_id`, table, days.To, days.From),
+		func(rows driver.Rows) error {
+			var (
+				id          string
+				first, last int32
+			)
+			err := rows.Scan(&id, &first, &last)
+			partitions[id] = period.Month(Day(first)).Hull(period.Month(Day(last)))
+			return err
+		})
+	for id, days := range partitions {
+		query := fmt.Sprintf("CHECK TABLE %s PARTITION ID %s SETTINGS check_query_single_value_result = 0", table, literal(id))
+		err = errors.Join(err, s.scanEach(ctx, query, func(rows driver.Rows) error {
 			var (
 				part, message string
 				passed        uint8
 			)
 			err := rows.Scan(&part, &passed, &message)
 			if err == nil && passed == 0 {
-				broken[part] = m.Days
+				broken[part] = days
 			}
 			return err
-		})
-		if err != nil {
-			return nil, err
-		}
+		}))
 	}
-	return broken, nil
+	return broken, err
 }
 
 // detachBrokenParts turns rows that cannot be read into rows that are missing, which an import can replace.
 func (s *Store) detachBrokenParts(ctx context.Context, months []*Month) error {
 	for _, table := range []string{chargesTable, sumsTable} {
-		broken, err := s.brokenParts(ctx, table, months)
+		broken, err := s.brokenParts(ctx, table, spanOf(months))
 		for part := range broken {
 			err = errors.Join(err, s.db.Exec(ctx, fmt.Sprintf("ALTER TABLE %s DETACH PART %s", table, literal(part))))
 		}
@@ -196,7 +201,7 @@ func (s *Store) detachBrokenParts(ctx context.Context, months []*Month) error {
 func (s *Snapshot) Damage(ctx context.Context, checksums bool) (damage []AccountDays, err error) {
 	var unreadable []period.Period
 	for _, table := range []string{chargesTable, sumsTable} {
-		broken, err := s.store.brokenParts(ctx, table, filter(s.Months, func(*Month) bool { return checksums }))
+		broken, err := s.store.brokenParts(ctx, table, spanOf(lists.Filter(s.Months, func(*Month) bool { return checksums })))
 		if err != nil {
 			return nil, err
 		}
@@ -204,8 +209,11 @@ func (s *Snapshot) Damage(ctx context.Context, checksums bool) (damage []Account
 			unreadable = append(unreadable, days)
 		}
 	}
+	isUnreadableIn := func(m *Month) bool {
+		return slices.ContainsFunc(unreadable, func(days period.Period) bool { return days.Contains(m.Days.From) })
+	}
 	for _, run := range batches(s.Months, 20_000, func(m *Month) uint64 { return uint64(len(m.loads)) }) {
-		readable := filter(run, func(m *Month) bool { return !slices.Contains(unreadable, m.Days) })
+		readable := lists.Filter(run, func(m *Month) bool { return !isUnreadableIn(m) })
 		ofSums, sumsErr := s.store.withoutAllSums(ctx, readable)
 		ofCharges, chargesErr := s.store.withoutAllCharges(ctx, readable)
 		if err := errors.Join(sumsErr, chargesErr); isUnreadable(err) && !checksums {
@@ -215,7 +223,7 @@ func (s *Snapshot) Damage(ctx context.Context, checksums bool) (damage []Account
 		}
 		for _, m := range run {
 			days := m.damaged
-			if slices.Contains(unreadable, m.Days) || slices.Contains(ofSums, m) || slices.Contains(ofCharges, m) {
+			if isUnreadableIn(m) || slices.Contains(ofSums, m) || slices.Contains(ofCharges, m) {
 				days = m.Loaded
 			}
 			if days != 0 {

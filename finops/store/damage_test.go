@@ -51,7 +51,7 @@ func TestADamagedFileGivesTheRightSumOrNamesTheDays(t *testing.T) {
 		spoil            func([]byte) []byte
 		damaged          bool
 	}{
-		{chargesTable, "202609", cutInHalf, true}, {sumsTable, "202609", cutInHalf, true}, {chargesTable, "202609", garble, true},
+		{chargesTable, "202609", cutInHalf, true}, {sumsTable, "(3,2026)", cutInHalf, true}, {chargesTable, "202609", garble, true},
 		{monthsTable, "0", cutInHalf, false}, {monthsTable, "1", cutInHalf, false},
 	} {
 		var parts []string
@@ -79,6 +79,9 @@ func TestADamagedFileGivesTheRightSumOrNamesTheDays(t *testing.T) {
 		var want []AccountDays
 		if c.damaged {
 			want = []AccountDays{{"acc", []Day{september, september + 1}}}
+		}
+		if c.table == sumsTable { // one part has the whole year
+			want = append(want, AccountDays{"acc", []Day{september + 30}})
 		}
 		if diff := cmp.Diff(want, damage); diff != "" || c.damaged != (failures > 0) {
 			t.Errorf("%s: %d reads failed; %s", c.table, failures, diff)

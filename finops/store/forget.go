@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"yclens/finops/period"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -29,7 +30,7 @@ func (s *Store) Forget(ctx context.Context, account string, days period.Period, 
 	if err != nil {
 		return nil, err
 	}
-	months := filter(snapshot.Between(days), func(m *Month) bool { return m.Account == account })
+	months := lists.Filter(snapshot.Between(days), func(m *Month) bool { return m.Account == account })
 	states, err := s.readStates(ctx, months)
 	if err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func (s *Store) Forget(ctx context.Context, account string, days period.Period, 
 	if err != nil {
 		return nil, err
 	}
-	synced = filter(synced, func(f syncedFile) bool { return f.has(account, forgotten.Days) })
+	synced = lists.Filter(synced, func(f syncedFile) bool { return f.has(account, forgotten.Days) })
 	for i, f := range synced {
 		if len(f.Accounts) > 0 || slices.Contains(forgotten.Files, f.Name) {
 			forgotten.Synced[f.Origin] = append(forgotten.Synced[f.Origin], f.Name)
@@ -73,7 +74,7 @@ func (s *Store) Forget(ctx context.Context, account string, days period.Period, 
 }
 
 func describeForgotten(account string, loads []*load) *Forgotten {
-	files, counted := map[string]bool{}, filter(loads, inForce)
+	files, counted := map[string]bool{}, lists.Filter(loads, inForce)
 	for _, l := range loads {
 		files[l.source.Name] = true
 	}

@@ -150,8 +150,10 @@ func (s *Store) copyFormat1Rows(ctx context.Context, loads []*load, ids *idSeque
 	if slices.ContainsFunc(loads, func(l *load) bool { return l.source.Format == export.FOCUS }) {
 		labels = fmt.Sprintf("if(empty(%s AS pairs), '', %s)", pairs, folded)
 	}
-	err := s.db.Exec(withSettings(ctx), fmt.Sprintf(`INSERT INTO %[1]s (load, net, resource_key, labels, names, %[2]s)
-		SELECT %[3]s, cost + credit, xxHash64(resource), %[4]s, names, %[2]s FROM (SELECT * FROM billing_rows WHERE %[5]s) AS charges
+	err := s.db.Exec(withSettings(ctx), fmt.Sprintf(`INSERT INTO %[1]s (load, net, resource_key, labels_key, line_key, labels, names, %[2]s)
+		SELECT %[3]s, cost + credit, xxHash64(resource), sipHash64(currency, account, cloud, folder, service, labels) AS labels_key,
+			sipHash64(labels_key, sku, unit, resource, resource_name, names), %[4]s, names, %[2]s
+		FROM (SELECT * FROM billing_rows WHERE %[5]s) AS charges
 		LEFT JOIN (
 			SELECT %[6]s, concatWithSeparator('\xFF', max(account_name), max(cloud_name), max(folder_name), max(service_name), max(sku_name)) AS names
 			FROM billing_skus WHERE %[5]s GROUP BY %[6]s

@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"yclens/finops/period"
+	"yclens/internal/lists"
 )
 
 // A baseline is what an account's days of one invoice came to when they were first all loaded. It is all the history that is kept.
@@ -62,7 +63,7 @@ func nextBaselines(baselines []baseline, before, after []*load, now time.Time) (
 			continue
 		}
 		kept := baselines[at]
-		kept.Days = filter(kept.Days, func(a dayAmount) bool {
+		kept.Days = lists.Filter(kept.Days, func(a dayAmount) bool {
 			return slices.ContainsFunc(loads, func(l *load) bool { return l.Day == a.Day })
 		})
 		next = append(next, kept)
@@ -78,7 +79,7 @@ type Restatements struct {
 
 // Restatements covers the accounts given, or all if that is nil. It is about whole accounts, so it is not for a caller limited to folders.
 func (s *Snapshot) Restatements(ctx context.Context, invoice period.Period, accounts []string) (*Restatements, error) {
-	months := filter(s.Months, func(m *Month) bool {
+	months := lists.Filter(s.Months, func(m *Month) bool {
 		return m.BillsIn(invoice) && (accounts == nil || slices.Contains(accounts, m.Account))
 	})
 	states, err := s.store.readStates(ctx, months)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"yclens/internal/lists"
 )
 
 const (
@@ -40,7 +42,7 @@ func (r *resolution) holdUnclear(o outcome) (held bool) {
 // holdLossy holds the sources that would replace a day with one that lacks folders or, for a rewrite, most of its rows.
 func (r *resolution) holdLossy(at slot, o outcome) (held bool) {
 	for _, old := range slices.Concat(o.losers, o.standby) {
-		challengers := filter(r.state.loads(anyLoad), func(l *load) bool {
+		challengers := lists.Filter(r.state.loads(anyLoad), func(l *load) bool {
 			applies := l.slot() == at || l.Hours == 0 && l.Day < at.day && l.BillingPeriod == at.billingPeriod
 			if !applies || l.InForce || l.source == old.source || l.source.Hold != nil || l.source.trusted || l.source.settled || r.compareAge(l, old) < 0 {
 				return false
@@ -64,13 +66,13 @@ func (r *resolution) holdLossy(at slot, o outcome) (held bool) {
 // lossOf describes what a day would lose if next replaced old, or is empty if that is no cause for doubt.
 func lossOf(o outcome, old, next *load) string {
 	kept := foldersOf(o.winners)
-	if lost := filter(old.Folders, func(folder string) bool { _, ok := slices.BinarySearch(kept, folder); return !ok }); len(lost) > 0 {
+	if lost := lists.Filter(old.Folders, func(folder string) bool { _, ok := slices.BinarySearch(kept, folder); return !ok }); len(lost) > 0 {
 		return "the folders " + describeFolders(lost)
 	}
 	if !rewrites(old.source, next.source) || old.source.General != next.source.General || old.source.Hourly && !next.source.Hourly {
 		return ""
 	}
-	had, has := rowsOf(filter(o.losers, inForce)), rowsOf(filter(o.winners, func(l *load) bool { return !l.InForce }))
+	had, has := rowsOf(lists.Filter(o.losers, inForce)), rowsOf(lists.Filter(o.winners, func(l *load) bool { return !l.InForce }))
 	lastOf := func(s *source) Day { return s.Loads[len(s.Loads)-1].Day }
 	cutShort := sameFile(old.source, next.source) && next.source.Run == "" && lastOf(next.source) < lastOf(old.source)
 	if 2*has < had || has < had && cutShort {

@@ -112,6 +112,10 @@ func (r *importer) publish(ctx context.Context, drafts []*fileDraft) error {
 			s.report.record(month, s, read[s])
 		}
 	}
+	// A damaged file can hold the sums of other months too.
+	if err == nil && slices.ContainsFunc(revisions, func(month *revision) bool { return month.stored != nil && !month.intact }) {
+		_, err = r.store.Repair(ctx)
+	}
 	return err
 }
 

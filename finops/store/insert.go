@@ -52,6 +52,8 @@ func (b *block) columns() map[string]columnEncoder {
 		"day":          each(func(buffer *proto.Buffer, e *entry) { buffer.PutUInt16(uint16(e.day)) }),
 		"start":        each(func(buffer *proto.Buffer, e *entry) { buffer.PutUInt32(e.start) }),
 		"span":         each(func(buffer *proto.Buffer, e *entry) { buffer.PutUInt32(e.span) }),
+		"line_key":     each(func(buffer *proto.Buffer, e *entry) { buffer.PutUInt64(e.line.key) }),
+		"labels_key":   each(func(buffer *proto.Buffer, e *entry) { buffer.PutUInt64(e.line.labelsKey) }),
 		"resource_key": each(func(buffer *proto.Buffer, e *entry) { buffer.PutUInt64(e.line.resourceKey) }),
 	}
 	for measure := range export.Measures {

@@ -199,7 +199,3 @@ func totalsOf(loads []*load) map[string]total {
 }
 
 func (t total) net() decimal.Decimal { return t.Cost.Add(t.Credit) }
-
-func filter[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}

@@ -14,6 +14,7 @@ import (
 
 	"yclens/finops/export"
 	"yclens/finops/period"
+	"yclens/internal/lists"
 )
 
 // manifestCopies is how many times each row of the manifest is stored.
@@ -62,7 +63,7 @@ func (s *Store) readManifest(ctx context.Context, at digest) (*manifest, error) 
 	var ids uint64
 	for _, key := range slices.SortedFunc(maps.Keys(m.all), compareKeys) {
 		slices.SortFunc(m.all[key], func(a, b *Month) int { return cmp.Or(a.publishedAt.Compare(b.publishedAt), cmp.Compare(a.id, b.id)) })
-		current := filter(m.all[key], func(month *Month) bool { return !replaced[month.id] })
+		current := lists.Filter(m.all[key], func(month *Month) bool { return !replaced[month.id] })
 		newest := current[len(current)-1]
 		if slices.ContainsFunc(current, func(month *Month) bool { return month.stateHash != newest.stateHash }) {
 			m.conflicts = append(m.conflicts, key)

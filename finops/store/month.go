@@ -9,6 +9,7 @@ import (
 
 	"yclens/finops/export"
 	"yclens/finops/period"
+	"yclens/internal/lists"
 )
 
 // DaySet holds days of one month: bit 0 is the first.
@@ -150,7 +151,7 @@ func (m *Month) count(l *load, days period.Period) {
 
 func oldestDownload(state *monthState) (oldest time.Time) {
 	for _, s := range state.Sources {
-		if counted := filter(s.Loads, inForce); s.Format == export.Yandex && len(counted) > 1 {
+		if counted := lists.Filter(s.Loads, inForce); s.Format == export.Yandex && len(counted) > 1 {
 			if at := newestExport(counted); oldest.IsZero() || at.Before(oldest) {
 				oldest = at
 			}

@@ -9,6 +9,7 @@ import (
 
 	"yclens/finops/export"
 	"yclens/finops/period"
+	"yclens/internal/lists"
 )
 
 // maxListedLoads is the most load ids that a query spells out. Past it, the engine reads them from the manifest.
@@ -86,7 +87,7 @@ func (s *Snapshot) plan(ctx context.Context, q Query, columns ...string) (*plan,
 func (s *Snapshot) monthsOf(q Query) []*Month {
 	accounts, filtered := q.Filter[Account]
 	invoice := period.Month(q.Invoice)
-	return filter(s.Between(q.days()), func(m *Month) bool {
+	return lists.Filter(s.Between(q.days()), func(m *Month) bool {
 		return m.Loaded&m.Set(q.days()) != 0 && (!filtered || slices.Contains(accounts, m.Account)) && (q.Invoice == 0 || m.BillsIn(invoice))
 	})
 }

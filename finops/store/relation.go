@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"yclens/finops/export"
+	"yclens/internal/lists"
 )
 
 // A relation is what two files of one detail level are to each other on the days that they share.
@@ -101,7 +102,7 @@ func (r *resolution) otherRunOfOneExport(a, b *source) bool {
 }
 
 func (r *resolution) runOf(s *source) []*source {
-	return filter(r.state.Sources, func(other *source) bool { return other == s || s.Run != "" && other.Run == s.Run })
+	return lists.Filter(r.state.Sources, func(other *source) bool { return other == s || s.Run != "" && other.Run == s.Run })
 }
 
 // sharesLostRows guesses by folders where damage has left no rows to compare. Taking a part for a version only keeps the day an error.
@@ -137,7 +138,7 @@ func (r *resolution) compareAge(a, b *load) int {
 // correctCopiedOrder finds month-to-date files that are newer than those written just after them, since they reach a later day.
 // FOCUS has no export time, and a copy gives files new modification times in any order.
 func (r *resolution) correctCopiedOrder() {
-	undated := filter(r.state.Sources, func(s *source) bool { return s.Format == export.FOCUS && !s.Dated })
+	undated := lists.Filter(r.state.Sources, func(s *source) bool { return s.Format == export.FOCUS && !s.Dated })
 	lastDay := func(s *source) (last Day) {
 		for _, chunk := range r.runOf(s) {
 			last = max(last, chunk.Loads[len(chunk.Loads)-1].Day)
@@ -145,7 +146,7 @@ func (r *resolution) correctCopiedOrder() {
 		return last
 	}
 	for _, s := range undated {
-		later := filter(undated, func(other *source) bool {
+		later := lists.Filter(undated, func(other *source) bool {
 			return other.ModifiedAt.After(s.ModifiedAt) && (s.Run == "" || other.Run != s.Run)
 		})
 		if len(later) == 0 || slices.ContainsFunc(later, func(other *source) bool {

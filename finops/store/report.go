@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"yclens/finops/period"
+	"yclens/internal/lists"
 
 	"github.com/dustin/go-humanize/english"
 )
@@ -58,7 +59,7 @@ type Report struct {
 // Err names the files that were refused or held, and why.
 func (r *Report) Err() error {
 	var failures []error
-	for _, file := range filter(r.Files, (*FileReport).Unfinished) {
+	for _, file := range lists.Filter(r.Files, (*FileReport).Unfinished) {
 		failures = append(failures, fmt.Errorf("%s: %s", file.File, file.Reason))
 	}
 	return errors.Join(failures...)
@@ -117,7 +118,7 @@ func (f *FileReport) record(month *revision, s *source, read []*load) {
 	before, after := bySlot(month.before), bySlot(month.state.loads(inForce))
 	for _, l := range read {
 		old, now := before[l.slot()], after[l.slot()]
-		gone := filter(old, func(o *load) bool { return !slices.ContainsFunc(now, o.sameRows) })
+		gone := lists.Filter(old, func(o *load) bool { return !slices.ContainsFunc(now, o.sameRows) })
 		counter := &f.ReplacedDays
 		switch twin := slices.IndexFunc(old, l.sameRows); {
 		case !l.InForce && !slices.ContainsFunc(now, l.sameRows):
@@ -146,7 +147,7 @@ func (f *FileReport) noteUncounted(month *revision, s *source, read []*load, cou
 		}
 	}
 	own := bySlot(read)
-	note(filter(read, func(l *load) bool { return l.Unmatched && len(counted[l.slot()]) > 0 }),
+	note(lists.Filter(read, func(l *load) bool { return l.Unmatched && len(counted[l.slot()]) > 0 }),
 		"some of its charges of %s are not counted, because %s is in force and differs; "+
 			"pass --parts with both files if they are parts of one export, or --replace with the one that is right",
 		func(l *load) *load { return counted[l.slot()][0] })

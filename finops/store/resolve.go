@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"yclens/internal/lists"
+
 	"github.com/shopspring/decimal"
 )
 
@@ -46,18 +48,18 @@ func resolve(state *monthState, overlaps *overlaps) {
 func (r *resolution) decide() map[slot]outcome {
 	eligible := r.state.loads(func(l *load) bool { return l.InForce || l.source.Hold == nil })
 	// A file with a row for the whole month has the charges of every day, though all its rows are on the first.
-	monthly := filter(eligible, func(l *load) bool {
+	monthly := lists.Filter(eligible, func(l *load) bool {
 		return !slices.ContainsFunc(l.source.Loads, func(own *load) bool { return own.Hours != 0 })
 	})
 	outcomes := map[slot]outcome{}
 	for at, loads := range bySlot(eligible) {
 		slices.SortStableFunc(loads, r.compareAge)
-		covering := filter(monthly, func(l *load) bool {
+		covering := lists.Filter(monthly, func(l *load) bool {
 			return l.BillingPeriod == at.billingPeriod && l.Day < at.day && at.day <= l.LongUntil
 		})
 		var o outcome
 		for i, l := range loads {
-			newer := slices.Concat(loads[i+1:], filter(covering, func(other *load) bool { return other.source != l.source && r.compareAge(other, l) > 0 }))
+			newer := slices.Concat(loads[i+1:], lists.Filter(covering, func(other *load) bool { return other.source != l.source && r.compareAge(other, l) > 0 }))
 			if slices.ContainsFunc(newer, func(other *load) bool { return r.areVersions(l, other) }) {
 				o.losers = append(o.losers, l)
 			} else {
@@ -81,19 +83,19 @@ func competeAcrossLevels(a, b *load) bool {
 
 // chooseDetailLevel keeps one of a general and a per-resource export: the newer, except that detail wins if their totals are the same.
 func (r *resolution) chooseDetailLevel(o outcome) outcome {
-	competing := filter(o.winners, func(l *load) bool {
+	competing := lists.Filter(o.winners, func(l *load) bool {
 		return slices.ContainsFunc(o.winners, func(other *load) bool { return competeAcrossLevels(l, other) })
 	})
 	if len(competing) == 0 {
 		return o
 	}
-	general := filter(competing, func(l *load) bool { return l.source.General })
-	detailed := filter(competing, func(l *load) bool { return !l.source.General })
+	general := lists.Filter(competing, func(l *load) bool { return l.source.General })
+	detailed := lists.Filter(competing, func(l *load) bool { return !l.source.General })
 	o.standby = general
 	if competing[len(competing)-1].source.General && !sameTotals(general, detailed) {
 		o.standby = detailed
 	}
-	o.winners = filter(o.winners, func(l *load) bool { return !slices.Contains(o.standby, l) })
+	o.winners = lists.Filter(o.winners, func(l *load) bool { return !slices.Contains(o.standby, l) })
 	return o
 }
 

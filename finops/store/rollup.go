@@ -14,20 +14,23 @@ type rollup struct {
 	id      uint8 // stored with its rows
 	daily   bool
 	columns []string
+	// It is summed from the parent rollup or, if it has none, from the charges by key, which stands for all its columns.
+	parent uint8
+	key    string
 }
 
 func serviceAnd(more ...string) []string {
 	return append([]string{"currency", "account", "cloud", "folder", "service"}, more...)
 }
 
-// rollups go from the smallest to the largest. The last of the daily ones, and of the monthly, has the columns of the others.
+// rollups go from the smallest to the largest.
 var rollups = []rollup{
-	{1, true, serviceAnd()},
-	{2, true, serviceAnd("labels")},
-	{3, false, serviceAnd("sku", "unit", "names")},
-	{4, false, serviceAnd("labels")},
-	{5, false, serviceAnd("labels", "resource_key", "resource", "resource_name")},
-	{6, false, serviceAnd("labels", "resource_key", "resource", "resource_name", "sku", "unit", "names")},
+	{id: 1, parent: 2, daily: true, columns: serviceAnd()},
+	{id: 2, key: "labels_key", daily: true, columns: serviceAnd("labels")},
+	{id: 3, parent: 6, columns: serviceAnd("sku", "unit", "names")},
+	{id: 4, parent: 6, columns: serviceAnd("labels")},
+	{id: 5, parent: 6, columns: serviceAnd("labels", "resource_key", "resource", "resource_name")},
+	{id: 6, key: "line_key", columns: serviceAnd("labels", "resource_key", "resource", "resource_name", "sku", "unit", "names")},
 }
 
 // smallestRollup returns the first rollup that has all the columns.
@@ -49,47 +52,55 @@ const (
 
 // buildSums gives each revision's month its sums: the stored ones if its loads are the same, and else new ones.
 func (s *Store) buildSums(ctx context.Context, ids *idSequence, revisions []*revision) error {
-	var building []*revision
+	var months []*Month
 	for _, r := range revisions {
 		m, old := r.month, r.stored
 		if r.intact && !m.spread && slices.Equal(slices.Sorted(slices.Values(m.loads)), slices.Sorted(slices.Values(old.loads))) {
 			m.build = old.build
-		} else if len(m.loads) > 0 {
-			m.build, building = ids.next(), append(building, r)
+			continue
+		}
+		if len(m.loads) == 0 {
+			continue
+		}
+		if m.build, months = ids.next(), append(months, m); m.spread {
+			if err := s.spreadLongRows(ctx, m, r.state.loads(inForce)); err != nil {
+				return err
+			}
 		}
 	}
-	runs := batches(building, rowsPerStatement, func(r *revision) uint64 { return r.month.storedRows + loadWeight*uint64(len(r.month.loads)) })
-	for _, run := range runs {
-		months := make([]*Month, len(run))
-		for i, r := range run {
-			if months[i] = r.month; r.month.spread {
-				if err := s.spreadLongRows(ctx, r.month, r.state.loads(inForce)); err != nil {
-					return err
+	// A parent has far fewer rows than the charges, so more months are summed from it at once, which leaves fewer parts.
+	const parentShrinks = 12
+	for _, fromCharges := range []bool{true, false} {
+		limit := uint64(rowsPerStatement)
+		if !fromCharges {
+			limit *= parentShrinks
+		}
+		var statements []string
+		for _, run := range batches(months, limit, func(m *Month) uint64 { return m.storedRows + loadWeight*uint64(len(m.loads)) }) {
+			for _, r := range rollups {
+				if fromCharges == (r.parent == 0) {
+					statements = append(statements, r.insert(run))
 				}
 			}
 		}
-		err := parallel.All(ctx,
-			func(ctx context.Context) error { return s.db.Exec(withSettings(ctx), insertSums(true, months)) },
-			func(ctx context.Context) error { return s.db.Exec(withSettings(ctx), insertSums(false, months)) })
-		if err != nil {
+		if err := parallel.Run(ctx, len(statements), 2, func(ctx context.Context, i int) error { return s.db.Exec(withSettings(ctx), statements[i]) }); err != nil {
 			return err
-		}
-		// The sums count the charges that they were made of, so this also shows that every row was written.
-		incomplete, err := s.withoutAllSums(ctx, months)
-		if err != nil {
-			return err
-		}
-		if len(incomplete) > 0 {
-			return fmt.Errorf("ClickHouse does not show all the rows that were written for %s; nothing was published", incomplete[0].Days)
 		}
 	}
-	return nil
+	// The sums count the charges that they were made of, so this also shows that every row was written.
+	incomplete, err := s.withoutAllSums(ctx, months)
+	if len(incomplete) > 0 && err == nil {
+		return errNotWritten(incomplete[0])
+	}
+	return err
 }
 
-// insertSums is the statement that sums the months' charges into the largest daily or monthly rollup, and that into the others.
-func insertSums(daily bool, months []*Month) string {
-	family := filter(rollups, func(r rollup) bool { return r.daily == daily })
-	columns := family[len(family)-1].columns
+func errNotWritten(m *Month) error {
+	return fmt.Errorf("ClickHouse does not show all the rows that were written for %s; nothing was published", m.Days)
+}
+
+// insert is the statement that writes the rollup's rows for some months.
+func (r rollup) insert(months []*Month) string {
 	var (
 		loads, builds []uint64
 		nonzero       measureSet
@@ -100,25 +111,17 @@ func insertSums(daily bool, months []*Month) string {
 		}
 		nonzero |= m.measures
 	}
+	build, texts, keys := lookUp("load", loads, builds), each("any(%s)", r.columns), []string{r.key}
+	source := chargesTable + " WHERE " + countedCharges(months)
+	if r.parent != 0 {
+		build, texts, keys = "build", r.columns, r.columns
+		source = sumsTable + " WHERE " + rollup{id: r.parent}.rowsOf(months, spanOf(months))
+	}
+	if r.daily {
+		keys = append(slices.Clip(keys), "day")
+	}
 	measures := append(nonzero.columns(append(slices.Clone(moneyMeasures), export.Quantity)...), "charges")
-	kept := make([]string, len(columns))
-	for i, column := range columns {
-		having := filter(family, func(r rollup) bool { return slices.Contains(r.columns, column) })
-		if kept[i] = column; len(having) < len(family) {
-			kept[i] = fmt.Sprintf("if(%s, %s, defaultValueOfArgumentType(%[2]s))", in("rollup", having, rollup.sql), column)
-		}
-	}
-	step := ""
-	if daily {
-		step = ", day"
-	}
-	return fmt.Sprintf(`INSERT INTO %[1]s (build, rollup, day, last_day, %[2]s, %[3]s)
-		SELECT build, rollup, min(first), max(last), %[4]s, %[5]s FROM (
-			SELECT %[6]s AS build, min(day) AS first, max(day) AS last, %[2]s, %[7]s%[8]s FROM %[9]s WHERE %[10]s GROUP BY build, %[2]s%[8]s
-		) ARRAY JOIN [%[11]s] AS rollup GROUP BY build, rollup, %[4]s%[8]s`,
-		sumsTable, commas(columns), commas(measures), commas(kept), commas(each("sum(sum_%s)", measures)),
-		lookUp("load", loads, builds), commas(each("sum(%[1]s) AS sum_%[1]s", measures)), step, chargesTable, countedCharges(months),
-		list(family, rollup.sql))
+	return fmt.Sprintf(`INSERT INTO %s (build, rollup, day, last_day, %s) SELECT %s AS id, %d, min(day), max(last_day), %s FROM %s GROUP BY id, %s
+		SETTINGS max_threads = 1, max_bytes_before_external_group_by = %d`,
+		sumsTable, commas(r.columns, measures), build, r.id, commas(texts, each("sum(%s)", measures)), source, commas(keys), 256<<20)
 }
-
-func (r rollup) sql() string { return fmt.Sprint(r.id) }

@@ -8,11 +8,12 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"yclens/finops/export"
+	"yclens/internal/lists"
 )
 
 // checkRuns returns the files that may be published. A run that is known to be one export is loaded whole or not at all.
 func checkRuns(drafts []*fileDraft, options ImportOptions) []*fileDraft {
-	drafts = filter(drafts, func(f *fileDraft) bool { return f.report.Outcome != Skipped })
+	drafts = lists.Filter(drafts, func(f *fileDraft) bool { return f.report.Outcome != Skipped })
 	if options.Parts {
 		joinParts(drafts)
 	}
@@ -34,7 +35,7 @@ func checkRuns(drafts []*fileDraft, options ImportOptions) []*fileDraft {
 			}
 		}
 	}
-	return filter(drafts, func(f *fileDraft) bool { return !f.report.Unfinished() })
+	return lists.Filter(drafts, func(f *fileDraft) bool { return !f.report.Unfinished() })
 }
 
 // joinParts makes the files one run, and refuses those that would count a charge twice.

@@ -24,24 +24,27 @@ func createTables(layout clickhouse.Layout) []string {
 			"misc_credit" + number + "quantity" + number + "amortization" + number
 		// Replaced parts go quickly, so that hourly rewrites do not pile up on the disk. A table with
 		// many broken parts must still open, because the store finds and names what is lost by itself.
-		settings = " SETTINGS old_parts_lifetime = 30, max_suspicious_broken_parts = 1000000, max_suspicious_broken_parts_bytes = 1099511627776"
+		// A small part is one file. A larger one has a file for each column, and so one dictionary for all its texts.
+		settings = " SETTINGS old_parts_lifetime = 30, min_rows_for_wide_part = 8192, min_bytes_for_wide_part = 0, " +
+			"max_suspicious_broken_parts = 1000000, max_suspicious_broken_parts_bytes = 1099511627776"
 	)
 	return layout.Create(
 		clickhouse.Table{
 			Name: chargesTable,
-			Columns: "load UInt64, day Date, start UInt32, span UInt32, " + shared + "resource" + text +
+			Columns: "load UInt64, day Date, start UInt32, span UInt32, line_key UInt64, labels_key UInt64, " + shared + "resource" + text +
 				"category" + text + "pricing_category" + text + "commitment" + text + "commitment_name" + text + "commitment_status" + text +
 				"commitment_unit" + text + "list_cost" + number + "contracted_cost" + number + "commitment_quantity" + number +
 				"charges UInt64 ALIAS 1, last_day Date ALIAS day",
-			// A small part is one file and not one for each column, each of which would be flushed to disk.
 			Clauses: "PARTITION BY toYYYYMM(day) ORDER BY (toMonday(day), resource_key, day)" + settings +
-				", index_granularity = 4096, min_rows_for_wide_part = 300000",
+				", index_granularity = 4096",
 			ShardBy: "load",
 		},
 		clickhouse.Table{
 			Name:    sumsTable,
 			Columns: "build UInt64, rollup UInt8, day Date, last_day Date, " + shared + "resource String, charges UInt64",
-			Clauses: "PARTITION BY toYYYYMM(day) ORDER BY (rollup, resource_key, day)" + settings, ShardBy: "build",
+			// Each part that a query reads costs about as much as ten thousand rows, so a rollup's year is one partition.
+			Clauses: "PARTITION BY (rollup, toYear(day)) ORDER BY (toStartOfMonth(day), resource_key, day)" + settings + ", index_granularity = 4096",
+			ShardBy: "build",
 		},
 		clickhouse.Table{
 			Name: monthsTable,

@@ -9,6 +9,7 @@ import (
 
 	"yclens/finops/export"
 	"yclens/finops/period"
+	"yclens/internal/lists"
 )
 
 // spreadUntil returns the moment up to which a month's long rows have accrued: where its ordinary rows end.
@@ -33,7 +34,7 @@ func spreadUntil(month period.Period, counted []*load) time.Time {
 // spreadLongRows writes each long row's share of each day, under the id of the month's build. Queries count these in its place.
 // The row itself stays in its load, so a newer export replaces it whole.
 func (s *Store) spreadLongRows(ctx context.Context, m *Month, counted []*load) error {
-	texts := append(filter(textColumns[:], func(column string) bool { return column != "" }), "names", "resource_key")
+	texts := append(lists.Filter(textColumns[:], func(column string) bool { return column != "" }), "names", "resource_key", "line_key", "labels_key")
 	var measures []string
 	for measure := range export.Measures {
 		measures = append(measures, m.measures.columns(measure)...)
@@ -52,7 +53,7 @@ func (s *Store) spreadLongRows(ctx context.Context, m *Month, counted []*load) e
 	}
 	counts, err := s.countByID(ctx, fmt.Sprintf("SELECT load, count() FROM %s WHERE %s AND load = %d GROUP BY load", chargesTable, within(m.Days), m.build))
 	if err == nil && counts[m.build] < m.storedRows-m.summedRows {
-		err = fmt.Errorf("ClickHouse does not show all the rows that were written for %s; nothing was published", m.Days)
+		err = errNotWritten(m)
 	}
 	m.storedRows, m.summedRows = m.storedRows+counts[m.build], m.summedRows+counts[m.build]
 	return err

@@ -60,9 +60,24 @@ func (p *plan) eachCurrency(ctx context.Context, query func(ctx context.Context,
 }
 
 // groups returns the top groups of one currency, and the total of all.
-func (s *Snapshot) groups(ctx context.Context, p *plan, q Query, currency string) (groups []Row, total Total, err error) {
-	ranked, bySKU := q.Top > 0 && len(q.By) > 0, slices.Contains(q.By, SKU)
-	err = s.scanEach(ctx, p.days, p.sumSQL(q, currency, ranked, bySKU), func(rows driver.Rows) error {
+func (s *Snapshot) groups(ctx context.Context, p *plan, q Query, currency string) ([]Row, Total, error) {
+	if q.Top <= 0 {
+		return s.readGroups(ctx, p, q, currency, MaxGroups, false)
+	}
+	// Totals in the engine cost more than reading a few hundred groups, which is all that most splits have.
+	const few = 300
+	if !slices.Contains(q.By, Resource) {
+		if groups, total, err := s.readGroups(ctx, p, q, currency, few, false); !errors.Is(err, errTooManyGroups) {
+			return groups[:min(q.Top, len(groups))], total, err
+		}
+	}
+	return s.readGroups(ctx, p, q, currency, min(q.Top, MaxGroups), true)
+}
+
+// readGroups reads up to limit groups. Unless ranked, those must be all.
+func (s *Snapshot) readGroups(ctx context.Context, p *plan, q Query, currency string, limit int, ranked bool) (groups []Row, total Total, err error) {
+	bySKU := slices.Contains(q.By, SKU)
+	err = s.scanEach(ctx, p.days, p.sumSQL(q, currency, limit, ranked), func(rows driver.Rows) error {
 		row := Row{Currency: currency, Keys: make([]string, len(q.By))}
 		var (
 			step  int32
@@ -88,7 +103,7 @@ func (s *Snapshot) groups(ctx context.Context, p *plan, q Query, currency string
 		} else {
 			total = Total{total.Add(row.Amounts), total.Groups + 1}
 		}
-		if groups = append(groups, row); len(groups) > MaxGroups {
+		if groups = append(groups, row); len(groups) > limit {
 			return errTooManyGroups
 		}
 		return nil
@@ -97,7 +112,7 @@ func (s *Snapshot) groups(ctx context.Context, p *plan, q Query, currency string
 }
 
 // sumSQL selects the keys, the step, the amounts, the usage of a SKU, and for a ranking the count and the sums of all groups.
-func (p *plan) sumSQL(q Query, currency string, ranked, bySKU bool) string {
+func (p *plan) sumSQL(q Query, currency string, limit int, ranked bool) string {
 	keys, names, columns := q.keys()
 	money := p.measures.columns(moneyMeasures...)
 	step, grouped := "toInt32(0)", names
@@ -106,7 +121,7 @@ func (p *plan) sumSQL(q Query, currency string, ranked, bySKU bool) string {
 	}
 	selected := slices.Concat(keys, []string{step + " AS step"}, each("sum(%[1]s) AS sum_%[1]s", money))
 	from := p.from(slices.Concat(columns, money), p.inCurrency(currency))
-	if bySKU {
+	if slices.Contains(q.By, SKU) {
 		// Summing by unit first is much faster than comparing units in an aggregate. A SKU that was billed in several has no usage.
 		measures := slices.Concat(money, []string{"quantity"})
 		keys := slices.Compact(slices.Sorted(slices.Values(append(columns, "unit"))))
@@ -115,9 +130,10 @@ func (p *plan) sumSQL(q Query, currency string, ranked, bySKU bool) string {
 		gross, _ := p.amount(Gross)
 		selected = append(selected, "uniqExactIf(unit, quantity != 0)", "sum(quantity)", "anyIf(unit, quantity != 0)", "sumIf("+gross+", quantity != 0)")
 	}
-	limit := MaxGroups + 1
 	if ranked {
-		selected, limit = slices.Concat(selected, []string{"count() OVER ()"}, each("sum(sum_%s) OVER ()", money)), min(q.Top, limit)
+		selected = slices.Concat(selected, []string{"count() OVER ()"}, each("sum(sum_%s) OVER ()", money))
+	} else {
+		limit++ // to tell whether there are more
 	}
 	if len(grouped) == 0 {
 		return fmt.Sprintf("SELECT %s FROM %s SETTINGS empty_result_for_aggregation_by_empty_set = 1", commas(selected), from)

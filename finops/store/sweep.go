@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"yclens/internal/lists"
+
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
@@ -87,7 +89,7 @@ func (m *manifest) expired(before time.Time) (months, dead []uint64) {
 				return other.publishedAt.Before(before) && slices.Contains(other.replaces, month.id)
 			})
 		}
-		gone := filter(all, isExpired)
+		gone := lists.Filter(all, isExpired)
 		if len(gone) == 0 {
 			continue
 		}
@@ -99,7 +101,7 @@ func (m *manifest) expired(before time.Time) (months, dead []uint64) {
 		}
 		for _, month := range gone {
 			months = append(months, month.id)
-			dead = append(dead, filter(month.ids(), func(id uint64) bool { return !slices.Contains(needed, id) })...)
+			dead = append(dead, lists.Filter(month.ids(), func(id uint64) bool { return !slices.Contains(needed, id) })...)
 		}
 	}
 	return months, dead
