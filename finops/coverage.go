@@ -29,6 +29,7 @@ type coverage struct {
 	notAmortized     *period.Set // days with some rows that have no effective cost
 	converted        *period.Set // those of them that would have it if they were loaded again
 	unmatched        *period.Set // days of which a replaced export has charges that the one in force lacks
+	outdated         *period.Set // days that a newer version of their export no longer has
 	held             *period.Set // days of which another export is held back
 	perResource      bool        // whether any rows name their resource
 	// accounts holds Yandex accounts only. A FOCUS file has no rows for an account's idle days,
@@ -52,7 +53,7 @@ func newCoverage(months []*store.Month, today period.Day) *coverage {
 	c := &coverage{
 		span: period.Period{From: today, To: today - 1}, byCurrency: map[string]*period.Set{}, accounts: map[string]*accountDays{},
 		loaded: &period.Set{}, early: &period.Set{}, withoutResources: &period.Set{}, notAmortized: &period.Set{},
-		converted: &period.Set{}, unmatched: &period.Set{}, held: &period.Set{},
+		converted: &period.Set{}, unmatched: &period.Set{}, outdated: &period.Set{}, held: &period.Set{},
 	}
 	focus := newAccountDays()
 	for _, m := range months {
@@ -67,6 +68,7 @@ func newCoverage(months []*store.Month, today period.Day) *coverage {
 		c.notAmortized.Add(daysOf(m.NotAmortized)...)
 		c.converted.Add(daysOf(m.Converted)...)
 		c.unmatched.Add(daysOf(m.Unmatched)...)
+		c.outdated.Add(daysOf(m.Outdated)...)
 		c.perResource = c.perResource || m.Detailed&m.Set(m.Days.Through(today)) != 0
 		account := focus
 		if m.Format == export.Yandex {

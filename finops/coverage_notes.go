@@ -38,10 +38,13 @@ func (v *view) noteGaps(reply *op.Reply, c *coverage, days period.Period) {
 	v.noteAccountGaps(reply, c, days)
 }
 
-// noteUncounted says which of the days have rows that were imported but are not in the sums.
+// noteUncounted says which of the days have rows that were imported but are not in the sums, or the reverse.
 func noteUncounted(reply *op.Reply, c *coverage, days period.Period) {
 	if held := c.held.Within(days); len(held) > 0 {
 		reply.Note("Another export of %s is held back as incomplete or ambiguous, so these days may be out of date or too low.", period.FormatDays(held))
+	}
+	if outdated := c.outdated.Within(days); len(outdated) > 0 {
+		reply.Note("A newer export no longer has %s; the older one's charges are still counted.", period.FormatDays(outdated))
 	}
 	if unmatched := c.unmatched.Within(days); len(unmatched) > 0 {
 		reply.Note("Some charges of %s are not counted: another export has them, and the one in force does not.", period.FormatDays(unmatched))

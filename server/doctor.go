@@ -166,15 +166,9 @@ func checkBillingRows(ctx context.Context, snapshot *store.Snapshot) Finding {
 	if len(damaged) > 0 {
 		return Finding{check, StatusFail, "damaged: " + describeDays(damaged), "Import or sync those days again; that repairs them."}
 	}
-	var uncounted []store.AccountDays
-	for _, m := range snapshot.Months {
-		if days := m.List(m.Held | m.Unmatched); len(days) > 0 {
-			uncounted = append(uncounted, store.AccountDays{Account: m.Account, Days: days})
-		}
-	}
-	if len(uncounted) > 0 {
-		return Finding{check, StatusWarn, "some imported rows do not count: " + describeDays(uncounted),
-			"Import the files of those days again to see why, and import the right ones with --replace."}
+	if doubtful := snapshot.Doubtful(); len(doubtful) > 0 {
+		return Finding{check, StatusWarn, "exports disagree about " + describeDays(doubtful),
+			"Import the files of those days again to see why. Then import or sync the right ones with --replace, or use billing forget."}
 	}
 	return Finding{check, StatusOK, "all are there", ""}
 }

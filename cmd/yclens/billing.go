@@ -107,7 +107,7 @@ func syncCommand(flags *globalFlags) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&endpoint, "endpoint", "", "the S3 `URL` (default "+follow.DefaultConfig().Endpoint+")")
-	cmd.Flags().BoolVar(&replace, "replace", false, "put the files that are held back in force now, though they lack rows of the stored days")
+	cmd.Flags().BoolVar(&replace, "replace", false, "trust the newest files now, though they lack rows of the stored days")
 	formatFlags(cmd.Flags(), &format)
 	return cmd
 }

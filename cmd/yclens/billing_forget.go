@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -21,8 +22,9 @@ import (
 
 func forgetCommand(flags *globalFlags) *cobra.Command {
 	var (
-		account, days string
-		yes           bool
+		what store.Unwanted
+		days string
+		yes  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "forget --account ID [--period P] --yes",
@@ -32,13 +34,15 @@ func forgetCommand(flags *globalFlags) *cobra.Command {
 		Example: "  yclens billing forget --account dn2abc --period 2026-09 --yes",
 		Args:    cobra.NoArgs,
 		RunE: flags.withAdmin("billing forget", func(ctx context.Context, s *server.Server, _ []string) (err error) {
-			chosen := period.Period{To: math.MaxUint16}
+			if what.Days = (period.Period{To: math.MaxUint16}); what.File != "" && !strings.Contains(what.File, "://") {
+				what.File, _ = filepath.Abs(what.File) // a wrong path matches no rows
+			}
 			if days != "" {
-				if chosen, err = period.Parse(days, period.Today(time.Now())); err != nil {
+				if what.Days, err = period.Parse(days, period.Today(time.Now())); err != nil {
 					return fmt.Errorf("--period %q: %w", days, err)
 				}
 			}
-			forgotten, err := s.Stores.Billing.Forget(ctx, account, chosen, !yes)
+			forgotten, err := s.Stores.Billing.Forget(ctx, what, !yes)
 			if err != nil {
 				return err
 			}
@@ -47,14 +51,18 @@ func forgetCommand(flags *globalFlags) *cobra.Command {
 			} else if err := printJSON(forgotten); err != nil {
 				return err
 			}
+			return nil
+		}),
+		PostRunE: func(*cobra.Command, []string) error {
 			if !yes {
 				return errors.New("nothing was removed; run it again with --yes")
 			}
 			return nil
-		}),
+		},
 	}
-	cmd.Flags().StringVar(&account, "account", "", "the billing account's `id`")
+	cmd.Flags().StringVar(&what.Account, "account", "", "the billing account's `id`")
 	cmd.Flags().StringVar(&days, "period", "", "the `days` to remove, such as 2026-09 or 2026-09-01..2026-09-15 (default: all)")
+	cmd.Flags().StringVar(&what.File, "file", "", "remove only the rows that were loaded from this `path`")
 	cmd.Flags().BoolVar(&yes, "yes", false, "remove them")
 	_ = cmd.MarkFlagRequired("account") // the flag exists
 	return cmd
@@ -70,6 +78,9 @@ func printForgotten(f *store.Forgotten, done bool) {
 		parts = append(parts, "net "+f.Totals[currency]+" "+currency)
 	}
 	fmt.Printf("%s from account %s: %s\nloaded from %s\n", verb, op.Printable(f.Account), strings.Join(parts, ", "), firstFiles(f.Files))
+	if f.SpreadUntil > f.Days[len(f.Days)-1] {
+		fmt.Printf("note: some of these rows span days through %s, and their shares of those days go too\n", f.SpreadUntil)
+	}
 	for _, source := range slices.Sorted(maps.Keys(f.Synced)) {
 		fmt.Printf("note: the next sync of %s brings these days back, unless you first remove %s\n", op.Printable(source), firstFiles(f.Synced[source]))
 	}

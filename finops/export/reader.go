@@ -36,6 +36,9 @@ func Open(ctx context.Context, file File, options Options, progress func(bytes i
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
+	if file.err == nil && file.Found && isManifestName(file.Name) {
+		return nil, fmt.Errorf("%w, but a manifest", ErrNotExport)
+	}
 	if file.err == nil && file.Found && !HasExportName(file.Name) {
 		return nil, fmt.Errorf("%w: its name does not end in %s", ErrNotExport, strings.Join(exportExtensions, ", "))
 	}
@@ -65,6 +68,12 @@ func (r *Reader) Format() Format { return r.format }
 
 // HasResources reports whether the file has a column of resource ids, which a general export has not.
 func (r *Reader) HasResources() bool { return r.text[ResourceID] != absent }
+
+// EndsMidLine reports, after the last row, whether a CSV file has no line break at its end. Its last value may then be cut short.
+func (r *Reader) EndsMidLine() bool {
+	csv, ok := r.table.(*csvTable)
+	return ok && csv.split.endsMidLine
+}
 
 // HasEffectiveCost reports whether the file has the column that Amortization comes from.
 func (r *Reader) HasEffectiveCost() bool { return r.number[Amortization] != absent }

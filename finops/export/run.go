@@ -11,6 +11,7 @@ import (
 // Run says which run of a provider's export made a file. A run may be split into chunks, whose rows add up.
 type Run struct {
 	ID      string    // equal for files that look like chunks of one run; empty for a stale chunk, which its manifest no longer lists
+	Chunk   bool      // its name has a chunk number
 	Certain bool      // a manifest lists the file, or it has a chunk number and lies in a run folder
 	Series  string    // equal for all runs of one export; empty if the file belongs to no run
 	At      time.Time // when the run was made; zero if unknown
@@ -23,9 +24,9 @@ var (
 	dateRangeFolder = regexp.MustCompile(`20\d\d-\d\d-\d\d[_ -]20\d\d-\d\d-\d\d$`)
 
 	// Azure numbers a chunk twice, as in part_1_0001.
-	numberInName = regexp.MustCompile(`(?:part_\d+_)?(\d+)`)
-	// A long number with only one leading zero is a date such as 01092026, or an account id.
-	chunkNumber = regexp.MustCompile(`^(?:0\d{2,4}|00\d{4,10})$`)
+	numberInName = regexp.MustCompile(`(?:part_\d+_)?\d+`)
+	// Other numbers with one leading zero are dates such as 0901 and 01092026, or account ids.
+	chunkNumber = regexp.MustCompile(`^(?:0\d\d|0\d{4}|00\d{2,10}|part_\d+_0\d+)$`)
 	// A browser or a file manager adds this to the name of a second copy.
 	copyMark = regexp.MustCompile(`(?i)\(\d+\)| (copy|копия)[ ()\d]*`)
 )
@@ -36,10 +37,10 @@ func runByName(name string) Run {
 	stem, isChunk := chunkStem(name)
 	// The extension and the mark of a copy are in the ID, so that a chunk is never added to its own copy, unpacked or not.
 	if series, at, ok := runFolder(folder); ok {
-		return Run{ID: folder + "/*" + copyMark.FindString(path.Base(name)) + extension, Certain: isChunk, Series: series, At: at}
+		return Run{ID: folder + "/*" + copyMark.FindString(path.Base(name)) + extension, Chunk: isChunk, Certain: isChunk, Series: series, At: at}
 	}
 	if isChunk {
-		return Run{ID: stem + extension, Series: stem}
+		return Run{ID: stem + extension, Chunk: true, Series: stem}
 	}
 	return Run{}
 }
@@ -48,7 +49,7 @@ func runByName(name string) Run {
 func chunkStem(name string) (stem string, isChunk bool) {
 	folder, base := path.Split(name[:len(name)-len(exportExtension(name))])
 	stem = numberInName.ReplaceAllStringFunc(base, func(number string) string {
-		if !chunkNumber.MatchString(numberInName.FindStringSubmatch(number)[1]) {
+		if !chunkNumber.MatchString(number) {
 			return number
 		}
 		isChunk = true
@@ -79,4 +80,10 @@ func folderTime(folder string) time.Time {
 	}
 	at, _ := time.Parse("20060102150405", strings.Join(parts[1:6], "")+cmp.Or(parts[6], "00"))
 	return at
+}
+
+// IsCopyName reports whether two paths differ only in the mark that a browser gives a second download.
+func IsCopyName(a, b string) bool {
+	unmarked := func(name string) string { return strings.ReplaceAll(copyMark.ReplaceAllString(name, ""), " ", "") }
+	return a != b && unmarked(a) == unmarked(b)
 }

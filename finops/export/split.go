@@ -31,6 +31,8 @@ type splitter struct {
 	line         int      // on which the record starts
 	linesRead    int
 	unterminated bool // the record ends the file, with no line break
+
+	endsMidLine bool // the input has ended, and not with a line break
 }
 
 func newSplitter(input io.Reader) *splitter {
@@ -55,6 +57,7 @@ func (s *splitter) fill() {
 		size += n
 	}
 	s.text = string(s.buffer[:size])
+	s.endsMidLine = s.atEOF() && size > 0 && s.buffer[size-1] != s.newline
 }
 
 func (s *splitter) atEOF() bool { return s.err == io.EOF } //nolint:errorlint // only the bare value is a clean end

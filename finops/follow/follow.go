@@ -75,7 +75,7 @@ type Report struct {
 // SyncOptions change one sync.
 type SyncOptions struct {
 	OneOff   bool                    // the source is not the configured one
-	Replace  bool                    // put the rewrites that are held back in force now
+	Replace  bool                    // trust the newest files, whatever they lack of the stored days
 	Progress func(read, total int64) // told how many bytes of the changed files have been read
 }
 
@@ -132,11 +132,18 @@ func LoadFolder(ctx context.Context, dir string, into *store.Store) error {
 var errNoExport = errors.New("no billing export was found")
 
 func (f *Follower) loadChanged(ctx context.Context, objects []object, options SyncOptions) (*Report, error) {
-	damage, err := f.store.Repair(ctx)
+	again, err := f.store.Repair(ctx, !f.scheduled)
 	if err != nil {
 		return nil, err
 	}
-	seen, err := f.store.Seen(ctx, f.config.Source, damage)
+	if options.Replace {
+		snapshot, err := f.store.Snapshot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		again = append(again, snapshot.Doubtful()...)
+	}
+	seen, err := f.store.Seen(ctx, f.config.Source, again)
 	if err != nil {
 		return nil, err
 	}

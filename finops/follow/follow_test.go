@@ -264,7 +264,7 @@ func TestSyncAddsPartsHoldsHalfWrittenFilesAndBringsBackForgottenDays(t *testing
 	step(SyncOptions{}, "30", true)
 	step(SyncOptions{Replace: true}, "22", false)
 
-	forgotten, err := s.Forget(t.Context(), "a", period.Month(period.Date(2026, 9, 1)), false)
+	forgotten, err := s.Forget(t.Context(), store.Unwanted{Account: "a", Days: period.Month(period.Date(2026, 9, 1))}, false)
 	check(t, err)
 	if files := slices.Concat(slices.Collect(maps.Values(forgotten.Synced))...); len(files) != 2 {
 		t.Errorf("the files that will bring the day back are %q", files)

@@ -3,8 +3,6 @@ package store
 import (
 	"slices"
 	"time"
-
-	"yclens/internal/lists"
 )
 
 // add enters a source in the state, to be resolved with the others. Rows that are stored already are used again.
@@ -13,10 +11,10 @@ func (m *monthState) add(next *source, now time.Time) {
 		if old.Name != next.Name {
 			continue
 		}
-		// A run that the provider vouches for is another version even if one of its chunks has not changed.
-		otherRun := old.CertainRun && next.CertainRun && old.Run != next.Run && old.Series != ""
+		// A run that the provider vouches for is another version even if it wrote one of its chunks again with the same rows.
+		otherRun := old.CertainRun && next.CertainRun && old.Run != next.Run && old.Series != "" && !old.ModifiedAt.Equal(next.ModifiedAt)
 		same := !otherRun && old.within(next) && (next.within(old) || old.ModifiedAt.Equal(next.ModifiedAt))
-		if same {
+		if next.known = true; same {
 			next.takeOver(old, now)
 		}
 		for _, l := range old.Loads {
@@ -42,14 +40,14 @@ func (s *source) takeOver(old *source, now time.Time) {
 	s.SeenAt = old.SeenAt
 	s.settled = old.Hold != nil && old.Hold.Rewrite && now.Sub(old.SeenAt) >= settlingTime
 	if old.CertainRun && !s.CertainRun {
-		s.Run, s.CertainRun, s.Series = old.Run, true, old.Series
+		s.Run, s.Chunk, s.CertainRun, s.Series = old.Run, true, true, old.Series
 	}
 	if old.ModifiedAt.After(s.ModifiedAt) {
 		s.ModifiedAt = old.ModifiedAt
 	}
 	for _, l := range old.Loads {
 		twin := s.loadIn(l.slot())
-		twin.InForce = l.InForce
+		twin.InForce, twin.Outdated = l.InForce, l.Outdated && !s.trusted
 		if l.ExportedAt.After(twin.ExportedAt) {
 			twin.ExportedAt = l.ExportedAt
 		}
@@ -70,24 +68,4 @@ func (m *monthState) dropReloaded() {
 
 func newestModified(loads []*load) time.Time {
 	return slices.MaxFunc(loads, func(a, b *load) int { return a.source.ModifiedAt.Compare(b.source.ModifiedAt) }).source.ModifiedAt
-}
-
-// clearFor removes what other files have for the days of the given sources, so that those become the whole of their days.
-// The other parts of a file that is being rewritten stay.
-func (m *monthState) clearFor(given []*source) {
-	replaced := map[*load]bool{}
-	for _, loads := range bySlot(m.loads(anyLoad)) {
-		isGiven := func(l *load) bool { return slices.Contains(given, l.source) }
-		own := lists.Filter(loads, isGiven)
-		isRewritten := func(l *load) bool {
-			return !isGiven(l) && slices.ContainsFunc(own, func(o *load) bool { return sameFile(o.source, l.source) })
-		}
-		rewritesAPart := slices.ContainsFunc(loads, func(l *load) bool { return l.InForce && isRewritten(l) })
-		for _, l := range loads {
-			inSameRun := slices.ContainsFunc(own, func(o *load) bool { return o.InForce && o.source.Series != "" && o.source.Run == l.source.Run })
-			otherPart := l.InForce && !isRewritten(l) && (rewritesAPart || inSameRun)
-			replaced[l] = len(own) > 0 && !isGiven(l) && !otherPart
-		}
-	}
-	m.drop(func(l *load) bool { return replaced[l] })
 }

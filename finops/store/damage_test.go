@@ -52,7 +52,7 @@ func TestADamagedFileGivesTheRightSumOrNamesTheDays(t *testing.T) {
 		damaged          bool
 	}{
 		{chargesTable, "202609", cutInHalf, true}, {sumsTable, "(3,2026)", cutInHalf, true}, {chargesTable, "202609", garble, true},
-		{monthsTable, "0", cutInHalf, false}, {monthsTable, "1", cutInHalf, false},
+		{monthsTable, "0", cutInHalf, false}, {monthsTable, "1", garble, false},
 	} {
 		var parts []string
 		check(t, s.db.Exec(t.Context(), "SYSTEM STOP MERGES "+c.table))
@@ -105,7 +105,7 @@ func TestLostChargesStayAnErrorWhenTheirMonthChanges(t *testing.T) {
 	_, err := snap(t, s).Sum(t.Context(), by())
 	wantError(t, err, "data of 2026-09-02 is damaged")
 	wantSum(t, s, Query{From: september + 2, To: september + 99, Scope: Everything}, "=301")
-	damage, err := s.Repair(t.Context())
+	damage, err := s.Repair(t.Context(), false)
 	check(t, err)
 	if diff := cmp.Diff([]AccountDays{{"acc", []Day{september + 1}}}, damage); diff != "" {
 		t.Error(diff)

@@ -27,11 +27,12 @@ const (
 // draft is a load while its rows are being read.
 type draft struct {
 	load
-	key       draftKey
-	folders   map[string]bool
-	totals    []runningTotal
-	magnitude uint64 // the sum of the high words of all numbers, without their signs
-	hourly    bool
+	key                   draftKey
+	folders               map[string]bool
+	totals                []runningTotal
+	magnitude             uint64 // the sum of the high words of all numbers, without their signs
+	hourly                bool
+	longUsage, shortUsage int // its usage rows that span several days, and the others
 }
 
 type draftKey struct {
@@ -62,8 +63,15 @@ func (d *draft) addTimes(row *export.Row) (start, span uint32) {
 	}
 	offset, length := min(max(row.Start.Sub(row.Day.Time()), 0), 24*time.Hour-time.Second), row.End.Sub(row.Start)
 	first := offset / time.Hour
+	category := row.Text[export.ChargeCategory]
+	if isUsage := category == "usage" || category == ""; isUsage && length > longRow {
+		d.longUsage++
+	} else if isUsage {
+		d.shortUsage++
+	}
 	switch {
-	case length > longRow && row.Text[export.ChargeCategory] != "purchase":
+	case length > longRow && category == "purchase":
+	case length > longRow:
 		d.LongRows, d.LongUntil = d.LongRows+1, max(d.LongUntil, period.DayOf(row.End.UTC().Add(-time.Second)))
 		span = uint32((length + time.Hour - 1) / time.Hour)
 	case length > 0 && length < 23*time.Hour:
@@ -93,12 +101,13 @@ func (d *draft) addNumbers(row *export.Row, hash uint64) {
 
 // fileDraft is the loads of one file while it is being read.
 type fileDraft struct {
-	file      export.File
-	report    *FileReport
-	format    export.Format
-	hasColumn bool // of resource ids
-	resources bool // whether any row has one
-	effective bool
+	file        export.File
+	report      *FileReport
+	format      export.Format
+	hasColumn   bool // of resource ids
+	resources   bool // whether any row has one
+	effective   bool
+	endsMidLine bool
 
 	drafts map[draftKey]*draft
 	last   *draft
@@ -134,14 +143,14 @@ func (f *fileDraft) fingerprint() (sum uint64) {
 
 // sources returns what the file has for each account's month.
 func (f *fileDraft) sources(now time.Time) map[monthKey]*source {
-	sources, run := map[monthKey]*source{}, f.file.Run
+	sources, run, long, short := map[monthKey]*source{}, f.file.Run, map[*source]int{}, map[*source]int{}
 	for _, key := range slices.SortedFunc(maps.Keys(f.drafts), func(a, b draftKey) int { return compareSlots(a.slot, b.slot) }) {
 		d, month := f.drafts[key], monthKey{period.Month(key.day).From, key.account}
 		if sources[month] == nil {
 			sources[month] = &source{
 				Name: f.file.Name, Format: f.format, ModifiedAt: f.file.Modified.UTC(), SeenAt: now.UTC(),
-				General: !f.hasColumn || f.format == export.Yandex && !f.resources, Resources: f.resources, Effective: f.effective,
-				Run: run.ID, CertainRun: run.Certain, Series: run.Series, report: f.report,
+				General: !f.resources && (!f.hasColumn || f.format == export.Yandex || run.ID == ""), Resources: f.resources, Effective: f.effective,
+				EndsMidLine: f.endsMidLine, Run: run.ID, Chunk: run.Chunk || run.Certain, CertainRun: run.Certain, Series: run.Series, report: f.report,
 			}
 		}
 		s, l := sources[month], new(d.load)
@@ -151,6 +160,8 @@ func (f *fileDraft) sources(now time.Time) map[monthKey]*source {
 			l.Totals[t.currency] = total{t.cost.Decimal(), t.credit.Decimal()}
 		}
 		s.Loads, s.Dated, s.Hourly = append(s.Loads, l), s.Dated || !stated.IsZero(), s.Hourly || d.hourly
+		long[s], short[s] = long[s]+d.longUsage, short[s]+d.shortUsage
+		s.Monthly = long[s] > 0 && long[s] >= short[s]
 	}
 	return sources
 }

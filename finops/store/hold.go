@@ -31,7 +31,7 @@ func (r *resolution) holdUnclear(o outcome) (held bool) {
 	for _, l := range o.winners {
 		for _, other := range o.winners {
 			if l != other && !l.InForce && l.source.General == other.source.General && r.relate(l.source, other.source) == unclear {
-				l.source.Hold, held = &hold{Reason: fmt.Sprintf("it and %s share some charges of %s, so they may be parts of one export or two versions of it; "+
+				l.source.Hold, held = &hold{Reason: fmt.Sprintf("it and %s both have %s, and may be parts of one export or two versions of it; "+
 					"pass --parts with both to add them up, or --replace with the one that is right", other.source.Name, l.Day)}, true
 			}
 		}
@@ -42,14 +42,14 @@ func (r *resolution) holdUnclear(o outcome) (held bool) {
 // holdLossy holds the sources that would replace a day with one that lacks folders or, for a rewrite, most of its rows.
 func (r *resolution) holdLossy(at slot, o outcome) (held bool) {
 	for _, old := range slices.Concat(o.losers, o.standby) {
+		emptier := r.emptiedBy(old)
 		challengers := lists.Filter(r.state.loads(anyLoad), func(l *load) bool {
-			applies := l.slot() == at || l.Hours == 0 && l.Day < at.day && l.BillingPeriod == at.billingPeriod
-			if !applies || l.InForce || l.source == old.source || l.source.Hold != nil || l.source.trusted || l.source.settled || r.compareAge(l, old) < 0 {
+			if l.slot() != at && l != emptier || l.InForce || l.source == old.source || l.source.Hold != nil || l.source.trusted || l.source.settled || l != emptier && r.compareAge(l, old) < 0 {
 				return false
 			}
 			// Of two files in one import, the older is treated as if it had been loaded first. A finished history of runs is not.
 			protected := old.InForce || old.source.report != nil && !rewrites(l.source, old.source)
-			return protected && (r.areVersions(l, old) || competeAcrossLevels(l, old))
+			return protected && (r.areVersions(l, old) || r.competeAcrossLevels(l, old))
 		})
 		for _, l := range challengers {
 			if loss := lossOf(o, old, l); loss != "" {
@@ -73,10 +73,12 @@ func lossOf(o outcome, old, next *load) string {
 		return ""
 	}
 	had, has := rowsOf(lists.Filter(o.losers, inForce)), rowsOf(lists.Filter(o.winners, func(l *load) bool { return !l.InForce }))
-	lastOf := func(s *source) Day { return s.Loads[len(s.Loads)-1].Day }
-	cutShort := sameFile(old.source, next.source) && next.source.Run == "" && lastOf(next.source) < lastOf(old.source)
+	cutShort := sameFile(old.source, next.source) && next.source.Run == "" && next.source.days().To < old.source.days().To
 	if 2*has < had || has < had && cutShort {
 		return fmt.Sprintf("%d of the %d rows", had-has, had)
+	}
+	if sameFile(old.source, next.source) && next.source.EndsMidLine && !old.source.EndsMidLine && isLower(next, old) {
+		return "a part of the amount"
 	}
 	return ""
 }
@@ -104,4 +106,13 @@ func describeFolders(folders []string) string {
 		names = append(names, fmt.Sprintf("%d more", len(folders)-shown))
 	}
 	return strings.Join(names, ", ")
+}
+
+func isLower(a, b *load) bool {
+	for currency, t := range b.Totals {
+		if a.Totals[currency].Cost.LessThan(t.Cost) {
+			return true
+		}
+	}
+	return false
 }

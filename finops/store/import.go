@@ -94,7 +94,7 @@ func (r *importer) publish(ctx context.Context, drafts []*fileDraft) error {
 	for _, f := range drafts {
 		sources := f.sources(r.ids.began)
 		for key, s := range sources {
-			s.trusted = r.options.Replace || r.options.Trust
+			s.trusted, s.forced = r.options.Replace || r.options.Trust, r.options.Replace
 			byMonth[key], read[s] = append(byMonth[key], s), slices.Clone(s.Loads)
 		}
 		f.report.describe(sources)
@@ -103,9 +103,7 @@ func (r *importer) publish(ctx context.Context, drafts []*fileDraft) error {
 		for _, s := range byMonth[month.key] {
 			month.state.add(s, r.ids.began)
 		}
-		if month.state.dropReloaded(); r.options.Replace {
-			month.state.clearFor(byMonth[month.key])
-		}
+		month.state.dropReloaded()
 	})
 	for _, month := range revisions {
 		for _, s := range byMonth[month.key] {
@@ -114,7 +112,7 @@ func (r *importer) publish(ctx context.Context, drafts []*fileDraft) error {
 	}
 	// A damaged file can hold the sums of other months too.
 	if err == nil && slices.ContainsFunc(revisions, func(month *revision) bool { return month.stored != nil && !month.intact }) {
-		_, err = r.store.Repair(ctx)
+		_, err = r.store.Repair(ctx, false)
 	}
 	return err
 }
@@ -179,7 +177,7 @@ func (r *importer) readFile(ctx context.Context, f *fileDraft) error {
 	var row export.Row
 	for {
 		if err := reader.Read(&row); err == io.EOF { //nolint:errorlint // only the bare value is a clean end
-			f.report.Notes = reader.Notes()
+			f.report.Notes, f.endsMidLine = reader.Notes(), reader.EndsMidLine()
 			return nil
 		} else if err != nil {
 			return err

@@ -184,7 +184,7 @@ func TestForgottenDaysLeaveNoTrace(t *testing.T) {
 	mustImport(t, s, exportFile("ours.csv", 0, charge{cost: "1"}, charge{day: 2, cost: "2"}), exportFile("theirs.csv", 0, charge{account: "wrong", cost: "70"}))
 	mustImport(t, s, exportFile("ours.csv", 1, charge{cost: "1"}, charge{day: 2, cost: "3"}))
 	always := period.Period{To: september + 1000}
-	preview, err := s.Forget(t.Context(), "wrong", always, true)
+	preview, err := s.Forget(t.Context(), Unwanted{Account: "wrong", Days: always}, true)
 	check(t, err)
 	want := &Forgotten{Account: "wrong", Days: []Day{september}, Rows: 1, Totals: map[string]string{"RUB": "70"}, Files: []string{"theirs.csv"}, Synced: map[string][]string{}}
 	if diff := cmp.Diff(want, preview); diff != "" {
@@ -194,7 +194,7 @@ func TestForgottenDaysLeaveNoTrace(t *testing.T) {
 	wantRestated(t, s, "2026-09-02=1")
 
 	for account, days := range map[string]period.Period{"wrong": always, "acc": period.Single(september + 1)} {
-		_, err = s.Forget(t.Context(), account, days, false)
+		_, err = s.Forget(t.Context(), Unwanted{Account: account, Days: days}, false)
 		check(t, err)
 	}
 	wantSum(t, s, daily(by(Account)), "2026-09-01/acc=1")
@@ -202,7 +202,7 @@ func TestForgottenDaysLeaveNoTrace(t *testing.T) {
 	if months := snap(t, s).Months; len(months) != 1 {
 		t.Errorf("%d months are left", len(months))
 	}
-	_, err = s.Forget(t.Context(), "wrong", always, false)
+	_, err = s.Forget(t.Context(), Unwanted{Account: "wrong", Days: always}, false)
 	wantError(t, err, `no loaded account has the id "wrong"`, "acc")
 
 	for range 2 { // a forgotten month goes a sweep after the rows that it hides

@@ -24,24 +24,29 @@ type monthState struct {
 
 // A source is what one version of one file has for the month.
 type source struct {
-	Name       string        `json:"name"`
-	Format     export.Format `json:"format"`
-	ModifiedAt time.Time     `json:"modified_at"`
-	SeenAt     time.Time     `json:"seen_at"`               // when this version was first read
-	Dated      bool          `json:"dated,omitempty"`       // its export time is stated, and not taken from ModifiedAt
-	General    bool          `json:"general,omitempty"`     // it sums charges over resources
-	Resources  bool          `json:"resources,omitempty"`   // some of its rows name a resource
-	Hourly     bool          `json:"hourly,omitempty"`      // it has rows that are shorter than a day
-	Effective  bool          `json:"effective,omitempty"`   // it has EffectiveCost
-	Converted  bool          `json:"converted,omitempty"`   // it was stored in format 1, with no time of day
-	Run        string        `json:"run,omitempty"`         // as export.Run.ID
-	CertainRun bool          `json:"certain_run,omitempty"` // as export.Run.Certain
-	Series     string        `json:"series,omitempty"`      // as export.Run.Series
-	Hold       *hold         `json:"hold,omitempty"`
-	Loads      []*load       `json:"loads"`
+	Name        string        `json:"name"`
+	Format      export.Format `json:"format"`
+	ModifiedAt  time.Time     `json:"modified_at"`
+	SeenAt      time.Time     `json:"seen_at"`                 // when this version was first read
+	Dated       bool          `json:"dated,omitempty"`         // its export time is stated, and not taken from ModifiedAt
+	General     bool          `json:"general,omitempty"`       // it sums charges over resources
+	Resources   bool          `json:"resources,omitempty"`     // some of its rows name a resource
+	Hourly      bool          `json:"hourly,omitempty"`        // it has rows that are shorter than a day
+	Monthly     bool          `json:"monthly,omitempty"`       // most of its usage rows span several days
+	EndsMidLine bool          `json:"ends_mid_line,omitempty"` // its last row may be cut short
+	Effective   bool          `json:"effective,omitempty"`     // it has EffectiveCost
+	Converted   bool          `json:"converted,omitempty"`     // it was stored in format 1, with no time of day
+	Run         string        `json:"run,omitempty"`           // as export.Run.ID
+	Chunk       bool          `json:"chunk,omitempty"`         // it is numbered or listed as a chunk of its run
+	CertainRun  bool          `json:"certain_run,omitempty"`   // as export.Run.Certain
+	Series      string        `json:"series,omitempty"`        // as export.Run.Series
+	Hold        *hold         `json:"hold,omitempty"`
+	Loads       []*load       `json:"loads"`
 
 	report  *FileReport // set if the current import has read it
 	trusted bool        // an administrator has said that what it lacks is rightly gone
+	forced  bool        // an administrator has put it in force, whatever its age
+	known   bool        // the store had a file of its name before the current import
 	settled bool        // it was held back, and has stayed unchanged for settlingTime
 }
 
@@ -68,6 +73,7 @@ type load struct {
 	LongUntil     Day              `json:"long_until,omitzero"` // the last day that they span
 	InForce       bool             `json:"in_force,omitempty"`  // it is counted
 	Unmatched     bool             `json:"unmatched,omitempty"` // it is not counted, and has charges that the loads in force lack
+	Outdated      bool             `json:"outdated,omitempty"`  // it is counted, though a newer version of its export no longer has its day
 	Lost          bool             `json:"lost,omitempty"`      // ClickHouse no longer has all its rows
 
 	source *source
@@ -112,6 +118,10 @@ func (s *source) loadIn(at slot) *load {
 	return nil
 }
 
+func (s *source) days() period.Period {
+	return period.Period{From: s.Loads[0].Day, To: s.Loads[len(s.Loads)-1].Day}
+}
+
 // within reports whether other has the very same rows on each of the source's days.
 func (s *source) within(other *source) bool {
 	return !slices.ContainsFunc(s.Loads, func(l *load) bool {
@@ -127,6 +137,9 @@ func sameFile(a, b *source) bool {
 	}
 	return a.Name == b.Name || names(a, b) || names(b, a)
 }
+
+// inOneRun reports whether two files look like chunks of one run.
+func inOneRun(a, b *source) bool { return a.Chunk && b.Chunk && a.Run == b.Run }
 
 // rewrites reports whether two versions come from one export, and not from two that happen to share charges.
 func rewrites(a, b *source) bool {

@@ -86,7 +86,7 @@ func (s *Store) readStates(ctx context.Context, months []*Month) (map[uint64]*mo
 		return states, nil
 	}
 	query := fmt.Sprintf("SELECT id, state FROM %s WHERE %s LIMIT 1 BY id", monthsTable, hasID("id", monthIDs(months)))
-	err := s.scanEach(ctx, query, func(rows driver.Rows) error {
+	scan := func(rows driver.Rows) error {
 		var (
 			id      uint64
 			encoded string
@@ -102,7 +102,8 @@ func (s *Store) readStates(ctx context.Context, months []*Month) (map[uint64]*mo
 		}
 		states[id] = state
 		return nil
-	})
+	}
+	err := s.mendingRecords(ctx, func() error { return s.scanEach(ctx, query, scan) })
 	if err == nil && len(states) != len(months) {
 		err = errStale
 	}
@@ -144,7 +145,7 @@ type monthRow struct {
 
 // daySets lists the month's sets in their stored order.
 func (m *Month) daySets() []*DaySet {
-	return []*DaySet{&m.Loaded, &m.Early, &m.General, &m.Detailed, &m.NotAmortized, &m.Converted, &m.Unmatched, &m.Held, &m.damaged}
+	return []*DaySet{&m.Loaded, &m.Early, &m.General, &m.Detailed, &m.NotAmortized, &m.Converted, &m.Unmatched, &m.Outdated, &m.Held, &m.damaged}
 }
 
 func (m *Month) row(state string) monthRow {

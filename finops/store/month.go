@@ -29,6 +29,7 @@ type Month struct {
 	NotAmortized DaySet // with rows that have no effective cost
 	Converted    DaySet // with FOCUS rows of storage format 1, which gain it when they are loaded again
 	Unmatched    DaySet // a replaced export has charges that the one in force lacks
+	Outdated     DaySet // a newer version of their export no longer has them
 	Held         DaySet // another export is held back
 	damaged      DaySet
 
@@ -135,6 +136,7 @@ func (m *Month) count(l *load, days period.Period) {
 	mark(&m.Detailed, s.Resources)
 	mark(&m.NotAmortized, !s.Effective)
 	mark(&m.Converted, s.Converted && s.Format == export.FOCUS)
+	mark(&m.Outdated, l.Outdated)
 	mark(&m.damaged, l.Lost)
 	if s.Format == export.Yandex {
 		m.Format = export.Yandex

@@ -17,14 +17,19 @@ const (
 	byHour precision = iota
 	byResource
 	bySKU
+	// The last two are not steps of that scale, but second looks at files that seem to share nothing.
+	byAmount // finds a file whose SKUs or services go by other names
+	byMonth  // finds the daily rows of a file with monthly ones
 	precisions
 )
 
-// chargeKeys identify a charge on its day. They leave out amounts, names and labels, which a later export may change.
+// chargeKeys identify a charge. They leave out what a later export may change, such as labels and names.
 var chargeKeys = [precisions]string{
-	byHour:     "folder, service, sku, resource_key, start, category",
-	byResource: "folder, service, sku, resource_key",
-	bySKU:      "folder, service, sku",
+	byHour:     "day, folder, service, sku, lower(resource), start, category",
+	byResource: "day, folder, service, sku, lower(resource)",
+	bySKU:      "day, folder, service, sku",
+	byAmount:   "day, folder, lower(resource), start, net",
+	byMonth:    "toStartOfMonth(day), folder, service, sku",
 }
 
 func precisionOf(a, b *source) precision {
@@ -48,30 +53,18 @@ type chargeGroup struct {
 // overlaps holds the groups that each load is in, by precision and load id.
 type overlaps [precisions]map[uint64][]*chargeGroup
 
-// readOverlaps asks the engine which charges the loads of each contested slot have in common.
+// readOverlaps asks the engine which charges the files of each month have in common.
 func (s *Store) readOverlaps(ctx context.Context, states []*monthState) (*overlaps, error) {
-	var contested [precisions][][]*load
-	for _, state := range states {
-		for _, loads := range bySlot(state.loads(anyLoad)) {
-			var needed [precisions]bool
-			for i, a := range loads {
-				for _, b := range loads[:i] {
-					needed[precisionOf(a.source, b.source)] = needed[precisionOf(a.source, b.source)] || a.ID != b.ID
-				}
-			}
-			for p := range precisions {
-				if needed[p] {
-					contested[p] = append(contested[p], loads)
-				}
-			}
-		}
-	}
 	o := &overlaps{}
-	for p, slots := range contested {
+	for p := range precisions {
+		var contested [][]*load
+		for _, state := range states {
+			contested = append(contested, o.contested(state, p)...)
+		}
 		o[p] = map[uint64][]*chargeGroup{}
-		slices.SortFunc(slots, func(a, b []*load) int { return compareSlots(a[0].slot(), b[0].slot()) })
-		for _, batch := range batches(slots, rowsPerStatement, func(loads []*load) uint64 { return rowsOf(loads) + loadWeight }) {
-			if err := s.readGroups(ctx, precision(p), slices.Concat(batch...), o[p]); err != nil {
+		slices.SortFunc(contested, func(a, b []*load) int { return compareSlots(a[0].slot(), b[0].slot()) })
+		for _, batch := range batches(contested, rowsPerStatement, func(loads []*load) uint64 { return rowsOf(loads) + loadWeight }) {
+			if err := s.readGroups(ctx, p, slices.Concat(batch...), o[p]); err != nil {
 				return nil, err
 			}
 		}
@@ -79,10 +72,34 @@ func (s *Store) readOverlaps(ctx context.Context, states []*monthState) (*overla
 	return o, nil
 }
 
+// contested returns the sets of loads that have to be matched at a precision, given what the finer ones have shown.
+func (o *overlaps) contested(state *monthState, p precision) (sets [][]*load) {
+	if p == byMonth {
+		if slices.ContainsFunc(state.Sources, func(s *source) bool { return s.Monthly != state.Sources[0].Monthly }) {
+			sets = append(sets, state.loads(anyLoad))
+		}
+		return sets
+	}
+	needsMatching := func(a, b *load) bool {
+		if p == byAmount {
+			return !inOneRun(a.source, b.source) && !sameFile(a.source, b.source) && o.between(a.source, b.source).shared == 0
+		}
+		return precisionOf(a.source, b.source) == p
+	}
+	for _, loads := range bySlot(state.loads(anyLoad)) {
+		if slices.ContainsFunc(loads, func(a *load) bool {
+			return slices.ContainsFunc(loads, func(b *load) bool { return a.ID != b.ID && needsMatching(a, b) })
+		}) {
+			sets = append(sets, loads)
+		}
+	}
+	return sets
+}
+
 func (s *Store) readGroups(ctx context.Context, p precision, loads []*load, into map[uint64][]*chargeGroup) error {
 	query := fmt.Sprintf(`SELECT loads, count(), countIf(billed), countIf(equal) FROM (
 			SELECT arraySort(arrayDistinct(groupArray(load))) AS loads, max(net != 0 OR credit != 0) AS billed, min(net) = max(net) AS equal
-			FROM %s WHERE %s GROUP BY cityHash64(account, day, %s)
+			FROM %s WHERE %s GROUP BY cityHash64(account, %s)
 		) GROUP BY loads`, chargesTable, ofLoads(loads), chargeKeys[p])
 	return s.scanEach(ctx, query, func(rows driver.Rows) error {
 		group := &chargeGroup{}
@@ -112,11 +129,13 @@ type sharing struct {
 	smaller       uint64 // the charges of the source that has fewer
 }
 
-func (o *overlaps) between(a, b *source) sharing {
+func (o *overlaps) between(a, b *source) sharing { return o.at(precisionOf(a, b), a, b) }
+
+func (o *overlaps) at(p precision, a, b *source) sharing {
 	var (
 		s        sharing
 		ofA, ofB uint64
-		groups   = o[precisionOf(a, b)]
+		groups   = o[p]
 	)
 	for _, x := range a.Loads {
 		y := b.loadIn(x.slot())
@@ -135,6 +154,16 @@ func (o *overlaps) between(a, b *source) sharing {
 	}
 	s.smaller = min(ofA, ofB)
 	return s
+}
+
+// shareAMonthsCharge reports whether two sources bill one thing, on whichever days.
+func (o *overlaps) shareAMonthsCharge(a, b *source) bool {
+	others := idsOf(b.Loads)
+	return slices.ContainsFunc(a.Loads, func(l *load) bool {
+		return slices.ContainsFunc(o[byMonth][l.ID], func(group *chargeGroup) bool {
+			return slices.ContainsFunc(group.loads, func(id uint64) bool { return slices.Contains(others, id) })
+		})
+	})
 }
 
 // unmatched counts the billed charges of a load, and those of them that none of the others has.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"yclens/finops/export"
+	"yclens/finops/period"
 )
 
 // A layout is the files of one account and what they must add up to.
@@ -176,7 +177,7 @@ func TestFilesThatShareAFewChargesAreRefusedWithBothNames(t *testing.T) {
 	s, rows := newStore(t), monthToDate("acc", 1, 9, 1)
 	a, b := focusFile("a.csv", 0, rows[:5]...), focusFile("b.csv", time.Minute, rows[4:]...)
 	_, err := tryImport(t, s, ImportOptions{}, a, b)
-	wantError(t, err, "a.csv: it and b.csv share some charges of 2026-09-01", "b.csv: it and a.csv", "--parts", "--replace")
+	wantError(t, err, "a.csv: it and b.csv both have 2026-09-01", "b.csv: it and a.csv", "--parts", "--replace")
 	wantSum(t, s, by(), "")
 	wantFlagged(t, s, held, "2026-09-01")
 
@@ -255,15 +256,6 @@ func TestAMonthFileCutShortIsHeld(t *testing.T) {
 	wantSum(t, s, by(), "=18")
 }
 
-func TestAMonthlyExportIsNotAddedToADailyOne(t *testing.T) {
-	t.Parallel()
-	s := newStore(t)
-	mustImport(t, s, focusFile("daily.csv", 0, monthToDate("acc", 3, 1, 10)...))
-	_, err := tryImport(t, s, ImportOptions{}, focusFile("monthly.csv", inDays(1), usage{folder: "sub0", resource: "vm0", hours: 30 * 24, cost: "30"}))
-	wantError(t, err, "monthly.csv: it would drop")
-	wantSum(t, s, by(), "=30")
-}
-
 func TestVersionsThatCannotBeOrderedAreFlagged(t *testing.T) {
 	t.Parallel()
 	s := newStore(t)
@@ -273,4 +265,112 @@ func TestVersionsThatCannotBeOrderedAreFlagged(t *testing.T) {
 	looksOlder.Modified = epoch.Add(time.Hour)
 	mustImport(t, s, exportFile("other.csv", 0, charge{cost: "2"}), looksOlder)
 	wantFlagged(t, s, unmatched, "2026-09-01..2026-09-02")
+}
+
+// described returns a FOCUS file of one resource and day whose SKU has only a description.
+func described(name string, modified time.Duration, description, cost string) export.File {
+	return export.TextFile(name, epoch.Add(modified), "BillingAccountId,BillingCurrency,BillingPeriodStart,ChargePeriodStart,ResourceId,ChargeDescription,BilledCost\n"+
+		"acc,USD,2026-09-01,2026-09-01,vm,"+description+","+cost+"\n")
+}
+
+// Each case is imported in one step, and then forgotten, so that they share a store.
+func TestFilesThatAreHardToTellApart(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	vm := func(day int, cost string) usage { return usage{day: day, resource: "vm", cost: cost} }
+	tax := func(cost string) usage { return usage{folder: "NULL", category: "Tax", cost: cost} }
+	month := usage{resource: "vm", hours: 30 * 24, cost: "90"}
+	for _, c := range []struct {
+		name           string
+		files          []export.File
+		total, refusal string
+		doubtful       string
+	}{
+		{name: "another language", files: []export.File{described("en.csv", 0, "Cores", "4"), described("ru.csv", inDays(1), "Ядра", "4")}, total: "=4"},
+		{name: "another language, at once", files: []export.File{described("en.csv", 0, "Cores", "4"), described("ru.csv", 0, "Ядра", "4")},
+			refusal: "en.csv: it and ru.csv", doubtful: "2026-09-01"},
+		{name: "a second download that shares nothing", files: []export.File{described("a.csv", 0, "Cores", "4"), described("a (1).csv", inDays(1), "Reserved", "3")},
+			refusal: "a.csv: it and a (1).csv", doubtful: "2026-09-01"},
+		{name: "a resource in another letter case", files: []export.File{focusFile("a.csv", 0, vm(1, "1")), focusFile("b.csv", inDays(1), usage{resource: "VM", cost: "2"})}, total: "=2"},
+		{name: "a summary beside the detail", files: []export.File{focusFile("a.csv", 0, monthToDate("acc", 1, 1, 5)...), focusFile("b.csv", inDays(1), usage{folder: "sub0", cost: "5"})}, total: "=5"},
+		{name: "a part with only the tax", files: []export.File{focusFile("a.csv", 0, vm(1, "5")), focusFile("b.csv", 0, tax("1"))}, total: "=6"},
+		{name: "sub-accounts with their own tax", total: "=33", files: []export.File{
+			focusFile("a.csv", 0, usage{folder: "a", resource: "x", cost: "10"}, tax("1")), focusFile("b.csv", 0, usage{folder: "b", resource: "y", cost: "20"}, tax("2"))}},
+		{name: "equal chunks of a known run", total: "=6", files: []export.File{
+			focusFile("202609050600/part_0_0001.csv", 0, vm(1, "3")), focusFile("202609050600/part_1_0001.csv", 0, vm(1, "3"))}},
+		{name: "equal chunks with no run", files: []export.File{focusFile("bill-00001.csv", 0, vm(1, "3")), focusFile("bill-00002.csv", 0, vm(1, "3"))},
+			refusal: "bill-00001.csv: it and bill-00002.csv", doubtful: "2026-09-01"},
+		{name: "one moment, other amounts", files: []export.File{focusFile("a.csv", 0, vm(1, "3")), focusFile("b.csv", time.Second, vm(1, "4"))}, total: "=4", doubtful: "2026-09-01"},
+		{name: "one late row in the next file", refusal: "1.csv: it and 2.csv", doubtful: "2026-09-01..2026-09-02", files: []export.File{
+			focusFile("1.csv", 0, monthToDate("acc", 1, 6, 1)...), focusFile("2.csv", inDays(1), usage{folder: "sub0", resource: "vm0", cost: "9"}, vm(2, "1"))}},
+		{name: "monthly and daily, the same total", files: []export.File{focusFile("m.csv", inDays(1), month), focusFile("d.csv", 0, vm(1, "40"), vm(2, "50"))}, total: "=90"},
+		{name: "monthly and some later days", files: []export.File{focusFile("m.csv", 0, month), focusFile("d.csv", inDays(1), vm(11, "3"))},
+			total: "=3", refusal: "m.csv: it and d.csv bill the same things", doubtful: "2026-09-01"},
+		{name: "a day that a newer run has emptied", total: "=2", doubtful: "2026-09-02", files: []export.File{
+			focusFile("202609050600/part_0_0001.csv", 0, vm(1, "1"), vm(2, "70")), focusFile("202609060600/part_0_0001.csv", 0, vm(1, "1"), vm(3, "1"))}},
+		{name: "a last day that a newer run lacks", total: "=71", doubtful: "2026-09-02", files: []export.File{
+			focusFile("202609050600/part_0_0001.csv", 0, vm(1, "1"), vm(2, "70")), focusFile("202609060600/part_0_0001.csv", 0, vm(1, "1"))}},
+	} {
+		_, err := tryImport(t, s, ImportOptions{}, c.files...)
+		if (err == nil) != (c.refusal == "") || !strings.Contains(fmt.Sprint(err), c.refusal) {
+			t.Errorf("%s: got %v, want %q", c.name, err, c.refusal)
+		}
+		total, doubtful := sumText(t, snap(t, s), by()), flagged(t, s, func(m *Month) DaySet { return m.Held | m.Unmatched | m.Outdated })
+		if total != c.total || doubtful != c.doubtful {
+			t.Errorf("%s: the total is %q, want %q; the doubtful days are %q, want %q", c.name, total, c.total, doubtful, c.doubtful)
+		}
+		_, err = s.Forget(t.Context(), Unwanted{Account: "acc", Days: period.Month(september)}, false)
+		check(t, err)
+	}
+}
+
+func TestReplaceAndForgetLeaveTheOtherPartsOfADay(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	rows := []usage{{folder: "a", resource: "x", cost: "1"}, {folder: "a", resource: "y", cost: "2"}}
+	mustImport(t, s, focusFile("a.csv", 0, rows...), focusFile("b.csv", 0, usage{folder: "b", cost: "20"}), focusFile("mistake.csv", 0, usage{folder: "c", cost: "300"}))
+	for range 2 {
+		_, err := tryImport(t, s, ImportOptions{Replace: true}, focusFile("a (1).csv", -time.Hour, rows[0]))
+		check(t, err)
+		wantSum(t, s, by(Folder), "c=300 b=20 a=1")
+	}
+	_, err := s.Forget(t.Context(), Unwanted{"acc", period.Month(september), "mistake.csv"}, false)
+	check(t, err)
+	wantSum(t, s, by(Folder), "b=20 a=1")
+
+	report, err := tryImport(t, s, ImportOptions{Replace: true}, focusFile("whole.csv", 0, usage{folder: "d", cost: "4"}))
+	check(t, err)
+	wantSum(t, s, by(Folder), "d=4")
+	if notes := report.Files[0].Notes; len(notes) != 2 {
+		t.Errorf("the replaced files are not named: %q", notes)
+	}
+}
+
+func TestARewriteCutInsideItsLastAmountIsHeld(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	const whole = "billing_account_id,date,currency,credit,cost\nacc,2026-09-01,RUB,0,1234\n"
+	mustImport(t, s, textFile("a.csv", whole))
+	_, err := tryImport(t, s, ImportOptions{}, export.TextFile("a.csv", epoch.Add(time.Hour), strings.TrimSuffix(whole, "34\n")))
+	wantError(t, err, "it would drop a part of the amount of 2026-09-01")
+	wantSum(t, s, by(), "=1234")
+}
+
+func TestAChunkReadBeforeItsManifestJoinsItsRun(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	chunk := func(n int, run string, modified time.Duration, cost string) export.File {
+		file := focusFile(fmt.Sprintf("bill-0000%d.csv", n), modified+time.Duration(n), usage{resource: fmt.Sprint("vm", n), cost: cost})
+		file.Run = export.Run{ID: run, Certain: true, Series: "bill"}
+		return file
+	}
+	for _, step := range []struct {
+		run      string
+		modified time.Duration
+		cost     string
+	}{{"first", 0, "1"}, {"first", inDays(1), "2"}, {"second", inDays(1), "2"}} {
+		_, err := s.Import(t.Context(), []export.File{chunk(1, step.run, step.modified, step.cost), chunk(2, step.run, step.modified, step.cost)}, ImportOptions{})
+		check(t, err)
+	}
+	wantSum(t, s, by(), "=4")
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -32,46 +31,89 @@ func (r *resolution) relate(a, b *source) relation {
 		return known
 	}
 	found := r.findRelation(a, b)
+	if found == unclear && a.forced != b.forced {
+		found = versions
+	}
 	r.relations[key], r.relations[[2]*source{b, a}] = found, found
 	return found
 }
 
 func (r *resolution) findRelation(a, b *source) relation {
-	oneRun := a.Run != "" && a.Run == b.Run
-	if sameFile(a, b) || a.within(b) && b.within(a) || r.otherRunOfOneExport(a, b) || !oneRun && sharesLostRows(a, b) {
+	switch {
+	case sameFile(a, b), r.otherRunOfOneExport(a, b):
+		return versions
+	case inOneRun(a, b):
+		return r.relateChunks(a, b)
+	case a.within(b) && b.within(a), sharesLostRows(a, b):
 		return versions
 	}
-	s := r.overlaps.between(a, b)
-	mostlyShared, mostlyEqual := 2*s.shared >= s.smaller, 2*s.equal >= s.shared
-	switch certain := a.CertainRun && b.CertainRun; {
+	switch s := r.overlaps.between(a, b); {
 	case s.shared == 0:
+		return r.relateDisjoint(a, b)
+	case coversOtherFolders(a, b) && s.equal == 0: // each has its own tax or support row
 		return parts
-	case oneRun && !r.writtenTogether(a, b): // chunks that are overwritten in place keep their names from run to run
-		if certain && !mostlyShared {
-			return parts
-		}
-		return versions
-	case oneRun && (certain || s.shared*chunkOverlap <= s.smaller && s.equal == 0):
-		return parts
-	case oneRun && !mostlyEqual, !mostlyShared && !r.olderIsReplaced(a, b):
+	case coversOtherFolders(a, b), lacksHours(a, b), lacksHours(b, a), !r.olderIsReplaced(a, b):
 		return unclear
 	}
 	return versions
 }
 
-// olderIsReplaced reports whether newer files together have most of the older file's charges on the days that the two share.
+// relateChunks decides for two files that are named as chunks of one run. One that is overwritten in place keeps its name from run to run.
+func (r *resolution) relateChunks(a, b *source) relation {
+	s := r.overlaps.between(a, b)
+	certain, mostlyShared := a.CertainRun && b.CertainRun, 2*s.shared >= s.smaller
+	// A run writes its chunks in order, so one that is older than a chunk before it is left from an earlier run.
+	outOfOrder := (a.Name < b.Name) == a.ModifiedAt.After(b.ModifiedAt) && !a.ModifiedAt.Equal(b.ModifiedAt)
+	switch together := r.writtenTogether(a, b); {
+	case s.shared == 0, certain && (together || !mostlyShared), together && s.shared*chunkOverlap <= s.smaller && s.equal == 0:
+		return parts
+	case !together, outOfOrder && mostlyShared && 2*s.equal >= s.shared:
+		return versions
+	}
+	return unclear
+}
+
+// relateDisjoint decides for two files that share no charge. They are parts, unless they look like one export under other names.
+func (r *resolution) relateDisjoint(a, b *source) relation {
+	s := r.overlaps.at(byAmount, a, b)
+	sameAmounts := s.shared > 0 && 2*s.shared > s.smaller
+	switch {
+	case sameAmounts && newestExport(a.Loads).Sub(newestExport(b.Loads)).Abs() > closeInTime:
+		return versions
+	case sameAmounts, export.IsCopyName(a.Name, b.Name) && !coversOtherFolders(a, b):
+		return unclear
+	}
+	return parts
+}
+
+// coversOtherFolders reports whether each file has folders, and none that the other has.
+func coversOtherFolders(a, b *source) bool {
+	named := func(s *source) []string {
+		return lists.Filter(foldersOf(s.Loads), func(folder string) bool { return folder != "" })
+	}
+	ofA, ofB := named(a), named(b)
+	return len(ofA) > 0 && len(ofB) > 0 && !slices.ContainsFunc(ofA, func(folder string) bool { return slices.Contains(ofB, folder) })
+}
+
+// lacksHours reports whether a file has only some hours of the days that it shares with rows of format 1, which do not say which hours they are.
+func lacksHours(file, converted *source) bool {
+	return converted.Converted && file.Hourly &&
+		!slices.ContainsFunc(file.Loads, func(l *load) bool { return l.Hours == allHours && converted.loadIn(l.slot()) != nil })
+}
+
+// olderIsReplaced reports whether newer files together have at least half of the older file's charges on the days that the two share.
 // Two runs that are cut in different places can share few charges chunk by chunk.
 func (r *resolution) olderIsReplaced(a, b *source) bool {
 	var all, unmatched uint64
 	for _, x := range a.Loads {
 		if y := b.loadIn(x.slot()); y != nil {
 			older := slices.MinFunc([]*load{x, y}, r.compareAge)
-			newer := r.state.loads(func(l *load) bool { return l.slot() == x.slot() && r.compareAge(l, older) > 0 })
+			newer := r.state.loads(func(l *load) bool { return l.slot() == x.slot() && l.source.General == a.General && r.compareAge(l, older) > 0 })
 			own, missing := r.overlaps.unmatched(older, newer)
 			all, unmatched = all+own, unmatched+missing
 		}
 	}
-	return 2*unmatched < all
+	return 2*unmatched <= all
 }
 
 // writtenTogether reports whether two chunks are close in time, and neither is closer to another version of the other.
@@ -88,74 +130,39 @@ func (r *resolution) otherRunOfOneExport(a, b *source) bool {
 	if a.Series == "" || a.Series != b.Series || a.Run == b.Run {
 		return false
 	}
-	for _, x := range r.runOf(a) {
-		for _, y := range r.runOf(b) {
-			if slices.ContainsFunc(x.Loads, func(l *load) bool {
-				other := y.loadIn(l.slot())
-				return other != nil && l.Hours&other.Hours != 0 && shareFolder(l, other)
-			}) {
-				return true
-			}
+	ofA, ofB := bySlot(r.loadsOfRun(a)), bySlot(r.loadsOfRun(b))
+	for at, x := range ofA {
+		y := ofB[at]
+		if hours := hoursOf(x) & hoursOf(y); len(y) > 0 && (hours == hoursOf(x) || hours == hoursOf(y)) && shareFolder(foldersOf(x), foldersOf(y)) {
+			return true
 		}
 	}
 	return false
 }
 
-func (r *resolution) runOf(s *source) []*source {
-	return lists.Filter(r.state.Sources, func(other *source) bool { return other == s || s.Run != "" && other.Run == s.Run })
+func (r *resolution) loadsOfRun(s *source) []*load {
+	return r.state.loads(func(l *load) bool { return l.source == s || s.Run != "" && l.source.Run == s.Run })
+}
+
+func hoursOf(loads []*load) (hours uint32) {
+	for _, l := range loads {
+		hours |= l.Hours
+	}
+	return hours
 }
 
 // sharesLostRows guesses by folders where damage has left no rows to compare. Taking a part for a version only keeps the day an error.
 func sharesLostRows(a, b *source) bool {
 	return slices.ContainsFunc(a.Loads, func(l *load) bool {
 		other := b.loadIn(l.slot())
-		return other != nil && (l.Lost || other.Lost) && !(l.InForce && other.InForce) && shareFolder(l, other)
+		return other != nil && (l.Lost || other.Lost) && !(l.InForce && other.InForce) && shareFolder(l.Folders, other.Folders)
 	})
 }
 
-// shareFolder counts account-wide rows as a folder only for a load that has nothing else.
-func shareFolder(a, b *load) bool {
-	onlyAccountWide := func(l *load) bool { return len(l.Folders) == 1 && l.Folders[0] == "" }
-	return slices.ContainsFunc(a.Folders, func(folder string) bool {
-		_, shared := slices.BinarySearch(b.Folders, folder)
-		return shared && (folder != "" || onlyAccountWide(a) && onlyAccountWide(b))
+// shareFolder takes sorted ids. It counts account-wide rows as a folder only where there is nothing else.
+func shareFolder(a, b []string) bool {
+	return slices.ContainsFunc(a, func(folder string) bool {
+		_, shared := slices.BinarySearch(b, folder)
+		return shared && (folder != "" || len(a) == 1 && len(b) == 1)
 	})
-}
-
-// compareAge orders loads by what the files say, never by when they were loaded.
-func (r *resolution) compareAge(a, b *load) int {
-	exported := func(l *load) time.Time { return cmp.Or(r.assumedExport[l.source], l.ExportedAt) }
-	converted := func(l *load) int {
-		if l.source.Converted {
-			return 1
-		}
-		return 0
-	}
-	return cmp.Or(exported(a).Compare(exported(b)), a.source.ModifiedAt.Compare(b.source.ModifiedAt), converted(b)-converted(a),
-		cmp.Compare(a.Rows, b.Rows), cmp.Compare(a.Fingerprint, b.Fingerprint), cmp.Compare(a.source.Name, b.source.Name))
-}
-
-// correctCopiedOrder finds month-to-date files that are newer than those written just after them, since they reach a later day.
-// FOCUS has no export time, and a copy gives files new modification times in any order.
-func (r *resolution) correctCopiedOrder() {
-	undated := lists.Filter(r.state.Sources, func(s *source) bool { return s.Format == export.FOCUS && !s.Dated })
-	lastDay := func(s *source) (last Day) {
-		for _, chunk := range r.runOf(s) {
-			last = max(last, chunk.Loads[len(chunk.Loads)-1].Day)
-		}
-		return last
-	}
-	for _, s := range undated {
-		later := lists.Filter(undated, func(other *source) bool {
-			return other.ModifiedAt.After(s.ModifiedAt) && (s.Run == "" || other.Run != s.Run)
-		})
-		if len(later) == 0 || slices.ContainsFunc(later, func(other *source) bool {
-			monthToDate := other.Run != "" || len(other.Loads) > 1 && other.Loads[0].Day == s.Loads[0].Day
-			return !monthToDate || sameFile(s, other) || other.ModifiedAt.Sub(s.ModifiedAt) > closeInTime || lastDay(other) >= lastDay(s)
-		}) {
-			continue
-		}
-		newest := slices.MaxFunc(later, func(a, b *source) int { return a.ModifiedAt.Compare(b.ModifiedAt) })
-		r.assumedExport[s] = newest.ModifiedAt.Add(time.Duration(lastDay(s))) // a few microseconds later, in the order of their last days
-	}
 }

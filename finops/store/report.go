@@ -153,12 +153,19 @@ func (f *FileReport) noteUncounted(month *revision, s *source, read []*load, cou
 		func(l *load) *load { return counted[l.slot()][0] })
 	note(month.state.loads(func(l *load) bool {
 		return l.Unmatched && l.source.report == nil && slices.ContainsFunc(own[l.slot()], inForce)
-	}), "it lacks some charges of %s that %s had, so they are not counted; cost replies say so until it is imported with --replace",
+	}), "it lacks some charges of %s that %s had before, so they are not counted; cost replies say so until it is imported with --replace",
 		func(l *load) *load { return l })
+	if s.forced {
+		for _, name := range lists.Unique(lists.Map(lists.Filter(month.before, func(old *load) bool {
+			return own[old.slot()] != nil && old.source.Name != s.Name && !slices.ContainsFunc(counted[old.slot()], old.sameRows)
+		}), func(old *load) string { return old.source.Name })) {
+			f.Notes = append(f.Notes, "it replaces the rows that were loaded from "+name)
+		}
+	}
 	if left := month.state.loads(func(l *load) bool {
 		return l.InForce && l.source != s && l.source.Name == s.Name && own[l.slot()] == nil
 	}); len(left) > 0 {
-		f.Notes = append(f.Notes, fmt.Sprintf("it no longer has %s (%s); only another export of a day replaces it",
+		f.Notes = append(f.Notes, fmt.Sprintf("it no longer has %s (%s); they stay until another export has them, or billing forget takes them out",
 			english.Plural(len(left), "stored day", ""), period.FormatDays(daysOf(left))))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"yclens/finops/export"
 	"yclens/internal/lists"
 
 	"github.com/shopspring/decimal"
@@ -38,6 +39,8 @@ func resolve(state *monthState, overlaps *overlaps) {
 	for _, s := range state.Sources {
 		s.Hold = nil
 	}
+	r.settleMonthlyExports()
+	r.clearForForced()
 	outcomes := r.decide()
 	for r.holdBack(outcomes) {
 		outcomes = r.decide()
@@ -47,20 +50,12 @@ func resolve(state *monthState, overlaps *overlaps) {
 
 func (r *resolution) decide() map[slot]outcome {
 	eligible := r.state.loads(func(l *load) bool { return l.InForce || l.source.Hold == nil })
-	// A file with a row for the whole month has the charges of every day, though all its rows are on the first.
-	monthly := lists.Filter(eligible, func(l *load) bool {
-		return !slices.ContainsFunc(l.source.Loads, func(own *load) bool { return own.Hours != 0 })
-	})
 	outcomes := map[slot]outcome{}
 	for at, loads := range bySlot(eligible) {
 		slices.SortStableFunc(loads, r.compareAge)
-		covering := lists.Filter(monthly, func(l *load) bool {
-			return l.BillingPeriod == at.billingPeriod && l.Day < at.day && at.day <= l.LongUntil
-		})
 		var o outcome
 		for i, l := range loads {
-			newer := slices.Concat(loads[i+1:], lists.Filter(covering, func(other *load) bool { return other.source != l.source && r.compareAge(other, l) > 0 }))
-			if slices.ContainsFunc(newer, func(other *load) bool { return r.areVersions(l, other) }) {
+			if slices.ContainsFunc(loads[i+1:], func(other *load) bool { return r.areVersions(l, other) }) || r.emptiedBy(l) != nil {
 				o.losers = append(o.losers, l)
 			} else {
 				o.winners = append(o.winners, l)
@@ -75,16 +70,50 @@ func (r *resolution) areVersions(a, b *load) bool {
 	return a.source.General == b.source.General && r.relate(a.source, b.source) == versions
 }
 
+// emptiedBy returns a load of a newer version that has days before and after l's, and nothing for that day: its charges have moved or gone.
+func (r *resolution) emptiedBy(l *load) *load {
+	for _, s := range r.newerVersionsWithout(l) {
+		if days := daysOf(r.loadsOfRun(s)); s.Hold == nil && days[0] < l.Day && l.Day < days[len(days)-1] {
+			return s.Loads[0]
+		}
+	}
+	return nil
+}
+
+// newerVersionsWithout returns the newer versions of l's file whose runs have its billing period, but not its day.
+func (r *resolution) newerVersionsWithout(l *load) []*source {
+	return lists.Filter(r.state.Sources, func(s *source) bool {
+		if s == l.source || s.loadIn(l.slot()) != nil || !rewrites(s, l.source) {
+			return false
+		}
+		shared := lists.Filter(l.source.Loads, func(own *load) bool { return own.BillingPeriod == l.BillingPeriod && s.loadIn(own.slot()) != nil })
+		return len(shared) > 0 && r.compareAge(s.loadIn(shared[0].slot()), shared[0]) > 0 && r.areVersions(s.loadIn(shared[0].slot()), shared[0]) &&
+			!slices.ContainsFunc(r.loadsOfRun(s), func(other *load) bool { return other.slot() == l.slot() })
+	})
+}
+
+// isOutdated reports whether a newer version in force ends before l's day, or is a whole run that lacks it.
+// A file that is rewritten with the last few days lacks its earlier ones as a matter of course.
+func (r *resolution) isOutdated(l *load) bool {
+	return slices.ContainsFunc(r.newerVersionsWithout(l), func(s *source) bool { return s.Hold == nil && (s.CertainRun || s.days().To < l.Day) })
+}
+
 // competeAcrossLevels reports whether a general and a per-resource load may hold the same charges.
-func competeAcrossLevels(a, b *load) bool {
+func (r *resolution) competeAcrossLevels(a, b *load) bool {
 	hasNoFolders := func(l *load) bool { return l.Folders[len(l.Folders)-1] == "" }
-	return a.source.General != b.source.General && (shareFolder(a, b) || hasNoFolders(a) || hasNoFolders(b))
+	switch {
+	case a.source.General == b.source.General:
+		return false
+	case a.source.Format == export.FOCUS && !sameFile(a.source, b.source): // a part with only taxes or fees names no resource either
+		return r.overlaps.between(a.source, b.source).shared > 0 || sameTotals([]*load{a}, []*load{b})
+	}
+	return shareFolder(a.Folders, b.Folders) || hasNoFolders(a) || hasNoFolders(b)
 }
 
 // chooseDetailLevel keeps one of a general and a per-resource export: the newer, except that detail wins if their totals are the same.
 func (r *resolution) chooseDetailLevel(o outcome) outcome {
 	competing := lists.Filter(o.winners, func(l *load) bool {
-		return slices.ContainsFunc(o.winners, func(other *load) bool { return competeAcrossLevels(l, other) })
+		return slices.ContainsFunc(o.winners, func(other *load) bool { return r.competeAcrossLevels(l, other) })
 	})
 	if len(competing) == 0 {
 		return o
@@ -92,7 +121,7 @@ func (r *resolution) chooseDetailLevel(o outcome) outcome {
 	general := lists.Filter(competing, func(l *load) bool { return l.source.General })
 	detailed := lists.Filter(competing, func(l *load) bool { return !l.source.General })
 	o.standby = general
-	if competing[len(competing)-1].source.General && !sameTotals(general, detailed) {
+	if newest := competing[len(competing)-1].source; newest.General && (newest.forced || !sameTotals(general, detailed)) {
 		o.standby = detailed
 	}
 	o.winners = lists.Filter(o.winners, func(l *load) bool { return !slices.Contains(o.standby, l) })
@@ -112,16 +141,15 @@ func sameTotals(a, b []*load) bool {
 func (r *resolution) apply(outcomes map[slot]outcome) {
 	dropped := map[*load]bool{}
 	for _, o := range outcomes {
-		kept := 0
+		kept, forced := 0, slices.ContainsFunc(o.winners, func(w *load) bool { return w.source.forced })
 		for _, l := range slices.Backward(slices.Concat(o.losers, o.standby)) {
-			l.InForce, l.Unmatched = false, kept < maxUnmatched && r.isUnmatched(l, o.winners)
-			if l.Unmatched {
+			if l.Unmatched = kept < maxUnmatched && r.isUnmatched(l, o.winners); l.Unmatched {
 				kept++
 			}
-			dropped[l] = !l.Unmatched && (l.Lost || !slices.Contains(o.standby, l))
+			l.InForce, dropped[l] = false, !l.Unmatched && (l.Lost || forced || !slices.Contains(o.standby, l))
 		}
 		for _, l := range o.winners {
-			l.InForce, l.Unmatched = true, false
+			l.InForce, l.Unmatched, l.Outdated = true, false, l.Outdated || r.isOutdated(l)
 		}
 	}
 	r.state.drop(func(l *load) bool { return dropped[l] })
@@ -129,19 +157,28 @@ func (r *resolution) apply(outcomes map[slot]outcome) {
 
 // isUnmatched reports whether a load that is not counted may hold money that the winners do not.
 func (r *resolution) isUnmatched(l *load, winners []*load) bool {
-	if l.Lost || slices.ContainsFunc(winners, func(w *load) bool { return w.Lost || w.source.trusted }) {
+	if l.Lost || sameTotals([]*load{l}, winners) || slices.ContainsFunc(winners, func(w *load) bool {
+		confirmedAgain := l.Unmatched && !w.InForce && sameFile(l.source, w.source) // a second rewrite lacks them too
+		return w.Lost || w.source.trusted || confirmedAgain
+	}) {
 		return false
 	}
-	if _, unmatched := r.overlaps.unmatched(l, winners); unmatched > 0 {
+	rivals := lists.Filter(winners, func(w *load) bool { return r.areVersions(l, w) || r.competeAcrossLevels(l, w) })
+	if _, unmatched := r.overlaps.unmatched(l, rivals); unmatched > 0 {
 		return true
 	}
-	return !sameTotals([]*load{l}, winners) && slices.ContainsFunc(winners, func(w *load) bool {
-		if !r.areVersions(l, w) || !l.source.Dated {
-			return false
-		}
-		if sameFile(l.source, w.source) { // a rewrite that lost its latest rows looks older than it is
-			return l.source.ModifiedAt.After(w.source.ModifiedAt)
-		}
-		return l.ExportedAt.Equal(w.ExportedAt) && l.source.ModifiedAt.Sub(w.source.ModifiedAt).Abs() <= closeInTime // neither is the later
-	})
+	return slices.ContainsFunc(winners, func(w *load) bool { return r.areVersions(l, w) && orderIsDoubtful(l, w) })
+}
+
+// orderIsDoubtful reports whether nothing shows the winner to be the later of two versions with other totals.
+func orderIsDoubtful(loser, winner *load) bool {
+	a, b := loser.source, winner.source
+	if sameFile(a, b) { // a rewrite that lost its latest rows looks older than it is
+		return a.Dated && a.ModifiedAt.After(b.ModifiedAt)
+	}
+	if a.Dated || b.Dated {
+		return loser.ExportedAt.Equal(winner.ExportedAt) && a.ModifiedAt.Sub(b.ModifiedAt).Abs() <= closeInTime
+	}
+	growsToDate := a.days().From == b.days().From && a.days().To < b.days().To
+	return !growsToDate && !rewrites(a, b) && a.ModifiedAt.Sub(b.ModifiedAt).Abs() < time.Minute
 }

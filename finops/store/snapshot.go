@@ -54,7 +54,16 @@ func (s *Store) mergedSnapshot(ctx context.Context, maxAge time.Duration) (*Snap
 	return nil, errStale
 }
 
-func (s *Store) snapshotWithin(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
+func (s *Store) snapshotWithin(ctx context.Context, maxAge time.Duration) (snapshot *Snapshot, err error) {
+	err = s.mendingRecords(ctx, func() error {
+		snapshot, err = s.readSnapshot(ctx, maxAge)
+		maxAge = 0
+		return err
+	})
+	return snapshot, err
+}
+
+func (s *Store) readSnapshot(ctx context.Context, maxAge time.Duration) (*Snapshot, error) {
 	snapshot := &Snapshot{store: s, takenAt: s.now()}
 	poll, err := s.polls.within(ctx, s.db, maxAge)
 	if err != nil {
@@ -88,6 +97,16 @@ func (s *Snapshot) Span() period.Period {
 	return span
 }
 
+// Doubtful returns the days that have imported rows which do not count, or that count rows which may be gone.
+func (s *Snapshot) Doubtful() (found []AccountDays) {
+	for _, m := range s.Months {
+		if days := m.List(m.Unmatched | m.Outdated | m.Held); len(days) > 0 {
+			found = append(found, AccountDays{m.Account, days})
+		}
+	}
+	return found
+}
+
 // Between returns the months that have any of some days.
 func (s *Snapshot) Between(days period.Period) []*Month {
 	first := sort.Search(len(s.Months), func(i int) bool { return s.Months[i].Days.To >= days.From })
@@ -98,7 +117,7 @@ func (s *Snapshot) Between(days period.Period) []*Month {
 // scanEach runs a query on the snapshot's rows of some days, and fails if they may have been swept before it ended.
 func (s *Snapshot) scanEach(ctx context.Context, days period.Period, query string, scan func(driver.Rows) error) error {
 	if err := s.store.scanEach(ctx, query, scan); err != nil {
-		return explainUnreadable(err, days)
+		return s.store.explainUnreadable(err, days)
 	}
 	if s.store.now().Sub(s.takenAt) > maxSnapshotAge {
 		return errStale

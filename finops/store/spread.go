@@ -22,7 +22,7 @@ func spreadUntil(month period.Period, counted []*load) time.Time {
 		}
 	}
 	earliest := until.Add(-24 * time.Hour)
-	if until.IsZero() {
+	if until.IsZero() || slices.ContainsFunc(counted, func(l *load) bool { return l.source.Monthly }) {
 		earliest, until = month.From.Time(), (month.To + 1).Time()
 	}
 	if exported := newestExport(counted); exported.After(earliest) && exported.Before(until) {

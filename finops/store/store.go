@@ -29,9 +29,10 @@ type Store struct {
 	converting *semaphore.Weighted
 	converted  atomic.Bool
 
-	mu       sync.Mutex
-	latest   *manifest
-	verified *verification
+	mu            sync.Mutex
+	latest        *manifest
+	verified      *verification
+	metUnreadable atomic.Bool
 
 	sweeping  sync.Mutex
 	discarded []uint64 // ids of rows that this process wrote and will not publish

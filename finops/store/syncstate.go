@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
 	"yclens/finops/period"
 )
 
@@ -91,23 +89,20 @@ func (f syncedFile) has(account string, days []Day) bool {
 
 func (s *Store) syncedFiles(ctx context.Context, condition string) (files []syncedFile, err error) {
 	query := "SELECT * FROM (SELECT * FROM billing_files ORDER BY origin, name, seen_at DESC LIMIT 1 BY origin, name) WHERE " + condition
-	err = s.scanEach(ctx, query, func(rows driver.Rows) error {
-		files = append(files, syncedFile{})
-		return rows.ScanStruct(&files[len(files)-1])
-	})
+	err = s.mendingRecords(ctx, func() error { return s.db.Select(ctx, &files, query) })
 	return files, err
 }
 
 // Seen returns the stamps that MarkSeen recorded for the files of a bucket or folder, by name.
-// A file has an empty stamp if it must be read again, because some of its days are damaged or were forgotten.
-func (s *Store) Seen(ctx context.Context, origin string, damage []AccountDays) (map[string]string, error) {
+// A file has an empty stamp if it must be read again, because it has some of the given days, or days that were forgotten.
+func (s *Store) Seen(ctx context.Context, origin string, again []AccountDays) (map[string]string, error) {
 	if err := s.migrate(ctx); err != nil {
 		return nil, err
 	}
 	files, err := s.syncedFiles(ctx, "origin = "+literal(origin))
 	stamps := map[string]string{}
 	for _, f := range files {
-		if stamps[f.Name] = f.Stamp; slices.ContainsFunc(damage, func(d AccountDays) bool { return f.has(d.Account, d.Days) }) {
+		if stamps[f.Name] = f.Stamp; slices.ContainsFunc(again, func(d AccountDays) bool { return f.has(d.Account, d.Days) }) {
 			stamps[f.Name] = ""
 		}
 	}
