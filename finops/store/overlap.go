@@ -17,19 +17,21 @@ const (
 	byHour precision = iota
 	byResource
 	bySKU
-	// The last two are not steps of that scale, but second looks at files that seem to share nothing.
-	byAmount // finds a file whose SKUs or services go by other names
-	byMonth  // finds the daily rows of a file with monthly ones
+	// The last three are not steps of that scale, but second looks at files that seem to share nothing.
+	byAmount        // finds a file whose SKUs or services go by other names
+	byResourceAlone // finds a file whose resources were billed again under other SKUs
+	byMonth         // finds the daily rows of a file with monthly ones
 	precisions
 )
 
 // chargeKeys identify a charge. They leave out what a later export may change, such as labels and names.
 var chargeKeys = [precisions]string{
-	byHour:     "day, folder, service, sku, lower(resource), start, category",
-	byResource: "day, folder, service, sku, lower(resource)",
-	bySKU:      "day, folder, service, sku",
-	byAmount:   "day, folder, lower(resource), start, net",
-	byMonth:    "toStartOfMonth(day), folder, service, sku",
+	byHour:          "day, folder, service, sku, lower(resource), start, category",
+	byResource:      "day, folder, service, sku, lower(resource)",
+	bySKU:           "day, folder, service, sku",
+	byAmount:        "day, folder, lower(resource), start, net",
+	byResourceAlone: "day, folder, lower(resource), start, if(resource = '', load, 0)",
+	byMonth:         "toStartOfMonth(day), folder, service, sku",
 }
 
 func precisionOf(a, b *source) precision {
@@ -81,7 +83,7 @@ func (o *overlaps) contested(state *monthState, p precision) (sets [][]*load) {
 		return sets
 	}
 	needsMatching := func(a, b *load) bool {
-		if p == byAmount {
+		if p == byAmount || p == byResourceAlone {
 			return !inOneRun(a.source, b.source) && !sameFile(a.source, b.source) && o.between(a.source, b.source).shared == 0
 		}
 		return precisionOf(a.source, b.source) == p

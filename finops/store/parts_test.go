@@ -291,6 +291,10 @@ func TestFilesThatAreHardToTellApart(t *testing.T) {
 			refusal: "en.csv: it and ru.csv", doubtful: "2026-09-01"},
 		{name: "a second download that shares nothing", files: []export.File{described("a.csv", 0, "Cores", "4"), described("a (1).csv", inDays(1), "Reserved", "3")},
 			refusal: "a.csv: it and a (1).csv", doubtful: "2026-09-01"},
+		{name: "a resource billed again under another SKU", files: []export.File{described("a.csv", 0, "Cores", "4"), described("b.csv", inDays(1), "Reserved", "3")},
+			refusal: "a.csv: it and b.csv", doubtful: "2026-09-01"},
+		{name: "an older month to date, copied a day later", total: "=4", doubtful: "2026-09-02", files: []export.File{
+			focusFile("a.csv", inDays(1), vm(1, "1"), vm(2, "1")), focusFile("b.csv", 0, vm(1, "1"), vm(2, "2"), vm(3, "2"))}},
 		{name: "a resource in another letter case", files: []export.File{focusFile("a.csv", 0, vm(1, "1")), focusFile("b.csv", inDays(1), usage{resource: "VM", cost: "2"})}, total: "=2"},
 		{name: "a summary beside the detail", files: []export.File{focusFile("a.csv", 0, monthToDate("acc", 1, 1, 5)...), focusFile("b.csv", inDays(1), usage{folder: "sub0", cost: "5"})}, total: "=5"},
 		{name: "a part with only the tax", files: []export.File{focusFile("a.csv", 0, vm(1, "5")), focusFile("b.csv", 0, tax("1"))}, total: "=6"},

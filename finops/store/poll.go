@@ -26,10 +26,11 @@ type poll struct {
 
 // polls lets calls share polls, which run one at a time.
 type polls struct {
-	running sync.Mutex
-	mu      sync.Mutex
-	begun   *poll // the latest
-	waiting *poll
+	running  sync.Mutex
+	mu       sync.Mutex
+	begun    *poll // the latest
+	waiting  *poll
+	finished *poll // the latest
 }
 
 // within returns a poll that began less than age ago, or later.
@@ -46,9 +47,20 @@ func (p *polls) within(ctx context.Context, db *clickhouse.DB, age time.Duration
 func (p *polls) join(db *clickhouse.DB, age time.Duration) *poll {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.finished != nil && time.Since(p.finished.began) < age {
+		// Beginning the next poll early spares a steady stream of calls the wait for it.
+		if p.begun == p.finished && time.Since(p.finished.began) > age*3/4 {
+			p.schedule(db)
+		}
+		return p.finished
+	}
 	if p.begun != nil && time.Since(p.begun.began) < age {
 		return p.begun
 	}
+	return p.schedule(db)
+}
+
+func (p *polls) schedule(db *clickhouse.DB) *poll {
 	if p.waiting == nil {
 		p.waiting = &poll{done: make(chan struct{})}
 		go p.run(db, p.waiting)
@@ -67,6 +79,9 @@ func (p *polls) run(db *clickhouse.DB, one *poll) {
 	ctx, cancel := context.WithTimeout(context.Background(), pollTimeout)
 	defer cancel()
 	one.err = one.read(ctx, db)
+	p.mu.Lock()
+	p.finished = one
+	p.mu.Unlock()
 }
 
 func (p *poll) read(ctx context.Context, db *clickhouse.DB) error {

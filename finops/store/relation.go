@@ -73,14 +73,14 @@ func (r *resolution) relateChunks(a, b *source) relation {
 	return unclear
 }
 
-// relateDisjoint decides for two files that share no charge. They are parts, unless they look like one export under other names.
+// relateDisjoint decides for two files that share no charge. They are parts, unless they look like two downloads of one export.
 func (r *resolution) relateDisjoint(a, b *source) relation {
-	s := r.overlaps.at(byAmount, a, b)
-	sameAmounts := s.shared > 0 && 2*s.shared > s.smaller
+	mostlyShare := func(p precision) bool { s := r.overlaps.at(p, a, b); return 2*s.shared > s.smaller }
+	apart := newestExport(a.Loads).Sub(newestExport(b.Loads)).Abs() > closeInTime
 	switch {
-	case sameAmounts && newestExport(a.Loads).Sub(newestExport(b.Loads)).Abs() > closeInTime:
+	case apart && mostlyShare(byAmount):
 		return versions
-	case sameAmounts, export.IsCopyName(a.Name, b.Name) && !coversOtherFolders(a, b):
+	case mostlyShare(byAmount), apart && mostlyShare(byResourceAlone), export.IsCopyName(a.Name, b.Name) && !coversOtherFolders(a, b):
 		return unclear
 	}
 	return parts
@@ -108,7 +108,9 @@ func (r *resolution) olderIsReplaced(a, b *source) bool {
 	for _, x := range a.Loads {
 		if y := b.loadIn(x.slot()); y != nil {
 			older := slices.MinFunc([]*load{x, y}, r.compareAge)
-			newer := r.state.loads(func(l *load) bool { return l.slot() == x.slot() && l.source.General == a.General && r.compareAge(l, older) > 0 })
+			newer := r.state.loads(func(l *load) bool {
+				return l.slot() == x.slot() && l.source.General == a.General && r.compareAge(l, older) > 0
+			})
 			own, missing := r.overlaps.unmatched(older, newer)
 			all, unmatched = all+own, unmatched+missing
 		}

@@ -180,5 +180,6 @@ func orderIsDoubtful(loser, winner *load) bool {
 		return loser.ExportedAt.Equal(winner.ExportedAt) && a.ModifiedAt.Sub(b.ModifiedAt).Abs() <= closeInTime
 	}
 	growsToDate := a.days().From == b.days().From && a.days().To < b.days().To
-	return !growsToDate && !rewrites(a, b) && a.ModifiedAt.Sub(b.ModifiedAt).Abs() < time.Minute
+	endsEarlier := len(b.Loads) > 1 && b.days().To < a.days().To // it may be an older month to date that was copied later
+	return endsEarlier && !rewrites(a, b) || !growsToDate && !rewrites(a, b) && a.ModifiedAt.Sub(b.ModifiedAt).Abs() < time.Minute
 }
