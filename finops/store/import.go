@@ -2,15 +2,12 @@ package store
 
 import (
 	"context"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"time"
 
 	"yclens/finops/export"
 	"yclens/internal/clickhouse"
-	"yclens/internal/parallel"
 )
 
 // ImportOptions change how files are loaded. The zero value is right for files as they were exported.
@@ -55,9 +52,10 @@ type importer struct {
 	ids     *idSequence
 	read    int64
 
-	block  *block
-	filled chan *block
-	spare  chan []entry
+	block     *block
+	filled    chan *block
+	spare     chan []entry
+	spareRows chan []export.Row
 }
 
 func (r *importer) run(ctx context.Context, files []export.File) (*Report, error) {
@@ -115,87 +113,4 @@ func (r *importer) publish(ctx context.Context, drafts []*fileDraft) error {
 		_, err = r.store.Repair(ctx, false)
 	}
 	return err
-}
-
-// write reads the files and stores their rows, unpublished.
-func (r *importer) write(ctx context.Context, files []export.File, report *Report) (drafts []*fileDraft, err error) {
-	r.block, r.filled, r.spare = newBlock(nil), make(chan *block), make(chan []entry, 2)
-	r.spare <- nil
-	readAll := func(ctx context.Context) error {
-		defer close(r.filled)
-		for _, file := range files {
-			f := &fileDraft{file: file, report: &FileReport{File: file.Name, Outcome: Unchanged, archive: file.Archive}, drafts: map[draftKey]*draft{}}
-			switch err := r.readFile(ctx, f); {
-			case errors.Is(err, export.ErrChanged):
-				f.report.Outcome, f.report.Reason = Held, err.Error()+", so it may be half written; load it again"
-			case file.Found && errors.Is(err, export.ErrNotExport):
-				f.report.Outcome, f.report.Reason = Skipped, err.Error()
-			case err != nil:
-				f.report.Outcome, f.report.Reason = Refused, err.Error()
-			}
-			drafts, report.Files = append(drafts, f), append(report.Files, f.report)
-		}
-		return r.flush(ctx)
-	}
-	sendAll := func(ctx context.Context) error {
-		for b := range r.filled {
-			if err := r.store.insertBlock(ctx, b); err != nil {
-				return err
-			}
-			r.spare <- b.entries
-		}
-		return nil
-	}
-	err = parallel.All(ctx, readAll, sendAll)
-	return drafts, err
-}
-
-func (r *importer) flush(ctx context.Context) error {
-	select {
-	case r.filled <- r.block:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	select {
-	case entries := <-r.spare:
-		r.block = newBlock(entries)
-	case <-ctx.Done():
-	}
-	return ctx.Err()
-}
-
-func (r *importer) readFile(ctx context.Context, f *fileDraft) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	reader, err := export.Open(ctx, f.file, r.options.Options, r.progress)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	f.format, f.hasColumn, f.effective = reader.Format(), reader.HasResources(), reader.HasEffectiveCost()
-	var row export.Row
-	for {
-		if err := reader.Read(&row); err == io.EOF { //nolint:errorlint // only the bare value is a clean end
-			f.report.Notes, f.endsMidLine = reader.Notes(), reader.EndsMidLine()
-			return nil
-		} else if err != nil {
-			return err
-		}
-		d, err := f.draftOf(&row, r.ids)
-		if err != nil {
-			return err
-		}
-		if r.block.add(d, &row); r.block.full() {
-			if err := r.flush(ctx); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (r *importer) progress(bytes int) {
-	if r.read += int64(bytes); r.options.Progress != nil {
-		r.options.Progress(r.read)
-	}
 }

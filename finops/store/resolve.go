@@ -167,11 +167,11 @@ func (r *resolution) isUnmatched(l *load, winners []*load) bool {
 	if _, unmatched := r.overlaps.unmatched(l, rivals); unmatched > 0 {
 		return true
 	}
-	return slices.ContainsFunc(winners, func(w *load) bool { return r.areVersions(l, w) && orderIsDoubtful(l, w) })
+	return slices.ContainsFunc(winners, func(w *load) bool { return r.areVersions(l, w) && r.orderIsDoubtful(l, w) })
 }
 
 // orderIsDoubtful reports whether nothing shows the winner to be the later of two versions with other totals.
-func orderIsDoubtful(loser, winner *load) bool {
+func (r *resolution) orderIsDoubtful(loser, winner *load) bool {
 	a, b := loser.source, winner.source
 	if sameFile(a, b) { // a rewrite that lost its latest rows looks older than it is
 		return a.Dated && a.ModifiedAt.After(b.ModifiedAt)
@@ -180,6 +180,9 @@ func orderIsDoubtful(loser, winner *load) bool {
 		return loser.ExportedAt.Equal(winner.ExportedAt) && a.ModifiedAt.Sub(b.ModifiedAt).Abs() <= closeInTime
 	}
 	growsToDate := a.days().From == b.days().From && a.days().To < b.days().To
-	endsEarlier := len(b.Loads) > 1 && b.days().To < a.days().To // it may be an older month to date that was copied later
+	// A file that ends earlier may be an older month to date that was copied later, unless another chunk has the rest.
+	endsEarlier := len(b.Loads) > 1 && !slices.ContainsFunc(r.state.Sources, func(s *source) bool {
+		return s.ModifiedAt.After(a.ModifiedAt) && s.days().To >= a.days().To
+	})
 	return endsEarlier && !rewrites(a, b) || !growsToDate && !rewrites(a, b) && a.ModifiedAt.Sub(b.ModifiedAt).Abs() < time.Minute
 }

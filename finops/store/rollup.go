@@ -27,10 +27,11 @@ func serviceAnd(more ...string) []string {
 var rollups = []rollup{
 	{id: 1, parent: 2, daily: true, columns: serviceAnd()},
 	{id: 2, key: "labels_key", daily: true, columns: serviceAnd("labels")},
-	{id: 3, parent: 6, columns: serviceAnd("sku", "unit", "names")},
-	{id: 4, parent: 6, columns: serviceAnd("labels")},
-	{id: 5, parent: 6, columns: serviceAnd("labels", "resource_key", "resource", "resource_name")},
-	{id: 6, key: "line_key", columns: serviceAnd("labels", "resource_key", "resource", "resource_name", "sku", "unit", "names")},
+	{id: 3, parent: 7, columns: serviceAnd("sku", "unit", "names")},
+	{id: 4, parent: 7, columns: serviceAnd("labels")},
+	{id: 5, parent: 7, columns: serviceAnd("labels", "resource_key", "resource", "resource_name")},
+	{id: 6, parent: 7, columns: serviceAnd("labels", "sku", "unit")},
+	{id: 7, key: "line_key", columns: serviceAnd("labels", "resource_key", "resource", "resource_name", "sku", "unit", "names")},
 }
 
 // smallestRollup returns the first rollup that has all the columns.
