@@ -31,7 +31,7 @@ type MissingRole struct {
 // MissingRoles reads every kind without the cache, and child kinds for one sample parent in each folder. It also tries metrics, logs and billing,
 // and names the role behind each denial. The error is for what could not be checked; the roles found until then come with it.
 func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
-	r, err := e.Read(ctx, &op.Call{Started: time.Now(), May: func(string) bool { return true }}, nil)
+	r, err := e.Read(ctx, unrestrictedCall(), nil)
 	if err != nil {
 		return nil, err
 	}

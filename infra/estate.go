@@ -54,6 +54,8 @@ type Estate struct {
 	cloud           Cloud
 	folders, clouds []*record // as configured: ids only
 	sources         Sources
+	memory          Memory
+	copies          *copies
 }
 
 // New connects a scope. It reads nothing yet.

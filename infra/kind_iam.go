@@ -82,7 +82,7 @@ func loadMembers(ctx context.Context, cloud Cloud, org *record) ([]member, error
 
 type serviceAccount struct {
 	Resource
-	SignedIn time.Time `json:",omitzero"`
+	SignedIn time.Time `json:",omitzero" volatile:"true"`
 }
 
 var serviceAccounts = declare(kindSpec{

@@ -50,10 +50,13 @@ type index struct {
 	byID    map[string]*record
 }
 
-// fetch reads one source under one parent through the cache.
+// fetch reads one source under one parent through the cache, unless the call answers from memory.
 func (s *callState) fetch(k *kind, src *source, parent *record) (*index, error) {
+	if ix, err := s.recall(k, src, parent); ix != nil || err != nil {
+		return ix, err
+	}
 	cloud := s.estate.cloud
-	key := op.Key(cloud.Identity(), k.noun, strings.TrimPrefix(src.method, "/yandex.cloud."), parent.FolderID, parent.ID)
+	key := op.Key(cloud.Identity(), k.noun, sourceName(src.method), parent.FolderID, parent.ID)
 	l, err := op.Cached(s.ctx, s.call, k.op, key, func(ctx context.Context) (*listing, error) {
 		items, err := src.load(ctx, cloud, parent)
 		if err != nil {

@@ -40,6 +40,7 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 	} else if match := hostAndPort.FindStringSubmatch(in.Query); match != nil {
 		in.Query = match[1]
 	}
+	r = r.recalling(kindsToSearch(in.Query, ks))
 	records := r.search(in.Query, ks)
 	if strings.ContainsAny(in.Query, "=:") { // a bucket's labels are not in its listing
 		isBucket := func(rec *record) bool { return rec.kind == Buckets.kind }
@@ -72,6 +73,7 @@ func find(r *Reader, in findInput) (*op.Reply, error) {
 		addRows(reply, "resources", []string{"kind", "name", "id", "in", "folder", "status", "matched"}, hits[from:to], func(h searchHit) []string {
 			return []string{h.kind.noun, h.Name, textIf(h.ID != h.Name, h.ID), h.parentName(), r.FolderName(h.FolderID), h.Status, h.matched}
 		})
+		r.noteRecalled(reply, "a kind or a folder")
 		if isAddress := len(prefixesOf(in.Query)) > 0; isAddress && len(exact) == 0 {
 			reply.Note("Not known: the addresses of database hosts, NAT gateways, application balancers' nodes and pods.")
 		} else if len(hits) == 0 && len(in.Kind) == 0 {

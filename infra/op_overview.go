@@ -45,6 +45,7 @@ type problem struct {
 }
 
 func overview(r *Reader, _ folderArgs) (*op.Reply, error) {
+	r = r.recalling(folderKinds())
 	// The kinds that have a health are read first, in case time runs out.
 	workloads := lists.Filter(folderKinds(), func(k *kind) bool { return k.readOrder > 0 && k.readOrder < commonOrder })
 	records := r.readKinds(append(workloads, nodes.kind))
@@ -106,6 +107,7 @@ func overview(r *Reader, _ folderArgs) (*op.Reply, error) {
 		if n < len(problems) || len(perFolder) > largestFolders {
 			reply.Note("The tables show only their first rows. Give a folder to see the rest.")
 		}
+		r.noteRecalled(reply, "a folder")
 		reply.Note("%s", UnreadServicesNote)
 		reply.NoteGaps(r.Gaps())
 		return reply

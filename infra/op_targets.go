@@ -114,8 +114,8 @@ func (t balancedTarget) isUnhealthy() bool {
 	return strings.Contains(t.Health, "unhealthy") || strings.Contains(t.Health, "partially") || strings.Contains(t.Health, "timeout")
 }
 
-// targetsOf reads the health of each attachment's targets, and names the VM behind each.
-func (r *Reader) targetsOf(attachments []attachment) []balancedTarget {
+// targetStates reads the health of each attachment's targets.
+func (r *Reader) targetStates(attachments []attachment) [][]*targetState {
 	states := make([][]*targetState, len(attachments))
 	parallel.Each(len(attachments), func(i int) {
 		a, k := attachments[i], appTargets
@@ -125,6 +125,12 @@ func (r *Reader) targetsOf(attachments []attachment) []balancedTarget {
 		parent := &Resource{ID: a.balancer.ID + "/" + a.backendsID() + "/" + a.group.ID, Name: a.balancer.Title(), FolderID: a.balancer.FolderID}
 		states[i], _ = k.under(r, &record{Resource: parent, item: a})
 	})
+	return states
+}
+
+// targetsOf is targetStates with the VM behind each target.
+func (r *Reader) targetsOf(attachments []attachment) []balancedTarget {
+	states := r.targetStates(attachments)
 	var targets []balancedTarget
 	for i, a := range attachments {
 		for _, state := range states[i] {

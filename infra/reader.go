@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"yclens/infra/past"
 	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
@@ -27,6 +28,16 @@ type callState struct {
 	// visible is the caller's part of the connected folders.
 	visible        []*record
 	foldersMissing bool
+	// narrowed means that the caller named folders.
+	narrowed bool
+	// recalled is set if the call answers from memory.
+	recalled *recalled
+	// onListing, if set, is told of each listing that is read, or fails.
+	onListing func(k *kind, src *source, parent *record, ix *index, err error)
+
+	stateOnce sync.Once
+	state     *past.State
+	stateErr  error
 
 	mu       sync.Mutex
 	listings map[listingKey]*index // nil for one that failed
@@ -37,6 +48,10 @@ type callState struct {
 	ownersOnce sync.Once
 	readAny    bool
 	gaps       []gap
+}
+
+func newCallState(ctx context.Context, call *op.Call, e *Estate) *callState {
+	return &callState{ctx: ctx, call: call, estate: e, began: time.Now(), listings: map[listingKey]*index{}, allByID: map[*kind]map[string]*record{}}
 }
 
 type listingKey struct {
@@ -147,6 +162,9 @@ func (r *Reader) listing(k *kind, src *source, parent *record) *index {
 	err := r.ctx.Err()
 	if err == nil {
 		ix, err = r.fetch(k, src, parent)
+	}
+	if r.onListing != nil {
+		r.onListing(k, src, parent, ix, err)
 	}
 	if err != nil {
 		r.addGap(gap{what: k.noun, where: r.displayName(parent), err: err})

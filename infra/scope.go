@@ -20,7 +20,8 @@ func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Rea
 		return nil, errNoScope
 	}
 	call.Saw("cloud API", time.Time{})
-	s := &callState{ctx: ctx, call: call, estate: e, began: time.Now(), listings: map[listingKey]*index{}, allByID: map[*kind]map[string]*record{}}
+	s := newCallState(ctx, call, e)
+	s.narrowed = len(folders) > 0
 	if err := s.resolveFolders(); err != nil {
 		return nil, err
 	}

@@ -91,7 +91,7 @@ const exactMatchFraction = 0.25
 func (r *Reader) search(text string, ks []*kind) []*record {
 	text = strings.ToLower(text)
 	if len(prefixesOf(text)) > 0 {
-		return r.readKinds(lists.Filter(ks, func(k *kind) bool { return k.hasIP }))
+		return r.readKinds(kindsToSearch(text, ks))
 	}
 	if idShape.MatchString(text) {
 		return r.searchID(text, ks)
@@ -107,6 +107,12 @@ func (r *Reader) search(text string, ks []*kind) []*record {
 		r.addGap(gap{what: joinFirst(skipped, 6), err: errStoppedAtMatch})
 	}
 	return records
+}
+
+// kindsToSearch leaves out the kinds that cannot have what the text names.
+func kindsToSearch(text string, ks []*kind) []*kind {
+	isAddress := len(prefixesOf(text)) > 0
+	return lists.Filter(ks, func(k *kind) bool { return k.hasIP || !isAddress })
 }
 
 // searchID returns the id's owner alone, or else all that it read, since a name can look like an id.

@@ -12,6 +12,7 @@ import (
 	"yclens/docsearch"
 	"yclens/finops/follow"
 	"yclens/finops/store"
+	"yclens/infra/past"
 	"yclens/internal/clickhouse"
 	"yclens/policy"
 	"yclens/server/state"
@@ -21,6 +22,7 @@ import (
 type Stores struct {
 	DB      *clickhouse.DB
 	Billing *store.Store
+	Past    *past.Store
 	Docs    *docsearch.Library
 	Audit   *state.Audit
 
@@ -51,6 +53,7 @@ func openStores(settings Settings, closers *closers) (_ *Stores, err error) {
 	s.state = state.New(s.DB, string(dir), s.cache.SetRules)
 	s.Billing, s.Docs = store.New(s.DB), docsearch.Open(dir.Path("docs"))
 	closers.add(s.Docs.Close)
+	s.Past = past.New(s.DB)
 	s.auditLog = &policy.AuditLog{Dir: dir.Path("audit")}
 	closers.add(s.auditLog.Rotate)
 	s.Audit = state.NewAudit(s.DB, s.auditLog, settings.Audit)

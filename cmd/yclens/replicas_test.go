@@ -48,6 +48,7 @@ cache: {lifetimes: {compute: 1h, default: 1h}}
 clickhouse: {dsn: %q}
 redis: {url: %q, timeout: 2s}
 cloud: {key_file: key.json, endpoint: %q, monitoring_url: %q, plaintext: true, rate: %d, service_rate: 1000, folders: %s}
+history: {every: 0s} # these tests count the requests that reach the cloud
 connected:
   tickets: {url: %q, purpose: support tickets, token_file: tickets.token, read_only: [search, close_ticket]}
 policy:

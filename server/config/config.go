@@ -13,6 +13,7 @@ import (
 	"yclens/finops/follow"
 	"yclens/infra"
 	"yclens/infra/monitoring"
+	"yclens/infra/past"
 	"yclens/internal/clickhouse"
 	"yclens/internal/yc"
 	"yclens/policy"
@@ -29,6 +30,7 @@ type Config struct {
 	Cache      cache.Config      `yaml:"cache"`
 	Cloud      Cloud             `yaml:"cloud"`
 	Monitoring monitoring.Config `yaml:"monitoring"`
+	History    past.Config       `yaml:"history"`
 	Billing    follow.Config     `yaml:"billing"`
 	Docs       docsearch.Config  `yaml:"docs"`
 	Connected  connected.Config  `yaml:"connected"`
@@ -61,6 +63,7 @@ func Default() Config {
 		Cache:      cache.DefaultConfig(),
 		Cloud:      Cloud{Client: yc.DefaultConfig()},
 		Monitoring: monitoring.DefaultConfig(),
+		History:    past.DefaultConfig(),
 		Billing:    follow.DefaultConfig(),
 		Docs:       docsearch.DefaultConfig(),
 		Audit:      state.DefaultAuditConfig(),
@@ -77,6 +80,7 @@ func (c Config) Validate() error {
 		section("cache", c.Cache.Validate()),
 		section("cloud", c.Cloud.Validate()),
 		section("monitoring", c.Monitoring.Validate()),
+		section("history", c.History.Validate()),
 		section("billing", c.Billing.Validate()),
 		section("docs", c.Docs.Validate()),
 		section("connected", c.Connected.Validate()),

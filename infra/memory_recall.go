@@ -1,0 +1,179 @@
+package infra
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"yclens/infra/past"
+	"yclens/internal/lists"
+	"yclens/internal/op"
+)
+
+const (
+	// maxLiveRequests is the most that an overview or a search sends to the cloud when it could answer from memory, whatever the rate.
+	maxLiveRequests = 750
+	// maxRecalledAge is the age past which a remembered listing is read again.
+	maxRecalledAge = oneDay
+	// usualCallTime stands for the time limit of a call that has none.
+	usualCallTime = 30 * time.Second
+)
+
+// copies holds the remembered folders in this process, decoded, each until it changes.
+type copies struct {
+	mu       sync.Mutex
+	byFolder map[string]*folderCopy // replaced, never modified
+}
+
+type folderCopy struct {
+	changed  time.Time
+	listings map[string]*listing
+}
+
+// of returns copies that are at least as new as the given states.
+func (c *copies) of(ctx context.Context, store *past.Store, wanted []*past.Folder) (map[string]*folderCopy, error) {
+	c.mu.Lock()
+	held := c.byFolder
+	c.mu.Unlock()
+	stale := lists.Filter(wanted, func(f *past.Folder) bool { return held[f.ID] == nil || !held[f.ID].changed.Equal(f.Changed) })
+	if len(stale) == 0 {
+		return held, nil
+	}
+	current, err := store.Current(ctx, pastFolderIDs(stale)...)
+	if err != nil {
+		return nil, err
+	}
+	loaded := map[string]*folderCopy{}
+	for _, f := range stale {
+		loaded[f.ID] = &folderCopy{f.Changed, map[string]*listing{}}
+	}
+	for _, change := range current {
+		k := kinds[change.Kind]
+		if k == nil { // another version of the program stored it
+			continue
+		}
+		it, err := k.decodeItem(change.After)
+		if err != nil {
+			return nil, err
+		}
+		listings, key := loaded[change.Folder].listings, change.Listing()
+		if listings[key] == nil {
+			listings[key] = &listing{Noun: k.noun}
+		}
+		listings[key].Items = append(listings[key].Items, it)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	all := maps.Collect(maps.All(c.byFolder))
+	maps.Copy(all, loaded)
+	c.byFolder = all
+	return all, nil
+}
+
+// warmCopies decodes the remembered folders ahead of the calls that will need them.
+func (e *Estate) warmCopies(ctx context.Context) error {
+	state, err := e.memory.Store.State(ctx)
+	if err != nil {
+		return err
+	}
+	var connected []*past.Folder
+	for _, f := range state.Folders {
+		if !f.Gone && (hasID(e.folders, f.ID) || hasID(e.clouds, f.CloudID)) {
+			connected = append(connected, f)
+		}
+	}
+	if e.memory.tooManyToRead(searchedKinds(), len(connected), usualCallTime) {
+		_, err = e.copies.of(ctx, e.memory.Store, connected)
+	}
+	return err
+}
+
+// tooManyToRead reports whether listing the kinds in so many folders would take over half of a call's time, or over maxLiveRequests.
+func (m Memory) tooManyToRead(ks []*kind, folders int, callTime time.Duration) bool {
+	requests := 0
+	for _, k := range lists.Filter(ks, (*kind).isInFolders) {
+		requests += folders * len(k.sources)
+	}
+	return float64(requests) > min(maxLiveRequests, m.Rate*callTime.Seconds()/2)
+}
+
+// recalled is the memory that one call answers from.
+type recalled struct {
+	state  *past.State
+	copies map[string]*folderCopy
+	// oldest is when the oldest listing that was used had been read. The call's mutex guards it.
+	oldest time.Time
+}
+
+// recalling returns a reader that answers from memory, if there is one and the kinds are too many to read now. Otherwise it returns r.
+// What memory lacks is still read from the cloud.
+func (r *Reader) recalling(ks []*kind) *Reader {
+	m, callTime := r.estate.memory, usualCallTime
+	if deadline, limited := r.ctx.Deadline(); limited {
+		callTime = deadline.Sub(r.began)
+	}
+	if m.Store == nil || !m.tooManyToRead(lists.Filter(ks, r.may), len(r.chosen), callTime) {
+		return r
+	}
+	state, err := r.pastState()
+	if err != nil {
+		return r
+	}
+	held, err := r.estate.copies.of(r.ctx, m.Store, lists.Filter(r.pastFolders(state), func(f *past.Folder) bool { return !f.Gone }))
+	if err != nil {
+		r.call.InputFailed()
+		return r
+	}
+	s := newCallState(r.ctx, r.call, r.estate)
+	s.began, s.visible, s.foldersMissing, s.narrowed = r.began, r.visible, r.foldersMissing, r.narrowed
+	s.gaps, s.recalled = append(s.gaps, r.gaps...), &recalled{state: state, copies: held}
+	return &Reader{s, r.chosen}
+}
+
+// recall returns a listing as the last survey found it, or the cloud's refusal of it. It returns neither if the listing has to be read now.
+func (s *callState) recall(k *kind, src *source, parent *record) (*index, error) {
+	if s.recalled == nil {
+		return nil, nil
+	}
+	folder, held := s.recalled.state.Folders[parent.FolderID], s.recalled.copies[parent.FolderID]
+	if folder == nil || held == nil || held.changed.Before(folder.Changed) || s.call.Started.Sub(folder.Last) > maxRecalledAge {
+		return nil, nil
+	}
+	key := past.ListingKey(k.noun, sourceName(src.method), parent.ID)
+	reading := folder.Listings[key]
+	if failure := reading.Failure; failure != nil && (failure.Code == op.UpstreamDenied || failure.Code == op.NotFound) {
+		s.usedMemoryOf(folder.Last)
+		return nil, failure
+	}
+	if reading.Failure != nil || s.call.Started.Sub(reading.At) > maxRecalledAge {
+		return nil, nil
+	}
+	s.usedMemoryOf(reading.At)
+	l := held.listings[key]
+	if l == nil {
+		return &index{}, nil
+	}
+	l.once.Do(func() { l.index = indexOf(k, src.method, parent, normalizeItems(l.Items, parent)) })
+	return l.index, nil
+}
+
+func (s *callState) usedMemoryOf(at time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.recalled.oldest.IsZero() || at.Before(s.recalled.oldest) {
+		s.recalled.oldest = at
+	}
+}
+
+const memorySource = "remembered estate"
+
+// noteRecalled says how old the answer is, if it came from memory.
+func (r *Reader) noteRecalled(reply *op.Reply, forLiveAnswer string) {
+	if r.recalled == nil || r.recalled.oldest.IsZero() {
+		return
+	}
+	r.call.Saw(memorySource, r.recalled.oldest)
+	reply.Note("From the estate as it was remembered up to %s ago, since it is too large to read in one call. For its state now, give %s.",
+		durationText(max(r.call.Started.Sub(r.recalled.oldest), time.Second).Round(time.Second)), forLiveAnswer)
+}
