@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/infra/audittrail"
 	"yclens/infra/past"
 	"yclens/internal/lists"
 )
@@ -18,6 +19,7 @@ import (
 // Memory is where the estate's past is kept. The zero value remembers nothing.
 type Memory struct {
 	Store  *past.Store
+	Trails *audittrail.Store
 	Config past.Config
 	// Rate is the cloud's overall request rate, which tells how much one call can read.
 	Rate float64

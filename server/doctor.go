@@ -57,6 +57,7 @@ func (s *Server) Diagnose(ctx context.Context, report func([]Finding)) {
 	report(checkRedis(ctx, s.Stores.redis))
 	report(checkCloud(ctx, s.cloud, s.Settings.Cloud.Scope, s.offers))
 	report(checkExport(ctx, s.Stores, s.Settings.Billing))
+	report(checkTrails(ctx, s.Settings.Trails))
 	report(checkDocs(s.Stores.Docs, s.Settings.Dir.Path("docs")))
 	report(checkConnected(ctx, s.Connected, s.Settings.Connected))
 }

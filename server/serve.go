@@ -71,7 +71,7 @@ func (s *Server) Serve(ctx context.Context, listener Listener, ready func()) err
 	defer s.startBackground(ctx,
 		func(ctx context.Context) { s.Stores.followBilling(ctx, s.Settings.Billing) },
 		func(ctx context.Context) { s.Stores.Docs.Follow(ctx, s.Settings.Docs, slog.Default()) },
-		s.rememberEstate, s.expireHistory,
+		s.rememberEstate, s.followTrails, s.expireHistory,
 	)()
 
 	// The heap is so small that under load it would be collected many times a second. The ballast makes collections rarer.

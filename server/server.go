@@ -78,7 +78,7 @@ func Open(settings Settings, options Options) (_ *Server, err error) {
 	if s.cloud, err = openCloud(settings.Cloud, s.Stores.redis, &s.closers); err != nil {
 		return nil, err
 	}
-	s.cloud.estate = s.cloud.estate.WithMemory(infra.Memory{Store: s.Stores.Past, Config: settings.History, Rate: settings.Cloud.Client.Rate})
+	s.cloud.estate = s.cloud.estate.WithMemory(infra.Memory{Store: s.Stores.Past, Trails: s.Stores.Trails, Config: settings.History, Rate: settings.Cloud.Client.Rate})
 	if s.Tokens, err = openTokens(settings.Dir, s.Stores.state, options.Tokens); err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ func (s *Server) dataFlows(readsYandexCloud bool) (flows []policy.DataFlow) {
 	if s.Stores.DB.Embedded() {
 		clickHouse = "ClickHouse, embedded on this machine"
 	}
-	add(true, clickHouse, "Billing rows, the past of the estate, hashes of issued tokens, and the audit with each call's arguments.")
+	add(true, clickHouse, "Billing rows, the past of the estate, audit trail events, hashes of issued tokens, and the audit with each call's arguments.")
 	add(s.Stores.redis != nil, "Redis", "Cached listings and replies, call counters, and confirmations with their arguments.")
 	return flows
 }

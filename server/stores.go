@@ -12,8 +12,10 @@ import (
 	"yclens/docsearch"
 	"yclens/finops/follow"
 	"yclens/finops/store"
+	"yclens/infra/audittrail"
 	"yclens/infra/past"
 	"yclens/internal/clickhouse"
+	"yclens/internal/feed"
 	"yclens/policy"
 	"yclens/server/state"
 )
@@ -23,6 +25,7 @@ type Stores struct {
 	DB      *clickhouse.DB
 	Billing *store.Store
 	Past    *past.Store
+	Trails  *audittrail.Store
 	Docs    *docsearch.Library
 	Audit   *state.Audit
 
@@ -53,7 +56,7 @@ func openStores(settings Settings, closers *closers) (_ *Stores, err error) {
 	s.state = state.New(s.DB, string(dir), s.cache.SetRules)
 	s.Billing, s.Docs = store.New(s.DB), docsearch.Open(dir.Path("docs"))
 	closers.add(s.Docs.Close)
-	s.Past = past.New(s.DB)
+	s.Past, s.Trails = past.New(s.DB), audittrail.New(s.DB)
 	s.auditLog = &policy.AuditLog{Dir: dir.Path("audit")}
 	closers.add(s.auditLog.Rotate)
 	s.Audit = state.NewAudit(s.DB, s.auditLog, settings.Audit)
@@ -72,9 +75,15 @@ func (s *Stores) refreshState(ctx context.Context) {
 	}
 }
 
-// BillingFollower returns what loads an export into the billing store. The bucket's key may come from the environment.
-func (s *Stores) BillingFollower(c follow.Config) (*follow.Follower, error) {
+// withKeyFromEnvironment gives a bucket the key in the environment, where the config has none.
+func withKeyFromEnvironment(c feed.Config) feed.Config {
 	c.AccessKeyID, c.SecretKey = cmp.Or(c.AccessKeyID, os.Getenv("AWS_ACCESS_KEY_ID")), os.Getenv("AWS_SECRET_ACCESS_KEY")
+	return c
+}
+
+// BillingFollower returns what loads an export into the billing store.
+func (s *Stores) BillingFollower(c follow.Config) (*follow.Follower, error) {
+	c.Config = withKeyFromEnvironment(c.Config)
 	return follow.New(c, s.Billing)
 }
 

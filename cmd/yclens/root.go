@@ -42,7 +42,7 @@ func rootCommand(flags *globalFlags) *cobra.Command {
 
 	root.AddCommand(
 		demoCommand(flags), initCommand(flags), doctorCommand(flags), serveCommand(flags), mcpCommand(flags),
-		callCommand(flags), toolsCommand(flags), billingCommand(flags), docsCommand(flags), benchCommand(flags),
+		callCommand(flags), toolsCommand(flags), billingCommand(flags), trailsCommand(flags), docsCommand(flags), benchCommand(flags),
 		confirmCommand(flags), policyCommand(flags), tokenCommand(flags), cacheCommand(flags), connectedCommand(flags), auditCommand(flags),
 	)
 	addUsageToArgumentErrors(root)

@@ -3,15 +3,13 @@ package export
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"yclens/internal/feed"
 )
 
 // File is something to import.
@@ -30,18 +28,12 @@ type File struct {
 }
 
 // Content is the bytes of a file. CSV is read in order, and Parquet and zip by offset.
-type Content interface {
-	io.ReadCloser
-	io.ReaderAt
-}
+type Content = feed.Content
 
-// ErrChanged marks a file that was written to between its listing and the end of its reading.
-var ErrChanged = errors.New("the file changed while it was read")
-
-// orChanged returns ErrChanged if the file has changed, which may well be the cause of err, and else err.
+// orChanged returns feed.ErrChanged if the file has changed, which may well be the cause of err, and else err.
 func (f File) orChanged(ctx context.Context, err error) error {
-	if errors.Is(err, ErrChanged) || f.Changed != nil && f.Changed(ctx) {
-		return ErrChanged
+	if errors.Is(err, feed.ErrChanged) || f.Changed != nil && f.Changed(ctx) {
+		return feed.ErrChanged
 	}
 	return err
 }
@@ -79,57 +71,25 @@ func folderOf(name string) string { return name[:max(strings.LastIndexByte(name,
 func FilesAt(paths ...string) ([]File, error) {
 	var files []File
 	listed := map[string]bool{}
-	add := func(path string, found bool) error {
-		file, err := diskFile(path)
-		switch {
-		case listed[path], found && err != nil:
-			return nil
-		case err != nil:
-			return err
-		}
-		file.Found, listed[path] = found, true
-		files = append(files, file)
-		return nil
-	}
-	for _, path := range paths {
-		root, err := filepath.Abs(path)
+	for file, err := range feed.FilesAt(paths...) {
 		if err != nil {
 			return nil, err
 		}
-		if info, statErr := os.Stat(root); statErr != nil || !info.IsDir() {
-			err = add(root, false)
-		} else {
-			// The trailing separator makes a link to a folder count as the folder.
-			err = filepath.WalkDir(root+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
-				if err != nil {
-					return err
-				}
-				return add(path, true)
-			})
-		}
-		if err != nil {
-			return nil, err
+		if !listed[file.Name] {
+			files, listed[file.Name] = append(files, FileOf(file)), true
 		}
 	}
 	return files, nil
 }
 
 func diskFile(path string) (File, error) {
-	listed, err := os.Stat(path)
-	if err != nil {
-		return File{}, err
-	}
-	if !listed.Mode().IsRegular() {
-		return File{}, fmt.Errorf("%s is not a file or a folder; save its content to a file first", path)
-	}
-	return File{
-		Name: path, Size: listed.Size(), Modified: listed.ModTime(),
-		Open: func(context.Context) (Content, error) { return os.Open(path) },
-		Changed: func(context.Context) bool {
-			now, err := os.Stat(path)
-			return err != nil || now.Size() != listed.Size() || !now.ModTime().Equal(listed.ModTime())
-		},
-	}, nil
+	file, err := feed.DiskFile(path)
+	return FileOf(file), err
+}
+
+// FileOf makes a listed file one to import.
+func FileOf(f feed.File) File {
+	return File{Name: f.Name, Size: f.Size, Modified: f.Modified, Found: f.Found, Open: f.Open, Changed: f.Changed}
 }
 
 // onDisk reports whether the file's name is a path that the operating system can open.

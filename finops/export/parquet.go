@@ -8,6 +8,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
+
+	"yclens/internal/feed"
 )
 
 // MaxFooterBytes limits the index at the end of a Parquet file, which is held in memory.
@@ -149,8 +151,8 @@ func (t *parquetTable) errorAt(column int, cause error) error {
 // damaged returns the error for bytes that could not be decoded. It never wraps io.EOF, which would pass for the end of the rows.
 func (t *parquetTable) damaged(cause error) error {
 	switch {
-	case errors.Is(t.source.err, ErrChanged):
-		return ErrChanged
+	case errors.Is(t.source.err, feed.ErrChanged):
+		return feed.ErrChanged
 	case t.source.err != nil:
 		return errors.New(t.source.err.Error())
 	}

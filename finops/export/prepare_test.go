@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"yclens/internal/feed"
 )
 
 func check(t *testing.T, err error) {
@@ -225,7 +227,7 @@ func TestAFileThatChangesIsNotRead(t *testing.T) {
 		files, err := FilesAt(path)
 		check(t, err)
 		check(t, os.WriteFile(path, []byte(rewritten), 0o600))
-		if _, _, err := readFile(files[0], Options{}); !errors.Is(err, ErrChanged) {
+		if _, _, err := readFile(files[0], Options{}); !errors.Is(err, feed.ErrChanged) {
 			t.Errorf("rewritten to %d bytes: %v", len(rewritten), err)
 		}
 	}

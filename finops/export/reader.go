@@ -13,7 +13,7 @@ type Reader struct {
 	*layout
 	table   table
 	content Content
-	outcome func(error) error // turns the error that ends the reading into ErrChanged, if the file has changed
+	outcome func(error) error // turns the error that ends the reading into feed.ErrChanged, if the file has changed
 
 	record  []string
 	numbers numbers

@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"yclens/finops/export"
 	"yclens/finops/store"
+	"yclens/internal/feed"
 )
 
 // object is a file of the export, with a stamp that changes when it does.
@@ -26,7 +25,7 @@ type object struct {
 type Follower struct {
 	config Config
 	store  *store.Store
-	list   func(context.Context) ([]object, error)
+	feed   *feed.Feed
 	// scheduled says that nobody is there to read its errors.
 	scheduled bool
 }
@@ -39,25 +38,22 @@ func New(config Config, into *store.Store) (*Follower, error) {
 	if config.Source == "" {
 		return nil, errors.New("no export to follow: name s3://BUCKET/PREFIX or a folder, or set billing.source in the config")
 	}
-	f := &Follower{config: config, store: into}
-	if !strings.HasPrefix(config.Source, bucketScheme) {
-		var err error
-		f.config.Source, err = filepath.Abs(config.Source)
-		f.list = f.listFolder
-		return f, err
+	from, err := feed.Open(config.Config)
+	if err != nil {
+		return nil, fmt.Errorf("billing: %w", err)
 	}
-	b, err := openBucket(config, silenceLimit)
-	f.list = b.list
-	return f, err
+	config.Source = from.Source
+	return &Follower{config: config, store: into, feed: from}, nil
 }
 
-func (f *Follower) listFolder(context.Context) ([]object, error) {
-	files, err := export.FilesAt(f.config.Source)
-	objects := make([]object, len(files))
-	for i, file := range files {
-		objects[i] = object{file, fmt.Sprint(file.Size, file.Modified.UnixNano())}
+func (f *Follower) list(ctx context.Context) (objects []object, err error) {
+	for file, err := range f.feed.Files(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, object{export.FileOf(file), file.Stamp})
 	}
-	return objects, err
+	return objects, nil
 }
 
 // Check lists the export without loading anything, and returns how many files it has.
@@ -171,17 +167,12 @@ func (f *Follower) loadChanged(ctx context.Context, objects []object, options Sy
 // Run syncs at once and then on schedule, until ctx ends. After a failure it tries again sooner.
 func (f *Follower) Run(ctx context.Context, log *slog.Logger) {
 	f.scheduled = true
-	for {
-		wait := f.config.Every
+	f.feed.Follow(ctx, func(ctx context.Context) bool {
 		report, err := f.Sync(ctx, SyncOptions{})
 		switch {
 		case ctx.Err() != nil:
-			return
 		case err != nil:
 			log.Error("billing sync failed", "error", err)
-			if report == nil {
-				wait = min(wait, time.Minute)
-			}
 		case len(report.Files) > 0:
 			log.Info("billing synced", "listed", report.Listed, "changed", len(report.Files))
 			for _, file := range report.Files {
@@ -190,10 +181,6 @@ func (f *Follower) Run(ctx context.Context, log *slog.Logger) {
 				}
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
-	}
+		return report != nil
+	})
 }

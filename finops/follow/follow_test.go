@@ -86,13 +86,11 @@ func TestFollowsABucketThroughChangesAndFaults(t *testing.T) {
 	config.Source, config.Endpoint, config.AccessKeyID, config.SecretKey = "s3://bills/prod", server.URL, "id", "key"
 	step := func(name string, wantDownloads int32, wantTotal string, wantFailing bool) {
 		t.Helper()
+		if config.Silence = 0; fault.Load() == "silent" {
+			config.Silence = time.Second
+		}
 		follower, err := New(config, s) // anew each time: what was seen is in the store
 		check(t, err)
-		if fault.Load() == "silent" {
-			b, err := openBucket(config, time.Second)
-			check(t, err)
-			follower.list = b.list
-		}
 		_, err = follower.Sync(t.Context(), SyncOptions{})
 		total, stalled := state(t, s)
 		if n := downloads.Swap(0); n != wantDownloads || total != wantTotal || (err != nil) != wantFailing || (stalled != "") != wantFailing {

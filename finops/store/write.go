@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"yclens/finops/export"
+	"yclens/internal/feed"
 	"yclens/internal/parallel"
 )
 
@@ -23,7 +24,7 @@ func (r *importer) write(ctx context.Context, files []export.File, report *Repor
 		for _, file := range files {
 			f := &fileDraft{file: file, report: &FileReport{File: file.Name, Outcome: Unchanged, archive: file.Archive}, drafts: map[draftKey]*draft{}}
 			switch err := r.readFile(ctx, f); {
-			case errors.Is(err, export.ErrChanged):
+			case errors.Is(err, feed.ErrChanged):
 				f.report.Outcome, f.report.Reason = Held, err.Error()+", so it may be half written; load it again"
 			case file.Found && errors.Is(err, export.ErrNotExport):
 				f.report.Outcome, f.report.Reason = Skipped, err.Error()

@@ -15,6 +15,7 @@ import (
 	"yclens/infra/monitoring"
 	"yclens/infra/past"
 	"yclens/internal/clickhouse"
+	"yclens/internal/feed"
 	"yclens/internal/yc"
 	"yclens/policy"
 	"yclens/server/connected"
@@ -32,6 +33,7 @@ type Config struct {
 	Monitoring monitoring.Config `yaml:"monitoring"`
 	History    past.Config       `yaml:"history"`
 	Billing    follow.Config     `yaml:"billing"`
+	Trails     feed.Config       `yaml:"trails"`
 	Docs       docsearch.Config  `yaml:"docs"`
 	Connected  connected.Config  `yaml:"connected"`
 	Policy     policy.Config     `yaml:"policy"`
@@ -41,7 +43,7 @@ type Config struct {
 
 // Cloud is how to reach Yandex Cloud, and which part of it is connected.
 type Cloud struct {
-	// Region chooses the defaults of every address, that of the billing bucket too.
+	// Region chooses the defaults of every address, those of buckets too.
 	Region string       `yaml:"region"`
 	Client yc.Config    `yaml:",inline"`
 	Scope  infra.Config `yaml:",inline"`
@@ -65,6 +67,7 @@ func Default() Config {
 		Monitoring: monitoring.DefaultConfig(),
 		History:    past.DefaultConfig(),
 		Billing:    follow.DefaultConfig(),
+		Trails:     feed.DefaultConfig(),
 		Docs:       docsearch.DefaultConfig(),
 		Audit:      state.DefaultAuditConfig(),
 		Policy:     policy.DefaultConfig(),
@@ -82,6 +85,7 @@ func (c Config) Validate() error {
 		section("monitoring", c.Monitoring.Validate()),
 		section("history", c.History.Validate()),
 		section("billing", c.Billing.Validate()),
+		section("trails", c.Trails.Validate()),
 		section("docs", c.Docs.Validate()),
 		section("connected", c.Connected.Validate()),
 		section("audit", c.Audit.Validate()),

@@ -28,7 +28,7 @@ func Parse(content []byte, path string) (Config, error) {
 		return config, err
 	}
 	resolvePaths(reflect.ValueOf(&config).Elem(), dir)
-	config.Billing.Source = ResolvePath(config.Billing.Source, dir)
+	config.Billing.Source, config.Trails.Source = ResolvePath(config.Billing.Source, dir), ResolvePath(config.Trails.Source, dir)
 	if err := config.Validate(); err != nil {
 		return config, fmt.Errorf("%s: %w", path, err)
 	}

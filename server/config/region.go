@@ -34,5 +34,6 @@ func defaultFor(cloud Cloud) (Config, error) {
 	}
 	config.Cloud.Client.Endpoint, config.Cloud.Client.MonitoringURL = r.api, r.monitoring
 	config.Billing.Endpoint, config.Billing.Region = r.storage, name
+	config.Trails.Endpoint, config.Trails.Region = r.storage, name
 	return config, nil
 }

@@ -16,7 +16,7 @@ func TestTheRegionChoosesEveryAddress(t *testing.T) {
 		"cloud: {region: kz1}\nbilling: {endpoint: 'https://storage.yandexcloud.net', region: ru-central1}": kazakhstan + "https://storage.yandexcloud.net ru-central1",
 	} {
 		c, err := config.Parse([]byte(content), "config.yaml")
-		if got := strings.Join([]string{c.Cloud.Client.Endpoint, c.Cloud.Client.MonitoringURL, c.Billing.Endpoint, c.Billing.Region}, " "); err != nil || got != want {
+		if got := strings.Join([]string{c.Cloud.Client.Endpoint, c.Cloud.Client.MonitoringURL, c.Billing.Endpoint, c.Billing.Region}, " "); err != nil || got != want || c.Trails.Region != "kz1" && strings.Contains(want, ".kz") {
 			t.Errorf("%q gives %s, %v", content, got, err)
 		}
 	}

@@ -1,4 +1,4 @@
-package follow
+package feed
 
 import (
 	"errors"
@@ -13,9 +13,14 @@ import (
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 	"github.com/minio/minio-go/v7"
-
-	"yclens/finops/export"
 )
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 func TestObjectIsReadInBlocksAndOnlyAsListed(t *testing.T) {
 	backend := s3mem.New()
@@ -41,7 +46,7 @@ func TestObjectIsReadInBlocksAndOnlyAsListed(t *testing.T) {
 	put(text)
 	listed, err := b.client.StatObject(t.Context(), "bills", "a.parquet", minio.StatObjectOptions{})
 	check(t, err)
-	open := func() export.Content { return &objectContent{ctx: t.Context(), bucket: b, listed: listed} }
+	open := func() Content { return &objectContent{ctx: t.Context(), bucket: b, listed: listed} }
 
 	requests.Store(0)
 	var got strings.Builder
@@ -54,7 +59,7 @@ func TestObjectIsReadInBlocksAndOnlyAsListed(t *testing.T) {
 		put(rewritten)
 		_, inOrder := open().Read(make([]byte, 1))
 		_, byOffset := open().ReadAt(make([]byte, 1), blockBytes)
-		if !errors.Is(inOrder, export.ErrChanged) || !errors.Is(byOffset, export.ErrChanged) {
+		if !errors.Is(inOrder, ErrChanged) || !errors.Is(byOffset, ErrChanged) {
 			t.Errorf("rewritten to %d bytes: %v, %v", len(rewritten), inOrder, byOffset)
 		}
 	}

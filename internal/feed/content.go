@@ -1,4 +1,4 @@
-package follow
+package feed
 
 import (
 	"context"
@@ -8,8 +8,6 @@ import (
 	"sync"
 
 	"github.com/minio/minio-go/v7"
-
-	"yclens/finops/export"
 )
 
 // ReadAt fetches whole blocks and keeps the latest, enough for one in each column that is read of a Parquet file.
@@ -18,7 +16,7 @@ const (
 	keptBlocks = 48
 )
 
-// objectContent reads an object as it was listed. If the object has changed since, the error is export.ErrChanged.
+// objectContent reads an object as it was listed. If the object has changed since, the error is ErrChanged.
 type objectContent struct {
 	ctx    context.Context
 	bucket *bucket
@@ -43,12 +41,12 @@ func (c *objectContent) get(options minio.GetObjectOptions) (io.ReadCloser, erro
 	body, info, _, err := minio.Core{Client: c.bucket.client}.GetObject(c.ctx, c.bucket.name, c.listed.Key, options)
 	switch status := minio.ToErrorResponse(err).StatusCode; {
 	case status == http.StatusPreconditionFailed, status == http.StatusNotFound, status == http.StatusRequestedRangeNotSatisfiable:
-		return nil, export.ErrChanged
+		return nil, ErrChanged
 	case err != nil:
 		return nil, err
 	case info.ETag != "" && c.listed.ETag != "" && info.ETag != c.listed.ETag: // not every server honours If-Match
 		_ = body.Close()
-		return nil, export.ErrChanged
+		return nil, ErrChanged
 	}
 	return body, nil
 }

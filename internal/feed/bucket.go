@@ -1,10 +1,11 @@
-package follow
+package feed
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"net"
 	"net/url"
 	"strings"
@@ -13,12 +14,8 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"yclens/finops/export"
 	"yclens/internal/secret"
 )
-
-// silenceLimit is how long the bucket may send nothing before a request fails.
-const silenceLimit = time.Minute
 
 type bucket struct {
 	client       *minio.Client
@@ -32,11 +29,11 @@ func openBucket(c Config, silence time.Duration) (*bucket, error) {
 	}
 	if c.SecretKeyFile != "" {
 		if c.SecretKey, err = secret.Read(c.SecretKeyFile); err != nil {
-			return nil, fmt.Errorf("billing: secret_key_file: %w", err)
+			return nil, fmt.Errorf("secret_key_file: %w", err)
 		}
 	}
 	if c.AccessKeyID == "" || c.SecretKey == "" {
-		return nil, errors.New("billing: a bucket needs a static access key: set access_key_id and secret_key_file, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+		return nil, errors.New("a bucket needs a static access key: set access_key_id and secret_key_file, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	transport, err := minio.DefaultTransport(endpoint.Scheme == "https")
 	if err != nil {
@@ -61,23 +58,28 @@ func openBucket(c Config, silence time.Duration) (*bucket, error) {
 	return &bucket{client, name, prefix}, err
 }
 
-func (b *bucket) list(ctx context.Context) ([]object, error) {
-	var objects []object
-	for info := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix, Recursive: true}) {
-		if info.Err != nil {
-			return nil, info.Err
+func (b *bucket) files(ctx context.Context) iter.Seq2[File, error] {
+	return func(yield func(File, error) bool) {
+		for info := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix, Recursive: true}) {
+			if info.Err != nil {
+				yield(File{}, info.Err)
+				return
+			}
+			file := File{
+				Name: bucketScheme + b.name + "/" + info.Key, Size: info.Size, Modified: info.LastModified, Found: true,
+				Stamp: cmp.Or(info.ETag, info.LastModified.String()),
+				Open: func(ctx context.Context) (Content, error) {
+					return &objectContent{ctx: ctx, bucket: b, listed: info}, nil
+				},
+			}
+			if !strings.HasSuffix(info.Key, "/") && !yield(file, nil) {
+				return
+			}
 		}
-		if strings.HasSuffix(info.Key, "/") {
-			continue
+		if err := ctx.Err(); err != nil { // a cancelled listing just ends
+			yield(File{}, err)
 		}
-		objects = append(objects, object{stamp: cmp.Or(info.ETag, info.LastModified.String()), File: export.File{
-			Name: bucketScheme + b.name + "/" + info.Key, Size: info.Size, Modified: info.LastModified, Found: true,
-			Open: func(ctx context.Context) (export.Content, error) {
-				return &objectContent{ctx: ctx, bucket: b, listed: info}, nil
-			},
-		}})
 	}
-	return objects, ctx.Err() // a cancelled listing just ends
 }
 
 // idleTimeoutConn fails a read when the peer sends nothing for too long. A deadline for the whole download would cut off a large file.
