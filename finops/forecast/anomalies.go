@@ -43,16 +43,22 @@ type Anomaly struct {
 // least floor, which must be positive. The first MinHistory days only set the baseline. Passing
 // dips, such as holidays, are not reported.
 func Anomalies(s Series, floor float64) []Anomaly {
-	if len(s.Spend) <= MinHistory {
+	if len(s.Spend) <= MinHistory || s.spread() < floor {
 		return nil
 	}
 	running := decompose(s)
-	d := detector{Series: running.Series, history: slices.Clone(running.Spend), noise: running.noise, growth: growth(running.Series, running.noise), floor: floor}
-	var anomalies []Anomaly
+	d := detector{Series: running.Series, history: slices.Clone(running.Spend), noise: running.noise, floor: floor}
+	d.guessed = func(i int) bool { return !s.known(i) || running.charges[i] != 0 }
+	for weeks, daily := 0, growth(running.Series, running.noise); weeks < len(d.grown); weeks++ {
+		d.grown[weeks] = math.Exp(daily * float64(weeks*week))
+	}
+	var (
+		anomalies []Anomaly
+		stepBase  baseline // that of the last step
+	)
 	lastStep, chargeDays, began := -1, running.chargeDays(), s.day(s.leadingZeroDays())
 	for i := MinHistory; i < len(s.Spend); i++ {
-		// On the day of a charge, as in a gap, the running spend is only a guess.
-		if !s.known(i) || running.charges[i] != 0 || math.Abs(d.Spend[i]-d.usual(i, 0)) < floor {
+		if d.guessed(i) || math.Abs(d.Spend[i]-d.usual(i, 0)) < floor {
 			continue
 		}
 		base := d.baseline(i)
@@ -65,9 +71,9 @@ func Anomalies(s Series, floor float64) []Anomaly {
 		if anomaly.Step {
 			d.rebaseline(i, anomaly.Days.Days(), base)
 			if lastStep >= 0 {
-				anomalies[lastStep].Until = anomaly.Days.From - 1
+				d.endStep(&anomalies[lastStep], stepBase, i)
 			}
-			lastStep = len(anomalies)
+			lastStep, stepBase = len(anomalies), base
 		}
 		switch last := len(anomalies) - 1; {
 		case !anomaly.Step && anomaly.Actual < anomaly.Expected:
@@ -85,6 +91,14 @@ func Anomalies(s Series, floor float64) []Anomaly {
 	return anomalies
 }
 
+// endStep ends a step before position next, where another begins. The days of that one are no part of its level.
+func (d *detector) endStep(step *Anomaly, base baseline, next int) {
+	if step.Until = d.day(next - 1); step.Until < step.Days.To {
+		first := int(step.Days.From - d.Start)
+		step.Expected, step.Actual = d.averages(base, first, next-first, true)
+	}
+}
+
 // withTail merges a spike with the smaller one that directly follows it.
 func (a Anomaly) withTail(tail Anomaly) Anomaly {
 	weight := float64(tail.Days.Days()) / float64(a.Days.Days()+tail.Days.Days())
@@ -96,8 +110,10 @@ func (a Anomaly) withTail(tail Anomaly) Anomaly {
 
 type detector struct {
 	Series
-	history              []float64 // Spend, with the days before each step rewritten to the new level
-	noise, growth, floor float64
+	history      []float64 // Spend, with the days before each step rewritten to the new level
+	noise, floor float64
+	guessed      func(i int) bool           // on the day of a charge, as in a gap, the running spend is only a guess
+	grown        [baselineWeeks + 2]float64 // by a number of weeks, the factor by which steady growth multiplies spend
 }
 
 // A baseline is the expected spend of the seven days from some position.
@@ -108,18 +124,15 @@ type baseline struct {
 }
 
 // usual returns the expected spend of the day k after position i, from the weeks before i.
-func (d detector) usual(i, k int) float64 {
+func (d *detector) usual(i, k int) float64 {
 	values := make([]float64, 0, baselineWeeks)
 	for j := i + k - week; j >= 0 && len(values) < baselineWeeks; j -= week {
-		values = append(values, d.history[j]*d.growthFactor(i+k-j))
+		values = append(values, d.history[j]*d.grown[(i+k-j)/week])
 	}
 	return median(values)
 }
 
-// growthFactor returns the factor by which steady growth multiplies spend over a number of days.
-func (d detector) growthFactor(days int) float64 { return math.Exp(d.growth * float64(days)) }
-
-func (d detector) baseline(i int) baseline {
+func (d *detector) baseline(i int) baseline {
 	base := baseline{floor: d.floor}
 	for k := range base.days {
 		base.days[k] = d.usual(i, k)
@@ -161,7 +174,7 @@ func (b baseline) beginsLater(spend []float64, step bool) bool {
 }
 
 // anomalyAt returns the anomaly that starts at position i, if one does.
-func (d detector) anomalyAt(i int, base baseline) (Anomaly, bool) {
+func (d *detector) anomalyAt(i int, base baseline) (Anomaly, bool) {
 	ahead := d.Spend[i:min(i+windowDays, len(d.Spend))]
 	first := base.change(0, ahead[0])
 	if math.Abs(first) < minChange {
@@ -180,6 +193,7 @@ func (d detector) anomalyAt(i int, base baseline) (Anomaly, bool) {
 	}
 	a := Anomaly{Open: i+days == len(d.Spend)}
 	a.Step = days >= stepDays || a.Open && days >= openStepDays
+	lasted := days
 	if a.Step {
 		days = len(ahead)
 	}
@@ -187,7 +201,7 @@ func (d detector) anomalyAt(i int, base baseline) (Anomaly, bool) {
 		return Anomaly{}, false
 	}
 	a.Days = period.Period{From: d.day(i), To: d.day(i + days - 1)}
-	a.Expected, a.Actual = d.averages(base, ahead[:days], a.Step)
+	a.Expected, a.Actual = d.averages(base, i, lasted, a.Step)
 	noiseThreshold := minDeviations * d.noise / math.Sqrt(float64(min(days, 4)))
 	threshold := max(d.floor, max(minChange, noiseThreshold)*math.Abs(a.Expected))
 	if a.Expected < d.floor && !a.Step {
@@ -196,22 +210,26 @@ func (d detector) anomalyAt(i int, base baseline) (Anomaly, bool) {
 	return a, math.Abs(a.Actual-a.Expected) >= threshold
 }
 
-// averages returns a day's expected and actual spend over an anomaly. Those of a step leave out its
-// first day, which is often only part of one, and any spike on top of it.
-func (d detector) averages(base baseline, days []float64, step bool) (expected, actual float64) {
+// averages returns a day's expected and actual spend over the n days of an anomaly from position i, without those that are
+// guessed. Those of a step also leave out its first day, which is often only part of one, and any spike on top of it.
+func (d *detector) averages(base baseline, i, n int, step bool) (expected, actual float64) {
+	days := d.Spend[i : i+n]
 	typical, counted := base.typicalChange(days), 0.0
 	for k, spend := range days {
-		if step && (k == 0 || base.change(k, spend)-typical > max(math.Abs(typical), 3*d.noise) && spend != 0) {
+		if d.guessed(i+k) || step && (k == 0 || base.change(k, spend)-typical > max(math.Abs(typical), 3*d.noise) && spend != 0) {
 			continue
 		}
 		expected, actual, counted = expected+base.days[k%week], actual+spend, counted+1
+	}
+	if counted == 0 {
+		return base.days[0], days[0]
 	}
 	return expected / counted, actual / counted
 }
 
 // usualBurst returns the third largest rise over a week before position i. For a series that is
 // idle on most days and used at random, that is the size of an ordinary use.
-func (d detector) usualBurst(i int) float64 {
+func (d *detector) usualBurst(i int) float64 {
 	var rises []float64
 	for j := max(week, i-Lookback); j < i; j++ {
 		rises = append(rises, d.Spend[j]-d.Spend[j-week])
@@ -221,7 +239,7 @@ func (d detector) usualBurst(i int) float64 {
 }
 
 // rebaseline makes the new level, seen for the given days from position i, the baseline for later days.
-func (d detector) rebaseline(i, days int, old baseline) {
+func (d *detector) rebaseline(i, days int, old baseline) {
 	var rises, ratios []float64
 	for k, spend := range d.Spend[i : i+days] {
 		rises = append(rises, spend-old.days[k%week])
@@ -245,7 +263,7 @@ func (d detector) rebaseline(i, days int, old baseline) {
 			expected = median(append(seen, expected))
 		}
 		for j := i + k - week; j >= max(0, i-baselineWeeks*week); j -= week {
-			d.history[j] = expected / d.growthFactor(i+k-j)
+			d.history[j] = expected / d.grown[(i+k-j)/week]
 		}
 	}
 }

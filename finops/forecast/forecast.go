@@ -63,7 +63,7 @@ func forecastFrom(all []Series, end, days int) []Series {
 	expected := make([]Series, len(all))
 	for i, s := range all {
 		expected[i] = Series{s.day(end), make([]float64, days)}
-		if history := s.window(end, fitDays); history.leadingZeroDays() < len(history.Spend) {
+		if history := s.window(end, fitDays); !history.Idle() {
 			fit(history).addTo(expected[i].Spend)
 		}
 	}

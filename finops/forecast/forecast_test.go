@@ -3,6 +3,7 @@ package forecast
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -145,6 +146,52 @@ func TestAStepIsOneEpisodeOnItsOwnDay(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAStepHasTheLevelOfItsOwnDays(t *testing.T) {
+	for name, other := range map[string]func(i int, date time.Time) float64{
+		"a fee":           func(_ int, date time.Time) float64 { return when(date.Day() == 20, 900) },
+		"a gap":           func(i int, _ time.Time) float64 { return when(i == 77, math.NaN()) },
+		"a step back":     func(i int, _ time.Time) float64 { return when(i >= 87, -50) },
+		"a further step":  func(i int, _ time.Time) float64 { return when(i >= 85, 45) },
+		"a spike upon it": func(i int, _ time.Time) float64 { return when(i == 80, 500) },
+	} {
+		found := Anomalies(made(110, func(i int, date time.Time) float64 { return 100 + when(i >= 75, 50) + other(i, date) }), 1)
+		if len(found) == 0 || found[0].Expected != 100 || found[0].Actual != 150 {
+			t.Errorf("with %s: found %+v", name, found)
+		}
+	}
+}
+
+func TestAFeeEndsWithItsService(t *testing.T) {
+	const today, first = 145, 120 // 26 May and 1 May
+	for name, c := range map[string]struct {
+		running func(i int, date time.Time) float64
+		want    float64
+	}{
+		"ended after its fee":         {func(i int, _ time.Time) float64 { return when(i < first+10, 100) }, 0},
+		"ended on the day of it":      {func(i int, _ time.Time) float64 { return when(i <= first, 100) }, 0},
+		"ended three days ago":        {func(i int, _ time.Time) float64 { return when(i < today-3, 100) }, 0},
+		"ended, of working days":      {func(i int, date time.Time) float64 { return when(i < first+10 && working(date), 100) }, 0},
+		"a fee came after the end":    {func(i int, _ time.Time) float64 { return when(i < first-3, 100) }, 900},
+		"a fee with one other charge": {func(i int, _ time.Time) float64 { return when(i == first+10, 100) }, 900},
+	} {
+		history := made(today, func(i int, date time.Time) float64 { return c.running(i, date) + when(date.Day() == 1, 900) })
+		// Beside a change of level, a part of a fee is taken for that day's running spend.
+		if got := lists.Sum(Expected(history, start+today+20).Spend); math.Abs(got-c.want) > c.want/10 {
+			t.Errorf("%s: %.2f, want %.2f", name, got, c.want)
+		}
+	}
+}
+
+func TestMedianIsThatOfTheSortedValues(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.Map(rapid.IntRange(-20, 20), func(n int) float64 { return float64(n) }), 1, 100).Draw(t, "values")
+		sorted := slices.Sorted(slices.Values(values))
+		if got, want := median(values), (sorted[(len(values)-1)/2]+sorted[len(values)/2])/2; got != want {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
 }
 
 func TestASpikeInNewSpendIsNotItsUsualLevel(t *testing.T) {

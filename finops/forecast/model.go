@@ -37,7 +37,27 @@ func fit(s Series) model {
 		due:     parts.schedule(),
 	}
 	m.level = m.currentLevel(parts.window(len(s.Spend), levelDays), parts.noise)
+	if math.Abs(m.level) < 0.005 && hasEnded(s, parts) {
+		m.due = [lastDay + 1]float64{}
+	}
 	return m
+}
+
+// hasEnded reports whether a series that now costs nothing from day to day was in steady use until its last billed day.
+// Its monthly charges then ended with that use. One that came after it shows that they go on.
+func hasEnded(s Series, parts decomposition) bool {
+	billed := func(i int) bool { return s.known(i) && s.Spend[i] != 0 }
+	last := len(s.Spend) - 1
+	for last >= 0 && !billed(last) {
+		last--
+	}
+	used := 0
+	for i := last; i > last-2*week; i-- {
+		if billed(i) {
+			used++
+		}
+	}
+	return used >= week && (parts.charges[last] == 0 || billed(last-1))
 }
 
 // addTo adds the expected spend of the days after the last to daily.
@@ -50,8 +70,13 @@ func (m model) addTo(daily []float64) {
 			level, step = 0, 0
 		}
 		daily[i] += level * m.weekday[day%week]
-		for _, dayOfMonth := range daysOfMonth(day) {
-			daily[i] += m.due[dayOfMonth]
+	}
+	days := Series{m.last + 1, daily}.days()
+	for dayOfMonth, amount := range m.due {
+		for month := days.From; amount != 0 && month <= days.To; month = period.Month(month).To + 1 {
+			if day := onDay(month, dayOfMonth); days.Contains(day) {
+				daily[day-days.From] += amount
+			}
 		}
 	}
 }
@@ -59,20 +84,22 @@ func (m model) addTo(daily []float64) {
 // weekdayFactors returns how each weekday usually compares with the average day of its week.
 func weekdayFactors(s Series) [week]float64 {
 	const weeks = 8
-	var shares [week][]float64
+	var shares [week][weeks]float64
+	seen := 0
 	// The week in which spend began is skipped, as it does not show the weekly pattern.
-	for end, began := len(s.Spend), s.leadingZeroDays(); end-week >= began && len(shares[0]) < weeks; end -= week {
+	for end, began := len(s.Spend), s.leadingZeroDays(); end-week >= began && seen < weeks; end -= week {
 		if total := lists.Sum(s.Spend[end-week : end]); total > 0 {
 			for i := end - week; i < end; i++ {
-				shares[s.day(i)%week] = append(shares[s.day(i)%week], s.Spend[i]/total)
+				shares[s.day(i)%week][seen] = s.Spend[i] / total
 			}
+			seen++
 		}
 	}
 	var factors [week]float64
 	for weekday := range factors {
-		factors[weekday] = max(0, median(shares[weekday]))
+		factors[weekday] = max(0, median(shares[weekday][:seen]))
 	}
-	if len(shares[0]) == 1 { // the most expensive day of a single week may have been a spike
+	if seen == 1 { // the most expensive day of a single week may have been a spike
 		sorted := slices.Sorted(slices.Values(factors[:]))
 		factors[slices.Index(factors[:], sorted[week-1])] = sorted[week-2]
 	}
@@ -90,26 +117,27 @@ func weekdayFactors(s Series) [week]float64 {
 // It is a median of two-week changes, so a single step does not affect it.
 func growth(s Series, noise float64) float64 {
 	const lag = 2 * week
-	changes := make([]float64, 0, len(s.Spend))
+	ratios := make([]float64, 0, typicalDays)
 	for i := lag; i < len(s.Spend); i++ {
 		if now, before := s.Spend[i], s.Spend[i-lag]; now > 0 && before > 0 {
-			changes = append(changes, math.Log(now/before))
+			ratios = append(ratios, now/before)
 		}
 	}
-	if len(changes) < 3*lag {
+	if len(ratios) < 3*lag {
 		return 0
 	}
-	change := median(changes)
+	low, high := middle(ratios)
+	change := (math.Log(low) + math.Log(high)) / 2
 	if change == 0 {
 		return 0
 	}
-	variance := 4 * noise * noise / float64(len(changes))
+	variance := 4 * noise * noise / float64(len(ratios))
 	return change / lag * change * change / (change*change + variance)
 }
 
 // currentLevel returns the level of the latest segment that is not a short spike or dip.
 func (m model) currentLevel(s Series, noise float64) float64 {
-	var levels []float64
+	levels := make([]float64, 0, levelDays)
 	idle := 0
 	for i, spend := range s.Spend {
 		// A weekday on which next to nothing is spent says little about the level.

@@ -19,10 +19,10 @@ func decompose(s Series) decomposition {
 	peaks := make([]float64, len(s.Spend))
 	for i, spend := range s.Spend {
 		usual := s.estimateAt(i)
-		switch {
+		switch margin := max(3*parts.noise, 0.05) * math.Abs(usual); {
 		case !s.known(i):
 			parts.Spend[i] = usual
-		case spend-max(usual, s.higherSide(i)) > max(3*parts.noise, 0.05)*math.Abs(usual), spend < 0 && usual >= 0:
+		case spend-usual > margin && spend-s.higherSide(i) > margin, spend < 0 && usual >= 0:
 			peaks[i] = spend - usual
 		}
 	}
@@ -117,7 +117,16 @@ func daysOfMonth(d period.Day) []int {
 func (p decomposition) schedule() (due [lastDay + 1]float64) {
 	end := p.day(len(p.Spend) - 1)
 	var claimed []int
+	var charged [lastDay + 1]bool
+	for _, day := range p.chargeDays() {
+		for _, dayOfMonth := range daysOfMonth(day) {
+			charged[dayOfMonth] = true
+		}
+	}
 	for dayOfMonth := lastDay; dayOfMonth >= 1; dayOfMonth-- {
+		if !charged[dayOfMonth] {
+			continue
+		}
 		var amounts []float64 // newest first
 		latest := -1
 		for month := period.Month(end); month.To >= p.Start && len(amounts) < 3; month = period.Month(month.From - 1) {
