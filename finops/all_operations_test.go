@@ -35,7 +35,8 @@ var allCalls = slices.Concat(typicalCalls, []string{
 	"cost_compare; period=last_month; by=resource; top=2", "cost_forecast; until=year", "cost_allocation; label=team; split=proportional; top=1",
 	"cost_allocation; label=team; split=even; shared=label.team=(none)", "cost_statement; invoice_total=5 RUB; verify=true",
 	"cost_summary; by=label.team,account", "cost_forecast; by=label.team,service; top=2", "cost_statement; by=folder; top=1",
-	"cost_scope; list=sku", "cost_scope; list=label.team", "cost_scope; list=label", "cost_scope; query=r", "cost_scope; list=resource; query=-",
+	"cost_compare; only=new; period=2026-08; by=resource", "cost_compare; only=gone; by=folder", "cost_compare; period=last_week; by=resource,sku",
+	"cost_breakdown; by=resource; filter=service=Storage", "cost_scope; list=sku", "cost_scope; list=label.team", "cost_scope; list=label", "cost_scope; query=r", "cost_scope; list=resource; query=-",
 })
 
 // mixedEstate returns three months of odd amounts: those of the folder dev, and all the others.
@@ -154,7 +155,7 @@ func TestSweeps(t *testing.T) {
 		f := whole.in(t)
 		f.cache = newCache(t)
 		other := map[string]string{
-			"period": "2026-08..2026-10", "filter": "folder=dev", "basis": "gross", "top": "7", "by": "folder", "cursor": "1", "step": "month",
+			"period": "2026-08..2026-10", "filter": "folder=dev", "basis": "gross", "top": "7", "by": "folder", "cursor": "0", "only": "new", "step": "month",
 			"against": "2026-08", "until": "year", "id": "dev-1", "label": "secret", "shared": "folder=dev", "split": "even",
 			"month": "2026-08", "invoice_total": "1 RUB", "verify": "true", "list": "sku", "query": "dev", "limit": "3",
 		}

@@ -3,7 +3,6 @@ package finops
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"yclens/finops/period"
 	"yclens/finops/store"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 )
@@ -23,9 +23,9 @@ type comparison struct {
 	coverage      *coverage
 }
 
-// newComparison chooses the periods to compare. A period that is still running is compared with the same number
-// of days from the start of the other. A period with no finished day yet is replaced by the one before it.
-func (v *view) newComparison(s selection, against string) (comparison, error) {
+// newComparison chooses the periods to compare. With equalDays, a period that is still running is compared with the same
+// number of days from the start of the other. A period with no finished day yet is replaced by the one before it.
+func (v *view) newComparison(s selection, against string, equalDays bool) (comparison, error) {
 	p := comparison{coverage: s.coverage}
 	if s.asked.Days() > 1 {
 		s.asked = v.wholeMonthFor(s.asked)
@@ -51,7 +51,7 @@ func (v *view) newComparison(s selection, against string) (comparison, error) {
 	// Months, quarters and years differ in length by at most three days.
 	const maxLengthGap = 3
 	running := p.usesPrevious || p.after != asked || p.before != other
-	if gap := asked.Days() - other.Days(); running && max(gap, -gap) <= maxLengthGap {
+	if gap := asked.Days() - other.Days(); equalDays && running && max(gap, -gap) <= maxLengthGap {
 		n := min(p.after.Days(), p.before.Days())
 		p.after, p.before = p.after.First(n), p.before.First(n)
 	}
@@ -81,8 +81,8 @@ func (p comparison) equalDays(accounts []store.Entry) map[string]map[string]stor
 
 // scaledTotals is the earlier period's spend, as if each account had had as many days as in the later period.
 type scaledTotals struct {
-	totals   map[string]store.Total
-	scalings []string // descriptions for a note; empty if nothing was scaled
+	totals map[string]store.Total
+	ratios []store.Ratio // each that was used, once
 }
 
 // scaleTotals scales a result by account, and adds it up.
@@ -94,13 +94,22 @@ func scaleTotals(before *store.Result, scale map[string]map[string]store.Ratio) 
 				return Divide(amount.Mul(decimalOf(ratio.Times)), decimalOf(ratio.Over))
 			}
 			row.Amounts = store.Amounts{Cost: times(row.Cost), Credit: times(row.Credit), Grant: times(row.Grant), Amortization: times(row.Amortization)}
-			if scaling := fmt.Sprintf("the earlier %d are scaled to %d", ratio.Over, ratio.Times); !slices.Contains(scaled.scalings, scaling) {
-				scaled.scalings = append(scaled.scalings, scaling)
+			if !slices.Contains(scaled.ratios, ratio) {
+				scaled.ratios = append(scaled.ratios, ratio)
 			}
 		}
 		scaled.totals[row.Currency] = store.Total{Amounts: scaled.totals[row.Currency].Add(row.Amounts)}
 	}
 	return scaled
+}
+
+// deltas returns the changes of the totals over equal days.
+func (scaled scaledTotals) deltas(overall map[string]delta, basis store.Basis) map[string]delta {
+	deltas := map[string]delta{}
+	for currency, m := range overall {
+		deltas[currency] = delta{before: scaled.totals[currency].On(basis), after: m.after}
+	}
+	return deltas
 }
 
 // compared is what was read for a comparison.
@@ -112,6 +121,7 @@ type compared struct {
 // readComparison ranks the top changes between the two periods, and runs other queries at the same time.
 func (v *view) readComparison(ctx context.Context, s selection, p comparison, c store.Comparison, by []store.Dimension, queries ...store.Query) (read compared, err error) {
 	c.Before, c.After = s.query(p.before, by...), s.query(p.after, by...)
+	c.Loaded, c.Today = s.loaded, v.today
 	err = parallel.All(ctx,
 		func(ctx context.Context) (err error) { read.changes, err = v.changes(ctx, c); return err },
 		func(ctx context.Context) (err error) { read.sums, err = v.sums(ctx, queries...); return err })
@@ -132,47 +142,44 @@ func (p comparison) notePreviousUsed(reply *op.Reply) {
 	}
 }
 
-// The status of a group that has rows in only one of the periods.
-const (
-	isNew  = "new"
-	isGone = "gone"
-	// orNoData is added when the other period lacks a whole account, which the group may belong to.
-	orNoData = " or no data"
-)
+// orNoData is added to new or gone when the other period lacks a whole account, which the group may belong to.
+const orNoData = " or no data"
 
 // A delta is one group's amounts on both sides of a comparison.
 type delta struct {
 	keys          []string
 	before, after decimal.Decimal
-	status        string
+	fromCredits   decimal.Decimal
+	status        store.Status
 }
 
-// deltas returns the top groups of one currency that changed, largest absolute change first.
-func (p comparison) deltas(changes store.Changes, currency string) []delta {
-	added, gone := isNew, isGone
-	if p.coverage.lacksAnAccount(currency, p.before) {
-		added += orNoData
-	}
-	if p.coverage.lacksAnAccount(currency, p.after) {
-		gone += orNoData
-	}
-	var top []delta
-	for _, change := range RankRange(changes.Top, 0, changes.Changed) {
-		d := delta{keys: change.Keys, before: change.Before, after: change.After}
-		if change.New {
-			d.status = added
-		} else if change.Gone {
-			d.status = gone
+// deltas returns the changes of some groups in one currency.
+func (p comparison) deltas(changes []store.Change, currency string) []delta {
+	unsure := map[store.Status]bool{store.NewGroup: p.mayLackData(store.NewGroup, currency), store.GoneGroup: p.mayLackData(store.GoneGroup, currency)}
+	return lists.Map(changes, func(change store.Change) delta {
+		if unsure[change.Status] {
+			change.Status += orNoData
 		}
-		top = append(top, d)
+		return delta{change.Keys, change.Before, change.After, change.FromCredits, change.Status}
+	})
+}
+
+// mayLackData reports whether groups that look new, or gone, may instead belong to an account that the other period lacks.
+func (p comparison) mayLackData(status store.Status, currency string) bool {
+	if status == store.NewGroup {
+		return p.coverage.lacksAnAccount(currency, p.before)
 	}
-	return top
+	return p.coverage.lacksAnAccount(currency, p.after)
 }
 
 // change is the difference of the rounded amounts, so that the cells of a row agree.
 func (m delta) change() decimal.Decimal { return Round(m.after).Sub(Round(m.before)) }
 
-func (m delta) percent() string { return cmp.Or(m.status, percentChange(m.before, m.after)) }
+func (m delta) percent() string { return cmp.Or(string(m.status), percentChange(m.before, m.after)) }
+
+func percents(byCurrency map[string]delta) op.Text {
+	return perCurrency(byCurrency, func(_ string, m delta) string { return m.percent() })
+}
 
 // totalDeltas returns the delta of the total in each currency that has data in both periods, and notes the other currencies.
 func (p comparison) totalDeltas(reply *op.Reply, before, after *store.Result, basis store.Basis) map[string]delta {

@@ -90,6 +90,6 @@ func TestAMonthlyChargeIsNotTheCauseOfAStep(t *testing.T) {
 		daily("2026-08-10..2026-10-20", charge{resource: "vm", cost: "100"}),
 		daily("2026-10-02..2026-10-20", charge{resource: "vm2", cost: "50"}),
 		daily("2026-09-05", charge{sku: "licence", cost: "900"}), daily("2026-10-05", charge{sku: "licence", cost: "900"}))
-	f.want("cost_anomalies", "anomalies: 1", "step up|from 2026-10-02|100.00", "Compute|(none)|vCPU|vm2", "!monthly charge")
+	f.want("cost_anomalies", "anomalies: 1", "step up|from 2026-10-02|100.00|150.00|900.00", "Compute|(none)|vCPU|vm2", "!monthly charge")
 	f.on("2026-09-20").want("cost_anomalies", "spike|2026-09-05|100.00|1000.00|900.00", "may be a monthly charge")
 }

@@ -48,6 +48,19 @@ func creditOn(total store.Total, basis store.Basis) decimal.Decimal {
 	return total.On(basis).Sub(total.Cost).Sub(amortizationOn(total, basis))
 }
 
+// creditsMatter reports whether credits are over half the size of the gross amount, so that the net one alone would mislead.
+func creditsMatter(credits, gross decimal.Decimal) bool {
+	return Round(credits).Abs().Mul(decimalOf(2)).GreaterThan(Round(gross).Abs())
+}
+
+// paidByGrants returns what grants paid, if the basis subtracts it.
+func paidByGrants(result *store.Result, basis store.Basis) op.Money {
+	if basis != store.Net && basis != store.Amortized {
+		return nil
+	}
+	return nonZero(moneyOf(result.Totals, func(total store.Total) decimal.Decimal { return total.Grant.Neg() }))
+}
+
 // amortizationOn returns what a basis adds to the billed amounts for commitments.
 func amortizationOn(total store.Total, basis store.Basis) decimal.Decimal {
 	if basis == store.Amortized {

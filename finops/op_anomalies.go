@@ -29,8 +29,11 @@ func (d Deps) anomaliesOperation() *op.Operation {
 type anomaliesInput struct {
 	Period string `json:"period" default:"30d" desc:"30d (default), mtd, YYYY[-MM], from..to"`
 	rowArgs
-	Top int `json:"top" default:"10" min:"1" max:"100"`
+	op.Ranking
 }
+
+// anomaliesInPage bounds the causes that one call looks for.
+const anomaliesInPage = 50
 
 func (v *view) anomalies(ctx context.Context, in anomaliesInput) (renderer, error) {
 	s, err := v.selection(ctx, selectionArgs{in.Period, in.withForecastBasis()})
@@ -40,7 +43,7 @@ func (v *view) anomalies(ctx context.Context, in anomaliesInput) (renderer, erro
 	head := v.newReply(s.days, s.basis)
 	v.noteDays(head, s, s.days)
 	finished := period.Period{From: s.span.From, To: s.finished}
-	history := period.Period{From: s.days.From - forecast.Lookback, To: s.days.To + forecast.Lookahead}.Within(finished)
+	history := historyOf(s.days).Within(finished)
 	checked := s.days.Within(period.Period{From: s.dayAfterLoaded(history, forecast.MinHistory), To: s.finished})
 	if s.count(checked) == 0 {
 		if s.count(s.days) > 0 {
@@ -51,17 +54,22 @@ func (v *view) anomalies(ctx context.Context, in anomaliesInput) (renderer, erro
 	if checked != s.days {
 		head.Note("Only %s was checked: a day must be finished and have %d days of history.", checked, forecast.MinHistory)
 	}
-	series, err := v.series(ctx, s, history, store.Service, store.Folder)
+	blocks := s.blocksFor(checked)
+	series, err := v.series(ctx, s, historyOf(blocks[0].Hull(blocks[len(blocks)-1])).Within(finished), store.Service, store.Folder)
 	if err != nil {
 		return nil, err
 	}
 	var found []anomaly
 	for _, currency := range currencies(series) {
-		found = append(found, detect(series[currency], currency, checked)...)
+		found = append(found, s.in(currency).detect(series[currency], currency, blocks, checked)...)
 	}
 	slices.SortStableFunc(found, func(a, b anomaly) int { return cmp.Compare(b.weight, a.weight) })
 	head.Fact("anomalies", op.Count(len(found)))
-	top := RankRange(found, 0, in.Top)
+	ranks, err := in.Ranks(len(found))
+	if err != nil {
+		return nil, err
+	}
+	top := RankRange(found, ranks.From, min(ranks.End, ranks.From+anomaliesInPage))
 	causes, err := v.causes(ctx, s, top)
 	if err != nil {
 		return nil, err
@@ -69,8 +77,10 @@ func (v *view) anomalies(ctx context.Context, in anomaliesInput) (renderer, erro
 	return v.fitRows(len(top), []store.Dimension{store.Resource}, func(n int, names resourceNames) *op.Reply {
 		reply := head.Clone()
 		v.addAnomalies(reply, top[:n], causes, names)
-		if n < len(found) {
-			reply.Note("Shown: the largest %d. Raise top or narrow the filter for the rest.", n)
+		if n < ranks.Len() {
+			reply.Next = strconv.Itoa(ranks.From + n)
+		} else if ranks.End < len(found) {
+			reply.Note("Shown: the largest %d. Raise top or narrow the filter for the rest.", ranks.End)
 		}
 		return reply
 	}), nil
@@ -115,64 +125,6 @@ func (a anomaly) describe() (kind, days string) {
 		days = period.Period{From: a.Days.From, To: a.Until}.String()
 	}
 	return kind, days
-}
-
-// An anomaly is a spike or a step in the spend of a service, in one folder or over all of them.
-type anomaly struct {
-	forecast.Anomaly
-	currency, service string
-	folders           []string // nil for all
-	excess            float64  // spend above the expected: of a whole spike, or of a step until the period's end
-	weight            float64  // the excess relative to the currency's total spend, for ranking across currencies
-}
-
-// detect finds the anomalies of some days in series by service and folder, sorted by service.
-func detect(all []keyedSeries, currency string, days period.Period) []anomaly {
-	bill := forecast.Sum(withoutKeys(all))
-	floor := forecast.Floor((bill.Total(days) + bill.Unknown(days)) / float64(days.Days()))
-	inSeries := func(s forecast.Series, service string, folders []string) (found []anomaly) {
-		for _, e := range forecast.Anomalies(s, floor) {
-			a, lasted := anomaly{Anomaly: e, currency: currency, service: service, folders: folders}, e.Days
-			if e.Step {
-				lasted.To = cmp.Or(e.Until, days.To)
-				lasted = lasted.Through(days.To)
-			}
-			a.excess = (e.Actual - e.Expected) * float64(lasted.Days())
-			a.weight = math.Abs(a.excess) / floor
-			if days.Contains(e.Days.From) || !e.Step && !e.Days.Within(days).Empty() {
-				found = append(found, a)
-			}
-		}
-		return found
-	}
-	var found []anomaly
-	for len(all) > 0 {
-		service, n := all[0].keys[0], 0
-		var inFolders []anomaly
-		for ; n < len(all) && all[n].keys[0] == service; n++ {
-			inFolders = append(inFolders, inSeries(all[n].Series, service, all[n].keys[1:])...)
-		}
-		if n > 1 {
-			inFolders = mergeAcrossFolders(inFolders, inSeries(forecast.Sum(withoutKeys(all[:n])), service, nil))
-		}
-		found, all = append(found, inFolders...), all[n:]
-	}
-	return found
-}
-
-// mergeAcrossFolders reports a change that is spread over several folders, such as a new price, once.
-func mergeAcrossFolders(inFolders, overall []anomaly) []anomaly {
-	for _, combined := range overall {
-		isPart := func(a anomaly) bool {
-			near := period.Period{From: combined.Days.From - 2, To: combined.Days.From + 2}
-			return a.folders != nil && a.excess*combined.excess > 0 && (near.Contains(a.Days.From) || !a.Step && a.Days.Contains(combined.Days.From))
-		}
-		rest := slices.DeleteFunc(slices.Clone(inFolders), isPart)
-		if len(inFolders)-len(rest) != 1 {
-			inFolders = append(rest, combined)
-		}
-	}
-	return inFolders
 }
 
 // causes finds the resource behind each anomaly, by comparing its first days with the same weekdays

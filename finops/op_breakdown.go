@@ -28,7 +28,7 @@ func (v *view) breakdown(ctx context.Context, in breakdownInput) (renderer, erro
 	if err != nil {
 		return nil, err
 	}
-	result, err := v.sum(ctx, s.ranking(s.days, in.Top, by...))
+	result, err := v.sumWithQuantity(ctx, s.ranking(s.days, in.Top, by...))
 	if err != nil {
 		return nil, err
 	}
@@ -48,12 +48,32 @@ func (v *view) breakdown(ctx context.Context, in breakdownInput) (renderer, erro
 	}), nil
 }
 
+// sumWithQuantity is sum, with the quantities of the rows and of their total if the filter selects a single unit.
+func (v *view) sumWithQuantity(ctx context.Context, q store.Query) (*store.Result, error) {
+	return v.snapshot.SumWithUsage(ctx, v.withinView(q))
+}
+
 // addBreakdown adds a table for each currency, with the ranks [from, to) and a row for the rest.
+// It shows each row's credits if they paid for most of some row.
 func addBreakdown(reply *op.Reply, result *store.Result, basis store.Basis, keys keyColumns, from, to int) {
 	columns := keys.header("amount", "share")
 	withUsage, credited, withoutQuantity := slices.Contains(keys.by, store.SKU), false, false
 	if withUsage {
 		columns = append(columns, "quantity", "unit", "unit_price")
+	}
+	withQuantity := !withUsage && result.Usage.Unit != ""
+	if withQuantity {
+		columns = append(columns, "quantity")
+	}
+	withCredits := slices.ContainsFunc(result.Rows, func(row store.Row) bool {
+		return creditsMatter(creditOn(store.Total{Amounts: row.Amounts}, basis), row.Cost)
+	})
+	if withCredits {
+		columns = append(columns, "credits")
+	}
+	if result.Usage.Unit != "" {
+		reply.Fact("quantity", op.Text(formatPrecise(result.Usage.Quantity)))
+		reply.Fact("unit", op.Text(result.Usage.Unit))
 	}
 	for _, currency := range currencies(result.Totals) {
 		total := result.Totals[currency].On(basis)
@@ -66,6 +86,12 @@ func addBreakdown(reply *op.Reply, result *store.Result, basis store.Basis, keys
 				cells = append(cells, usageCells(row)...)
 				credited = credited || !amount.Equal(row.Cost)
 				withoutQuantity = withoutQuantity || !row.Quantity.IsZero() && !row.MeteredCost.Equal(row.Cost)
+			}
+			if withQuantity {
+				cells = append(cells, usageCells(row)[0])
+			}
+			if withCredits {
+				cells = append(cells, FormatAmount(creditOn(store.Total{Amounts: row.Amounts}, basis)))
 			}
 			rows = append(rows, cells)
 		}

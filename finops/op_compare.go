@@ -21,6 +21,7 @@ type compareInput struct {
 	selectionArgs
 	Against string  `json:"against" desc:"previous (default), last_year or a period"`
 	By      op.List `json:"by" default:"service" desc:"service,folder,sku,resource,label.KEY"`
+	Only    string  `json:"only" enum:"new,gone" desc:"lists just these, e.g. by=resource"`
 	op.Ranking
 }
 
@@ -29,13 +30,16 @@ func (v *view) compare(ctx context.Context, in compareInput) (renderer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := v.newComparison(s, in.Against)
+	p, err := v.newComparison(s, in.Against, in.Only == "")
 	if err != nil {
 		return nil, err
 	}
 	head := v.newCompareReply(s, p, by)
 	if !p.possible {
 		return withoutTables(head), nil
+	}
+	if in.Only != "" {
+		return v.listOneSided(ctx, in, s, p, by, head)
 	}
 	read, err := v.readComparison(ctx, s, p, store.Comparison{Top: in.Top}, by,
 		s.query(p.before, store.SKU), s.query(p.after, store.SKU), s.query(p.before, store.Account))
@@ -49,16 +53,20 @@ func (v *view) compare(ctx context.Context, in compareInput) (renderer, error) {
 	}
 	addChangeFacts(head, overall, totals(after, s.basis))
 	scaled := scaleTotals(byAccount, p.equalDays(v.dictionary.Entries[store.Account]))
-	if len(scaled.scalings) > 0 {
-		head.Fact("per_day_change_pct", perCurrency(overall, func(currency string, m delta) string {
-			return percentChange(scaled.totals[currency].On(s.basis), m.after)
-		}))
+	if len(scaled.ratios) > 0 {
+		head.Fact("per_day_change_pct", percents(scaled.deltas(overall, s.basis)))
 	}
+	head.Fact("paid_by_grants", paidByGrants(after, s.basis))
+	head.Fact("paid_by_grants_before", paidByGrants(before, s.basis))
 	explained, movers, longest := &op.Reply{}, map[string][]delta{}, 0
 	for _, currency := range currencies(overall) {
 		explained.Table("effects "+currency, []string{"effect", "change"}, effects(before, after, scaled.totals[currency], currency, s.basis))
-		movers[currency] = p.deltas(read.changes[currency], currency)
-		longest = max(longest, read.changes[currency].Changed)
+		changes := read.changes[currency]
+		listed := changes.Changed
+		if in.Top == op.MaxTop { // every row is wanted
+			listed = changes.Groups
+		}
+		movers[currency], longest = p.deltas(RankRange(changes.Top, 0, listed), currency), max(longest, listed)
 	}
 	ranks, err := in.Ranks(longest)
 	if err != nil {
@@ -68,9 +76,48 @@ func (v *view) compare(ctx context.Context, in compareInput) (renderer, error) {
 		reply, keys, from, to := head.Clone(), v.keyColumns(by, names), ranks.From, ranks.From+n
 		p.addNewAndGoneCounts(reply, read.changes, movers, from, to)
 		for _, currency := range currencies(overall) {
-			reply.Table(currency, keys.header("amount", "change", "pct"), moverRows(keys, overall[currency], RankRange(movers[currency], from, to), read.changes[currency].Groups))
+			total := overall[currency]
+			total.fromCredits = read.changes[currency].Total.FromCredits
+			columns := withCredits([]deltaColumn{laterColumn, changeColumn, percentColumn}, fromCreditsColumn, movers)
+			addDeltas(reply, currency, keys, columns, total, RankRange(movers[currency], from, to), read.changes[currency].Groups)
 		}
 		reply.Tables = append(reply.Tables, explained.Tables...)
+		return ranks.WithCursor(withoutRepeatedNotes(reply), n)
+	}), nil
+}
+
+// listOneSided ranks the groups that are new by what they cost, or those that are gone by what they used to.
+func (v *view) listOneSided(ctx context.Context, in compareInput, s selection, p comparison, by []store.Dimension, head *op.Reply) (renderer, error) {
+	status := store.Status(in.Only)
+	read, err := v.readComparison(ctx, s, p, store.Comparison{Only: status, Top: in.Top}, by, s.query(p.before), s.query(p.after))
+	if err != nil {
+		return nil, err
+	}
+	fact, amount, credits := "total", laterColumn, deltaColumn{name: "credits", amount: fromCreditsColumn.amount}
+	if status == store.GoneGroup {
+		fact, amount, credits.amount = "before", earlierColumn, func(m delta) decimal.Decimal { return m.fromCredits.Neg() }
+	}
+	overall, groups, count, longest := p.totalDeltas(head, read.sums[0], read.sums[1], s.basis), map[string][]delta{}, 0, 0
+	for _, currency := range currencies(overall) {
+		changes := read.changes[currency]
+		overall[currency] = delta{before: changes.Total.Before, after: changes.Total.After, fromCredits: changes.Total.FromCredits}
+		groups[currency], count, longest = p.deltas(changes.Top, currency), count+changes.Groups, max(longest, changes.Groups)
+		if changes.Groups > 0 && p.mayLackData(status, currency) {
+			head.Note("Some of these may not be %s: one period has no data for a whole account.", status)
+		}
+	}
+	head.Fact(in.Only+"_items", op.Count(count))
+	head.Fact(fact, moneyOf(overall, amount.amount))
+	ranks, err := in.Ranks(longest)
+	if err != nil {
+		return nil, err
+	}
+	head, columns := withoutRepeatedNotes(head), withCredits([]deltaColumn{amount}, credits, groups)
+	return v.fitRows(ranks.Len(), by, func(n int, names resourceNames) *op.Reply {
+		reply := head.Clone()
+		for _, currency := range currencies(overall) {
+			addDeltas(reply, currency, v.keyColumns(by, names), columns, overall[currency], RankRange(groups[currency], ranks.From, ranks.From+n), read.changes[currency].Groups)
+		}
 		return ranks.WithCursor(reply, n)
 	}), nil
 }
@@ -99,43 +146,31 @@ func addChangeFacts(reply *op.Reply, overall map[string]delta, total op.Money) {
 		total[currency] = FormatAmount(m.after)
 	}
 	reply.Fact("total", total)
-	reply.Fact("before", moneyOf(overall, func(m delta) decimal.Decimal { return m.before }))
+	reply.Fact("before", moneyOf(overall, earlierColumn.amount))
 	reply.Fact("change", moneyOf(overall, delta.change))
-	reply.Fact("change_pct", perCurrency(overall, func(_ string, m delta) string { return m.percent() }))
+	reply.Fact("change_pct", percents(overall))
 }
 
 // addNewAndGoneCounts counts the new and the gone items, unless the ranks [from, to) show all of them.
 // Where a period lacks a whole account, they cannot be told from items with no data.
 func (p comparison) addNewAndGoneCounts(reply *op.Reply, changes map[string]store.Changes, movers map[string][]delta, from, to int) {
-	all, shown := map[string]int{}, map[string]int{}
+	all, shown := map[store.Status]int{}, map[store.Status]int{}
 	for currency, top := range movers {
-		if !p.coverage.lacksAnAccount(currency, p.before) {
-			all[isNew] += changes[currency].New
+		if !p.mayLackData(store.NewGroup, currency) {
+			all[store.NewGroup] += changes[currency].New
 		}
-		if !p.coverage.lacksAnAccount(currency, p.after) {
-			all[isGone] += changes[currency].Gone
+		if !p.mayLackData(store.GoneGroup, currency) {
+			all[store.GoneGroup] += changes[currency].Gone
 		}
 		for _, m := range RankRange(top, from, to) {
 			shown[m.status]++
 		}
 	}
-	for _, status := range []string{isNew, isGone} {
+	for _, status := range []store.Status{store.NewGroup, store.GoneGroup} {
 		if all[status] > shown[status] {
-			reply.Fact(status+"_items", op.Count(all[status]))
+			reply.Fact(string(status)+"_items", op.Count(all[status]))
 		}
 	}
-}
-
-func moverRows(keys keyColumns, total delta, shown []delta, groups int) [][]string {
-	after, change := NewAmountColumn(total.after), NewAmountColumn(total.change())
-	var rows [][]string
-	for _, m := range shown {
-		rows = append(rows, keys.row(m.keys, after.Cell(m.after), change.Cell(m.change()), m.percent()))
-	}
-	if name := RemainderRow(groups-len(rows), after, change); name != "" {
-		rows = append(rows, keys.remainderRow(name, FormatAmount(after.Remainder), FormatAmount(change.Remainder), ""))
-	}
-	return rows
 }
 
 // effects splits the change in one currency into days, usage, price and credits, given both periods by SKU.

@@ -8,10 +8,10 @@ import (
 	"github.com/shopspring/decimal"
 
 	"yclens/finops/forecast"
-
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 func (d Deps) forecastOperation() *op.Operation {
@@ -25,8 +25,8 @@ type forecastInput struct {
 	Until  string `json:"until" enum:"month,quarter,year" default:"month"`
 	Period string `json:"period" desc:"instead of until, e.g. next_month"`
 	rowArgs
-	By  op.List `json:"by" default:"service"`
-	Top int     `json:"top" default:"10" min:"1" max:"100"`
+	By op.List `json:"by" default:"service"`
+	op.Ranking
 }
 
 // target returns the days to forecast. Both period and until default to this month, so whichever differs from it is used.
@@ -62,11 +62,21 @@ func (v *view) forecast(ctx context.Context, in forecastInput) (*op.Reply, error
 	if slices.Contains(by, store.Resource) {
 		return nil, op.Invalid("a forecast is not split by resource").WithHint("Forecast one with filter=resource=ID, or rank them with cost_breakdown.")
 	}
-	f, err := v.forecastSpend(ctx, s, target)
+	var (
+		f     spendForecast
+		split *groupHistory
+	)
+	err = parallel.All(ctx,
+		func(ctx context.Context) (err error) { f, err = v.forecastSpend(ctx, s, target); return err },
+		func(ctx context.Context) (err error) { split, err = v.readGroupHistory(ctx, s, target, by); return err })
 	if err != nil {
 		return nil, err
 	}
-	groups, err := v.forecastByGroup(ctx, s, f, by)
+	groups, longest := f.byGroup(split, s.basis), 0
+	for _, rows := range groups {
+		longest = max(longest, len(rows))
+	}
+	ranks, err := in.Ranks(longest)
 	if err != nil {
 		return nil, err
 	}
@@ -80,10 +90,10 @@ func (v *view) forecast(ctx context.Context, in forecastInput) (*op.Reply, error
 	}
 	f.addTo(head)
 	keys := v.keyColumns(by, nil)
-	return v.fit(in.Top, nil, func(n int) *op.Reply {
+	return v.fit(ranks.Len(), nil, func(n int) *op.Reply {
 		reply := head.Clone()
 		for _, currency := range currencies(groups) {
-			rows := forecastRows(keys, groups[currency], n, NewAmountColumn(f.spent.Totals[currency].On(s.basis)), NewAmountColumn(f.byCurrency[currency].total))
+			rows := forecastRows(keys, groups[currency], ranks.From, ranks.From+n, NewAmountColumn(f.spent.Totals[currency].On(s.basis)), NewAmountColumn(f.byCurrency[currency].total))
 			if s.in(currency).count(past) == 0 {
 				for _, row := range rows {
 					row[len(by)] = "" // no day is finished, so the amount is unknown rather than zero
@@ -91,12 +101,12 @@ func (v *view) forecast(ctx context.Context, in forecastInput) (*op.Reply, error
 			}
 			reply.CompactTable(currency, keys.header("spent", "estimated_total"), rows)
 		}
-		return reply
+		return ranks.WithCursor(reply, n)
 	}), nil
 }
 
-func forecastRows(keys keyColumns, groups []groupForecast, top int, spent, total *AmountColumn) (rows [][]string) {
-	for _, g := range RankRange(groups, 0, top) {
+func forecastRows(keys keyColumns, groups []groupForecast, from, to int, spent, total *AmountColumn) (rows [][]string) {
+	for _, g := range RankRange(groups, from, to) {
 		rows = append(rows, keys.row(g.keys, spent.Cell(g.spent), total.Cell(g.total)))
 	}
 	if rest := RemainderRow(len(groups)-len(rows), spent, total); rest != "" {
@@ -114,42 +124,58 @@ type groupForecast struct {
 // maxForecastGroups bounds the series that one call holds and fits.
 const maxForecastGroups = 10_000
 
-// forecastByGroup splits the forecast into groups, by currency and largest first. Any grouping adds up to the same total.
-func (v *view) forecastByGroup(ctx context.Context, s selection, f spendForecast, by []store.Dimension) (map[string][]groupForecast, error) {
-	spent, byService := f.spent, slices.Equal(by, []store.Dimension{store.Service})
-	var series map[string][]keyedSeries
-	if !byService && len(f.byCurrency) > 0 {
-		counted, err := v.sum(ctx, s.ranking(f.history, 1, by...))
-		if err != nil {
-			return nil, err
-		}
-		for _, total := range counted.Totals {
-			if total.Groups > maxForecastGroups {
-				return nil, op.Errorf(op.TooLarge, "a forecast is split into at most %d groups, and this has %d", maxForecastGroups, total.Groups).
-					WithHint("Narrow it with filter, split by something with fewer values, or rank past spend with cost_breakdown.")
-			}
-		}
-		if spent, err = v.sum(ctx, s.query(f.target.Through(s.finished), by...)); err != nil {
-			return nil, err
-		}
-		if series, err = v.series(ctx, s, f.history, append([]store.Dimension{store.Service}, by...)...); err != nil {
-			return nil, err
+// A groupHistory is what splitting a forecast by something other than service takes.
+type groupHistory struct {
+	spent  *store.Result
+	series map[string][]keyedSeries // by service, and then by the groups' keys
+}
+
+// readGroupHistory returns nil for a split by service, which the forecast itself has.
+func (v *view) readGroupHistory(ctx context.Context, s selection, target period.Period, by []store.Dimension) (*groupHistory, error) {
+	if slices.Equal(by, []store.Dimension{store.Service}) {
+		return nil, nil
+	}
+	counted, err := v.sum(ctx, s.ranking(s.forecastHistory(), 1, by...))
+	if err != nil {
+		return nil, err
+	}
+	for _, total := range counted.Totals {
+		if total.Groups > maxForecastGroups {
+			return nil, op.Errorf(op.TooLarge, "a forecast is split into at most %d groups, and this has %d", maxForecastGroups, total.Groups).
+				WithHint("Narrow it with filter, split by something with fewer values, or rank past spend with cost_breakdown.")
 		}
 	}
+	h := &groupHistory{}
+	return h, parallel.All(ctx,
+		func(ctx context.Context) (err error) {
+			h.series, err = v.series(ctx, s, s.forecastHistory(), append([]store.Dimension{store.Service}, by...)...)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			h.spent, err = v.sum(ctx, s.query(target.Through(s.finished), by...))
+			return err
+		})
+}
+
+// byGroup splits the forecast into groups, by currency and largest first. Any grouping adds up to the same total.
+func (f spendForecast) byGroup(split *groupHistory, basis store.Basis) map[string][]groupForecast {
 	groups := map[string][]groupForecast{}
 	for currency, p := range f.byCurrency {
-		parts := scaleToServices(p.expected, series[currency], f.target)
-		if byService {
+		var parts []groupForecast
+		spent := f.spent
+		if split != nil {
+			parts, spent = scaleToServices(p.expected, split.series[currency], f.target), split.spent
+		} else {
 			for service, amount := range p.expected {
 				parts = append(parts, groupForecast{keys: []string{service}, total: amount})
 			}
 		}
 		for _, row := range rowsIn(spent, currency) {
-			parts = append(parts, groupForecast{row.Keys, row.On(s.basis), row.On(s.basis)})
+			parts = append(parts, groupForecast{row.Keys, row.On(basis), row.On(basis)})
 		}
 		groups[currency] = sumByGroup(parts)
 	}
-	return groups, nil
+	return groups
 }
 
 // scaleToServices forecasts each series, whose first key is its service. It then spreads the difference between

@@ -11,6 +11,7 @@ import (
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 const resourceName = "cost_resource"
@@ -80,22 +81,28 @@ func (v *view) resource(ctx context.Context, in resourceRequest) (renderer, erro
 	s.filter[store.Resource] = append([]string{r.ID}, in.OtherHosts...)
 	s.coverage = v.coverage(store.Filter{store.Account: {r.Account}})
 	lastDays := s.lastDays(period.Period{From: r.First, To: r.Last}.Through(max(s.days.To, r.First)))
-	results, err := v.sums(ctx, s.ranking(s.days, in.Top, by...), s.query(lastDays))
+	var spent, lately *store.Result
+	err = parallel.All(ctx,
+		func(ctx context.Context) (err error) {
+			spent, err = v.sumWithQuantity(ctx, s.ranking(s.days, in.Top, by...))
+			return err
+		},
+		func(ctx context.Context) (err error) { lately, err = v.sum(ctx, s.query(lastDays)); return err })
 	if err != nil {
 		return nil, err
 	}
-	reply := v.replyWithSpend(s, results[0])
+	reply := v.replyWithSpend(s, spent)
 	if len(in.OtherHosts) > 0 {
 		reply.Note("Amounts are for all %d present hosts of the cluster; resource and its days are those of the first.", len(in.OtherHosts)+1)
 	}
-	if n := s.count(lastDays); n > 0 && len(results[1].Totals) > 0 {
-		reply.Fact("daily_rate", moneyOf(results[1].Totals, func(t store.Total) decimal.Decimal { return Divide(t.On(s.basis), decimalOf(n)) }))
+	if n := s.count(lastDays); n > 0 && len(lately.Totals) > 0 {
+		reply.Fact("daily_rate", moneyOf(lately.Totals, func(t store.Total) decimal.Decimal { return Divide(t.On(s.basis), decimalOf(n)) }))
 		reply.Fact("rate_over", op.Text(lastDays.String()))
 	}
 	return v.fitRows(in.Top, by, func(n int, names resourceNames) *op.Reply {
 		page := reply.Clone()
 		page.Facts = append(v.describeResource(r, names), page.Facts...)
-		addBreakdown(page, results[0], s.basis, v.keyColumns(by, names), 0, n)
+		addBreakdown(page, spent, s.basis, v.keyColumns(by, names), 0, n)
 		return page
 	}), nil
 }

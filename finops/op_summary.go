@@ -2,11 +2,11 @@ package finops
 
 import (
 	"context"
-
-	"github.com/shopspring/decimal"
+	"slices"
 
 	"yclens/finops/period"
 	"yclens/finops/store"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 )
@@ -24,14 +24,14 @@ type summaryInput struct {
 	Top int     `json:"top" default:"5" min:"1" max:"100"` // ten would take a typical reply past 400 tokens
 }
 
-const moversInSummary = 3
+const moversInSummary, endedGrantsInSummary = 3, 2
 
 func (v *view) summary(ctx context.Context, in summaryInput) (renderer, error) {
 	s, by, err := v.selectionBy(ctx, in.selectionArgs, in.By)
 	if err != nil {
 		return nil, err
 	}
-	p, err := v.newComparison(s, "")
+	p, err := v.newComparison(s, "", true)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +40,7 @@ func (v *view) summary(ctx context.Context, in summaryInput) (renderer, error) {
 		read     compared
 		spent    *store.Result
 		estimate spendForecast
+		ended    []EndedGrant
 		target   = v.wholeMonthFor(s.asked)
 		forecast = s
 	)
@@ -60,36 +61,43 @@ func (v *view) summary(ctx context.Context, in summaryInput) (renderer, error) {
 				estimate, err = v.forecastSpend(ctx, forecast, target)
 			}
 			return err
+		},
+		func(ctx context.Context) (err error) {
+			days := s.days
+			if p.possible {
+				days = days.Hull(p.before)
+			}
+			ended, err = v.endedGrants(ctx, s, days)
+			return err
 		})
 	if err != nil {
 		return nil, err
 	}
 	head := v.replyWithTotal(s, spent, by...)
 	head.Fact("credits", credits(spent))
+	head.Fact("paid_by_grants", paidByGrants(spent, s.basis))
 	var movers map[string][]delta
 	if p.possible {
 		movers = v.addChange(head, s, p, read, scale)
 	} else if len(spent.Totals) > 0 {
 		p.noteImpossible(head, s.coverage)
 	}
+	for _, grant := range RankRange(ended, 0, endedGrantsInSummary) {
+		head.Note("%s", grant)
+	}
 	if len(estimate.byCurrency) > 0 {
 		head.Estimate("for", op.Text(target.String()+", "+string(forecast.basis)))
 	}
 	estimate.addTo(head)
-	head = withoutRepeatedNotes(head)
+	columns := withCredits([]deltaColumn{changeColumn, percentColumn}, fromCreditsColumn, movers)
 	return v.fitRows(in.Top, by, func(n int, names resourceNames) *op.Reply {
 		reply, keys := head.Clone(), v.keyColumns(by, names)
 		addBreakdown(reply, spent, s.basis, keys, 0, n)
 		for _, currency := range currencies(movers) {
-			var rows [][]string
-			for _, m := range movers[currency] {
-				if !m.change().IsZero() {
-					rows = append(rows, keys.row(m.keys, FormatAmount(m.change()), m.percent()))
-				}
-			}
-			reply.Table("movers "+currency, keys.header("change", "pct"), rows)
+			reply.Table("movers "+currency, deltaHeader(keys, columns), lists.Map(movers[currency], func(m delta) []string { return m.row(keys, columns) }))
+			noteMonthly(reply, movers[currency])
 		}
-		return reply
+		return withoutRepeatedNotes(reply)
 	}), nil
 }
 
@@ -98,7 +106,7 @@ func isRunning(days period.Period, today period.Day) bool {
 	return days == period.Month(today) || days == period.Quarter(today) || days == period.Year(today)
 }
 
-// addChange adds the change over equal days, and returns the groups that changed most in each currency.
+// addChange adds the change, and returns the groups that changed most over equal days in each currency.
 func (v *view) addChange(reply *op.Reply, s selection, p comparison, read compared, scale map[string]map[string]store.Ratio) map[string][]delta {
 	before, after := read.sums[0], read.sums[1]
 	overall := p.totalDeltas(reply, before, after, s.basis)
@@ -106,26 +114,37 @@ func (v *view) addChange(reply *op.Reply, s selection, p comparison, read compar
 		return nil
 	}
 	reply.Fact("compared", op.Text(p.after.String()+" against "+p.before.String()))
-	scaled, change := scaleTotals(before, scale), "change"
-	if len(scaled.scalings) > 0 { // so that it is not read as the difference between two bills
-		change = "change_for_equal_days"
-		reply.Fact("before", moneyOf(overall, func(m delta) decimal.Decimal { return m.before }))
+	scaled := scaleTotals(before, scale)
+	// Where days are missing, the plain difference would mostly measure that.
+	whole := !slices.ContainsFunc(scaled.ratios, func(r store.Ratio) bool { return r != store.Ratio{Times: p.after.Days(), Over: p.before.Days()} })
+	if whole {
+		// Beside a total that has other days than were compared, the earlier amount would not agree with the change.
+		if p.after.From == s.days.From && s.count(p.after) == s.count(s.days) {
+			reply.Fact("before", moneyOf(overall, earlierColumn.amount))
+		}
+		reply.Fact("change", moneyOf(overall, delta.change))
 	}
+	equal, percent := scaled.deltas(overall, s.basis), "change_pct"
+	if len(scaled.ratios) > 0 {
+		reply.Fact("change_for_equal_days", moneyOf(equal, delta.change))
+		if whole { // so that it is not read as the percentage of change
+			percent = "per_day_change_pct"
+		}
+	}
+	reply.Fact(percent, percents(equal))
 	fromCredits, movers := op.Money{}, map[string][]delta{}
-	for currency, m := range overall {
-		movers[currency] = p.deltas(read.changes[currency], currency)
-		overall[currency] = delta{before: scaled.totals[currency].On(s.basis), after: m.after}
-		fromCredits[currency] = FormatAmount(creditOn(after.Totals[currency], s.basis).Sub(creditOn(scaled.totals[currency], s.basis)))
+	for currency := range overall {
+		changes := read.changes[currency]
+		movers[currency] = lists.Filter(p.deltas(RankRange(changes.Top, 0, changes.Changed), currency), func(m delta) bool { return !m.change().IsZero() })
+		fromCredits[currency] = FormatAmount(changes.Total.FromCredits)
 	}
-	reply.Fact(change, moneyOf(overall, delta.change))
-	reply.Fact("change_pct", perCurrency(overall, func(_ string, m delta) string { return m.percent() }))
 	reply.Fact("change_from_credits", nonZero(fromCredits))
 	p.notePreviousUsed(reply)
 	v.noteDays(reply, s, p.before)
 	switch {
-	case len(scaled.scalings) == 1 && len(s.accounts) <= 1:
-		reply.Note("Changes are for equal days: %s.", scaled.scalings[0])
-	case len(scaled.scalings) > 0:
+	case len(scaled.ratios) == 1 && (whole || len(s.accounts) <= 1):
+		reply.Note("Movers and change_from_credits are also for equal days: the earlier %d are scaled to %d.", scaled.ratios[0].Over, scaled.ratios[0].Times)
+	case len(scaled.ratios) > 0:
 		reply.Note("Changes are for equal days: each account's earlier days are scaled to its later ones.")
 	}
 	return movers

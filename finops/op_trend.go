@@ -25,6 +25,8 @@ type trendInput struct {
 	Step string  `json:"step" enum:"day,week,month"`
 	By   op.List `json:"by" desc:"adds a column per top service, folder, label.KEY etc."`
 	Top  int     `json:"top" default:"4" min:"1" max:"20"`
+	// Cursor counts the latest steps, which earlier pages have shown.
+	Cursor string `json:"cursor"`
 }
 
 // A step is one row of a trend.
@@ -61,19 +63,28 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 	}
 	head, steps, keys := v.replyWithSpend(s, overall, by...), s.steps(q.Grain), v.keyColumns(by, nil)
 	noteCurrencyGaps(head, s, overall)
-	return v.fit(len(steps), nil, func(n int) *op.Reply {
-		reply, hidden := head.Clone(), len(steps)-n
+	ranks, err := op.Ranking{Top: len(steps), Cursor: in.Cursor}.Ranks(len(steps))
+	if err != nil {
+		return nil, err
+	}
+	return v.fit(ranks.Len(), nil, func(n int) *op.Reply {
+		reply, hidden := head.Clone(), ranks.Len()-n
 		for _, currency := range currencies(overall.Totals) {
 			table := trendTable{currency: currency, coverage: s.in(currency), grain: q.Grain, groups: topGroups.Totals[currency].Groups, amounts: amounts}
 			for _, row := range rowsIn(topGroups, currency) {
 				table.series = append(table.series, op.Key(row.Keys...))
 				table.names = append(table.names, strings.Join(keys.row(row.Keys), " / "))
 			}
-			table.addTo(reply, overall.Totals[currency].On(s.basis), steps, hidden)
+			table.addTo(reply, overall.Totals[currency].On(s.basis), steps, hidden, hidden+n)
+		}
+		switch {
+		case ranks.From > 0:
+			reply.Note("Cut to fit: other holds the steps of the other pages.")
+		case hidden > 0:
+			reply.Note("Cut to fit: other holds %s. Ask for that period, or for a longer step.", s.days.Through(steps[hidden].start-1))
 		}
 		if hidden > 0 {
-			earlier := s.days.Through(steps[hidden].start - 1)
-			reply.Note("Cut to fit: other holds %s. Ask for that period, or for a longer step.", earlier)
+			reply.Next = strconv.Itoa(ranks.From + n)
 		}
 		return reply
 	}), nil
@@ -156,8 +167,8 @@ type trendTable struct {
 	amounts       map[cell]decimal.Decimal
 }
 
-// addTo adds the table to a reply, with the first hidden steps summed in one row.
-func (t trendTable) addTo(reply *op.Reply, total decimal.Decimal, steps []step, hidden int) {
+// addTo adds the table to a reply, with the steps [from, to) and one row for the rest.
+func (t trendTable) addTo(reply *op.Reply, total decimal.Decimal, steps []step, from, to int) {
 	columns := []string{string(t.grain), "amount"}
 	if t.grain != store.Daily {
 		columns = append(columns, "days")
@@ -165,9 +176,14 @@ func (t trendTable) addTo(reply *op.Reply, total decimal.Decimal, steps []step, 
 	columns = append(columns, t.names...)
 	down, rest := NewAmountColumn(total), ""
 	var rows [][]string
-	for _, step := range steps[hidden:] {
+	hidden := 0
+	for i, step := range steps {
 		days := t.coverage.count(step.days)
 		if days == 0 {
+			continue
+		}
+		if i < from || i >= to {
+			hidden++
 			continue
 		}
 		amount := t.amounts[cell{t.currency, "", step.start}]

@@ -48,7 +48,7 @@ func TestFlatSpendHasNotChangedOnAnyDay(t *testing.T) {
 	f.on("2026-03-31").want("cost_compare", "period: 2026-03-01..2026-03-28", "against: 2026-02-01..2026-02-28", "change: 0.00 RUB")
 	f.on("2026-03-05").want("cost_compare; period=2026-03-01..2026-03-05", "against: 2026-02-01..2026-02-04", "change: 0.00 RUB")
 	f.on("2026-03-10").want("cost_compare; against=2026-01", "against: 2026-01-01..2026-01-09", "change: 0.00 RUB")
-	f.want("cost_summary; period=2026-03", "before: 2604.14 RUB", "change_for_equal_days: 0.00 RUB", "change_pct: 0.0%", "the earlier 28 are scaled to 31")
+	f.want("cost_summary; period=2026-03", "before: 2604.14 RUB", "change: 279.02 RUB", "change_for_equal_days: 0.00 RUB", "per_day_change_pct: 0.0%", "the earlier 28 are scaled to 31")
 	f.want("cost_compare; period=2026-03", "change: 279.02 RUB", "per_day_change_pct: 0.0%", "days|279.02\nusage|0.00\nprice|0.00\ncredits|0.00")
 	f.want("cost_compare; against=last_year", "Nothing to compare: 2025-04-01 has", "!change")
 }
@@ -209,7 +209,7 @@ func TestCompareExplainsTheChange(t *testing.T) {
 	// A day cost 94 and now costs 82. Usage is (20 - 5 + 2) a day, price 24 and credits (6 - 59).
 	f.want("cost_compare; period=2026-09", "total: 2460.00 RUB", "before: 2914.00 RUB", "change: -454.00 RUB", "!_items",
 		"days|-94.00\nusage|510.00\nprice|720.00\ncredits|-1590.00",
-		"Refunds|-1800.00|-1769.00|\nCompute|4200.00|1410.00|+50.5%\nOld|0.00|-155.00|gone\nNew|60.00|60.00|new")
+		"Refunds|-1800.00|-1769.00||-1769.00\nCompute|4200.00|1410.00|+50.5%|190.00\nOld|0.00|-155.00|gone|0.00\nNew|60.00|60.00|new|0.00")
 	f.want("cost_compare; period=2026-09; top=3", "new_items: 1", "!gone_items", "other (1)|60.00|60.00")
 	f.want("cost_compare; period=2026-09; basis=gross", "days|-105.00\nusage|510.00\nprice|720.00\ncredits|0.00")
 }
@@ -299,7 +299,7 @@ func TestResource(t *testing.T) {
 	)
 	f.want("cost_resource; id=EPD1", "resource: epd1", "labels: env=prod, team=ml", "first_day: 2026-09-10", "last_day: 2026-10-20",
 		"total: 600.00 RUB", "daily_rate: 30.00 RUB", "vCPU|480.00|80.0|960|hour|0.5\nRAM|120.00")
-	f.want("cost_resource; id=epd1; period=2026; filter=sku=vCPU; by=label.team; top=1", "total: 690.00 RUB", "ml|480.00|69.6\nother (1)|210.00")
+	f.want("cost_resource; id=epd1; period=2026; filter=sku=vCPU; by=label.team; top=1", "total: 690.00 RUB", "ml|480.00|69.6|960\nother (1)|210.00")
 	f.want("cost_resource; id=gone", "last_day: 2026-09-12", "daily_rate: 3.00 RUB", "Nothing that matches")
 	f.on("2026-09-20").want("cost_resource; id=epd1", "labels: team=web", "last_day: 2026-09-20", "daily_rate: 10.00 RUB")
 	f.on("2026-09-20").want("cost_breakdown; period=2026-10", "status: no data", "!total")

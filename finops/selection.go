@@ -145,12 +145,16 @@ func (v *view) replyWithTotal(s selection, result *store.Result, by ...store.Dim
 	return reply
 }
 
-// replyWithSpend is replyWithTotal for a reply that shows no credits. It says what grants paid, so that a net amount of zero is not read as no usage.
+// replyWithSpend is replyWithTotal for a reply that does not list credits. It says what grants paid, and gives
+// the credits if other kinds paid for most of the cost, so that a net amount of zero is not read as no usage.
 func (v *view) replyWithSpend(s selection, result *store.Result, by ...store.Dimension) *op.Reply {
 	reply := v.replyWithTotal(s, result, by...)
-	if s.basis == store.Net || s.basis == store.Amortized {
-		reply.Fact("paid_by_grants", nonZero(moneyOf(result.Totals, func(total store.Total) decimal.Decimal { return total.Grant.Neg() })))
+	for _, total := range result.Totals {
+		if creditsMatter(total.Credit.Sub(total.Grant), total.Cost) {
+			reply.Fact("credits", nonZero(moneyOf(result.Totals, func(total store.Total) decimal.Decimal { return creditOn(total, s.basis) })))
+		}
 	}
+	reply.Fact("paid_by_grants", paidByGrants(result, s.basis))
 	return reply
 }
 

@@ -12,6 +12,7 @@ import (
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
+	"yclens/internal/parallel"
 )
 
 const (
@@ -50,27 +51,34 @@ type currencyForecast struct {
 
 // forecastSpend forecasts the selected rows to the end of target, which ends today or later.
 func (v *view) forecastSpend(ctx context.Context, s selection, target period.Period) (spendForecast, error) {
-	history := period.Period{From: max(s.span.From, s.finished-forecast.HistoryDays+1), To: s.finished}
-	spent, err := v.sum(ctx, s.query(target.Through(s.finished), store.Service))
-	if err != nil {
-		return spendForecast{}, err
-	}
-	f := spendForecast{target: target, history: history, spent: spent, byCurrency: map[string]currencyForecast{}}
+	history := s.forecastHistory()
+	f := spendForecast{target: target, history: history, byCurrency: map[string]currencyForecast{}}
 	recentPeriod := history.Within(period.Period{From: s.finished - shortHistory + 1, To: s.finished})
-	recent := s.count(recentPeriod)
+	recent, possible := s.count(recentPeriod), true
 	switch {
 	case recent < forecast.MinHistory:
 		f.note("Too little history to forecast: it takes %d finished days, not %d.", forecast.MinHistory, recent)
-		return f, nil
+		possible = false
 	case v.today-s.finished > maxDataAge:
 		f.note("No forecast: the billing data ends on %s.", s.finished)
-		return f, nil
+		possible = false
 	case history.Days() < shortHistory:
 		f.note("The forecast rests on only %d days, so it may miss monthly charges.", recent)
 	}
-	series, err := v.series(ctx, s, history, store.Service)
-	if err != nil {
-		return spendForecast{}, err
+	var series map[string][]keyedSeries
+	err := parallel.All(ctx,
+		func(ctx context.Context) (err error) {
+			if possible {
+				series, err = v.series(ctx, s, history, store.Service)
+			}
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			f.spent, err = v.sum(ctx, s.query(target.Through(s.finished), store.Service))
+			return err
+		})
+	if err != nil || !possible {
+		return f, err
 	}
 	gaps := s.loaded.Missing(period.Period{From: max(target.From, history.From), To: v.today - 1})
 	for _, currency := range currencies(series) {
@@ -78,8 +86,8 @@ func (v *view) forecastSpend(ctx context.Context, s selection, target period.Per
 			f.note("Too little history to forecast %s: it takes %d finished days, not %d.", currency, forecast.MinHistory, n)
 			continue
 		}
-		p := s.forecastCurrency(series[currency], spent.Totals[currency].Amounts, target)
-		if spent.Totals[currency].Groups == 0 && Round(p.total).IsZero() {
+		p := s.forecastCurrency(series[currency], f.spent.Totals[currency].Amounts, target)
+		if f.spent.Totals[currency].Groups == 0 && Round(p.total).IsZero() {
 			continue
 		}
 		f.byCurrency[currency] = p
@@ -95,6 +103,11 @@ func (v *view) forecastSpend(ctx context.Context, s selection, target period.Per
 		f.note("The estimate fills in %s.", period.FormatDays(gaps))
 	}
 	return f, nil
+}
+
+// forecastHistory returns the days that a forecast is made from.
+func (c *coverage) forecastHistory() period.Period {
+	return period.Period{From: max(c.span.From, c.finished-forecast.HistoryDays+1), To: c.finished}
 }
 
 func (f *spendForecast) note(format string, args ...any) {

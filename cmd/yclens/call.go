@@ -42,7 +42,7 @@ func callCommand(flags *globalFlags) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&options.text, "text", false, "print the text that a model gets")
-	cmd.Flags().BoolVar(&options.csv, "csv", false, "print the reply's table as CSV")
+	cmd.Flags().BoolVar(&options.csv, "csv", false, "print every row of the reply's table as CSV")
 	cmd.Flags().StringVar(&options.table, "table", "", "with --csv, the `name` of the table (default: the first)")
 	cmd.Flags().StringVar(&options.args, "args", "", "the arguments as a `JSON` object")
 	cmd.Flags().StringVar(&options.user, "user", "", "the user's `id`, for a trusted token")
@@ -70,6 +70,9 @@ func (o callOptions) call(ctx context.Context, api client.Client, name string, p
 	args, err := o.arguments(pairs)
 	if err != nil {
 		return err
+	}
+	if o.csv && server.IsBuiltin(name) {
+		return exportCSV(ctx, api, name, args, o.table)
 	}
 	if o.text {
 		api = api.With("Accept", "text/plain")

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"yclens/finops/export"
 )
 
 // DailySeries is what one group cost on each day that it was billed. It is in floating point, for
@@ -43,6 +45,37 @@ func (s *Snapshot) Daily(ctx context.Context, q Query) ([]DailySeries, error) {
 		})
 	})
 	return slices.Concat(all...), err
+}
+
+// GrantSeries is a DailySeries before grants, with what grants paid of each day's amount.
+type GrantSeries struct {
+	DailySeries
+	Paid []float64
+}
+
+// DailyGrants returns a series for each group of q that grants paid for on some day, sorted by currency and keys.
+// It sends no query if the months have no grants.
+func (s *Snapshot) DailyGrants(ctx context.Context, q Query) (all []GrantSeries, err error) {
+	q.Grain = Daily
+	p, err := s.plan(ctx, q)
+	if err != nil || !p.measures.has(export.GrantCredit) {
+		return nil, err
+	}
+	keys, names, columns := q.keys()
+	amount, measures := p.amount(BeforeGrants)
+	query := fmt.Sprintf(`SELECT currency, %[1]s, groupArray(toInt32(day)), groupArray(amount), groupArray(paid) FROM (
+		SELECT currency, %[2]s, day, toFloat64(sum(%[3]s)) AS amount, -toFloat64(sum(%[4]s)) AS paid FROM %[5]s GROUP BY currency, %[1]s, day
+		) GROUP BY currency, %[1]s HAVING max(paid) > 0 ORDER BY currency, %[1]s LIMIT %[6]d`,
+		commas(names), commas(keys), amount, measureColumns[export.GrantCredit], p.from(slices.Concat(columns, measures, []string{"currency", "day"}), ""), MaxGroups+1)
+	err = s.scanEach(ctx, p.days, query, func(rows driver.Rows) error {
+		series := GrantSeries{DailySeries: DailySeries{Keys: make([]string, len(q.By))}}
+		err := rows.Scan(slices.Concat([]any{&series.Currency}, pointersTo(series.Keys), []any{&series.Days, &series.Amounts, &series.Paid})...)
+		if all = append(all, series); len(all) > MaxGroups {
+			return errTooManyGroups
+		}
+		return err
+	})
+	return all, err
 }
 
 // A Shift is a change in the spend of one service between two sets of days, neither of them empty.

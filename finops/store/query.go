@@ -83,6 +83,7 @@ type Query struct {
 	Top   int
 	Basis Basis
 
+	withUsage bool // each row has its Usage, as if By had SKU
 	namesOnly bool // it reads no amounts, so days that are known to be damaged do not fail it
 }
 
@@ -135,7 +136,7 @@ type Row struct {
 	Keys     []string // one for each of Query.By
 	Amounts
 
-	Usage // set when By has SKU
+	Usage // set when By has SKU, and by SumWithUsage
 }
 
 // Usage is what was bought of a SKU. One that was billed in several units has none.
@@ -155,4 +156,5 @@ type Total struct {
 type Result struct {
 	Rows   []Row            // by currency, day, descending absolute amount on Basis, and keys
 	Totals map[string]Total // by currency
+	Usage  Usage            // of all groups, without a cost; only SumWithUsage sets it
 }

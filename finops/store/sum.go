@@ -30,7 +30,11 @@ func (s *Snapshot) Sum(ctx context.Context, q Query) (*Result, error) {
 	if q.Top > 0 && q.Grain != "" {
 		return nil, errors.New("a query cannot have both a top and a grain")
 	}
-	p, err := s.plan(ctx, q)
+	var columns []string
+	if q.withUsage {
+		columns = []string{"unit"}
+	}
+	p, err := s.plan(ctx, q, columns...)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +80,7 @@ func (s *Snapshot) groups(ctx context.Context, p *plan, q Query, currency string
 
 // readGroups reads up to limit groups. Unless ranked, those must be all.
 func (s *Snapshot) readGroups(ctx context.Context, p *plan, q Query, currency string, limit int, ranked bool) (groups []Row, total Total, err error) {
-	bySKU := slices.Contains(q.By, SKU)
+	withUsage := q.hasUsage()
 	err = s.scanEach(ctx, p.days, p.sumSQL(q, currency, limit, ranked), func(rows driver.Rows) error {
 		row := Row{Currency: currency, Keys: make([]string, len(q.By))}
 		var (
@@ -86,7 +90,7 @@ func (s *Snapshot) readGroups(ctx context.Context, p *plan, q Query, currency st
 		)
 		targets := append(pointersTo(row.Keys), &step)
 		targets = append(targets, p.targets(&row.Amounts)...)
-		if bySKU {
+		if withUsage {
 			targets = append(targets, &units, &row.Quantity, &row.Unit, &row.MeteredCost)
 		}
 		if ranked {
@@ -121,7 +125,7 @@ func (p *plan) sumSQL(q Query, currency string, limit int, ranked bool) string {
 	}
 	selected := slices.Concat(keys, []string{step + " AS step"}, each("sum(%[1]s) AS sum_%[1]s", money))
 	from := p.from(slices.Concat(columns, money), p.inCurrency(currency))
-	if slices.Contains(q.By, SKU) {
+	if q.hasUsage() {
 		// Summing by unit first is much faster than comparing units in an aggregate. A SKU that was billed in several has no usage.
 		measures := slices.Concat(money, []string{"quantity"})
 		keys := slices.Compact(slices.Sorted(slices.Values(append(columns, "unit"))))

@@ -9,6 +9,9 @@ type Ranking struct {
 	Cursor string `json:"cursor"`
 }
 
+// MaxTop is the most rows that a Ranking gives.
+const MaxTop = 10_000
+
 // Ranks are the rows [From, End) that are still to be shown. A reply holds as many of them as fit.
 type Ranks struct{ From, End int }
 

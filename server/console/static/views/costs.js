@@ -69,8 +69,8 @@ function tiles({ facts = {}, estimates = {}, notes: said }) {
   return [
     h("div", { class: "tiles" },
       tile(t("Spent"), lines(facts.total), [h("p", {}, days(facts.period)), t(facts.status)]),
-      tile(facts.change_for_equal_days ? t("Change, for equal days") : t("Change"), lines(facts.change ?? facts.change_for_equal_days, { signDisplay: "exceptZero" }),
-        before && [h("p", {}, facts.change_pct?.replace(/[+-][\d.]+%/g, (change) => percent(parseFloat(change), { signDisplay: "exceptZero" }))), t("{0} against {1}", days(after), days(before))]),
+      tile(facts.change_for_equal_days ? t("Change, for equal days") : t("Change"), lines(facts.change_for_equal_days ?? facts.change, { signDisplay: "exceptZero" }),
+        before && [h("p", {}, (facts.per_day_change_pct ?? facts.change_pct)?.replace(/[+-][\d.]+%/g, (change) => percent(parseFloat(change), { signDisplay: "exceptZero" }))), t("{0} against {1}", days(after), days(before))]),
       estimates.total && tile(t("Month-end estimate"), lines(estimates.total), [ranges, t("before grants")]),
       tile(t("Credits"), lines(facts.credits), t("grants and discounts, already counted"))),
     notes([...(facts.only_folders ? [t("Only these folders: {0}.", facts.only_folders.join(", "))] : []), ...(said ?? [])]),
