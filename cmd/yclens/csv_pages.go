@@ -66,6 +66,9 @@ func exportCSV(ctx context.Context, api client.Client, name string, encodedArgs 
 	if err := printCSV(os.Stdout, os.Stderr, reply, table); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(reply.Notes, droppedRowsNote.MatchString) {
+		return errors.New("some rows did not fit the reply and are missing; narrow the request")
+	}
 	for _, printed := range tablesForCSV(reply, table) {
 		if hidden, _ := hiddenRows(printed.Rows[len(printed.Rows)-1]); ranked && wantsAll && hidden > 0 {
 			return fmt.Errorf("%d more rows are summed in other, as %s gives no more than %d here; narrow it with filter or period", hidden, name, len(printed.Rows)-1)
@@ -117,8 +120,11 @@ func readPages(ctx context.Context, api client.Client, name string, args map[str
 	}
 }
 
-// pageNote matches the notes that are true of one page only.
-var pageNote = regexp.MustCompile(`^(Ranks \d+ to \d+ of |Cut to fit: other holds )`)
+var (
+	// pageNote matches the notes that are true of one page only.
+	pageNote        = regexp.MustCompile(`^(Ranks \d+ to \d+ of |Cut to fit: other holds )`)
+	droppedRowsNote = regexp.MustCompile(`^Cut to fit: \d+ rows are not shown`)
+)
 
 // joinPages makes one reply of the tables and notes of all pages.
 func joinPages(pages []*op.Reply, ranked bool) *op.Reply {
