@@ -76,7 +76,7 @@ func checkSums(t *testing.T, reply *op.Reply) {
 		}
 		for column, total := range totals {
 			money, _ := total.(op.Money)
-			if cells := table.Column(column); cells != nil && kind != "movers " && exact(cells...).Cmp(exact(money[currency])) != 0 {
+			if cells := table.Column(column); cells != nil && kind != "movers " && kind != "unlabelled " && exact(cells...).Cmp(exact(money[currency])) != 0 {
 				t.Errorf("%s of table %s adds up to %s, not %v, in:\n%s", column, table.Name, exact(cells...).FloatString(2), total, reply.Text())
 			}
 		}
@@ -138,6 +138,25 @@ func TestSweeps(t *testing.T) {
 		}, allCalls...) {
 			wide.text(line) // warms the cache
 			if got, want := wide.as("dev").text(line), alone.text(line); got != want {
+				t.Errorf("%s: got\n%swant\n%s", line, got, want)
+			}
+		}
+	})
+
+	t.Run("nor can a role that is limited to a team", func(t *testing.T) {
+		const rules = `{team: {from: [label.team], aliases: {ml: [web]}, rules: [{filter: folder=dev, value: ml}]}}`
+		others := slices.DeleteFunc(slices.Clone(others), func(c charge) bool { return c.team == "ml" })
+		wide, alone := newFixture(t, "2026-10-20", dev, others).with(rules), newFixture(t, "2026-10-20", dev).with(rules).limitedTo("team", "ML")
+		wide.cache = newCache(t)
+		for _, line := range append([]string{
+			"cost_breakdown; by=team,workload", "cost_breakdown; filter=team=hidden", "cost_breakdown; filter=team=hid*", "cost_summary; filter=team!=ml",
+			"cost_breakdown; filter=team=(none)", "cost_breakdown; filter=folder=hid*", "cost_trend; filter=label.team=hid*", "cost_summary; filter=resource=hid*",
+			"cost_summary; filter=workload=hidden-0", "cost_summary; filter=workload=h*", "cost_resource; id=hidden-0", "cost_scope; list=team", "cost_scope; list=account",
+			"cost_allocation; label=team; split=even; shared=folder!=dev", "cost_allocation; label=team; split=proportional; filter=folder=dev",
+			"cost_statement; invoice_total=1 USD", "cost_forecast; by=team", "cost_anomalies; filter=team=ml", "cost_compare; by=team",
+		}, slices.DeleteFunc(slices.Clone(allCalls), func(line string) bool { return strings.Contains(line, "split=proportional") })...) {
+			wide.text(line) // warms the cache
+			if got, want := wide.limitedTo("team", "ML").text(line), alone.text(line); got != want {
 				t.Errorf("%s: got\n%swant\n%s", line, got, want)
 			}
 		}

@@ -3,6 +3,8 @@ package finops
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"strconv"
 	"time"
@@ -28,6 +30,7 @@ type Store interface {
 // Without Billing, a statement cannot be verified, and there are no CloudOperations.
 type Deps struct {
 	Store     Store
+	Config    *LiveConfig
 	Billing   BillingAPI
 	Inventory Inventory
 }
@@ -53,7 +56,7 @@ func define[In, Out any](
 	d Deps, reply func(context.Context, *op.Call, *view, string, In, viewFunc[In, Out]) (*op.Reply, error), compute viewFunc[In, Out], def op.Def[In],
 ) *op.Operation {
 	def.Run = func(ctx context.Context, call *op.Call, in In) (*op.Reply, error) {
-		v, err := d.openView(ctx, call)
+		v, err := d.openView(ctx, call, mentionsIn(in))
 		if err != nil {
 			return nil, err
 		}
@@ -82,6 +85,7 @@ func cachedReply[In any](ctx context.Context, call *op.Call, v *view, name strin
 		return nil, err
 	}
 	reply := shared.Clone()
+	reply.Notes = append(reply.Notes, v.caveats...)
 	if v.stalled != "" {
 		reply.Note("%s", v.stalled)
 	}
@@ -90,8 +94,12 @@ func cachedReply[In any](ctx context.Context, call *op.Call, v *view, name strin
 
 // key returns a cache key for something computed from this view and the given parts.
 func (v *view) key(parts ...string) string {
-	return op.Key(
-		v.snapshot.Version, v.today.String(), strconv.Itoa(v.budget), strconv.FormatBool(v.scope.All),
-		op.Key(v.scope.Folders...), v.shownNames, op.Key(parts...),
-	)
+	return op.Key(v.snapshot.Version, v.today.String(), strconv.Itoa(v.budget), op.Key(v.keyParts...), v.shownNames, op.Key(parts...))
+}
+
+// digestOf returns a short text that differs for values with different JSON.
+func digestOf(value any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(value) // plain data always encodes
+	return hex.EncodeToString(hash.Sum(nil)[:16])
 }

@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"math/big"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 
 	"yclens/finops/export"
 	"yclens/finops/period"
@@ -25,7 +28,7 @@ type charge struct {
 	day                                        period.Day
 	account, folder, folderID, service         string
 	sku, skuID, resource, team, env, secret    string
-	currency, quantity                         string
+	currency, quantity, cluster                string
 	cost, grant, volume, commitment, otherwise string
 	exported                                   time.Time // by default, long after the day
 }
@@ -72,7 +75,8 @@ func exportText(charges []charge) string {
 	out := csv.NewWriter(&text)
 	_ = out.Write(strings.Fields(`billing_account_id billing_account_name cloud_id cloud_name folder_id folder_name resource_id
 		service_id service_name sku_id sku_name date currency pricing_quantity pricing_unit cost credit monetary_grant_credit
-		volume_incentive_credit cud_credit misc_credit label.user_labels.team label.user_labels.env label.user_labels.secret exported_at`))
+		volume_incentive_credit cud_credit misc_credit label.user_labels.team label.user_labels.env label.user_labels.secret exported_at
+		label.user_labels.managed-kubernetes-cluster-id`))
 	id := func(name string) string { return strings.TrimSuffix("id-"+name, "id-") }
 	for _, c := range charges {
 		account, service, sku, cloud := cmp.Or(c.account, "main"), cmp.Or(c.service, "Compute"), cmp.Or(c.sku, "vCPU"), ""
@@ -85,7 +89,7 @@ func exportText(charges []charge) string {
 		_ = out.Write([]string{
 			id(account), account, id(cloud), cloud, cmp.Or(c.folderID, id(c.folder)), c.folder, c.resource, id(service), service,
 			cmp.Or(c.skuID, id(sku)), sku, c.day.String(), cmp.Or(c.currency, "RUB"), c.quantity, "hour", c.cost, c.credit(),
-			c.grant, c.volume, c.commitment, c.otherwise, c.team, c.env, c.secret, c.exported.Format(time.RFC3339),
+			c.grant, c.volume, c.commitment, c.otherwise, c.team, c.env, c.secret, c.exported.Format(time.RFC3339), c.cluster,
 		})
 	}
 	out.Flush()
@@ -99,6 +103,7 @@ type fixture struct {
 	deps    Deps
 	now     time.Time
 	folders []string
+	limits  []op.DimensionLimit
 	cache   op.Cache
 	budget  int
 }
@@ -124,6 +129,23 @@ func (f fixture) on(today string) fixture {
 
 func (f fixture) as(folders ...string) fixture {
 	f.folders = folders
+	return f
+}
+
+func (f fixture) limitedTo(dimension string, values ...string) fixture {
+	f.limits = append(slices.Clone(f.limits), op.DimensionLimit{Name: dimension, Values: values})
+	return f
+}
+
+// with puts the dimensions of a YAML text in force.
+func (f fixture) with(dimensions string) fixture {
+	f.t.Helper()
+	var config Config
+	if err := errors.Join(yaml.Unmarshal([]byte(dimensions), &config.Dimensions), config.Validate()); err != nil {
+		f.t.Fatal(err)
+	}
+	f.deps.Config = &LiveConfig{}
+	f.deps.Config.Set(config)
 	return f
 }
 
@@ -158,7 +180,7 @@ func (f fixture) call(line string) (*op.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	call := &op.Call{ID: "k3f9x2ab", Now: f.now, Started: f.now, Scope: op.Scope{Folders: f.folders}, Budget: f.budget, Cache: f.cache}
+	call := &op.Call{ID: "k3f9x2ab", Now: f.now, Started: f.now, Scope: op.Scope{Folders: f.folders, Dimensions: f.limits}, Budget: f.budget, Cache: f.cache}
 	reply, err := request.Run(f.t.Context(), call)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ func (g EndedGrant) String() string {
 
 // EndedGrants returns the grants whose end first showed on one of the days, in the rows that the caller may see and the filter selects. The largest is first.
 func (d Deps) EndedGrants(ctx context.Context, call *op.Call, days period.Period, filter string) ([]EndedGrant, error) {
-	v, err := d.openView(ctx, call)
+	v, err := d.openView(ctx, call, mentions{terms: termsOf(filter)})
 	if err != nil {
 		return nil, err
 	}

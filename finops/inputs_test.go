@@ -19,7 +19,7 @@ func TestAViewIsAnInputThatEndsWithAnImportOrAFailedSync(t *testing.T) {
 		},
 	} {
 		call := &op.Call{Now: f.now, Started: f.now}
-		if _, err := f.deps.openView(t.Context(), call); err != nil {
+		if _, err := f.deps.openView(t.Context(), call, mentions{}); err != nil {
 			t.Fatal(err)
 		}
 		inputs, _ := call.Inputs()

@@ -36,6 +36,8 @@ func (v *view) namer(d store.Dimension) func(id string) string {
 			return noneRow
 		}
 		switch name := v.dictionary.Name(d, id); {
+		case d == workload:
+			return v.directory.workloadName(id)
 		case name == "" || name == id:
 			return escapeName(id)
 		case idsWithName[normaliseName(name)] > 1:
@@ -51,6 +53,8 @@ type keyColumns struct {
 	by     []store.Dimension
 	namers []func(id string) string
 	names  resourceNames // if there are any, a name column follows the resource column
+	// withCreators adds a column after that.
+	withCreators bool
 }
 
 func (v *view) keyColumns(by []store.Dimension, names resourceNames) keyColumns {
@@ -67,6 +71,9 @@ func (k keyColumns) header(more ...string) (columns []string) {
 		if columns = append(columns, string(d)); d == store.Resource && k.names != nil {
 			columns = append(columns, "name")
 		}
+		if d == store.Resource && k.withCreators {
+			columns = append(columns, "created_by")
+		}
 	}
 	return append(columns, more...)
 }
@@ -75,7 +82,10 @@ func (k keyColumns) header(more ...string) (columns []string) {
 func (k keyColumns) row(keys []string, more ...string) (cells []string) {
 	for i, key := range keys {
 		if cells = append(cells, k.namers[i](key)); k.by[i] == store.Resource && k.names != nil {
-			cells = append(cells, k.names[key])
+			cells = append(cells, k.names[key].name)
+		}
+		if k.by[i] == store.Resource && k.withCreators {
+			cells = append(cells, k.names[key].creator)
 		}
 	}
 	return append(cells, more...)

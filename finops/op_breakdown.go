@@ -1,11 +1,13 @@
 package finops
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/shopspring/decimal"
 
+	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/op"
 )
@@ -13,20 +15,27 @@ import (
 func (d Deps) breakdownOperation() *op.Operation {
 	return define(d, namedReply, (*view).breakdown, op.Def[breakdownInput]{
 		Name: "cost_breakdown", Risk: op.RiskRead,
-		Description: "Spend split by service, folder, resource, label etc., largest first. By sku adds quantity and unit price. Not over time.",
+		Description: "Spend split by service, folder, workload, team, label etc., largest first. By sku adds quantity and unit price. Not day by day.",
 	})
 }
 
 type breakdownInput struct {
-	By op.List `json:"by" default:"service" desc:"1-2 of account,cloud,folder,service,sku,resource,label.KEY"`
+	By op.List `json:"by" default:"service" desc:"1-2 of account,cloud,folder,service,sku,resource,workload,label.KEY or a dimension; also month"`
 	selectionArgs
 	op.Ranking
 }
 
 func (v *view) breakdown(ctx context.Context, in breakdownInput) (renderer, error) {
-	s, by, err := v.selectionBy(ctx, in.selectionArgs, in.By)
+	by, err := v.dimensionsOrMonth(in.By)
 	if err != nil {
 		return nil, err
+	}
+	s, err := v.selection(ctx, in.selectionArgs)
+	if err != nil {
+		return nil, err
+	}
+	if days := s.days.Within(s.span); slices.Contains(by, store.CalendarMonth) && !days.Empty() {
+		in.Top *= monthsIn(days)
 	}
 	result, err := v.sumWithQuantity(ctx, s.ranking(s.days, in.Top, by...))
 	if err != nil {
@@ -51,6 +60,14 @@ func (v *view) breakdown(ctx context.Context, in breakdownInput) (renderer, erro
 // sumWithQuantity is sum, with the quantities of the rows and of their total if the filter selects a single unit.
 func (v *view) sumWithQuantity(ctx context.Context, q store.Query) (*store.Result, error) {
 	return v.snapshot.SumWithUsage(ctx, v.withinView(q))
+}
+
+// monthsIn counts the calendar months that have any of some days.
+func monthsIn(days period.Period) (n int) {
+	for day := days.From; day <= days.To; day = period.Month(day).To + 1 {
+		n++
+	}
+	return n
 }
 
 // addBreakdown adds a table for each currency, with the ranks [from, to) and a row for the rest.
@@ -78,6 +95,9 @@ func addBreakdown(reply *op.Reply, result *store.Result, basis store.Basis, keys
 	for _, currency := range currencies(result.Totals) {
 		total := result.Totals[currency].On(basis)
 		amounts, shown := NewAmountColumn(total), RankRange(rowsIn(result, currency), from, to)
+		if at := slices.Index(keys.by, store.CalendarMonth); at >= 0 {
+			shown = slices.SortedStableFunc(slices.Values(shown), func(a, b store.Row) int { return cmp.Compare(a.Keys[at], b.Keys[at]) })
+		}
 		var rows [][]string
 		for _, row := range shown {
 			amount := row.On(basis)

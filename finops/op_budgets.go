@@ -2,6 +2,7 @@ package finops
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -67,7 +68,7 @@ func (b Budget) days(today period.Day) period.Period {
 }
 
 func (d Deps) budgets(ctx context.Context, call *op.Call, _ struct{}) (*op.Reply, error) {
-	v, err := d.openView(ctx, call)
+	v, err := d.openView(ctx, call, mentions{})
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ type budgetReport struct {
 
 func (v *view) budgets(ctx context.Context, accounts []Account) (*op.Reply, error) {
 	r := &budgetReport{view: v, reply: &op.Reply{}, rows: map[string][][]string{}}
-	r.reply.Fact("only_folders", v.onlyFolders())
+	r.reply.Facts = v.limitFacts()
 	for _, account := range accounts {
 		if err := r.addAccount(ctx, account, len(accounts) > 1); err != nil {
 			return nil, err
@@ -137,7 +138,7 @@ func (r *budgetReport) addNotes(unreadAccounts int) {
 }
 
 func (r *budgetReport) addAccount(ctx context.Context, account Account, several bool) error {
-	own := store.Filter{store.Account: {account.ID}}
+	own := store.Only(store.Account, account.ID)
 	var future budgetForecast
 	if r.scope.All {
 		var err error
@@ -170,7 +171,8 @@ func (r *budgetReport) addAccount(ctx context.Context, account Account, several 
 	return nil
 }
 
-// maySeeBudget reports whether the caller may see a budget. A limited role sees only those that lie wholly in its folders.
+// maySeeBudget reports whether the caller may see a budget. A limited role sees only those that lie wholly in its folders,
+// and none if it is limited to a team, since a folder can hold other teams' charges.
 func (v *view) maySeeBudget(b Budget) bool {
 	billed := func(d store.Dimension, id string) bool {
 		return slices.ContainsFunc(v.dictionary.Entries[d], func(e store.Entry) bool { return e.ID == id })
@@ -184,7 +186,7 @@ func (v *view) maySeeBudget(b Budget) bool {
 			some, all = some || billed(store.Folder, folder), all && billed(store.Folder, folder)
 		}
 	}
-	return all || some && v.scope.All
+	return all && len(v.limits) == 0 || some && v.scope.All
 }
 
 func (r *budgetReport) addBalance(account Account, future budgetForecast, several bool) {
@@ -260,13 +262,16 @@ func (r *budgetReport) spendRow(ctx context.Context, b Budget, account Account, 
 
 // budgetFilter selects the rows that count towards a budget.
 func (v *view) budgetFilter(ctx context.Context, b Budget, account Account, days period.Period) (store.Filter, error) {
-	filter := store.Filter{store.Account: {account.ID}}
+	filter := store.Only(store.Account, account.ID)
 	if len(b.Services) > 0 {
-		filter[store.Service] = b.Services
+		filter = filter.And(store.Only(store.Service, b.Services...))
+	}
+	if len(b.Clouds) > 0 {
+		filter = filter.And(store.Only(store.Cloud, slices.Sorted(maps.Keys(b.Clouds))...))
 	}
 	var wholeClouds, folders []string
 	for cloud, some := range b.Clouds {
-		filter[store.Cloud], folders = append(filter[store.Cloud], cloud), append(folders, some...)
+		folders = append(folders, some...)
 		if len(some) == 0 {
 			wholeClouds = append(wholeClouds, cloud)
 		}
@@ -276,7 +281,7 @@ func (v *view) budgetFilter(ctx context.Context, b Budget, account Account, days
 	}
 	// A filter cannot say "this cloud or those folders", so a whole cloud is replaced by its folders.
 	if len(wholeClouds) > 0 {
-		result, err := v.sum(ctx, store.Query{To: days.To, Filter: store.Filter{store.Cloud: wholeClouds}, By: []store.Dimension{store.Folder}})
+		result, err := v.sum(ctx, store.Query{To: days.To, Filter: store.Only(store.Cloud, wholeClouds...), By: []store.Dimension{store.Folder}})
 		if err != nil {
 			return nil, err
 		}
@@ -284,8 +289,7 @@ func (v *view) budgetFilter(ctx context.Context, b Budget, account Account, days
 			folders = append(folders, row.Keys[0])
 		}
 	}
-	filter[store.Folder] = folders
-	return filter, nil
+	return filter.And(store.Only(store.Folder, folders...)), nil
 }
 
 // A budgetForecast is the expected spend of a period that is running, day by day.

@@ -17,11 +17,9 @@ import (
 const resourceName = "cost_resource"
 
 func (d Deps) resourceOperation() *op.Operation {
-	return op.Define(Service, op.Def[resourceInput]{
-		InputsDeclared: true,
-
-		Name: resourceName, Risk: op.RiskRead, Run: d.resource,
-		Description: "What one VM, disk, bucket or other resource costs: SKUs, daily rate, labels, first and last billed day. Not list prices.",
+	return define(d, namedReply, (*view).resource, op.Def[resourceInput]{
+		Name: resourceName, Risk: op.RiskRead,
+		Description: "What one VM, cluster, bucket etc. costs with its parts: SKUs, daily rate, labels, first and last billed day. Not list prices.",
 	})
 }
 
@@ -35,33 +33,12 @@ type resourceInput struct {
 // A week of days evens out the weekly pattern.
 const rateDays = 7
 
-// resource looks in the billing rows first, and asks the inventory about a name that they lack.
-func (d Deps) resource(ctx context.Context, call *op.Call, in resourceInput) (*op.Reply, error) {
-	v, err := d.openView(ctx, call)
+func (v *view) resource(ctx context.Context, in resourceInput) (renderer, error) {
+	s, err := v.selection(ctx, in.selectionArgs)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := namedReply(ctx, call, v, resourceName, resourceRequest{resourceInput: in}, (*view).resource)
-	if op.CodeOf(err) == op.NotFound && v.inventory != nil {
-		switch found := v.lookUpIDs(ctx, call, in.ID); {
-		case len(found) > 1:
-			err = noSingleMatch("resource", in.ID, slices.Concat(found...), nil)
-		case len(found) == 1:
-			in.ID = found[0][0]
-			reply, err = namedReply(ctx, call, v, resourceName, resourceRequest{in, found[0][1:]}, (*view).resource)
-		}
-	}
-	return reply, err
-}
-
-// A resourceRequest is the input and, if ID is the first host of a database cluster, the ids of its other hosts.
-type resourceRequest struct {
-	resourceInput
-	OtherHosts []string
-}
-
-func (v *view) resource(ctx context.Context, in resourceRequest) (renderer, error) {
-	s, by, err := v.selectionBy(ctx, in.selectionArgs, in.By)
+	by, err := v.dimensionsOrMonth(in.By)
 	if err != nil {
 		return nil, err
 	}
@@ -71,40 +48,74 @@ func (v *view) resource(ctx context.Context, in resourceRequest) (renderer, erro
 	if !s.perResource {
 		return nil, noResource(in.ID).WithHint("The loaded export names no resources; an administrator must load one with per-resource detail.")
 	}
-	r, err := v.findResource(ctx, in.ID)
+	v, r, err := v.openWhole(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	if s.filter[store.Resource] != nil {
-		return nil, op.Invalid("id names the resource, so the filter cannot").WithHint("For several resources, use cost_breakdown with that filter.")
-	}
-	s.filter[store.Resource] = append([]string{r.ID}, in.OtherHosts...)
-	s.coverage = v.coverage(store.Filter{store.Account: {r.Account}})
+	s.filter, s.coverage = s.filter.And(store.Only(whole, r.ID)), v.coverage(store.Only(store.Account, r.Account))
 	lastDays := s.lastDays(period.Period{From: r.First, To: r.Last}.Through(max(s.days.To, r.First)))
-	var spent, lately *store.Result
+	var split, rate, parts *store.Result
 	err = parallel.All(ctx,
 		func(ctx context.Context) (err error) {
-			spent, err = v.sumWithQuantity(ctx, s.ranking(s.days, in.Top, by...))
+			split, err = v.sumWithQuantity(ctx, s.ranking(s.days, in.Top, by...))
 			return err
 		},
-		func(ctx context.Context) (err error) { lately, err = v.sum(ctx, s.query(lastDays)); return err })
+		func(ctx context.Context) (err error) { rate, err = v.sum(ctx, s.query(lastDays)); return err },
+		func(ctx context.Context) (err error) {
+			parts, err = v.sum(ctx, s.ranking(s.days, in.Top, store.Resource))
+			return err
+		})
 	if err != nil {
 		return nil, err
 	}
-	reply := v.replyWithSpend(s, spent)
-	if len(in.OtherHosts) > 0 {
-		reply.Note("Amounts are for all %d present hosts of the cluster; resource and its days are those of the first.", len(in.OtherHosts)+1)
-	}
-	if n := s.count(lastDays); n > 0 && len(lately.Totals) > 0 {
-		reply.Fact("daily_rate", moneyOf(lately.Totals, func(t store.Total) decimal.Decimal { return Divide(t.On(s.basis), decimalOf(n)) }))
+	hasParts := slices.ContainsFunc(parts.Rows, func(row store.Row) bool { return row.Keys[0] != r.ID }) || len(parts.Rows) < groupsIn(parts)
+	reply := v.replyWithSpend(s, split, store.Resource)
+	if n := s.count(lastDays); n > 0 && len(rate.Totals) > 0 {
+		reply.Fact("daily_rate", moneyOf(rate.Totals, func(t store.Total) decimal.Decimal { return Divide(t.On(s.basis), decimalOf(n)) }))
 		reply.Fact("rate_over", op.Text(lastDays.String()))
 	}
-	return v.fitRows(in.Top, by, func(n int, names resourceNames) *op.Reply {
+	return v.fitRows(in.Top, []store.Dimension{store.Resource}, func(n int, names resourceNames) *op.Reply {
 		page := reply.Clone()
 		page.Facts = append(v.describeResource(r, names), page.Facts...)
-		addBreakdown(page, spent, s.basis, v.keyColumns(by, names), 0, n)
+		addBreakdown(page, split, s.basis, v.keyColumns(by, names), 0, n)
+		if hasParts && !slices.Contains(by, store.Resource) {
+			addNamedBreakdown(page, "parts", parts, s.basis, v.keyColumns([]store.Dimension{store.Resource}, names), n)
+		}
 		return page
 	}), nil
+}
+
+func groupsIn(result *store.Result) (n int) {
+	for _, total := range result.Totals {
+		n += total.Groups
+	}
+	return n
+}
+
+// openWhole finds a resource, and returns the view in which it is a value of the dimension whole.
+// Its days are those of all its parts. If only its parts are billed, the last of them gives its folder.
+func (v *view) openWhole(ctx context.Context, text string) (*view, store.ResourceInfo, error) {
+	found, err := v.findResource(ctx, workload, text)
+	if err != nil {
+		return nil, store.ResourceInfo{}, err
+	}
+	with, ids := *v, []string{found.ID}
+	with.snapshot = v.snapshot.Defining(whole, wholes(v.directory.Links, ids, ids))
+	parts, err := with.resources(ctx, store.ResourceQuery{Filter: store.Only(whole, found.ID)})
+	if err != nil {
+		return nil, store.ResourceInfo{}, err
+	}
+	if len(parts) == 0 {
+		return nil, store.ResourceInfo{}, noResource(text).WithHint("It is in the inventory, but no billing row%s names it or its parts.", v.roleSuffix())
+	}
+	last := slices.MaxFunc(parts, func(a, b store.ResourceInfo) int { return cmp.Compare(a.Last, b.Last) })
+	r := store.ResourceInfo{Entry: store.Entry{ID: found.ID}, Account: last.Account, Folder: last.Folder, Service: last.Service}
+	if own := slices.IndexFunc(parts, func(part store.ResourceInfo) bool { return part.ID == found.ID }); own >= 0 {
+		r = parts[own]
+	}
+	r.Name, r.Last = cmp.Or(r.Name, found.Name), last.Last
+	r.First = slices.MinFunc(parts, func(a, b store.ResourceInfo) int { return cmp.Compare(a.First, b.First) }).First
+	return &with, r, nil
 }
 
 // lastDays returns the finished days to average for the daily rate of a resource that was billed on the given days.
@@ -120,7 +131,10 @@ func (v *view) describeResource(r store.ResourceInfo, names resourceNames) op.Fa
 	}
 	var reply op.Reply
 	reply.Fact("resource", op.Text(r.ID))
-	reply.Fact("name", op.Text(cmp.Or(r.Name, names[r.ID])))
+	reply.Fact("name", op.Text(cmp.Or(r.Name, names[r.ID].name)))
+	if in, isPart := v.directory.partOf(r.ID); isPart {
+		reply.Fact("part_of", op.Text(v.directory.workloadName(in)))
+	}
 	reply.Fact("service", op.Text(v.namer(store.Service)(r.Service)))
 	reply.Fact("folder", op.Text(v.namer(store.Folder)(r.Folder)))
 	reply.Fact("labels", op.List(abbreviate(labels, namesInOverview)))

@@ -14,13 +14,13 @@ func (d Deps) scopeOperation() *op.Operation {
 	refused := op.ExtraArg{Hint: "cost_scope describes all that is loaded; narrow it with list and query. cost_breakdown gives amounts."}
 	return define(d, cachedReply, (*view).describeScope, op.Def[scopeInput]{
 		Name: "cost_scope", Risk: op.RiskRead,
-		Description: "Which billing days are loaded, how fresh, and the names and label keys that cost filters accept. No amounts.",
+		Description: "Which billing days are loaded, how fresh, and the names, labels and dimensions that cost filters accept. No amounts.",
 		ExtraArgs:   op.ExtraArgs{"by": {AliasOf: "list"}, "top": {AliasOf: "limit"}, "period": refused, "filter": refused, "basis": refused},
 	})
 }
 
 type scopeInput struct {
-	List  string `json:"list" desc:"account,cloud,folder,service,sku,resource,label or label.KEY"`
+	List  string `json:"list" desc:"account,cloud,folder,service,sku,resource,label, label.KEY or a dimension"`
 	Query string `json:"query" desc:"part of a name"`
 	op.Page
 }
@@ -32,21 +32,26 @@ const (
 
 func (v *view) describeScope(ctx context.Context, in scopeInput) (*op.Reply, error) {
 	if in.List == "" && in.Query == "" {
-		return v.overview(), nil
+		return v.overview(ctx)
 	}
 	table, err := v.listing(ctx, in)
 	if err != nil {
 		return nil, err
 	}
-	_, isLabel := store.Dimension(table.Name).LabelKey()
-	query, limited := strings.ToLower(in.Query), isLabel || table.Name == string(store.Resource)
+	listed := store.Dimension(table.Name)
+	_, isLabel := listed.LabelKey()
+	query, limited := strings.ToLower(in.Query), isLabel || v.isDerived(listed) || listed == store.Resource
+	alike := &op.Reply{}
+	if isLabel || v.isDerived(listed) {
+		noteLookAlikes(alike, listed, table.Column("value"))
+	}
 	table.Rows = slices.DeleteFunc(table.Rows, func(row []string) bool {
 		return !slices.ContainsFunc(row, func(cell string) bool { return strings.Contains(strings.ToLower(cell), query) })
 	})
 	return (&op.Call{Budget: v.budget}).Paginate(in.Page, len(table.Rows), func(from, to int) *op.Reply {
-		reply := &op.Reply{}
+		reply := alike.Clone()
 		reply.Fact("count", op.Count(len(table.Rows)))
-		reply.Fact("only_folders", v.onlyFolders())
+		reply.Facts = append(reply.Facts, v.limitFacts()...)
 		reply.Table(table.Name, table.Columns, table.Rows[from:to])
 		if v.newestExport(nil).IsZero() {
 			v.noteGaps(reply, v.coverage(nil), period.Single(v.today))
@@ -58,7 +63,7 @@ func (v *view) describeScope(ctx context.Context, in scopeInput) (*op.Reply, err
 	})
 }
 
-func (v *view) overview() *op.Reply {
+func (v *view) overview(ctx context.Context) (*op.Reply, error) {
 	reply, c := &op.Reply{}, v.coverage(nil)
 	reply.Fact("today", op.Text(v.today.String()))
 	if c.loaded.Len() == 0 {
@@ -66,14 +71,14 @@ func (v *view) overview() *op.Reply {
 		if v.scope.All {
 			reply.Note("An administrator loads it with yclens billing import or billing sync.")
 		}
-		return reply
+		return reply, nil
 	}
 	reply.Fact("loaded", op.Text(c.span.String()))
 	reply.Fact("last_finished_day", op.Text(c.finished.String()))
 	reply.Fact("exported_at", formatTime(v.newestExport(nil)))
 	reply.Fact("currencies", op.List(v.dictionary.Currencies))
 	reply.Fact("per_resource", op.Flag(c.perResource))
-	reply.Fact("only_folders", v.onlyFolders())
+	reply.Facts = append(reply.Facts, v.limitFacts()...)
 	cut := len(v.dictionary.LabelKeys) > namesInOverview
 	for _, d := range []store.Dimension{store.Account, store.Cloud, store.Folder, store.Service} {
 		names := v.names(d)
@@ -88,7 +93,7 @@ func (v *view) overview() *op.Reply {
 	if cut {
 		reply.Note("Use list for all names of one kind.")
 	}
-	return reply
+	return reply, v.addDimensions(ctx, reply, c.span)
 }
 
 // listing returns all the values of what is listed or, with only a query, the names of every kind but resources.
@@ -112,8 +117,11 @@ func (v *view) listing(ctx context.Context, in scopeInput) (op.Table, error) {
 	if err != nil {
 		return op.Table{}, err
 	}
-	if key, ok := d.LabelKey(); ok {
-		values, err := v.snapshot.LabelValues(ctx, v.scope, key, in.Query, maxListed)
+	if d == workload {
+		return op.Table{}, op.Invalid("workloads are listed with their costs").WithHint("Use cost_breakdown with by=workload.")
+	}
+	if _, isLabel := d.LabelKey(); isLabel || v.isDerived(d) {
+		values, err := v.snapshot.Values(ctx, v.scope, d, store.Containing(in.Query), maxListed)
 		return oneColumn(string(d), "value", values), err
 	}
 	if d == store.Resource {
@@ -133,7 +141,7 @@ func (v *view) listResources(ctx context.Context, query string) (op.Table, error
 	if query == "" {
 		return op.Table{}, op.Invalid("resources are listed only with a query").WithHint("Give a part of an id, or use cost_breakdown with by=resource.")
 	}
-	found, err := v.snapshot.Resources(ctx, store.ResourceQuery{Scope: v.scope, Until: v.today, Containing: query, Limit: maxListed})
+	found, err := v.resources(ctx, store.ResourceQuery{Fitting: store.Containing(query), Limit: maxListed})
 	table := op.Table{Name: string(store.Resource), Columns: []string{"id", "name", "service", "last_day"}}
 	service := v.namer(store.Service)
 	for _, r := range found {

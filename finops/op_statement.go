@@ -37,7 +37,7 @@ type statementInput struct {
 }
 
 func (d Deps) statement(ctx context.Context, call *op.Call, in statementInput) (*op.Reply, error) {
-	v, err := d.openView(ctx, call)
+	v, err := d.openView(ctx, call, mentionsIn(in))
 	if err != nil {
 		return nil, err
 	}
@@ -68,8 +68,7 @@ func (v *view) month(ctx context.Context, in statementInput) (selection, error) 
 // wholeAccounts reports whether a selection is all the rows of some accounts, which is what
 // invoices, restatements and the usage API are about.
 func (v *view) wholeAccounts(s selection) bool {
-	_, byAccount := s.filter[store.Account]
-	return v.scope.All && (len(s.filter) == 0 || byAccount && len(s.filter) == 1)
+	return v.scope.All && !slices.ContainsFunc(s.filter, func(c store.Condition) bool { return c.Dimension != store.Account })
 }
 
 // invoiceQuery asks for the selected rows that are billed in the month, whichever days they are for.
@@ -84,7 +83,7 @@ func (v *view) statement(ctx context.Context, in statementInput) (*op.Reply, err
 	if err != nil {
 		return nil, err
 	}
-	by, err := v.dimensions(in.By)
+	by, err := v.dimensionsOrMonth(in.By)
 	if err != nil {
 		return nil, err
 	}
@@ -128,10 +127,7 @@ func (v *view) statement(ctx context.Context, in statementInput) (*op.Reply, err
 	}
 	return v.fit(in.Top, by, func(n int) *op.Reply {
 		page := reply.Clone()
-		addBreakdown(page, split, s.basis, v.keyColumns(by, nil), 0, n)
-		for i := len(reply.Tables); i < len(page.Tables); i++ {
-			page.Tables[i].Name = "split " + page.Tables[i].Name
-		}
+		addNamedBreakdown(page, "split", split, s.basis, v.keyColumns(by, nil), n)
 		return page
 	}), nil
 }

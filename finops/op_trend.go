@@ -1,6 +1,7 @@
 package finops
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"yclens/finops/period"
 	"yclens/finops/store"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -43,6 +45,9 @@ type cell struct {
 }
 
 func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
+	if others, at := withoutMonth(in.By); at >= 0 {
+		in.By, in.Step = others, cmp.Or(in.Step, string(store.Monthly))
+	}
 	s, by, err := v.selectionBy(ctx, in.selectionArgs, in.By)
 	if err != nil {
 		return nil, err
@@ -128,11 +133,9 @@ func (v *view) topSeries(ctx context.Context, q store.Query, by []store.Dimensio
 	if topGroups, err = v.sum(ctx, ranking); err != nil || len(topGroups.Rows) == 0 {
 		return topGroups, topGroups, err
 	}
-	only := store.Filter{}
-	for _, row := range topGroups.Rows {
-		for i, d := range by {
-			only[d] = append(only[d], row.Keys[i])
-		}
+	var only store.Filter
+	for i, d := range by {
+		only = only.And(store.Only(d, lists.Map(topGroups.Rows, func(row store.Row) string { return row.Keys[i] })...))
 	}
 	split, err = v.sum(ctx, narrowed(q, only))
 	return topGroups, split, err

@@ -140,7 +140,11 @@ func TestBreakdown(t *testing.T) {
 		"folder=":              "cannot be read",
 		"folder=dust,twin":     "cannot be read",
 		`folder="dust`:         "cannot be read",
-		"folder!=dust":         "not something that spend is split or filtered by",
+		"folder!=dost":         "Nearest: dust",
+		"folder=dos*":          "no billed folder matches",
+		"label.team=*z*":       "no billed label.team matches",
+		"resource=x*":          "no billed resource matches",
+		"month=2026-09":        "use period",
 		"zone=a":               "not something that spend is split or filtered by",
 		"folder=dost":          "Nearest: dust",
 		"folder=twin":          "Use one of: twin (t1), twin (t2)",
@@ -232,11 +236,11 @@ func TestAllocation(t *testing.T) {
 	f.want(byTeam+"; split=even", "ml|93.34|37.3|60.00|33.34\nweb|63.33|25.3|30.00|33.33\ndata|43.33|17.3|10.00|33.33\n(none)|50.00", "!rounding")
 	f.want(byTeam+"; split=proportional; top=1", "ml|120.00|48.0|60.00|60.00", "other (2)|80.00|32.0|40.00|40.00")
 	f.want(byTeam+"; split=proportional; shared=label.team=(none)", "ml|150.00", "unlabelled: 0.00 RUB")
-	f.want(byTeam+"; split=even; shared=folder=b", "ml|90.00", "web|60.00", "(none)|100.00", "!data|")
+	f.want(byTeam+"; split=even; shared=folder=b", "ml|140.00", "web|110.00", "unlabelled: 0.00 RUB", "!data|")
 	f.want(byTeam+"; split=even; filter=service=Support", "(shared)|100.00", "left apart")
 	f.want(byTeam+"; filter=folder=a; shared=folder=b", "total: 90.00 RUB", "direct: 90.00 RUB", "shared: 0.00 RUB")
 	f.want(byTeam+"; split=even; filter=folder=b", "set shared to")
-	f.want(byTeam+"; split=even; shared=label.team=data", "ml|65.00", "web|35.00", "shared: 10.00 RUB")
+	f.want(byTeam+"; split=even; shared=label.team=data", "ml|115.00", "web|85.00", "shared: 110.00 RUB")
 	f.want("cost_trend; period=2026-09-01; by=label.team; top=2", "[RUB] day|amount|(none)|ml|other (2)\n2026-09-01|250.00|150.00|60.00|40.00")
 }
 

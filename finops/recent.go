@@ -2,6 +2,7 @@ package finops
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
@@ -12,31 +13,66 @@ import (
 	"yclens/internal/op"
 )
 
-// RecentCost returns the net cost of the last 30 days of the ids that a resource is billed under, with notes on missing days.
-// The amount is empty if there are no such rows.
-func (d Deps) RecentCost(ctx context.Context, call *op.Call, ids []string) (amount op.Money, caveats []string, err error) {
-	v, err := d.openView(ctx, call)
+// Wholes are resources of which none is a part of another, with the links to their parts.
+type Wholes struct {
+	IDs   []string
+	Links []Link
+	// AreClusters is set for Kubernetes clusters, whose parts the export's labels name too.
+	AreClusters bool
+}
+
+// RecentCosts is what some wholes cost in the last 30 days, with notes on what that lacks.
+type RecentCosts struct {
+	ByID  map[string][]Amount // without those that have no charges
+	Notes []string
+}
+
+// Amount is an exact sum in one currency.
+type Amount struct {
+	Currency string
+	Net      decimal.Decimal
+}
+
+// RecentCosts returns the net cost of each whole with its parts.
+func (d Deps) RecentCosts(ctx context.Context, call *op.Call, of Wholes) (RecentCosts, error) {
+	v, err := d.openView(ctx, call, mentions{})
 	if err != nil {
-		return nil, nil, err
+		return RecentCosts{}, err
 	}
-	cost, err := op.Cached(ctx, call, resourceName, v.key("recent", op.Key(ids...)), func(ctx context.Context) (*op.Reply, error) {
-		s := selection{filter: store.Filter{store.Resource: ids}, basis: store.Net, coverage: v.coverage(nil)}
-		days, cost := period.Period{From: v.today - 30, To: v.today - 1}, &op.Reply{}
-		result, err := v.sum(ctx, s.query(days))
-		if err == nil && len(result.Totals) > 0 {
-			cost.Fact("cost_30d", totals(result, s.basis))
-			if lacking := days.Days() - s.count(days.Through(s.finished)); lacking > 0 {
-				cost.Note("cost_30d lacks some or all of %s.", english.Plural(lacking, "day", ""))
-			}
-			noteUncounted(cost, s.coverage, days)
+	return op.Cached(ctx, call, resourceName, v.key("recent", digestOf(of)), func(ctx context.Context) (RecentCosts, error) {
+		days, costs, clusters := period.Period{From: v.today - 30, To: v.today - 1}, RecentCosts{ByID: map[string][]Amount{}}, []string(nil)
+		if of.AreClusters {
+			clusters = of.IDs
 		}
-		return cost, err
+		snapshot, grants := v.snapshot.Defining(whole, wholes(of.Links, of.IDs, clusters)), map[string]decimal.Decimal{}
+		for ids := range slices.Chunk(of.IDs, store.MaxGroups) {
+			result, err := snapshot.Sum(ctx, v.withinView(store.Query{From: days.From, To: days.To, Filter: store.Only(whole, ids...), By: []store.Dimension{whole}}))
+			if err != nil {
+				return costs, err
+			}
+			for currency, total := range result.Totals {
+				grants[currency] = grants[currency].Sub(total.Grant)
+			}
+			for _, row := range result.Rows {
+				costs.ByID[row.Keys[0]] = append(costs.ByID[row.Keys[0]], Amount{row.Currency, row.On(store.Net)})
+			}
+		}
+		notes, c := &op.Reply{}, v.coverage(nil)
+		if len(costs.ByID) > 0 {
+			if lacking := days.Days() - c.count(days.Through(c.finished)); lacking > 0 {
+				notes.Note("cost_30d lacks some or all of %s.", english.Plural(lacking, "day", ""))
+			}
+			noteUncounted(notes, c, days)
+		}
+		if paid := nonZero(moneyOf(grants, func(amount decimal.Decimal) decimal.Decimal { return amount })); len(paid) > 0 {
+			notes.Note("cost_30d is after grants, which paid another %s.", paid)
+		}
+		for _, d := range slices.Sorted(maps.Keys(v.limits)) {
+			notes.Note("cost_30d has only the charges whose %s is %s.", d, v.limits[d])
+		}
+		costs.Notes = notes.Notes
+		return costs, nil
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	amount, _ = cost.Facts.Get("cost_30d").(op.Money)
-	return amount, cost.Notes, nil
 }
 
 const (
@@ -54,8 +90,8 @@ type RecentCharges struct {
 	ByResource map[string]RecentCharge
 	// Currencies are those of all the caller's billing rows.
 	Currencies []string
-	// OnlyFolders names the folders of a role that is limited to some.
-	OnlyFolders op.List
+	// Limits name what the role is limited to.
+	Limits op.Facts
 	// Stalled is a warning if the export has stopped arriving.
 	Stalled string
 }
@@ -70,7 +106,7 @@ type RecentCharge struct {
 
 // RecentCharges returns the charges of the resources with these ids, and caches them for the lifetime of an operation.
 func (d Deps) RecentCharges(ctx context.Context, call *op.Call, operation string, ids []string) (RecentCharges, error) {
-	v, err := d.openView(ctx, call)
+	v, err := d.openView(ctx, call, mentions{})
 	if err != nil {
 		return RecentCharges{}, err
 	}
@@ -80,7 +116,7 @@ func (d Deps) RecentCharges(ctx context.Context, call *op.Call, operation string
 		recent := RecentCharges{Covered: c.count(days) > recentDays/2 && !c.withoutResources.Has(c.finished), ByResource: map[string]RecentCharge{}}
 		for chunk := range slices.Chunk(ids, resourcesInQuery) {
 			result, err := v.sum(ctx, store.Query{
-				From: days.From, To: days.To, Filter: store.Filter{store.Resource: chunk}, By: []store.Dimension{store.Resource, store.SKU}, Grain: store.Daily,
+				From: days.From, To: days.To, Filter: store.Only(store.Resource, chunk...), By: []store.Dimension{store.Resource, store.SKU}, Grain: store.Daily,
 			})
 			if err != nil {
 				return recent, err
@@ -99,6 +135,6 @@ func (d Deps) RecentCharges(ctx context.Context, call *op.Call, operation string
 		}
 		return recent, nil
 	})
-	charges.Currencies, charges.OnlyFolders, charges.Stalled = v.dictionary.Currencies, v.onlyFolders(), v.stalled
+	charges.Currencies, charges.Limits, charges.Stalled = v.dictionary.Currencies, v.limitFacts(), v.stalled
 	return charges, err
 }

@@ -2,103 +2,65 @@ package finops
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	"yclens/finops/store"
+	"yclens/internal/lists"
 	"yclens/internal/op"
+	"yclens/internal/yc"
 )
 
-// dimension returns the dimension named by a value of by or a filter key.
-func (v *view) dimension(text string) (store.Dimension, error) {
-	prefix, key, hasDot := strings.Cut(text, ".")
-	if hasDot && strings.EqualFold(prefix, "label") {
-		return v.label(key)
-	}
-	if d, ok := fixedDimension(text); ok {
-		return d, nil
-	}
-	return "", op.Invalid("%q is not something that spend is split or filtered by", op.Shorten(text, 60)).
-		WithHint("Use account, cloud, folder, service, sku, resource or label.KEY. For days or months, use cost_trend.")
-}
+func isNone(text string) bool { return text == "" || text == noneRow }
 
-func fixedDimension(text string) (store.Dimension, bool) {
-	for _, d := range store.FixedDimensions {
-		if rest, ok := strings.CutPrefix(strings.ToLower(text), string(d)); ok && slices.Contains([]string{"", "s", "_id", "_name"}, rest) {
-			return d, true
-		}
+// values returns what one name in a filter stands for: one value, or the hosts of a database cluster.
+func (v *view) values(ctx context.Context, d store.Dimension, text string) ([]string, error) {
+	if isNone(text) {
+		return []string{""}, nil
 	}
-	return "", false
-}
-
-func (v *view) label(key string) (store.Dimension, error) {
-	found, err := pick("label key", key, v.dictionary.LabelKeys)
-	return store.Label(found), err
-}
-
-// dimensions reads the argument by.
-func (v *view) dimensions(by op.List) ([]store.Dimension, error) {
-	var dimensions []store.Dimension
-	for _, text := range by {
-		d, err := v.dimension(text)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(dimensions, d) {
-			dimensions = append(dimensions, d)
-		}
+	if d != store.Resource && d != workload {
+		value, err := v.value(ctx, d, text)
+		return []string{value}, err
 	}
-	if len(dimensions) > 2 {
-		return nil, op.Invalid("by takes one or two values").WithHint("Put the others in filter.")
+	r, err := v.findResource(ctx, d, text)
+	if op.CodeOf(err) == op.NotFound { // in a filter, it is the argument that is wrong
+		unknown := op.AsError(err)
+		unknown.Code = op.InvalidArgument
+		return nil, unknown
 	}
-	return dimensions, nil
-}
-
-// filter turns the names in a filter into the ids that the caller may see.
-func (v *view) filter(ctx context.Context, text string) (store.Filter, error) {
-	terms, err := parseFilter(text)
-	if err != nil {
-		return nil, err
+	if err == nil && d == workload {
+		err = v.checkIsWorkload(ctx, r)
 	}
-	filter := store.Filter{}
-	for _, t := range terms {
-		d, err := v.dimension(t.Key)
-		if err != nil {
-			return nil, err
-		}
-		id, err := v.value(ctx, d, t.Value)
-		if err != nil {
-			return nil, err
-		}
-		filter[d] = append(filter[d], id)
-	}
-	return filter, nil
+	return r.idsIn(d), err
 }
 
 func (v *view) value(ctx context.Context, d store.Dimension, text string) (string, error) {
-	if text == "" || text == noneRow {
-		return "", nil
+	dimension, isDerived := v.derived[d]
+	if _, isLabel := d.LabelKey(); !isLabel && !isDerived {
+		return v.entry(d, text)
 	}
-	if key, ok := d.LabelKey(); ok {
-		values, err := v.snapshot.LabelValuesNear(ctx, v.scope, key, text)
-		if err != nil {
-			return "", err
-		}
-		if at := slices.IndexFunc(values, func(value string) bool { return escapeName(value) == text }); at >= 0 {
-			return values[at], nil
-		}
-		return pick(string(d), text, values)
+	values, err := v.valuesNear(ctx, d, text)
+	if err != nil {
+		return "", err
 	}
-	if d == store.Resource {
-		resource, err := v.findResource(ctx, text)
-		if op.CodeOf(err) == op.NotFound { // in a filter, it is the argument that is wrong
-			unknown := op.AsError(err)
-			unknown.Code = op.InvalidArgument
-			return "", unknown
-		}
-		return resource.ID, err
+	if at := slices.IndexFunc(values, func(value string) bool { return escapeName(value) == text }); at >= 0 {
+		return values[at], nil
 	}
+	if isDerived && slices.Contains(values, dimension.canonical(text)) {
+		return dimension.canonical(text), nil
+	}
+	return pick(string(d), text, values)
+}
+
+func (v *view) valuesNear(ctx context.Context, d store.Dimension, text string) ([]string, error) {
+	if dimension, isDerived := v.derived[d]; isDerived {
+		return v.derivedValues(ctx, d, dimension.canonical(text))
+	}
+	return v.snapshot.ValuesNear(ctx, v.scope, d, text)
+}
+
+// entry finds the one id of the dictionary that a text names.
+func (v *view) entry(d store.Dimension, text string) (string, error) {
 	name := v.namer(d)
 	var ids, shown []string
 	for _, entry := range v.dictionary.Entries[d] {
@@ -139,55 +101,90 @@ func noSingleMatch(what, text string, matches, known []string) error {
 		return op.Invalid("%s %q matches %d things", what, op.Shorten(text, 60), len(matches)).
 			WithHint("Use one of: %s.", op.Candidates(text, matches))
 	}
-	unknown := op.Invalid("no billed %s is called %q", what, op.Shorten(text, 60))
+	return withNearest(op.Invalid("no billed %s is called %q", what, op.Shorten(text, 60)), text, known)
+}
+
+func withNearest(unknown *op.Error, text string, known []string) error {
 	if len(known) == 0 {
 		return unknown.WithHint("The billing data has none at all; cost_scope says what is loaded.")
 	}
 	return unknown.WithHint("Nearest: %s.", op.Candidates(text, known))
 }
 
-// findResource finds one billed resource by its id or, where the export has them, its name.
-func (v *view) findResource(ctx context.Context, text string) (store.ResourceInfo, error) {
+func (v *view) resources(ctx context.Context, q store.ResourceQuery) ([]store.ResourceInfo, error) {
+	q.Scope, q.Until = v.scope, v.today
+	return v.snapshot.Resources(ctx, q)
+}
+
+// findResource finds the one resource that a text names, in the inventory or in the billing rows.
+// Unless d is resource, a whole is preferred to a part with the same name, such as a VM to its disk.
+func (v *view) findResource(ctx context.Context, d store.Dimension, text string) (Resource, error) {
 	const limit = 20
-	for _, q := range []store.ResourceQuery{{IDs: []string{text}}, {Name: text}, {Containing: text}} {
-		q.Scope, q.Until, q.Limit = v.scope, v.today, limit
-		found, err := v.snapshot.Resources(ctx, q)
-		if err != nil {
-			return store.ResourceInfo{}, err
-		}
-		ids := make([]string, len(found))
-		for i, resource := range found {
-			ids[i] = resource.ID
-		}
-		switch {
-		case len(found) == 0:
-		case q.Containing != "":
-			return store.ResourceInfo{}, noResource(text).WithHint("Nearest: %s.", op.Candidates(text, ids))
-		case len(found) == 1:
-			return found[0], nil
-		default:
-			return store.ResourceInfo{}, noSingleMatch("resource", text, ids, nil)
+	found := v.directory.called(text)
+	if wholes := slices.DeleteFunc(slices.Clone(found), v.directory.isPart); d != store.Resource && len(wholes) > 0 {
+		found = wholes
+	}
+	if len(found) == 1 {
+		return *found[0], nil
+	}
+	if len(found) > 1 {
+		return Resource{}, noSingleMatch("resource", text, lists.Map(found, func(r *Resource) string {
+			if r.Deleted {
+				return r.ID + " (deleted)"
+			}
+			return r.ID
+		}), nil)
+	}
+	var ids []string
+	for i, q := range []store.ResourceQuery{{Filter: store.Only(d, text)}, {Fitting: store.Pattern{text}}, {Fitting: store.Containing(text)}} {
+		q.Limit = limit
+		billed, err := v.resources(ctx, q)
+		switch ids = lists.Map(billed, func(r store.ResourceInfo) string { return r.ID }); {
+		case err != nil:
+			return Resource{}, err
+		case i == 0 && len(ids) > 0:
+			return Resource{ID: text}, nil
+		case i == 1 && len(ids) == 1:
+			return Resource{ID: ids[0]}, nil
+		case i == 1 && len(ids) > 1:
+			return Resource{}, noSingleMatch("resource", text, ids, nil)
 		}
 	}
-	return store.ResourceInfo{}, noResource(text).WithHint("cost_breakdown with by=resource lists the ids. A managed database is billed by host, not by cluster.")
+	return Resource{}, v.unknownResource(d, text, slices.Concat(ids, op.Near(text, v.directory.names(d))))
+}
+
+func (v *view) unknownResource(d store.Dimension, text string, near []string) error {
+	hint := "cost_breakdown with by=" + string(d) + " lists them."
+	if len(near) > 0 {
+		hint = "Nearest: " + op.Candidates(text, near) + "."
+	}
+	if v.directory != nil && len(v.directory.Gaps) > 0 {
+		hint += " Some names are not known: " + v.directory.Gaps[0]
+	}
+	return noResource(text).WithHint("%s", hint)
 }
 
 func noResource(text string) *op.Error {
 	return op.Errorf(op.NotFound, "no billed resource is called %q", op.Shorten(text, 60))
 }
 
-// intersect returns the filter of the rows that pass both, and false if none can.
-func intersect(a, b store.Filter) (store.Filter, bool) {
-	both := store.Filter{}
-	maps.Copy(both, a)
-	for d, values := range b {
-		if allowed, ok := a[d]; ok {
-			values = slices.DeleteFunc(slices.Clone(values), func(value string) bool { return !slices.Contains(allowed, value) })
+// checkIsWorkload refuses a resource that is only ever a part, because as a workload it would seem to cost nothing.
+func (v *view) checkIsWorkload(ctx context.Context, r Resource) error {
+	in, isPart := v.directory.partOf(r.ID)
+	if !isPart && v.directory.byID[r.ID] == nil {
+		own, err := v.resources(ctx, store.ResourceQuery{Filter: store.Only(workload, r.ID), Limit: 1})
+		if err != nil || len(own) > 0 {
+			return err
 		}
-		if len(values) == 0 {
-			return nil, false
+		billed, err := v.resources(ctx, store.ResourceQuery{Filter: store.Only(store.Resource, r.ID)})
+		if err != nil || len(billed) == 0 {
+			return err
 		}
-		both[d] = values
+		in = yc.ClusterOf(billed[0].Labels)
 	}
-	return both, true
+	if in == "" {
+		return nil
+	}
+	return op.Invalid("%q is a part of the workload %s", op.Shorten(v.directory.workloadName(r.ID), 60), v.directory.workloadName(in)).
+		WithHint("Filter by that workload, or use cost_resource for this part.")
 }

@@ -18,15 +18,20 @@ type Inventory interface {
 	NeedsName(id string) bool
 	// Names maps billed ids to names, given the folder that each is billed in.
 	Names(ctx context.Context, call *op.Call, folderByID map[string]string) map[string]string
-	// BilledIDs returns, for each resource with this name, the ids that it may be billed under.
-	BilledIDs(ctx context.Context, call *op.Call, name string) [][]string
+	// Creators maps ids to who created the resources, where that is known.
+	Creators(ctx context.Context, call *op.Call, ids []string) map[string]string
+	// Directory returns the billed resources, and what is a part of what.
+	Directory(ctx context.Context, call *op.Call) Directory
 }
 
 // namesTimeout limits how long a slow cloud can delay a cost reply, which is complete without names.
 const namesTimeout = 2 * time.Second
 
-// resourceNames maps resource ids to names.
-type resourceNames map[string]string
+// resourceNames holds, by id, what the inventory knows of the resources that a reply shows.
+type resourceNames map[string]namedResource
+
+// A namedResource has its creator only in a chargeback.
+type namedResource struct{ name, creator string }
 
 // A renderer builds a reply from sums that have already been read. With nil names it shows ids only.
 type renderer func(names resourceNames) *op.Reply
@@ -65,13 +70,13 @@ func namedReply[In any](ctx context.Context, call *op.Call, v *view, name string
 	if err != nil || v.inventory == nil {
 		return unnamed, err
 	}
-	names := v.lookUpNames(ctx, call, unnamed)
+	names := v.lookUpNames(ctx, call, unnamed, name == allocationName)
 	if len(names) == 0 {
 		return unnamed, nil
 	}
 	var shown []string
 	for _, id := range slices.Sorted(maps.Keys(names)) {
-		shown = append(shown, id, names[id])
+		shown = append(shown, id, names[id].name, names[id].creator)
 	}
 	withNames := *v
 	withNames.shownNames = op.Key(shown...)
@@ -82,7 +87,7 @@ func namedReply[In any](ctx context.Context, call *op.Call, v *view, name string
 }
 
 // lookUpNames returns the names of the resources that a reply shows, as far as the inventory gives them in time.
-func (v *view) lookUpNames(ctx context.Context, call *op.Call, reply *op.Reply) resourceNames {
+func (v *view) lookUpNames(ctx context.Context, call *op.Call, reply *op.Reply, withCreators bool) resourceNames {
 	ids := []string{reply.Facts.Get(string(store.Resource)).String()}
 	for _, table := range reply.Tables {
 		ids = append(ids, table.Column(string(store.Resource))...)
@@ -97,23 +102,22 @@ func (v *view) lookUpNames(ctx context.Context, call *op.Call, reply *op.Reply) 
 	if err != nil {
 		return nil
 	}
-	return v.inventory.Names(ctx, call, folders)
-}
-
-// lookUpIDs returns, for each resource with this name, those of its ids that have billing rows in the view.
-func (v *view) lookUpIDs(ctx context.Context, call *op.Call, name string) (found [][]string) {
-	for _, ids := range v.inventory.BilledIDs(ctx, call, name) {
-		if folders, _ := v.billedFolders(ctx, call, ids); len(folders) > 0 {
-			found = append(found, slices.Sorted(maps.Keys(folders)))
+	names := resourceNames{}
+	for id, name := range v.inventory.Names(ctx, call, folders) {
+		names[id] = namedResource{name: name}
+	}
+	if withCreators {
+		for id, creator := range v.inventory.Creators(ctx, call, slices.Sorted(maps.Keys(folders))) {
+			names[id] = namedResource{names[id].name, creator}
 		}
 	}
-	return found
+	return names
 }
 
 // billedFolders maps the ids that have billing rows in the view to their latest folder.
 func (v *view) billedFolders(ctx context.Context, call *op.Call, ids []string) (map[string]string, error) {
 	return op.Cached(ctx, call, resourceName, v.key("folders", op.Key(ids...)), func(ctx context.Context) (map[string]string, error) {
-		found, err := v.snapshot.Resources(ctx, store.ResourceQuery{Scope: v.scope, IDs: ids})
+		found, err := v.snapshot.Resources(ctx, store.ResourceQuery{Scope: v.scope, Filter: store.Only(store.Resource, ids...)})
 		folders := map[string]string{}
 		for _, resource := range found {
 			folders[resource.ID] = resource.Folder

@@ -3,6 +3,8 @@ package finops
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,11 +14,13 @@ import (
 
 // stubInventory maps ids to names, and shows each request to onNames.
 type stubInventory struct {
-	names   map[string]string
-	onNames func(ctx context.Context, folderByID map[string]string)
+	names, creators map[string]string
+	links           []Link
+	gaps            []string
+	onNames         func(ctx context.Context, folderByID map[string]string)
 }
 
-func (stubInventory) NeedsName(string) bool { return true }
+func (stubInventory) NeedsName(id string) bool { return strings.ContainsAny(id, "0123456789") }
 
 func (i stubInventory) Names(ctx context.Context, _ *op.Call, folderByID map[string]string) map[string]string {
 	if i.onNames != nil {
@@ -25,13 +29,16 @@ func (i stubInventory) Names(ctx context.Context, _ *op.Call, folderByID map[str
 	return i.names
 }
 
-func (i stubInventory) BilledIDs(_ context.Context, _ *op.Call, name string) (ids [][]string) {
-	for id := range i.names {
-		if i.names[id] == name {
-			ids = append(ids, []string{id})
-		}
+func (i stubInventory) Creators(context.Context, *op.Call, []string) map[string]string {
+	return i.creators
+}
+
+func (i stubInventory) Directory(context.Context, *op.Call) Directory {
+	d := Directory{Links: i.links, Gaps: i.gaps, LinkGaps: i.gaps}
+	for _, id := range slices.Sorted(maps.Keys(i.names)) {
+		d.Resources = append(d.Resources, Resource{ID: id, Name: i.names[id]})
 	}
-	return ids
+	return d
 }
 
 func (f fixture) naming(names map[string]string) fixture {
@@ -58,12 +65,12 @@ func TestResourceNames(t *testing.T) {
 	// Callers with other rights share the cache.
 	f.naming(nil).want(byResource, "epd1|600.00", "!trainer")
 	f.naming(map[string]string{"epd2": "sandbox"}).want(byResource, "epd1||600.00", "epd2|sandbox|20.00", "!trainer")
-	f.naming(map[string]string{"epd1": strings.Repeat("too long ", 2000)}).want(byResource, "epd1|600.00", "!too long")
+	f.naming(map[string]string{"epd1": strings.Repeat("long ", 4000)}).want(byResource, "epd2||20.00|3.2", "Long values were cut")
 
-	// Two resources have the name, and a limited role must not learn of the one in another folder.
 	twins := f.naming(map[string]string{"epd1": "twin", "epd2": "twin"})
-	twins.want("cost_resource; id=twin", "error: invalid_argument", "matches 2 things")
-	twins.as("dev").want("cost_resource; id=twin", "total: 20.00 RUB", "!epd1")
+	twins.want("cost_resource; id=twin", "error: invalid_argument", "matches 2 things", "Use one of: epd1, epd2.")
+	twins.want("cost_breakdown; by=workload", "twin (epd1)|600.00")
+	twins.want("cost_summary; filter=workload=twin (epd2)", "total: 20.00 RUB")
 
 	asked := ""
 	f.deps.Inventory = stubInventory{onNames: func(ctx context.Context, folderByID map[string]string) {

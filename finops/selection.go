@@ -20,7 +20,7 @@ type selectionArgs struct {
 
 // rowArgs say which rows count, and how.
 type rowArgs struct {
-	Filter string `json:"filter" desc:"e.g. folder=prod,service=Compute Cloud,label.team=ml"`
+	Filter string `json:"filter" desc:"e.g. folder!=prod,service=Managed*,label.team=ml"`
 	Basis  string `json:"basis" enum:"net,gross,before_grants,amortized" default:"net"`
 }
 
@@ -35,7 +35,7 @@ func (a *selectionArgs) normalise(today period.Day) error {
 	if err != nil {
 		return err
 	}
-	terms, err := parseFilter(a.Filter)
+	terms, err := filter.Parse(a.Filter)
 	a.Period, a.Filter = days.String(), filter.Format(terms)
 	return err
 }
@@ -117,16 +117,8 @@ func (v *view) newReply(days period.Period, basis store.Basis) *op.Reply {
 	reply := &op.Reply{}
 	reply.Fact("period", op.Text(days.String()))
 	reply.Fact("basis", op.Text(basis))
-	reply.Fact("only_folders", v.onlyFolders())
+	reply.Facts = append(reply.Facts, v.limitFacts()...)
 	return reply
-}
-
-// onlyFolders names a limited role's folders, so that its total is not mistaken for the whole bill.
-func (v *view) onlyFolders() op.List {
-	if v.scope.All {
-		return nil
-	}
-	return abbreviate(v.names(store.Folder), 5)
 }
 
 // replyWithTotal starts a reply with what was selected, its total, and notes on missing data.
@@ -170,16 +162,13 @@ func addAmortized(reply *op.Reply, result *store.Result, basis store.Basis) {
 }
 
 func (s selection) noteResourceGaps(reply *op.Reply, days period.Period, by []store.Dimension) {
-	if _, filtered := s.filter[store.Resource]; filtered || slices.Contains(by, store.Resource) {
+	if used := slices.Concat(s.filter.Dimensions(), by); slices.Contains(used, store.Resource) || slices.Contains(used, workload) {
 		noteMissingResources(reply, s.coverage, days)
 	}
 }
 
 // narrowed returns the query for those of its rows that also pass a filter.
 func narrowed(q store.Query, filter store.Filter) store.Query {
-	both, possible := intersect(q.Filter, filter)
-	if q.Filter = both; !possible {
-		q.Filter = store.Filter{store.Account: {}}
-	}
+	q.Filter = q.Filter.And(filter)
 	return q
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/shopspring/decimal"
 
 	"yclens/finops/period"
-	"yclens/finops/store"
 	"yclens/internal/op"
 )
 
@@ -20,7 +19,7 @@ func (v *view) addRestatements(ctx context.Context, reply *op.Reply, s selection
 	if s.finished < s.asked.To {
 		return nil
 	}
-	history, err := v.snapshot.Restatements(ctx, s.asked, s.filter[store.Account])
+	history, err := v.snapshot.Restatements(ctx, s.asked, s.filter)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"yclens/finops/store"
+	"yclens/internal/op"
+
 	"github.com/shopspring/decimal"
 )
 
@@ -41,4 +44,13 @@ func padded(width int, cells ...string) []string {
 // RankRange returns the items of the ranks [from, to) that exist.
 func RankRange[T any](items []T, from, to int) []T {
 	return items[min(from, len(items)):min(to, len(items))]
+}
+
+// addNamedBreakdown is addBreakdown for a further table of a reply, whose name tells it from the first.
+func addNamedBreakdown(reply *op.Reply, name string, result *store.Result, basis store.Basis, keys keyColumns, rows int) {
+	first := len(reply.Tables)
+	addBreakdown(reply, result, basis, keys, 0, rows)
+	for i := first; i < len(reply.Tables); i++ {
+		reply.Tables[i].Name = name + " " + reply.Tables[i].Name
+	}
 }

@@ -2,11 +2,14 @@ package finops
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"yclens/finops/period"
 	"yclens/finops/store"
+	"yclens/internal/filter"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
 )
@@ -14,19 +17,27 @@ import (
 const source = "billing export"
 
 // A view is the billing data as one caller may see it on one day. Every read goes through it, so
-// none can forget the caller's folders or look past today.
+// none can forget the caller's scope or look past today.
 type view struct {
 	snapshot   *store.Snapshot
 	scope      store.Scope
-	dictionary *store.Dictionary // within scope
+	limits     map[store.Dimension]op.List // the scope, by name
+	dictionary *store.Dictionary           // within scope
 	today      period.Day
 	budget     int
 	stalled    string // a warning if the export has stopped arriving
 	inventory  Inventory
-	shownNames string // the resource names that the reply shows, as a part of its cache key
+	config     *loadedConfig
+	// Only a question that mentions them has a dimension of the config, or the directory.
+	derived   map[store.Dimension]derived
+	directory *directory
+	caveats   []string // what the inventory could not give
+	// The parts of a cache key: what the rows and their values depend on, and the resource names that the reply shows.
+	keyParts   []string
+	shownNames string
 }
 
-func (d Deps) openView(ctx context.Context, call *op.Call) (_ *view, err error) {
+func (d Deps) openView(ctx context.Context, call *op.Call, m mentions) (_ *view, err error) {
 	defer func() {
 		if err != nil {
 			call.InputFailed()
@@ -38,54 +49,77 @@ func (d Deps) openView(ctx context.Context, call *op.Call) (_ *view, err error) 
 	}
 	v := &view{
 		snapshot: snapshot, scope: store.Everything, today: period.Today(call.Now), budget: call.Budget,
-		stalled: snapshot.Stalled(call.Started), inventory: d.Inventory,
+		stalled: snapshot.Stalled(call.Started), inventory: d.Inventory, config: d.Config.get(),
+		derived: map[store.Dimension]derived{}, limits: map[store.Dimension]op.List{},
 	}
 	if v.dictionary, err = snapshot.Dictionary(ctx, v.scope); err != nil {
 		return nil, err
 	}
-	if call.Scope.Restricted() {
-		if err := v.restrict(ctx, call.Scope); err != nil {
-			return nil, err
-		}
+	for _, limit := range call.Scope.Dimensions {
+		m.terms = append(m.terms, filter.Term{Key: limit.Name})
+	}
+	if err := v.defineDimensions(ctx, call, m.dimensionsOf(v.config.Config)); err != nil {
+		return nil, err
+	}
+	if err := v.restrict(ctx, call.Scope); err != nil {
+		return nil, err
+	}
+	if v.keyParts = append(v.keyParts, v.config.key); v.needsDirectory(m.terms) {
+		v.openDirectory(ctx, call, m.terms)
 	}
 	call.DependsOn(func(ctx context.Context) bool {
 		current, err := d.Store.Snapshot(ctx)
-		return err == nil && current.Version == snapshot.Version && current.Stalled(call.Started) == v.stalled
+		return err == nil && current.Version == snapshot.Version && current.Stalled(call.Started) == v.stalled && d.Config.get() == v.config
 	})
 	call.Saw(source, v.newestExport(nil))
 	return v, nil
 }
 
-func (v *view) restrict(ctx context.Context, role op.Scope) error {
-	var billed []op.Folder
-	for _, entry := range v.dictionary.Entries[store.Folder] {
-		billed = append(billed, op.Folder{ID: entry.ID, Name: entry.Name})
+// restrict narrows the view to what a role may see.
+func (v *view) restrict(ctx context.Context, role op.Scope) (err error) {
+	if role.Restricted() {
+		billed := lists.Map(v.dictionary.Entries[store.Folder], func(e store.Entry) op.Folder { return op.Folder{ID: e.ID, Name: e.Name} })
+		folders, err := role.Resolve(billed)
+		if err != nil {
+			return err
+		}
+		v.scope = store.InFolders(lists.Map(folders, func(f op.Folder) string { return f.ID })...)
 	}
-	folders, err := role.Resolve(billed)
-	if err != nil {
-		return err
+	for _, limit := range role.Dimensions {
+		if err := v.limitToValues(limit); err != nil {
+			return err
+		}
 	}
-	v.scope = store.Scope{}
-	for _, folder := range folders {
-		v.scope.Folders = append(v.scope.Folders, folder.ID)
+	if v.scope.All {
+		return nil
 	}
+	v.keyParts = append(v.keyParts, digestOf(v.scope))
 	v.dictionary, err = v.snapshot.Dictionary(ctx, v.scope)
 	return err
+}
+
+// limitFacts name what a role is limited to, so that its total is not mistaken for the whole bill.
+func (v *view) limitFacts() op.Facts {
+	var reply op.Reply
+	if v.scope.Filter.Uses(store.Folder) {
+		reply.Fact("only_folders", op.List(abbreviate(v.names(store.Folder), 5)))
+	}
+	for _, d := range slices.Sorted(maps.Keys(v.limits)) {
+		reply.Fact("only_"+string(d), op.List(abbreviate(v.limits[d], 5)))
+	}
+	return reply.Facts
 }
 
 // months returns the stored months, through today's, of the accounts that the caller may see and the filter selects.
 func (v *view) months(filter store.Filter) []*store.Month {
 	all := v.snapshot.Between(period.Period{To: v.today})
-	accounts, filtered := filter[store.Account]
-	if !filtered {
-		if v.scope.All {
-			return all
-		}
-		for _, entry := range v.dictionary.Entries[store.Account] {
-			accounts = append(accounts, entry.ID)
-		}
+	if !v.scope.All {
+		filter = filter.And(store.Only(store.Account, lists.Map(v.dictionary.Entries[store.Account], func(e store.Entry) string { return e.ID })...))
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(m *store.Month) bool { return !slices.Contains(accounts, m.Account) })
+	if !filter.Uses(store.Account) {
+		return all
+	}
+	return lists.Filter(all, func(m *store.Month) bool { return filter.MayKeep(store.Account, m.Account) })
 }
 
 // newestExport returns when the newest of the days through today was exported, among the months that the filter selects.
@@ -98,7 +132,7 @@ func (v *view) newestExport(filter store.Filter) (newest time.Time) {
 	return newest
 }
 
-// withinView limits a query to the caller's folders and to the days through today.
+// withinView limits a query to the caller's scope and to the days through today.
 func (v *view) withinView(q store.Query) store.Query {
 	q.Scope, q.To = v.scope, min(q.To, v.today)
 	return q

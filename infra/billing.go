@@ -48,6 +48,9 @@ func isDBHost(id string) bool { return strings.Contains(id, ".mdb.") }
 // It reads only those folders, and stops once it has every name.
 func (r *Reader) BilledNames(billedIn map[string]string) map[string]string {
 	names := map[string]string{}
+	if len(billedIn) == 0 {
+		return names
+	}
 	remembered := r.rememberedBilled(past.Query{Keys: slices.Sorted(maps.Keys(billedIn))})
 	for _, b := range remembered {
 		if b.Gone && b.Name != "" { // no listing has it
@@ -82,21 +85,39 @@ func (r *Reader) BilledNames(billedIn map[string]string) map[string]string {
 	return names
 }
 
-// BilledCalled returns the billed ids of each resource that has the given name or id, or had it when it was deleted.
-func (r *Reader) BilledCalled(given string) [][]string {
-	ks := slices.Concat(append(r.billedKinds(), lists.Filter([]*kind{DBClusters.kind}, r.may))...)
-	billedAs := map[string][]string{}
-	for _, rec := range r.readKinds(ks) {
-		if strings.EqualFold(rec.Name, given) || rec.ID == given {
-			billedAs[rec.ID] = r.BilledAs(asNamed(rec))
+// Billed is a resource that billing rows name, or that has parts which they name.
+type Billed struct {
+	// ID is what billing rows call it, which for a bucket is its name.
+	ID, Name string
+	// Hosts are the ids that a database cluster is billed under.
+	Hosts   []string
+	Deleted bool
+}
+
+// AllBilled returns those in the reader's folders that the caller may see, deleted ones included.
+func (r *Reader) AllBilled() (all []Billed) {
+	places := map[string]int{}
+	add := func(id, name string, deleted bool) *Billed {
+		if _, known := places[id]; !known {
+			places[id], all = len(all), append(all, Billed{ID: id, Name: name, Deleted: deleted})
+		}
+		return &all[places[id]]
+	}
+	for _, rec := range r.readKinds(r.billedOrWholeKinds()) {
+		ids := r.BilledAs(asNamed(rec))
+		add(billedID(rec), rec.Name, false).Hosts = ids[:len(ids)-1]
+	}
+	for _, part := range r.rememberedBilled(past.Query{}) {
+		if b := add(part.ResourceID, part.Name, part.Gone); part.BilledAs != part.ResourceID {
+			b.Hosts = appendNew(b.Hosts, part.BilledAs)
 		}
 	}
-	for _, b := range r.rememberedBilled(past.Query{Called: given}) {
-		if b.Gone && (strings.EqualFold(b.Name, given) || b.ResourceID == given) {
-			billedAs[b.ResourceID] = appendNew(billedAs[b.ResourceID], b.BilledAs)
-		}
-	}
-	return lists.Map(slices.Sorted(maps.Keys(billedAs)), func(id string) []string { return billedAs[id] })
+	return all
+}
+
+// billedOrWholeKinds adds to billedKinds those that are billed only through their parts.
+func (r *Reader) billedOrWholeKinds() []*kind {
+	return lists.Unique(slices.Concat(append(r.billedKinds(), lists.Filter([]*kind{DBClusters.kind, instanceGroups.kind}, r.may))...))
 }
 
 // A billedPart is a remembered id of billing rows, and the resource that it belongs to. They differ for a database host.
@@ -107,11 +128,11 @@ type billedPart struct {
 
 // rememberedBilled returns the last state of the billed resources that match and that the caller may see. Names are optional, so it has no error.
 func (r *Reader) rememberedBilled(q past.Query) []billedPart {
-	ks := slices.Concat(r.billedKinds()...)
-	if r.may(DBClusters.kind) {
-		ks = slices.Concat(ks, lists.Filter([]*kind{DBClusters.kind, dbHosts.kind}, r.may))
+	ks := r.billedOrWholeKinds()
+	if r.may(DBClusters.kind) && r.may(dbHosts.kind) {
+		ks = append(ks, dbHosts.kind)
 	}
-	if q.Kinds = nounsOf(ks); len(ks) == 0 || len(q.Keys) == 0 && q.Called == "" {
+	if q.Kinds = nounsOf(ks); len(ks) == 0 {
 		return nil
 	}
 	parts, _ := cachedPast(r, q, "billed", func(changes []past.Change) ([]billedPart, error) {
@@ -120,7 +141,11 @@ func (r *Reader) rememberedBilled(q past.Query) []billedPart {
 			if last.Kind == dbHosts.Noun() {
 				return billedPart{last.Key, last.Parent, last.ParentName, last.Gone()}
 			}
-			return billedPart{last.Key, last.Key, last.Name, last.Gone()}
+			id := last.Key
+			if kinds[last.Kind].billedByName {
+				id = last.Name
+			}
+			return billedPart{id, id, last.Name, last.Gone()}
 		}), nil
 	})
 	return parts

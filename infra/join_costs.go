@@ -68,41 +68,52 @@ func costsField(costs []Cost, oneCurrency bool) field {
 	return f
 }
 
-// costsOf rounds each resource's cost, so that rows, groups and the total add up to the kopeck.
-func (r *Reader) costsOf(records []*record, reply *op.Reply) []fields {
-	k, billable := records[0].kind, records
+// recentCosts returns the cost of each record, all of one kind, with its parts. It leaves out a database cluster whose hosts could not be read.
+func (r *Reader) recentCosts(records []*record) (costs map[*record][]Cost, caveats []string, err error) {
+	k := records[0].kind
+	wholes := Wholes{AreClusters: k == K8sClusters.kind}
+	wholes.Links = r.Everywhere().Within(lists.Unique(lists.Map(records, func(rec *record) string { return rec.FolderID }))).linksUnder(k)
 	if k == DBClusters.kind {
 		hosts := r.hostsByCluster(records)
-		billable = lists.Filter(records, func(rec *record) bool { _, ok := hosts[rec.ID]; return ok })
+		records = lists.Filter(records, func(rec *record) bool { _, ok := hosts[rec.ID]; return ok })
 	}
-	billedAs := lists.Map(billable, func(rec *record) []string { return r.BilledAs(asNamed(rec)) })
-	byID, caveats, err := r.estate.sources.Costs.RecentCosts(r.ctx, r.call, r, slices.Concat(billedAs...))
+	wholes.IDs = lists.Map(records, billedID)
+	byID, caveats, err := r.estate.sources.Costs.RecentCosts(r.ctx, r.call, wholes)
+	costs = make(map[*record][]Cost, len(records))
+	for i, rec := range records {
+		costs[rec] = byID[wholes.IDs[i]]
+	}
+	return costs, caveats, err
+}
+
+func billedID(rec *record) string {
+	if rec.kind.billedByName || rec.kind == dbHosts.kind {
+		return rec.Name
+	}
+	return rec.ID
+}
+
+// costsOf rounds each resource's cost, so that rows, groups and the total add up to the kopeck.
+func (r *Reader) costsOf(records []*record, reply *op.Reply) []fields {
+	costs, caveats, err := r.recentCosts(records)
 	if err != nil {
 		r.addGap(gap{what: costField, err: err})
 		return nil
 	}
 	var all []Cost
-	costs, unbilled := make(map[*record][]Cost, len(billable)), 0
-	for i, rec := range billable {
-		var total []Cost
-		for _, id := range billedAs[i] {
-			total = addCosts(total, byID[id])
-		}
-		if len(total) == 0 {
+	unbilled := 0
+	for _, own := range costs {
+		if all = addCosts(all, own); len(own) == 0 {
 			unbilled++
 		}
-		costs[rec], all = lists.Map(total, Cost.rounded), addCosts(all, total)
 	}
 	reply.Notes = append(reply.Notes, caveats...)
 	if unbilled > 0 {
 		reply.Note("cost_30d is empty for %d that no billing row of those days names.", unbilled)
 	}
-	if apart := map[*kind]string{Instances.kind: "disks and public addresses", K8sClusters.kind: "nodes, volumes and balancers"}[k]; apart != "" {
-		reply.Note("cost_30d leaves out their %s, which are billed apart.", apart)
-	}
 	return lists.Map(records, func(rec *record) fields {
 		if found, ok := costs[rec]; ok {
-			return fields{costsField(found, len(all) == 1)}
+			return fields{costsField(lists.Map(found, Cost.rounded), len(all) == 1)}
 		}
 		return nil
 	})

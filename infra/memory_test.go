@@ -101,8 +101,9 @@ func TestOnlyChangesAreStored(t *testing.T) {
 	if names := w.reader(t).BilledNames(billed); names[sandbox] != "dev-sandbox" || names[host] != "dev-mongo" {
 		t.Errorf("names: %v", names)
 	}
-	if ids := w.reader(t).BilledCalled("DEV-mongo"); len(ids) != 1 || !slices.Contains(ids[0], host) {
-		t.Errorf("ids: %v", ids)
+	mongo := lists.Filter(w.reader(t).AllBilled(), func(b Billed) bool { return b.Name == "dev-mongo" })
+	if len(mongo) != 1 || !mongo[0].Deleted || !slices.Contains(mongo[0].Hosts, host) {
+		t.Errorf("called dev-mongo: %v", mongo)
 	}
 	elsewhere, closed := w, w
 	elsewhere.Folders, closed.Without = []string{"prod"}, []string{"compute", "db"}

@@ -18,6 +18,8 @@ type Version[T any] struct {
 	Item *T
 	// From is the creation time for a resource's first version, which so stands for any earlier ones too. Until is zero while it is current.
 	From, Until time.Time
+	// ParentID is set for a kind that is listed by parent.
+	ParentID string
 }
 
 // maxPastChanges bounds what one call reads of the past.
@@ -43,7 +45,7 @@ func (k Kind[T]) Past(r *Reader) (versions []Version[T], complete bool) {
 			if err != nil {
 				return found, err
 			}
-			found.Versions = append(found.Versions, Version[T]{any(it).(*T), v.From, v.Until})
+			found.Versions = append(found.Versions, Version[T]{any(it).(*T), v.From, v.Until, v.Item.Parent})
 		}
 		return found, nil
 	})

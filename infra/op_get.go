@@ -57,12 +57,12 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 	if rec.kind == zones.kind {
 		return r.zoneReply(head, rec, op.Page{Limit: inZonePage, Cursor: in.Cursor})
 	}
-	if costs := r.estate.sources.Costs; costs != nil && (rec.ID != "" || rec.kind == dbHosts.kind) && r.call.May(costOperation) {
-		amount, caveats, err := costs.RecentCost(r.ctx, r.call, r.BilledAs(asNamed(rec)))
+	if r.estate.sources.Costs != nil && (rec.ID != "" || rec.kind == dbHosts.kind) && r.call.May(costOperation) {
+		costs, caveats, err := r.recentCosts([]*record{rec})
 		if err != nil {
 			head.Note("Its cost could not be read: %s.", op.AsError(err).Message)
 		} else {
-			head.Fact(costField, amount)
+			head.Fact(costField, moneyOf(costs[rec]))
 			head.Notes = append(head.Notes, caveats...)
 		}
 	}

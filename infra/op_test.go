@@ -50,7 +50,7 @@ func TestFindAndGet(t *testing.T) {
 		expect("infra_get", `{"id": "oncall@example.com"}`, "groups: sre"),
 		expect("infra_get", `{"id": "example-shop"}`, "kind: cloud"),
 		expect("infra_get", `{"id": "api:2.4.1"}`, "not_found", "only when kind names them"),
-		expect("infra_get", `{"id": "api-1"}`, "disks: api-1-boot", "security_groups: api", "service_account: shop", "app=api", "app_target_group|api-targets", "billed_as: "+estate.ID("vm", "api-1")),
+		expect("infra_get", `{"id": "api-1"}`, "disks: api-1-boot", "security_groups: api", "service_account: shop", "app=api", "app_target_group|api-targets", "billed_as: "+estate.ID("vm", "api-1")+", "+estate.ID("disk", "api-1-boot")),
 		expect("infra_get", `{"id": "bastion"}`, "2 resources match", "security_group"),
 		expect("infra_get", `{"id": "bastion", "kind": "security_group"}`, "ingress: tcp/22 0.0.0.0/0", "instance|bastion"),
 		expect("infra_get", `{"id": "orders-pg"}`, "engine: postgresql", "db_host|"+estate.Host("orders-pg-a")),

@@ -164,15 +164,24 @@ func TestAFieldOfAClosedServiceIsRefused(t *testing.T) {
 	)
 }
 
-// fixedCosts gives the costs that it holds. For one resource, it reports the ids that it was asked about.
+// fixedCosts holds costs by billed id, and adds those of direct parts to their wholes. For one resource, it reports the ids that it was asked about.
 type fixedCosts map[string][]Cost
 
-func (fixedCosts) RecentCost(_ context.Context, _ *op.Call, ids []string) (op.Money, []string, error) {
-	return op.Money{"RUB": "1.00"}, []string{"billed_as: " + strings.Join(ids, ", ")}, nil
-}
-
-func (c fixedCosts) RecentCosts(context.Context, *op.Call, *Reader, []string) (map[string][]Cost, []string, error) {
-	return c, nil, nil
+func (c fixedCosts) RecentCosts(_ context.Context, _ *op.Call, of Wholes) (byID map[string][]Cost, caveats []string, err error) {
+	byID = map[string][]Cost{}
+	for _, id := range of.IDs {
+		billedAs := []string{id}
+		for _, link := range lists.Filter(of.Links, func(l Link) bool { return l.Whole == id }) {
+			billedAs = append(billedAs, link.Part)
+		}
+		for _, part := range billedAs {
+			byID[id] = addCosts(byID[id], c[part])
+		}
+		if len(of.IDs) == 1 {
+			caveats = []string{"billed_as: " + strings.Join(billedAs, ", ")}
+		}
+	}
+	return byID, caveats, nil
 }
 
 func TestCostsAddUpAndKeepCurrenciesApart(t *testing.T) {

@@ -14,10 +14,16 @@ type Sources struct {
 
 // Costs tells what resources have cost in the last 30 days, net. Caveats are for the reply's notes.
 type Costs interface {
-	// RecentCost returns the total of the ids that one resource is billed under. The amount is empty if there are no charges.
-	RecentCost(ctx context.Context, call *op.Call, billedAs []string) (amount op.Money, caveats []string, err error)
-	// RecentCosts returns the cost of each of the ids that has charges in the reader's caller's folders.
-	RecentCosts(ctx context.Context, call *op.Call, r *Reader, ids []string) (byID map[string][]Cost, caveats []string, err error)
+	// RecentCosts returns the cost of each whole that has charges which the caller may see.
+	RecentCosts(ctx context.Context, call *op.Call, of Wholes) (byID map[string][]Cost, caveats []string, err error)
+}
+
+// Wholes are resources of one kind, by the ids that they are billed under, with the links to their parts.
+type Wholes struct {
+	IDs   []string
+	Links []Link
+	// AreClusters is set for Kubernetes clusters, whose parts the export's labels name too.
+	AreClusters bool
 }
 
 // Metrics tells how much resources are used, by id. A resource whose metrics could not be read is left out, and is a gap of the reader.

@@ -87,10 +87,10 @@ func TestCostsWithTheCloud(t *testing.T) {
 		}
 		r.want("cost_savings", `{"folder":"dev"}`, "findings: 5", "estimated total: 7676.57 RUB", "!complete")
 		r.want("cost_savings", `{"filter":"folder=dev"}`, "findings: 5")
-		for _, args := range []string{`{"filter":"service=Compute"}`, `{"filter":"folder=dev","folder":"prod"}`, `{"filter":"dev"}`, `{"filter":"folder!=dev"}`} {
+		for _, args := range []string{`{"filter":"service=Compute"}`, `{"filter":"folder=dev","folder":"prod"}`, `{"filter":"dev"}`} {
 			r.want("cost_savings", args, "error: invalid_argument")
 		}
-		r.want("cost_summary", `{"filter":"folder!=dev"}`, "error: invalid_argument: a cost filter cannot exclude with !=")
+		r.want("cost_savings", `{"filter":"folder=d*,folder!=data"}`, "findings: 5")
 		r.want("cost_savings", `{"period":"mtd","basis":"before_grants","by":"resource","folder":"dev"}`, "findings: 5")
 		r.want("cost_savings", `{"basis":"gross"}`, "cost_savings does not take basis=gross", "savings are before grants")
 	})
@@ -141,7 +141,7 @@ func TestCostsWithTheCloud(t *testing.T) {
 		r.want("cost_breakdown", `{"by":"resource","period":"30d"}`, estate.ID("vm", "gpu-train")+"|gpu-train", "events-ch")
 		r.without("compute").want("cost_breakdown", `{"by":"resource","period":"30d"}`, "!gpu-train", "events-ch")
 		r.want("cost_resource", `{"id":"old-export"}`, "daily_rate: 238.80 RUB")
-		r.want("cost_resource", `{"id":"orders-pg"}`, "daily_rate: 961.92 RUB", "all 2 present hosts")
+		r.want("cost_resource", `{"id":"orders-pg"}`, "daily_rate: 961.92 RUB", "[parts RUB] resource|name|amount|share")
 		r.want("infra_get", `{"id":"old-export"}`, "cost_30d: 7164.00 RUB")
 		r.want("infra_get", `{"id":"orders-pg"}`, "cost_30d: 28857.60 RUB")
 		r.want("infra_get", `{"id":"data-lake"}`, "cost_30d")
@@ -174,6 +174,10 @@ func TestCostsWithTheCloud(t *testing.T) {
 		}
 	})
 
+	t.Run("workloads", func(t *testing.T) { checkWorkloads(t, c) })
+
+	t.Run("a team's role", func(t *testing.T) { checkTeamRole(t, c) })
+
 	t.Run("nothing leaks", func(t *testing.T) { sweep(t, c) })
 }
 
@@ -182,7 +186,8 @@ func questions(resource, folder string) [][2]string {
 		{"cost_savings", `{}`}, {"cost_savings", fmt.Sprintf(`{"folder":%q}`, folder)}, {"cost_budgets", `{}`}, {"cost_price", `{"query":"ssd"}`},
 		{"cost_statement", `{"verify":true}`}, {"cost_breakdown", `{"by":"resource","top":40}`}, {"cost_resource", fmt.Sprintf(`{"id":%q}`, resource)},
 		{"cost_savings", fmt.Sprintf(`{"filter":"folder=%s"}`, folder)}, {"cost_resource", fmt.Sprintf(`{"id":%q,"by":"resource"}`, resource)},
-		{"cost_summary", `{"by":"resource","top":40}`}, {"cost_statement", `{"by":"resource","top":40}`}, {"cost_forecast", `{"by":"folder"}`},
+		{"cost_breakdown", `{"by":"workload","top":40}`}, {"cost_summary", fmt.Sprintf(`{"filter":"workload=%sx"}`, resource)}, {"cost_summary", `{"filter":"resource=*zz"}`},
+		{"cost_allocation", `{"label":"app"}`}, {"cost_summary", `{"by":"resource","top":40}`}, {"cost_statement", `{"by":"resource","top":40}`}, {"cost_forecast", `{"by":"folder"}`},
 		{"monitoring_metrics", `{"metric":"functions_errors","service":"functions"}`},
 		{"monitoring_metrics", `{}`}, {"monitoring_metrics", `{"metric":"db_cpu"}`}, {"monitoring_metrics", `{"metric":"disk_read"}`},
 		{"monitoring_metrics", `{"metric":"cpu_usage","service":"compute","labels":"resource_id=*"}`},

@@ -10,6 +10,7 @@ import (
 	"yclens/demo/charges"
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
+	"yclens/finops"
 	"yclens/finops/export"
 	"yclens/finops/store"
 	"yclens/infra"
@@ -51,9 +52,11 @@ func billedCompany(t *testing.T) company {
 // A replica is one server's operations, with a caller.
 type replica struct {
 	optest.Caller
-	t     *testing.T
-	cloud *fakecloud.Server
-	cache *optest.Cache
+	t      *testing.T
+	cloud  *fakecloud.Server
+	cache  *optest.Cache
+	estate *infra.Estate
+	config *finops.LiveConfig
 }
 
 func (c company) serve(t *testing.T) replica {
@@ -83,7 +86,9 @@ func (c company) replicaOn(t *testing.T, cloud *fakecloud.Server, shared *cache.
 	monitor := monitoring.New(inventory, client, cache.NewCounter(shared), limits)
 	r := replica{t: t, cloud: cloud, cache: &optest.Cache{}}
 	r.Cache = r.cache
-	r.Operations = slices.Concat(insight.CostOperations(c.store, client, inventory, monitor), infra.Operations(inventory, insight.Sources(c.store, monitor)), monitoring.Operations(monitor))
+	r.estate, r.config = inventory, &finops.LiveConfig{}
+	costs := insight.Costs(c.store, r.config, client, inventory)
+	r.Operations = slices.Concat(insight.CostOperations(costs, inventory, monitor), infra.Operations(inventory, insight.Sources(costs, monitor)), monitoring.Operations(monitor))
 	return r
 }
 

@@ -13,6 +13,7 @@ import (
 	"yclens/finops"
 	"yclens/infra"
 	"yclens/infra/monitoring"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -59,16 +60,26 @@ type savingsInput struct {
 }
 
 // folders returns those that folder or filter names. Waste is found in the inventory, where other filter terms mean nothing.
-func (in savingsInput) folders() ([]string, error) {
-	folders, others, err := finops.FilterFolders(in.Filter)
-	if others || len(folders) > 0 && len(in.Folder) > 0 {
-		return nil, op.Invalid("savings are narrowed by folder and kind only").WithHint("Give folder and kind, and no filter.")
+func (a advisor) folders(ctx context.Context, call *op.Call, in savingsInput) ([]string, error) {
+	if strings.TrimSpace(in.Filter) == "" {
+		return in.Folder, nil
 	}
-	return append(folders, in.Folder...), err
+	r, err := a.estate.Read(ctx, call, nil)
+	if err != nil {
+		return nil, err
+	}
+	folders, others, err := finops.FilterFolders(in.Filter, r.Folders())
+	switch {
+	case others || len(in.Folder) > 0:
+		return nil, op.Invalid("savings are narrowed by folder and kind only").WithHint("Give folder and kind, and no filter.")
+	case err == nil && len(folders) == 0:
+		return nil, op.Invalid("the filter leaves no folder")
+	}
+	return folders, err
 }
 
 func (a advisor) savings(ctx context.Context, call *op.Call, in savingsInput) (*op.Reply, error) {
-	folders, err := in.folders()
+	folders, err := a.folders(ctx, call, in)
 	if err != nil {
 		return nil, err
 	}
@@ -99,13 +110,17 @@ func (a advisor) report(ctx context.Context, call *op.Call, in savingsInput, hea
 	}
 	byCurrency, count, longest := map[string][]saving{}, 0, 0
 	for _, waste := range found {
+		// The inventory does not say whose a resource is, so a role limited to a team gets only what that team is billed for.
+		if len(call.Scope.Dimensions) > 0 {
+			waste.Parts = lists.Filter(waste.Parts, func(part part) bool { return billed.ByResource[part.Resource].Currency != "" })
+		}
 		if s, ok := p.saving(ctx, waste); ok {
 			byCurrency[s.currency] = append(byCurrency[s.currency], s)
 			count, longest = count+1, max(longest, len(byCurrency[s.currency]))
 		}
 	}
 	head.Fact("findings", op.Count(count))
-	head.Fact("only_folders", p.billed.OnlyFolders)
+	head.Facts = append(head.Facts, p.billed.Limits...)
 	p.addNotes(head, byCurrency)
 	if p.billed.Stalled != "" {
 		head.Note("%s", p.billed.Stalled)

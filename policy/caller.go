@@ -2,6 +2,7 @@ package policy
 
 import (
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -76,6 +77,11 @@ func (p *Policy) Identify(credentials Credentials, issued IssuedTokens) (*Caller
 		}
 	}
 	caller.roles, caller.Scope = roles, op.Scope{Folders: folders}
+	for _, role := range roles {
+		for _, name := range slices.Sorted(maps.Keys(role.Dimensions)) {
+			caller.Scope.Dimensions = append(caller.Scope.Dimensions, op.DimensionLimit{Name: name, Values: role.Dimensions[name]})
+		}
+	}
 	return caller, nil
 }
 

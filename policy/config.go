@@ -26,7 +26,9 @@ type Role struct {
 	Services []string `yaml:"services" json:"services"`
 	// Folders holds ids or names; a role without any sees every connected folder.
 	Folders []string `yaml:"folders" json:"folders,omitempty"`
-	Approve bool     `yaml:"approve" json:"approve"`
+	// Dimensions limits costs to some values of the config's dimensions, such as one team.
+	Dimensions map[string][]string `yaml:"dimensions" json:"dimensions,omitempty"`
+	Approve    bool                `yaml:"approve" json:"approve"`
 	// Admin may read the audit and tune the cache, and has no call-rate limit.
 	Admin bool `yaml:"admin" json:"admin"`
 }

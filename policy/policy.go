@@ -28,6 +28,8 @@ type Names struct {
 	Operations []string
 	// Connected holds the prefixes of connected services, whose tools are not known yet.
 	Connected []string
+	// Dimensions are those of the costs section.
+	Dimensions []string
 }
 
 // GeneratedToken is a token that the server made for its own data directory.
@@ -44,7 +46,7 @@ func New(config Config, names Names, generated []GeneratedToken) (*Policy, error
 		names.Check("deny", config.Deny), names.Check("confirm", config.Confirm), config.checkLimits(),
 	}
 	for name, role := range config.Roles {
-		problems = append(problems, names.Check("roles."+name, role.Services), p.addRole(name, role))
+		problems = append(problems, names.Check("roles."+name, role.Services), p.addRole(name, role, names.Dimensions))
 	}
 	for name, assistant := range config.Assistants {
 		problems = append(problems, names.Check("assistants."+name, slices.Concat(assistant.Load, assistant.Defer)))
@@ -76,7 +78,7 @@ func New(config Config, names Names, generated []GeneratedToken) (*Policy, error
 	return p, nil
 }
 
-func (p *Policy) addRole(name string, role Role) error {
+func (p *Policy) addRole(name string, role Role, dimensions []string) error {
 	_, builtin := p.roles[name]
 	p.roles[name] = role
 	switch {
@@ -86,6 +88,16 @@ func (p *Policy) addRole(name string, role Role) error {
 		return fmt.Errorf(`roles.%s: list its services, or ["*"] for all`, name)
 	case role.Folders != nil && len(role.Folders) == 0 || slices.Contains(role.Folders, ""):
 		return fmt.Errorf("roles.%s: folders is empty; name some, or leave the key out for all", name)
+	case role.Dimensions != nil && len(role.Dimensions) == 0:
+		return fmt.Errorf("roles.%s: dimensions is empty; name some, or leave the key out for all costs", name)
+	}
+	for dimension, values := range role.Dimensions {
+		if !slices.Contains(dimensions, dimension) {
+			return fmt.Errorf("roles.%s: costs.dimensions has no %q; the nearest are %s", name, dimension, op.Candidates(dimension, dimensions))
+		}
+		if len(values) == 0 || slices.Contains(values, "") {
+			return fmt.Errorf("roles.%s: dimensions.%s is empty; name some values, or leave the key out for all", name, dimension)
+		}
 	}
 	return nil
 }

@@ -33,6 +33,7 @@ var (
 	operations = []*op.Operation{costs, zones, unreviewed, metrics, logs, wiki, promoted}
 
 	names = policy.Names{
+		Dimensions: []string{"team"},
 		Operations: []string{costs.Name, zones.Name, unreviewed.Name, metrics.Name, logs.Name}, Connected: []string{"wiki"},
 	}
 )
@@ -186,6 +187,20 @@ func TestIdentityHeadersCountOnlyWhenTrustedAndOnlyNarrow(t *testing.T) {
 		equal(t, "the user "+user, rightsOf("chat", "X-User-Id", user, "X-User-Role", "USER"), rights{Refusal: op.Unauthenticated})
 	}
 	equal(t, "two users", rightsOf("chat", "X-User-Id", "u1", "X-User-Id", "u2", "X-User-Role", "USER"), rights{Refusal: op.Unauthenticated})
+}
+
+func TestTheDimensionLimitsOfATokenAndItsUserBothApply(t *testing.T) {
+	config := policy.DefaultConfig()
+	config.Roles = map[string]policy.Role{
+		"chat": {Services: []string{"cost"}, Dimensions: map[string][]string{"team": {"ml", "web"}}},
+		"lead": {Services: []string{"cost"}, Dimensions: map[string][]string{"team": {"ml", "data"}}},
+	}
+	config.Identity.Roles = map[string]string{"USER": "lead"}
+	c, err := identify(mustPolicy(t, config, policy.Grant{Name: "chat", Role: "chat", Trusted: true}), "chat", "X-User-Id", "u1", "X-User-Role", "USER")
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "the limits", c.Scope.Dimensions, []op.DimensionLimit{{Name: "team", Values: []string{"ml", "web"}}, {Name: "team", Values: []string{"ml", "data"}}})
 }
 
 func TestAConfigThatCouldLeaveAHoleIsRefused(t *testing.T) {

@@ -7,6 +7,8 @@ type View struct {
 	Caller CallerView `json:"caller"`
 	// Folders is empty for a role that sees every connected folder.
 	Folders []string `json:"folders"`
+	// Dimensions limit its costs further.
+	Dimensions []op.DimensionLimit `json:"dimensions,omitempty"`
 	// Operations maps each operation that the caller may know of to its decision.
 	Operations   map[string]OperationView `json:"operations"`
 	AlwaysDenied []string                 `json:"always_denied"`
@@ -45,6 +47,7 @@ func (c *Caller) View(operations []*op.Operation) View {
 	view := View{
 		Caller:       CallerView{Grant: c.Grant, User: c.User, Admin: c.IsAdmin(), Approver: c.IsApprover()},
 		Folders:      append([]string{}, c.Scope.Folders...),
+		Dimensions:   c.Scope.Dimensions,
 		Operations:   map[string]OperationView{},
 		AlwaysDenied: []string{"changing the cloud", "running code", "adding a service other than in the config file"},
 		Assistants:   c.Policy.Assistants(),

@@ -46,15 +46,16 @@ func IsBuiltin(operation string) bool {
 }
 
 // builtinOperations gives each domain what it needs, and returns the operations of all.
-func builtinOperations(settings Settings, stores *Stores, cloud cloud, dataCatalogURL string) []*op.Operation {
+func builtinOperations(settings Settings, stores *Stores, cloud cloud, costConfig *finops.LiveConfig, dataCatalogURL string) []*op.Operation {
 	// The IAM token of another region must not be sent to the hosted server.
 	if dataCatalogURL == "" && settings.Cloud.Client.Endpoint == yc.DefaultConfig().Endpoint {
 		dataCatalogURL = datacatalog.HostedURL
 	}
 	monitor := monitoring.New(cloud.estate, cloud.client, stores.counter, settings.Monitoring)
+	costs := insight.Costs(stores.Billing, costConfig, cloud.client, cloud.estate)
 	return slices.Concat(
-		insight.CostOperations(stores.Billing, cloud.client, cloud.estate, monitor),
-		infra.Operations(cloud.estate, insight.Sources(stores.Billing, monitor)),
+		insight.CostOperations(costs, cloud.estate, monitor),
+		infra.Operations(cloud.estate, insight.Sources(costs, monitor)),
 		monitoring.Operations(monitor),
 		docsearch.Operations(stores.Docs),
 		datacatalog.Operations(dataCatalogURL, cloud.client, cloud.estate.CatalogID),

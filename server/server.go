@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"yclens/finops"
 	"yclens/infra"
 	"yclens/internal/op"
 	"yclens/policy"
@@ -89,7 +90,8 @@ func Open(settings Settings, options Options) (_ *Server, err error) {
 		DataFlows: s.dataFlows(s.cloud.client.Configured() && options.LocalCloud == nil),
 	})
 	s.Stores.confirmations.URL = s.approvalURL
-	builtin := builtinOperations(settings, s.Stores, s.cloud, options.DataCatalogURL)
+	costConfig := &finops.LiveConfig{}
+	builtin := builtinOperations(settings, s.Stores, s.cloud, costConfig, options.DataCatalogURL)
 	s.Stores.cache.Declare(builtin)
 	s.Gateway.SetOperations(builtin)
 	s.Connected, err = connected.New(settings.Connected, func(external []*op.Operation) {
@@ -102,7 +104,7 @@ func Open(settings Settings, options Options) (_ *Server, err error) {
 	if s.Stores.redis != nil {
 		s.metrics.Flag("yclens_redis_up", "Whether Redis answers.", func() bool { return s.Stores.cache.Stats().Redis == "up" })
 	}
-	s.policy = policyLoader{s.Gateway, policy.Names{Connected: settings.Connected.Prefixes()}, s.Tokens.generated, options.Roles}
+	s.policy = policyLoader{s.Gateway, costConfig, policy.Names{Connected: settings.Connected.Prefixes()}, s.Tokens.generated, options.Roles}
 	for _, operation := range builtin {
 		s.policy.names.Operations = append(s.policy.names.Operations, operation.Name)
 	}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"yclens/finops"
 	"yclens/internal/datadir"
 	"yclens/internal/op"
 	"yclens/policy"
@@ -95,6 +96,7 @@ func (s *Settings) readConfig(path string) error {
 // policyLoader gives the gateway the parts of the config that can change at run time.
 type policyLoader struct {
 	gateway    *gateway.Gateway
+	costs      *finops.LiveConfig
 	names      policy.Names
 	generated  []policy.GeneratedToken
 	extraRoles map[string]policy.Role
@@ -106,11 +108,12 @@ func (l policyLoader) apply(c config.Config) error {
 	}
 	roles := maps.Collect(maps.All(l.extraRoles))
 	maps.Copy(roles, c.Policy.Roles)
-	c.Policy.Roles = roles
+	c.Policy.Roles, l.names.Dimensions = roles, c.Costs.DimensionNames()
 	checked, err := policy.New(c.Policy, l.names, l.generated)
 	if err != nil {
 		return err
 	}
+	l.costs.Set(c.Costs)
 	l.gateway.SetExamples(c.Search.Examples)
 	l.gateway.SetPolicy(checked)
 	return nil
@@ -124,9 +127,9 @@ func (l policyLoader) watch(ctx context.Context, path string, content []byte) {
 		}
 		if err != nil {
 			l.gateway.ReloadFailed(err)
-			slog.Error("the config file has an error; the previous policy stays in force", "cause", err)
+			slog.Error("the config file has an error; the previous policy and cost rules stay in force", "cause", err)
 			return
 		}
-		slog.Info("reloaded the policy and the search examples; other settings need a restart")
+		slog.Info("reloaded the policy, the cost rules and the search examples; other settings need a restart")
 	})
 }

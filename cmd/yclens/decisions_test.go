@@ -186,6 +186,18 @@ func TestReplicasDecideAlike(t *testing.T) {
 		}
 	})
 
+	t.Run("cost rules reload", func(t *testing.T) {
+		splitsByTeam := func(c client.Client) bool {
+			_, err := c.Call(t.Context(), "cost_breakdown", `{"by":"team"}`)
+			return err == nil
+		}
+		if splitsByTeam(r.next("reader")) {
+			t.Error("there is a dimension before the config has one")
+		}
+		r.setPolicy(t, "deny: []\ncosts: {dimensions: {team: {from: label.team}}}")
+		r.onBoth(t, "the new dimension", secretOf("reader"), splitsByTeam)
+	})
+
 	t.Run("the policy reloads, and a bad file changes nothing", func(t *testing.T) {
 		r.setPolicy(t, "unpublished: [compute]")
 		r.onBoth(t, "the unpublishing", secretOf("reader"), gives("compute_instances", op.Denied))

@@ -28,6 +28,9 @@ func policyCommand(flags *globalFlags) *cobra.Command {
 				return errorOrJSON(err, view)
 			}
 			fmt.Printf("token %s, role %s, folders: %s\n", view.Caller.Name, view.Caller.Role, cmp.Or(strings.Join(view.Folders, ", "), "all connected"))
+			for _, limit := range view.Dimensions {
+				fmt.Printf("costs only of %s: %s\n", limit.Name, strings.Join(limit.Values, ", "))
+			}
 			fmt.Printf("always denied: %s\n\n", strings.Join(view.AlwaysDenied, "; "))
 			var rows [][]string
 			for _, name := range slices.Sorted(maps.Keys(view.Operations)) {

@@ -131,7 +131,7 @@ func (s *Snapshot) Compare(ctx context.Context, c Comparison) (map[string]Change
 }
 
 func (c Comparison) sql(before, after side, currency string) string {
-	keys, names, columns := c.After.keys()
+	keys, names, columns := after.keys(c.After.By)
 	var sides []string
 	monthly := [2]string{"0", "0"}
 	for i, p := range []side{before, after} {
@@ -170,7 +170,7 @@ func (c Comparison) sql(before, after side, currency string) string {
 // in its month is the day due, so a charge of 31 March and 30 April is due on the 31st.
 func (s side) monthlyCharges(currency string) string {
 	const perMonth = 3
-	keys, names, columns := s.query.keys()
+	keys, names, columns := s.keys(s.query.By)
 	most := perMonth * (s.around.days.Days()/longestMonth + 1)
 	return fmt.Sprintf(`SELECT %[1]s FROM (SELECT %[2]s, groupUniqArray(%[3]d + 1)(day) AS billed FROM %[4]s GROUP BY %[1]s HAVING length(billed) BETWEEN 2 AND %[3]d)
 		WHERE arrayAll(day -> NOT (%[5]s) OR NOT has([0, %[6]s], arrayMax(arrayMap(

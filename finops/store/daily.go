@@ -28,7 +28,7 @@ func (s *Snapshot) Daily(ctx context.Context, q Query) ([]DailySeries, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, names, columns := q.keys()
+	keys, names, columns := p.keys(q.By)
 	amount, measures := p.amount(q.Basis)
 	all := make([][]DailySeries, len(p.currencies))
 	err = p.eachCurrency(ctx, func(ctx context.Context, i int) error {
@@ -61,7 +61,7 @@ func (s *Snapshot) DailyGrants(ctx context.Context, q Query) (all []GrantSeries,
 	if err != nil || !p.measures.has(export.GrantCredit) {
 		return nil, err
 	}
-	keys, names, columns := q.keys()
+	keys, names, columns := p.keys(q.By)
 	amount, measures := p.amount(BeforeGrants)
 	query := fmt.Sprintf(`SELECT currency, %[1]s, groupArray(toInt32(day)), groupArray(amount), groupArray(paid) FROM (
 		SELECT currency, %[2]s, day, toFloat64(sum(%[3]s)) AS amount, -toFloat64(sum(%[4]s)) AS paid FROM %[5]s GROUP BY currency, %[1]s, day

@@ -19,8 +19,8 @@ var everyKindOfRead = []struct {
 	{by(), "=610"},
 	{daily(by()), "2026-09-01=300 2026-09-02=10 2026-10-01=300"},
 	{by(Label("team")), "ml=600 =10"},
-	{Query{To: september + 99, Scope: Scope{Folders: []string{"prod"}}, By: []Dimension{Resource}}, "vm=610"},
-	{Query{To: september + 99, Scope: Everything, Filter: Filter{Resource: {"vm"}}, Grain: Weekly}, "2026-08-31=310 2026-09-28=300"},
+	{Query{To: september + 99, Scope: InFolders("prod"), By: []Dimension{Resource}}, "vm=610"},
+	{Query{To: september + 99, Scope: Everything, Filter: Only(Resource, "vm"), Grain: Weekly}, "2026-08-31=310 2026-09-28=300"},
 }
 
 var twoMonths = []export.File{

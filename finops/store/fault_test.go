@@ -142,7 +142,7 @@ func TestClusterFailsRatherThanShowLess(t *testing.T) {
 	s := New(testenv.Open(t, cluster.Config(t)))
 	mustImport(t, s, exportFile("a.csv", 0, charge{day: 2, folder: "a", cost: "1"}, charge{day: 3, folder: "a", cost: "2"}))
 	snapshot, q := snap(t, s), by()
-	q.Scope = Scope{Folders: []string{"a"}}
+	q.Scope = InFolders("a")
 	cluster.Kill(1)
 	if result, err := snapshot.Sum(t.Context(), q); !clickhouse.IsOutage(err) {
 		t.Errorf("with a shard down: %+v, %v", result, err)

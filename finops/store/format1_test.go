@@ -71,7 +71,7 @@ func TestFormat1IsConvertedWhole(t *testing.T) {
 		s.versionTTL = 0
 		month.By = []Dimension{Label("team"), Label("env")}
 		wantSum(t, s, month, "ml/=19 ml/a=6")
-		month.By, month.Basis, month.Filter = nil, BeforeGrants, Filter{Resource: {"vm"}}
+		month.By, month.Basis, month.Filter = nil, BeforeGrants, Only(Resource, "vm")
 		wantSum(t, s, daily(month), "2026-09-01=7 2026-09-02=20")
 		wantRestated(t, s, "2026-09-01=2 2026-09-02=-79")
 		wantFlagged(t, s, func(m *Month) DaySet { return m.Converted }, "2026-09-01..2026-09-02, 2026-10-01")

@@ -77,10 +77,10 @@ type Restatements struct {
 	Changes map[string]map[Day]decimal.Decimal // of the net amount, by currency and day
 }
 
-// Restatements covers the accounts given, or all if that is nil. It is about whole accounts, so it is not for a caller limited to folders.
-func (s *Snapshot) Restatements(ctx context.Context, invoice period.Period, accounts []string) (*Restatements, error) {
+// Restatements covers the accounts that pass a filter. It is about whole accounts, so it is only for a caller who sees everything.
+func (s *Snapshot) Restatements(ctx context.Context, invoice period.Period, accounts Filter) (*Restatements, error) {
 	months := lists.Filter(s.Months, func(m *Month) bool {
-		return m.BillsIn(invoice) && (accounts == nil || slices.Contains(accounts, m.Account))
+		return m.BillsIn(invoice) && accounts.MayKeep(Account, m.Account)
 	})
 	states, err := s.store.readStates(ctx, months)
 	if err != nil {

@@ -33,7 +33,7 @@ type manifest struct {
 
 	mu           sync.Mutex
 	dictionaries map[string]*Dictionary // by scope
-	labelValues  sync.Map               // by scope and key
+	values       sync.Map               // of labels and defined dimensions, by scope and dimension
 }
 
 // digest changes whenever the manifest does.

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ const maxListedLoads = 2000
 // A plan says where the rows of a query are read: whole months from a monthly rollup,
 // and the other days from a daily one or, if that lacks a column, from the charges.
 type plan struct {
+	definitions
 	days       period.Period // from the first month's first day to the last one's last, within the query's
 	currencies []string
 	measures   measureSet
@@ -29,14 +29,17 @@ type read struct{ table, where string }
 // plan checks that the rows of q are all there, and returns where they are. Every read of amounts goes through it.
 // Columns are those that the query uses besides q's dimensions. It has no reads if no data is loaded for q.
 func (s *Snapshot) plan(ctx context.Context, q Query, columns ...string) (*plan, error) {
-	if err := q.validate(); err != nil {
+	if _, ok := stepExpressions[q.Grain]; !ok && q.Grain != "" {
+		return nil, fmt.Errorf("unknown grain %q", q.Grain)
+	}
+	if err := s.defined.check(q.dimensions()); err != nil {
 		return nil, err
 	}
 	months := s.monthsOf(q)
 	if len(months) == 0 {
-		return &plan{}, nil
+		return &plan{definitions: s.defined}, nil
 	}
-	p := &plan{days: spanOf(months).Within(q.days())}
+	p := &plan{definitions: s.defined, days: spanOf(months).Within(q.days())}
 	var damaged []Day
 	for _, m := range months {
 		damaged, p.measures = append(damaged, m.List(m.damaged&m.Set(p.days))...), p.measures|m.measures
@@ -49,9 +52,7 @@ func (s *Snapshot) plan(ctx context.Context, q Query, columns ...string) (*plan,
 	if slices.Sort(p.currencies); len(damaged) > 0 && !q.namesOnly {
 		return nil, damageError(damaged)
 	}
-	for _, d := range q.dimensions() {
-		columns = append(columns, d.column())
-	}
+	columns = append(columns, s.defined.columns(q.dimensions())...)
 	monthly, _ := smallestRollup(false, columns)
 	daily, hasDaily := smallestRollup(true, columns)
 	var whole, partial, invoiced []*Month
@@ -59,7 +60,7 @@ func (s *Snapshot) plan(ctx context.Context, q Query, columns ...string) (*plan,
 		switch {
 		case q.Invoice != 0 && len(m.billedIn) > 0:
 			invoiced = append(invoiced, m)
-		case m.Loaded&^m.Set(p.days) == 0 && (q.Grain == "" || q.Grain == Monthly):
+		case m.Loaded&^m.Set(p.days) == 0 && (q.Grain == "" || q.Grain == Monthly) && !s.defined.changeDuring(q.dimensions(), m.Days):
 			whole = append(whole, m)
 		default:
 			partial = append(partial, m)
@@ -85,10 +86,9 @@ func (s *Snapshot) plan(ctx context.Context, q Query, columns ...string) (*plan,
 
 // monthsOf returns the months that may have rows of q.
 func (s *Snapshot) monthsOf(q Query) []*Month {
-	accounts, filtered := q.Filter[Account]
 	invoice := period.Month(q.Invoice)
 	return lists.Filter(s.Between(q.days()), func(m *Month) bool {
-		return m.Loaded&m.Set(q.days()) != 0 && (!filtered || slices.Contains(accounts, m.Account)) && (q.Invoice == 0 || m.BillsIn(invoice))
+		return m.Loaded&m.Set(q.days()) != 0 && q.Filter.MayKeep(Account, m.Account) && (q.Invoice == 0 || m.BillsIn(invoice))
 	})
 }
 
@@ -96,16 +96,7 @@ func (p *plan) addRead(table string, alternatives []string, q Query) {
 	if len(alternatives) == 0 {
 		return
 	}
-	conditions := []string{"(" + strings.Join(alternatives, " OR ") + ")"}
-	if !q.Scope.All {
-		conditions = append(conditions, "folder != ''", in("folder", q.Scope.Folders, literal))
-	}
-	for _, d := range slices.Sorted(maps.Keys(q.Filter)) {
-		if conditions = append(conditions, in(d.expression(), q.Filter[d], literal)); d == Resource {
-			conditions = append(conditions, in("resource_key", q.Filter[d], func(id string) string { return formatID(resourceKey(id)) }))
-		}
-	}
-	p.reads = append(p.reads, read{table, strings.Join(conditions, " AND ")})
+	p.reads = append(p.reads, read{table, "(" + strings.Join(alternatives, " OR ") + ") AND " + p.where(q.Scope.rows().And(q.Filter))})
 }
 
 // from is what follows FROM in a query that uses some columns of the plan's rows, and only those that meet a condition.
@@ -213,53 +204,8 @@ func spanOf(months []*Month) period.Period {
 	return days
 }
 
-func (d Dimension) isLabel() bool {
-	_, ok := d.LabelKey()
-	return ok
-}
-
-func (d Dimension) column() string {
-	if d.isLabel() {
-		return "labels"
-	}
-	return string(d)
-}
-
-// expression is the dimension's value in a row.
-func (d Dimension) expression() string {
-	key, isLabel := d.LabelKey()
-	if !isLabel {
-		return string(d)
-	}
-	// The value lies between the key, replaced here by one byte that no text has, and the next label. With
-	// labels named only once, ClickHouse works this out for each distinct set and not for each row.
-	return fmt.Sprintf(`substringIndex(substringIndex(replaceOne(labels, %s, '\xFD'), '\xFD', -1), %s, 1)`,
-		literal(export.LabelStart+key+export.LabelValue), literal(export.LabelStart))
-}
-
-// keys returns the expressions that q groups by, named key0 and so on, those names, and the columns that they use.
-func (q Query) keys() (selected, names, columns []string) {
-	for i, d := range q.By {
-		name := fmt.Sprint("key", i)
-		selected, names, columns = append(selected, d.expression()+" AS "+name), append(names, name), append(columns, d.column())
-	}
-	return selected, names, columns
-}
-
 func (q Query) days() period.Period { return period.Period{From: q.From, To: q.To} }
 
 func (q Query) dimensions() []Dimension {
-	return slices.Concat(q.By, slices.Sorted(maps.Keys(q.Filter)))
-}
-
-func (q Query) validate() error {
-	for _, d := range q.dimensions() {
-		if !d.isLabel() && !slices.Contains(FixedDimensions, d) {
-			return fmt.Errorf("unknown dimension %q", d)
-		}
-	}
-	if _, ok := stepExpressions[q.Grain]; !ok && q.Grain != "" {
-		return fmt.Errorf("unknown grain %q", q.Grain)
-	}
-	return nil
+	return slices.Concat(q.By, q.Filter.Dimensions(), q.Scope.rows().Dimensions())
 }

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"strings"
-
 	"yclens/finops/period"
 
 	"github.com/shopspring/decimal"
@@ -10,42 +8,6 @@ import (
 
 // Day is a calendar day; see period.Date and period.DayOf.
 type Day = period.Day
-
-// Dimension is something that rows are grouped or filtered by.
-type Dimension string
-
-// The dimensions other than labels. Their values are ids; "" stands for rows that have none.
-const (
-	Account  Dimension = "account"
-	Cloud    Dimension = "cloud"
-	Folder   Dimension = "folder"
-	Service  Dimension = "service"
-	SKU      Dimension = "sku"
-	Resource Dimension = "resource"
-)
-
-// FixedDimensions are all but the labels.
-var FixedDimensions = []Dimension{Account, Cloud, Folder, Service, SKU, Resource}
-
-const labelPrefix = "label."
-
-// Label is the dimension of one label key. Its values are the label's; "" stands for rows without it.
-func Label(key string) Dimension { return Dimension(labelPrefix + key) }
-
-// LabelKey returns the key of a label dimension.
-func (d Dimension) LabelKey() (key string, ok bool) { return strings.CutPrefix(string(d), labelPrefix) }
-
-// Scope limits what a caller may see. The zero Scope sees nothing.
-type Scope struct {
-	All     bool     // every row, account-wide charges included
-	Folders []string // otherwise the rows of these folder ids, and no row that lacks a folder
-}
-
-// Everything is the scope of an unrestricted caller.
-var Everything = Scope{All: true}
-
-// Filter keeps the rows that have, in every dimension named, one of the values listed (exact ids or label values).
-type Filter map[Dimension][]string
 
 // Grain is the step of a time series.
 type Grain string

@@ -181,7 +181,7 @@ func (r *resolution) orderIsDoubtful(loser, winner *load) bool {
 	}
 	growsToDate := a.days().From == b.days().From && a.days().To < b.days().To
 	// A file that ends earlier may be an older month to date that was copied later, unless another chunk has the rest.
-	endsEarlier := len(b.Loads) > 1 && !slices.ContainsFunc(r.state.Sources, func(s *source) bool {
+	endsEarlier := len(b.Loads) > 1 && b.days().To < a.days().To && !slices.ContainsFunc(r.state.Sources, func(s *source) bool {
 		return s.ModifiedAt.After(a.ModifiedAt) && s.days().To >= a.days().To
 	})
 	return endsEarlier && !rewrites(a, b) || !growsToDate && !rewrites(a, b) && a.ModifiedAt.Sub(b.ModifiedAt).Abs() < time.Minute

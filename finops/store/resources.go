@@ -19,14 +19,13 @@ type ResourceInfo struct {
 	Labels                          map[string]string
 }
 
-// ResourceQuery selects resources by IDs, else by Name, else by Containing.
+// ResourceQuery selects resources by a filter of their rows, or else by a pattern for their ids and names.
 type ResourceQuery struct {
-	Scope      Scope
-	Until      Day      // later days are ignored; zero for no limit
-	IDs        []string // exact ids: the fast way
-	Name       string   // an id or a name, in any letter case
-	Containing string   // a part of an id or a name, in any letter case
-	Limit      int      // zero for no limit
+	Scope   Scope
+	Until   Day // later days are ignored; zero for no limit
+	Filter  Filter
+	Fitting Pattern
+	Limit   int // zero for no limit
 }
 
 // Resources returns the matching resources, sorted by id.
@@ -34,30 +33,25 @@ func (s *Snapshot) Resources(ctx context.Context, q ResourceQuery) ([]ResourceIn
 	days := namesIn(q.Scope)
 	days.To = cmp.Or(q.Until, days.To)
 	limit := fmt.Sprintf("ORDER BY resource LIMIT %d", cmp.Or(q.Limit, math.MaxInt32))
-	ids := q.IDs
-	if len(ids) == 0 && q.Name+q.Containing != "" {
-		p, err := s.plan(ctx, days, "resource")
-		if err != nil || len(p.reads) == 0 {
-			return nil, err
-		}
-		// Only two columns are read to find the ids. The rest are then read by the table's key.
-		match := "positionCaseInsensitiveUTF8(%s, " + literal(q.Containing) + ") > 0"
-		if q.Name != "" {
-			match = "lowerUTF8(%s) = lowerUTF8(" + literal(q.Name) + ")"
-		}
-		matching := fmt.Sprintf("resource != '' AND ("+match+" OR "+match+")", "resource", "resource_name")
-		err = s.scanEach(ctx, p.days, fmt.Sprintf("SELECT resource FROM %s GROUP BY resource %s", p.from([]string{"resource"}, matching), limit), func(rows driver.Rows) error {
-			ids = append(ids, "")
-			return rows.Scan(&ids[len(ids)-1])
-		})
-		if err != nil {
-			return nil, err
-		}
+	if days.Filter = q.Filter; q.Fitting == nil {
+		return s.describeResources(ctx, days, limit)
 	}
-	if len(ids) == 0 {
-		return nil, nil
+	// Only two columns are read to find the ids. The rest are then read by the table's key.
+	days.Filter = Filter{{Dimension: Resource, Patterns: []Pattern{q.Fitting}}}
+	p, err := s.plan(ctx, days)
+	if err != nil || len(p.reads) == 0 {
+		return nil, err
 	}
-	days.Filter = Filter{Resource: ids}
+	var ids []string
+	query := fmt.Sprintf("SELECT resource FROM %s GROUP BY resource %s", p.from([]string{"resource"}, "resource != ''"), limit)
+	err = s.scanEach(ctx, p.days, query, func(rows driver.Rows) error {
+		ids = append(ids, "")
+		return rows.Scan(&ids[len(ids)-1])
+	})
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	days.Filter = Only(Resource, ids...)
 	return s.describeResources(ctx, days, limit)
 }
 

@@ -37,7 +37,7 @@ var rollups = []rollup{
 // smallestRollup returns the first rollup that has all the columns.
 func smallestRollup(daily bool, columns []string) (rollup, bool) {
 	for _, r := range rollups {
-		if r.daily == daily && !slices.ContainsFunc(columns, func(column string) bool { return !slices.Contains(r.columns, column) }) {
+		if r.daily == daily && !slices.ContainsFunc(columns, func(column string) bool { return column != "day" && !slices.Contains(r.columns, column) }) {
 			return r, true
 		}
 	}

@@ -18,6 +18,7 @@ type Snapshot struct {
 	Months  []*Month // by month and account
 
 	store    *Store
+	defined  definitions
 	manifest *manifest
 	verified *verification
 	syncs    [2]SyncStatus // of the followed export, and of the last one that was synced by hand

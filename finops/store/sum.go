@@ -117,7 +117,7 @@ func (s *Snapshot) readGroups(ctx context.Context, p *plan, q Query, currency st
 
 // sumSQL selects the keys, the step, the amounts, the usage of a SKU, and for a ranking the count and the sums of all groups.
 func (p *plan) sumSQL(q Query, currency string, limit int, ranked bool) string {
-	keys, names, columns := q.keys()
+	keys, names, columns := p.keys(q.By)
 	money := p.measures.columns(moneyMeasures...)
 	step, grouped := "toInt32(0)", names
 	if q.Grain != "" {

@@ -43,20 +43,20 @@ func TestSumsAgreeInEveryTableAndLayout(t *testing.T) {
 			{by(Label("env"), Folder), "/dev=-40 live/prod=30 /=7 /prod=" + tiny},
 			{by(Label("env"), team), "/" + awkward + "=-40 live/web=20 live/ml=10 /=7 /ml=" + tiny},
 			{by(Label("absent")), "=-2.999999999999999999"},
-			{filtered(by(Service), Filter{team: {"ml", awkward}}), "compute=-30 storage=" + tiny},
-			{filtered(by(SKU), Filter{team: {awkward, ""}}), "cpu=-40 plan=7"},
-			{filtered(by(Folder), Filter{team: {"web", ""}}), "prod=20 =7"},
-			{filtered(by(), Filter{team: {"web", ""}}), "=27"},
-			{filtered(by(team), Filter{team: {""}, Folder: {""}}), "=7"},
-			{filtered(by(team), Filter{Folder: {"prod"}, Service: {"compute"}}), "web=20 ml=10"},
-			{filtered(by(), Filter{Folder: {}}), ""},
-			{with(by(Folder), func(q *Query) { q.Scope = Scope{Folders: []string{"dev", ""}} }), "dev=-40"},
+			{filtered(by(Service), Only(team, "ml", awkward)), "compute=-30 storage=" + tiny},
+			{filtered(by(SKU), Only(team, awkward, "")), "cpu=-40 plan=7"},
+			{filtered(by(Folder), Only(team, "web", "")), "prod=20 =7"},
+			{filtered(by(), Only(team, "web", "")), "=27"},
+			{filtered(by(team), Only(team, "").And(Only(Folder, ""))), "=7"},
+			{filtered(by(team), Only(Folder, "prod").And(Only(Service, "compute"))), "web=20 ml=10"},
+			{filtered(by(), Only(Folder)), ""},
+			{with(by(Folder), func(q *Query) { q.Scope = InFolders("dev", "") }), "dev=-40"},
 			{with(by(team), func(q *Query) { q.Scope = Scope{} }), ""},
 			{with(by(), func(q *Query) { q.Grain, q.To = Weekly, september+7 }), "2026-08-31=10 2026-09-07=-13"},
 			{with(by(Resource), func(q *Query) { q.Top, q.Basis = 2, Gross }), "vm1=30.5 =7"},
 			{with(by(Resource), func(q *Query) { q.From = september + 1 }), "vm2=-40 vm1=20 =7 disk1=" + tiny},
 			{with(by(team), func(q *Query) { q.From, q.To = september+1, september+7 }), awkward + "=-40 web=20 =7"},
-			{with(filtered(by(SKU), Filter{Resource: {"vm1"}}), func(q *Query) { q.Grain = Daily }), "2026-09-01/cpu=10 2026-09-08/cpu=20"},
+			{with(filtered(by(SKU), Only(Resource, "vm1")), func(q *Query) { q.Grain = Daily }), "2026-09-01/cpu=10 2026-09-08/cpu=20"},
 			{with(by(team, Resource), func(q *Query) { q.Top = 2 }), awkward + "/vm2=-40 web/vm1=20"},
 		} {
 			wantSum(t, s, c.query, c.want)
@@ -72,12 +72,12 @@ func TestSumsAgreeInEveryTableAndLayout(t *testing.T) {
 }
 
 func wantDictionaries(t *testing.T, snapshot *Snapshot) {
-	prod := Scope{Folders: []string{"prod"}}
+	prod := InFolders("prod")
 	dictionary, err := snapshot.Dictionary(t.Context(), prod)
 	check(t, err)
-	values, err := snapshot.LabelValues(t.Context(), prod, "team", "", 10)
+	values, err := snapshot.Values(t.Context(), prod, Label("team"), Containing(""), 10)
 	check(t, err)
-	resources, err := snapshot.Resources(t.Context(), ResourceQuery{Scope: prod, Containing: "VM"})
+	resources, err := snapshot.Resources(t.Context(), ResourceQuery{Scope: prod, Fitting: Containing("VM")})
 	check(t, err)
 	last := september + 8
 	for _, diff := range []string{

@@ -5,10 +5,18 @@ import (
 	"strings"
 )
 
-// Scope is the set of folders that a caller's role may see.
+// Scope is what a caller's role may see.
 type Scope struct {
 	// Folders holds ids or current names. Empty means unrestricted.
 	Folders []string
+	// Dimensions limit costs further. A charge must be within all of them.
+	Dimensions []DimensionLimit
+}
+
+// DimensionLimit keeps the charges that have one of some values in a dimension of the config, such as a team.
+type DimensionLimit struct {
+	Name   string   `json:"name"`
+	Values []string `json:"values"`
 }
 
 // Folder is a folder with its current name.

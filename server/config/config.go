@@ -10,6 +10,7 @@ import (
 
 	"yclens/cache"
 	"yclens/docsearch"
+	"yclens/finops"
 	"yclens/finops/follow"
 	"yclens/infra"
 	"yclens/infra/monitoring"
@@ -22,7 +23,7 @@ import (
 	"yclens/server/state"
 )
 
-// Config is the whole file. A running server reloads only Policy and Search.
+// Config is the whole file. A running server reloads only Policy, Costs and Search.
 type Config struct {
 	DataDir    string            `yaml:"data_dir"`
 	Server     Server            `yaml:"server"`
@@ -34,6 +35,7 @@ type Config struct {
 	History    past.Config       `yaml:"history"`
 	Billing    follow.Config     `yaml:"billing"`
 	Trails     feed.Config       `yaml:"trails"`
+	Costs      finops.Config     `yaml:"costs"`
 	Docs       docsearch.Config  `yaml:"docs"`
 	Connected  connected.Config  `yaml:"connected"`
 	Policy     policy.Config     `yaml:"policy"`
@@ -86,6 +88,7 @@ func (c Config) Validate() error {
 		section("history", c.History.Validate()),
 		section("billing", c.Billing.Validate()),
 		section("trails", c.Trails.Validate()),
+		section("costs", c.Costs.Validate()),
 		section("docs", c.Docs.Validate()),
 		section("connected", c.Connected.Validate()),
 		section("audit", c.Audit.Validate()),

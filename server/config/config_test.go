@@ -13,13 +13,21 @@ import (
 func load(content, path string) (config.Config, error) {
 	c, err := config.Parse([]byte(content), path)
 	if err == nil {
-		_, err = policy.New(c.Policy, policy.Names{Operations: []string{"cost_scope", "monitoring_logs"}}, nil)
+		_, err = policy.New(c.Policy, policy.Names{Operations: []string{"cost_scope", "monitoring_logs"}, Dimensions: c.Costs.DimensionNames()}, nil)
 	}
 	return c, err
 }
 
 func TestAMistakeIsNamedInsteadOfWideningThePolicy(t *testing.T) {
+	const team = "costs:\n  dimensions:\n    team:\n      from: label.team\n"
 	for content, want := range map[string]string{
+		team + "      rules:\n      - {filter: sku=a, value: a}\n\n      - {filter: fodler=a, value: a}": `line 8: costs: dimensions.team: a filter cannot have the key "fodler"`,
+		team + "      shared: infra": "line 5: costs: dimensions.team: the filter cannot be read",
+		team + "policy: {roles: {ml: {services: cost, dimensions: {teem: ml}}}}": "the nearest are team",
+		team + "policy: {roles: {ml: {services: cost, dimensions: {team: []}}}}": "dimensions.team is empty",
+		team + "policy: {roles: {ml: {services: cost, dimensions: {team: }}}}":   "dimensions is blank",
+		team + "policy: {roles: {ml: {services: cost, dimensions: {}}}}":         "dimensions is empty",
+		team + "policy: {roles: {ml: {services: cost, dimensions: }}}":           "dimensions is blank",
 		"polcy: {}":                                                       `line 1: unknown key "polcy"`,
 		"policy: {auto: [monitoring_logs]}":                               `unknown key "auto"`,
 		"policy: {deny: [monitoring_log]}":                                "the nearest are monitoring_logs",

@@ -10,10 +10,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"yclens/finops"
 )
 
 // Parse reads a config file's content over the defaults. Paths in it are
@@ -30,9 +33,32 @@ func Parse(content []byte, path string) (Config, error) {
 	resolvePaths(reflect.ValueOf(&config).Elem(), dir)
 	config.Billing.Source, config.Trails.Source = ResolvePath(config.Billing.Source, dir), ResolvePath(config.Trails.Source, dir)
 	if err := config.Validate(); err != nil {
+		if setting, ok := errors.AsType[*finops.SettingError](err); ok {
+			err = fmt.Errorf("line %d: costs: %w", lineOf(content, append([]string{"costs"}, setting.Path...)), setting)
+		}
 		return config, fmt.Errorf("%s: %w", path, err)
 	}
 	return config, nil
+}
+
+// lineOf returns the line of the setting that some keys and list positions lead to, or of as much of the way as is there.
+func lineOf(content []byte, path []string) int {
+	var root yaml.Node
+	_ = yaml.Unmarshal(content, &root) // it was read once already
+	node, line := root.Content[0], 1
+	for _, step := range path {
+		children := node.Content
+		if position, err := strconv.Atoi(step); err == nil && node.Kind == yaml.SequenceNode && position < len(children) {
+			node, line = children[position], children[position].Line
+			continue
+		}
+		for i := 0; i+1 < len(children); i += 2 {
+			if children[i].Value == step {
+				node, line = children[i+1], children[i].Line
+			}
+		}
+	}
+	return line
 }
 
 // decodeOverDefaults reads the content twice, because the defaults depend on the region that it names.

@@ -106,7 +106,7 @@ func unknownKey(key *yaml.Node, parent reflect.Type, path string) error {
 }
 
 // restrictingKey matches the keys that restrict access. Left blank, as when the last entry is commented out, they would allow everything.
-var restrictingKey = regexp.MustCompile(`\.(folders|published|identity\.roles|approves_for)$`)
+var restrictingKey = regexp.MustCompile(`\.(folders|published|identity\.roles|approves_for|roles\.[^.]+\.dimensions)$`)
 
 func isBlank(node *yaml.Node) bool {
 	return node.ShortTag() == "!!null" || node.Kind == yaml.ScalarNode && node.Value == "" || slices.ContainsFunc(node.Content, isBlank)

@@ -22,9 +22,10 @@ type Caller struct {
 	Operations []*op.Operation
 	Folders    []string
 	// Without names the services and operations that the caller may not use.
-	Without []string
-	Cache   op.Cache
-	Now     time.Time
+	Without    []string
+	Dimensions []op.DimensionLimit
+	Cache      op.Cache
+	Now        time.Time
 	// Started is when every call starts. Zero means the real time.
 	Started time.Time
 	Budget  int
@@ -74,7 +75,7 @@ func (c Caller) Must(t testing.TB, name, args string) *op.Reply {
 // NewCall returns the call that an operation would get.
 func (c Caller) NewCall() *op.Call {
 	call := &op.Call{
-		ID: "k3v7q2m9xa", Now: c.Now, Started: cmp.Or(c.Started, time.Now()), Scope: op.Scope{Folders: c.Folders}, Budget: cmp.Or(c.Budget, op.DefaultBudget), Cache: c.Cache,
+		ID: "k3v7q2m9xa", Now: c.Now, Started: cmp.Or(c.Started, time.Now()), Scope: op.Scope{Folders: c.Folders, Dimensions: c.Dimensions}, Budget: cmp.Or(c.Budget, op.DefaultBudget), Cache: c.Cache,
 		May: func(name string) bool {
 			return !slices.Contains(c.Without, name) && !slices.Contains(c.Without, op.ServiceOf(name)) && !c.isLimitedAndDenied(name)
 		},
