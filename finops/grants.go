@@ -44,7 +44,7 @@ const grantWeek = 7
 
 // endedGrants looks at each service of each folder apart, so that a grant that goes on does not hide one that ended.
 func (v *view) endedGrants(ctx context.Context, s selection, days period.Period) ([]EndedGrant, error) {
-	read := period.Period{From: days.From - 3*grantWeek, To: days.To + 2*grantWeek}.Within(period.Period{From: s.span.From, To: s.finished})
+	read := period.Period{From: days.From - 2*grantWeek, To: days.To + grantWeek}.Within(period.Period{From: s.span.From, To: s.finished})
 	all, err := v.snapshot.DailyGrants(ctx, v.withinView(s.query(read, store.Account, store.Service, store.Folder)))
 	if err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ type GrantSeries struct {
 	Paid []float64
 }
 
-// DailyGrants returns a series for each group of q that grants paid for on some day, sorted by currency and keys.
+// DailyGrants returns a series for each group of q that grants paid for on some of its days but not on all, sorted by currency and keys.
 // It sends no query if the months have no grants.
 func (s *Snapshot) DailyGrants(ctx context.Context, q Query) (all []GrantSeries, err error) {
 	q.Grain = Daily
@@ -65,7 +65,7 @@ func (s *Snapshot) DailyGrants(ctx context.Context, q Query) (all []GrantSeries,
 	amount, measures := p.amount(BeforeGrants)
 	query := fmt.Sprintf(`SELECT currency, %[1]s, groupArray(toInt32(day)), groupArray(amount), groupArray(paid) FROM (
 		SELECT currency, %[2]s, day, toFloat64(sum(%[3]s)) AS amount, -toFloat64(sum(%[4]s)) AS paid FROM %[5]s GROUP BY currency, %[1]s, day
-		) GROUP BY currency, %[1]s HAVING max(paid) > 0 ORDER BY currency, %[1]s LIMIT %[6]d`,
+		) GROUP BY currency, %[1]s HAVING max(paid) > 0 AND countIf(paid <= 0 AND amount > 0) > 0 ORDER BY currency, %[1]s LIMIT %[6]d`,
 		commas(names), commas(keys), amount, measureColumns[export.GrantCredit], p.from(slices.Concat(columns, measures, []string{"currency", "day"}), ""), MaxGroups+1)
 	err = s.scanEach(ctx, p.days, query, func(rows driver.Rows) error {
 		series := GrantSeries{DailySeries: DailySeries{Keys: make([]string, len(q.By))}}

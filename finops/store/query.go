@@ -112,11 +112,12 @@ type Usage struct {
 type Total struct {
 	Amounts
 	Groups int
+	usage  usageSum
 }
 
 // Result is the answer to a Query. With no matching rows it has no Rows and no Totals.
 type Result struct {
 	Rows   []Row            // by currency, day, descending absolute amount on Basis, and keys
 	Totals map[string]Total // by currency
-	Usage  Usage            // of all groups, without a cost; only SumWithUsage sets it
+	Usage  Usage            // of all groups, without a cost, if the rows have theirs
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/shopspring/decimal"
 
 	"yclens/internal/op"
 	"yclens/internal/parallel"
@@ -47,7 +48,9 @@ func (s *Snapshot) Sum(ctx context.Context, q Query) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{Rows: slices.Concat(rows...)}
+	var usage usageSum
 	for i, total := range totals {
+		usage = usage.add(total.usage)
 		if total.Groups > 0 {
 			if result.Totals == nil {
 				result.Totals = map[string]Total{}
@@ -55,6 +58,7 @@ func (s *Snapshot) Sum(ctx context.Context, q Query) (*Result, error) {
 			result.Totals[p.currencies[i]] = total
 		}
 	}
+	result.Usage = usage.costing(decimal.Zero)
 	return result, nil
 }
 
@@ -86,26 +90,27 @@ func (s *Snapshot) readGroups(ctx context.Context, p *plan, q Query, currency st
 		var (
 			step  int32
 			count uint64
-			units uint64
+			usage usageSum
 		)
 		targets := append(pointersTo(row.Keys), &step)
 		targets = append(targets, p.targets(&row.Amounts)...)
 		if withUsage {
-			targets = append(targets, &units, &row.Quantity, &row.Unit, &row.MeteredCost)
+			targets = append(targets, &usage.leastUnit, &usage.greatestUnit, &usage.quantity, &row.MeteredCost)
 		}
 		if ranked {
 			targets = append(append(targets, &count), p.targets(&total.Amounts)...)
 		}
+		if ranked && withUsage {
+			targets = append(targets, &total.usage.leastUnit, &total.usage.greatestUnit, &total.usage.quantity)
+		}
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
-		if row.Day, row.Cost = Day(step), row.Cost.Sub(row.Credit); units != 1 {
-			row.Usage = Usage{}
-		}
+		row.Day, row.Cost, row.Usage = Day(step), row.Cost.Sub(row.Credit), usage.costing(row.MeteredCost)
 		if ranked {
 			total.Cost, total.Groups = total.Cost.Sub(total.Credit), int(count)
 		} else {
-			total = Total{total.Add(row.Amounts), total.Groups + 1}
+			total = Total{total.Add(row.Amounts), total.Groups + 1, total.usage.add(usage)}
 		}
 		if groups = append(groups, row); len(groups) > limit {
 			return errTooManyGroups
@@ -132,10 +137,14 @@ func (p *plan) sumSQL(q Query, currency string, limit int, ranked bool) string {
 		from = fmt.Sprintf("(SELECT %[1]s, %s FROM %s GROUP BY %[1]s)",
 			commas(keys), commas(each("sum(%[1]s) AS %[1]s", measures)), p.from(slices.Concat(keys, measures), p.inCurrency(currency)))
 		gross, _ := p.amount(Gross)
-		selected = append(selected, "uniqExactIf(unit, quantity != 0)", "sum(quantity)", "anyIf(unit, quantity != 0)", "sumIf("+gross+", quantity != 0)")
+		selected = append(selected, "minIf(unit, quantity != 0) AS least_unit", "maxIf(unit, quantity != 0) AS greatest_unit",
+			"sum(quantity) AS sum_quantity", "sumIf("+gross+", quantity != 0)")
 	}
 	if ranked {
 		selected = slices.Concat(selected, []string{"count() OVER ()"}, each("sum(sum_%s) OVER ()", money))
+		if q.hasUsage() {
+			selected = append(selected, "minIf(least_unit, sum_quantity != 0) OVER ()", "max(greatest_unit) OVER ()", "sum(sum_quantity) OVER ()")
+		}
 	} else {
 		limit++ // to tell whether there are more
 	}

@@ -1,65 +1,61 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/shopspring/decimal"
 
 	"yclens/internal/parallel"
 )
 
 // SumWithUsage is Sum that also gives the Usage of each row and of the whole result, if q has a filter and all the
 // quantities that it selects are in one unit. Quantities are slower to sum than amounts, so they are read only then.
-func (s *Snapshot) SumWithUsage(ctx context.Context, q Query) (result *Result, err error) {
-	if len(q.Filter) == 0 {
+func (s *Snapshot) SumWithUsage(ctx context.Context, q Query) (*Result, error) {
+	if len(q.Filter) == 0 || q.hasUsage() {
 		return s.Sum(ctx, q)
 	}
-	var units []string
-	sum := func(ctx context.Context) (err error) { result, err = s.Sum(ctx, q); return err }
-	bySKU := q.hasUsage()
-	if bySKU {
-		if err = sum(ctx); err == nil {
-			units = unitsOf(result.Rows)
-		}
-	} else {
-		err = parallel.All(ctx, sum, func(ctx context.Context) (err error) { units, err = s.twoUnits(ctx, q); return err })
-	}
-	if err != nil || len(units) != 1 {
-		return result, err
-	}
-	q.withUsage = true
-	var byUnit *Result
-	tasks := []func(context.Context) error{func(ctx context.Context) (err error) {
-		whole := q
-		whole.By, whole.Top = nil, 0
-		byUnit, err = s.Sum(ctx, whole)
-		return err
-	}}
-	if !bySKU {
-		tasks = append(tasks, sum)
-	} else { // the rows may be only the top ones
-		tasks = append(tasks, func(ctx context.Context) (err error) { units, err = s.twoUnits(ctx, q); return err })
-	}
-	if err := parallel.All(ctx, tasks...); err != nil || len(units) != 1 {
-		return result, err
-	}
-	result.Usage.Unit = units[0]
-	for _, row := range byUnit.Rows {
-		result.Usage.Quantity = result.Usage.Quantity.Add(row.Quantity)
-	}
-	return result, nil
+	var amounts, withUsage *Result
+	err := parallel.All(ctx,
+		func(ctx context.Context) (err error) { amounts, err = s.Sum(ctx, q); return err },
+		func(ctx context.Context) error {
+			units, err := s.twoUnits(ctx, q)
+			if err == nil && len(units) == 1 {
+				metered := q
+				metered.withUsage = true
+				withUsage, err = s.Sum(ctx, metered)
+			}
+			return err
+		})
+	return cmp.Or(withUsage, amounts), err
 }
 
 func (q Query) hasUsage() bool { return q.withUsage || slices.Contains(q.By, SKU) }
 
-func unitsOf(rows []Row) (units []string) {
-	for _, row := range rows {
-		if row.Unit != "" && !slices.Contains(units, row.Unit) {
-			units = append(units, row.Unit)
-		}
+// A usageSum adds up quantities. They are all in one unit if the least and the greatest of their units are the same.
+type usageSum struct {
+	quantity                decimal.Decimal
+	leastUnit, greatestUnit string
+}
+
+func (a usageSum) add(b usageSum) usageSum {
+	switch {
+	case b.quantity.IsZero():
+		return a
+	case a.quantity.IsZero():
+		return b
 	}
-	return units
+	return usageSum{a.quantity.Add(b.quantity), min(a.leastUnit, b.leastUnit), max(a.greatestUnit, b.greatestUnit)}
+}
+
+// costing returns the sum as the Usage that has some cost, or none if it has several units.
+func (a usageSum) costing(cost decimal.Decimal) Usage {
+	if a.leastUnit != a.greatestUnit {
+		return Usage{}
+	}
+	return Usage{a.quantity, a.leastUnit, cost}
 }
 
 // twoUnits returns at most two of the units that the rows of q have a quantity in. The engine stops reading at the second.
