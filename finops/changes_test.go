@@ -183,6 +183,7 @@ func TestASelectionWithOneUnitHasAQuantity(t *testing.T) {
 	f.want("cost_breakdown; period=2026-09-11..2026-10-20; filter=service=vpc; by=resource; top=1", "quantity: 31", "unit: gbyte", "vm|48.00|72.7|23")
 	f.want("cost_breakdown; period=2026-09; filter=service=vpc; by=sku; top=1", "quantity: 31", "egress|58.00|87.9|29|gbyte|2")
 	f.want("cost_breakdown; period=2026-09; filter=service=vpc; by=resource,sku; top=1", "quantity: 31", "unit: gbyte")
+	f.want("cost_breakdown; period=2026-09; filter=service=compute; by=folder", "quantity: 96", "unit: core*hour")
 	f.want("cost_resource; id=balancer; period=2026-09", "quantity: 8", "unit: gbyte")
 	for _, line := range []string{"cost_breakdown", "cost_breakdown; by=resource,sku; top=1", "cost_breakdown; filter=folder=f", "cost_breakdown; filter=folder=f; by=sku; top=1", "cost_resource; id=vm"} {
 		f.want(line+"; period=2026-09", "!quantity:", "!unit:")

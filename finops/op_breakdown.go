@@ -57,9 +57,9 @@ func (v *view) breakdown(ctx context.Context, in breakdownInput) (renderer, erro
 	}), nil
 }
 
-// sumWithQuantity is sum, with the quantities of the rows and of their total if the filter selects a single unit.
+// sumWithQuantity is sum, with the quantities of the rows and of their total if they are all in one unit.
 func (v *view) sumWithQuantity(ctx context.Context, q store.Query) (*store.Result, error) {
-	return v.snapshot.SumWithUsage(ctx, v.withinView(q))
+	return v.snapshot.SumWithUsage(ctx, v.withinView(q), v.dictionary)
 }
 
 // monthsIn counts the calendar months that have any of some days.

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -32,12 +34,14 @@ func (s *Snapshot) Daily(ctx context.Context, q Query) ([]DailySeries, error) {
 	amount, measures := p.amount(q.Basis)
 	all := make([][]DailySeries, len(p.currencies))
 	err = p.eachCurrency(ctx, func(ctx context.Context, i int) error {
-		query := fmt.Sprintf(`SELECT %[1]s, groupArray(toInt32(day)), groupArray(amount) FROM (
+		query := fmt.Sprintf(`SELECT %[1]s, %[6]s FROM (
 			SELECT %[2]s, day, toFloat64(sum(%[3]s)) AS amount FROM %[4]s GROUP BY %[1]s, day) GROUP BY %[1]s ORDER BY %[1]s LIMIT %[5]d`,
-			commas(names), commas(keys), amount, p.from(slices.Concat(columns, measures, []string{"day"}), p.inCurrency(p.currencies[i])), MaxGroups+1)
+			commas(names), commas(keys), amount, p.from(slices.Concat(columns, measures, []string{"day"}), p.inCurrency(p.currencies[i])), MaxGroups+1, packedDays)
 		return s.scanEach(ctx, p.days, query, func(rows driver.Rows) error {
 			series := DailySeries{Currency: p.currencies[i], Keys: make([]string, len(q.By))}
-			err := rows.Scan(append(pointersTo(series.Keys), &series.Days, &series.Amounts)...)
+			var packed string
+			err := rows.Scan(append(pointersTo(series.Keys), &packed)...)
+			series.Days, series.Amounts = unpackDays(packed)
 			if all[i] = append(all[i], series); len(all[i]) > MaxGroups {
 				return errTooManyGroups
 			}
@@ -45,6 +49,20 @@ func (s *Snapshot) Daily(ctx context.Context, q Query) ([]DailySeries, error) {
 		})
 	})
 	return slices.Concat(all...), err
+}
+
+// packedDays is the days and amounts of a series as one string of bytes. The driver reads an array by reflection,
+// element by element, which would take longer than the models do.
+const packedDays = "arrayStringConcat(groupArray(concat(reinterpretAsFixedString(toInt32(day)), reinterpretAsFixedString(amount))))"
+
+func unpackDays(packed string) (days []int32, amounts []float64) {
+	const daySize, size = 4, 4 + 8
+	days, amounts = make([]int32, len(packed)/size), make([]float64, len(packed)/size)
+	for i := range days {
+		pair := []byte(packed[i*size : (i+1)*size])
+		days[i], amounts[i] = int32(binary.LittleEndian.Uint32(pair)), math.Float64frombits(binary.LittleEndian.Uint64(pair[daySize:]))
+	}
+	return days, amounts
 }
 
 // GrantSeries is a DailySeries before grants, with what grants paid of each day's amount.

@@ -26,6 +26,8 @@ type Dictionary struct {
 	Entries    map[Dimension][]Entry // Account, Cloud, Folder, Service and SKU, sorted by id, without the empty id
 	LabelKeys  []string              // sorted
 	Currencies []string              // sorted
+
+	units map[unitsKey]usageSum
 }
 
 // Name returns the latest name of an id, or "" if it has none.
@@ -63,6 +65,7 @@ func (s *Snapshot) Dictionary(ctx context.Context, scope Scope) (*Dictionary, er
 	if len(names.reads) > 0 {
 		err = parallel.All(ctx,
 			func(ctx context.Context) error { return s.readNames(ctx, names, d) },
+			func(ctx context.Context) (err error) { d.units, err = s.readUnits(ctx, names); return err },
 			func(ctx context.Context) (err error) {
 				d.LabelKeys, err = s.distinct(ctx, scope, Label(""), fmt.Sprintf("substringIndex(arrayJoin(splitByChar(%s, labels)), %s, 1)",
 					literal(export.LabelStart), literal(export.LabelValue)), "ORDER BY value")

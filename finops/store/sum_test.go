@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"yclens/finops/export"
 	"yclens/finops/period"
@@ -89,7 +90,7 @@ func wantDictionaries(t *testing.T, snapshot *Snapshot) {
 				SKU:     {{"cpu", "Cores", september, last - 1}, {"disk", "", last, last}},
 			},
 			LabelKeys: []string{"env", "team"}, Currencies: []string{"RUB"},
-		}, dictionary),
+		}, dictionary, cmpopts.IgnoreUnexported(Dictionary{})),
 		cmp.Diff([]string{"ml", "web"}, values),
 		cmp.Diff([]ResourceInfo{{
 			Entry: Entry{"vm1", "", september, last - 1}, Account: "acc", Folder: "prod", Service: "compute",

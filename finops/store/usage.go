@@ -11,10 +11,10 @@ import (
 	"yclens/internal/parallel"
 )
 
-// SumWithUsage is Sum that also gives the Usage of each row and of the whole result, if q has a filter and all the
-// quantities that it selects are in one unit. Quantities are slower to sum than amounts, so they are read only then.
-func (s *Snapshot) SumWithUsage(ctx context.Context, q Query) (*Result, error) {
-	if len(q.Filter) == 0 || q.hasUsage() {
+// SumWithUsage is Sum that also gives the Usage of each row and of the whole result, if all the quantities that q selects
+// are in one unit. Quantities are slower to sum than amounts, so they are read only then. Known is the dictionary of q's scope.
+func (s *Snapshot) SumWithUsage(ctx context.Context, q Query, known *Dictionary) (*Result, error) {
+	if q.hasUsage() || !s.mayHaveOneUnit(q.Filter, known) {
 		return s.Sum(ctx, q)
 	}
 	var amounts, withUsage *Result
@@ -30,6 +30,43 @@ func (s *Snapshot) SumWithUsage(ctx context.Context, q Query) (*Result, error) {
 			return err
 		})
 	return cmp.Or(withUsage, amounts), err
+}
+
+// mayHaveOneUnit spares the usual calls a query for their units. It takes a filter on SKUs, resources or workloads to
+// be narrow enough, and any other only if its folders, its services or the whole scope have always had one unit.
+func (s *Snapshot) mayHaveOneUnit(filter Filter, known *Dictionary) bool {
+	return slices.ContainsFunc(filter, func(c Condition) bool {
+		var all usageSum
+		for _, id := range c.Values {
+			all = all.add(known.units[unitsKey{c.Dimension, id}])
+		}
+		_, isWorkload := s.defined[c.Dimension].(*Workloads)
+		return known.units[unitsKey{}].hasOneUnit() || !c.Exclude && (c.Dimension == SKU || c.Dimension == Resource || isWorkload || all.hasOneUnit())
+	})
+}
+
+// A unitsKey is a folder or a service. The zero key is the whole scope.
+type unitsKey struct {
+	dimension Dimension
+	id        string
+}
+
+// readUnits returns the usage of all the plan's rows, and of each folder and service.
+func (s *Snapshot) readUnits(ctx context.Context, p *plan) (map[unitsKey]usageSum, error) {
+	units := map[unitsKey]usageSum{}
+	query := "SELECT folder, service, min(unit), max(unit), sum(abs(quantity)) FROM " +
+		p.from([]string{"folder", "service", "unit", "quantity"}, "quantity != 0") + " GROUP BY folder, service"
+	return units, s.scanEach(ctx, p.days, query, func(rows driver.Rows) error {
+		var (
+			folder, service string
+			usage           usageSum
+		)
+		err := rows.Scan(&folder, &service, &usage.leastUnit, &usage.greatestUnit, &usage.quantity)
+		for _, key := range []unitsKey{{}, {Folder, folder}, {Service, service}} {
+			units[key] = units[key].add(usage)
+		}
+		return err
+	})
 }
 
 func (q Query) hasUsage() bool { return q.withUsage || slices.Contains(q.By, SKU) }
@@ -49,6 +86,8 @@ func (a usageSum) add(b usageSum) usageSum {
 	}
 	return usageSum{a.quantity.Add(b.quantity), min(a.leastUnit, b.leastUnit), max(a.greatestUnit, b.greatestUnit)}
 }
+
+func (a usageSum) hasOneUnit() bool { return !a.quantity.IsZero() && a.leastUnit == a.greatestUnit }
 
 // costing returns the sum as the Usage that has some cost, or none if it has several units.
 func (a usageSum) costing(cost decimal.Decimal) Usage {
