@@ -132,7 +132,7 @@ func TestCostsWithTheCloud(t *testing.T) {
 		r.only("dev").want("cost_budgets", `{}`, "budgets: 1", "dev-compute-quarterly", "!640000")
 		r.want("cost_price", `{"cores":4,"memory_gb":16,"disk_gb":50,"public_ip":true}`, "estimated total: 8278.93 RUB", "!No Ice Lake VM")
 		r.want("cost_price", `{"cores":1,"memory_gb":1}`, "No Ice Lake VM has that size")
-		r.want("cost_price", `{"query":"internet egress","quantity":500}`, "estimated total: 568.00 RUB")
+		r.want("cost_price", `{"query":"dn28ml7sjbb5v98jkuj3","quantity":500}`, "estimated total: 568.00 RUB")
 		r.want("cost_price", `{"query":"ssd","currency":"USD"}`, "error: not_found")
 	})
 

@@ -40,7 +40,7 @@ func (b *Book) addUsage() {
 	daily(in(ml, "", nil), "tokens", 4200, 0.35, map[int]float64{118: 7})
 	b.bill(in(prod, estate.ID("registry", "shop-images"), map[string]string{"team": "platform"}), "registry", 140, b.growth)
 
-	b.bill(billedResource{}, "tracker", 24.0/24, nil)
+	b.bill(billedResource{}, "tracker", 24.0/720, nil) // 24 users, each a month
 	b.bill(billedResource{resource: "support-subscription"}, "support", 1.0/24, func(start time.Time) float64 {
 		if start.Day() == 1 {
 			return 1

@@ -10,7 +10,7 @@ import (
 
 // idPrefixes gives each kind the three letters that its real ids begin with.
 var idPrefixes = map[string]string{
-	"org": "bpf", "cloud": "b1g", "folder": "b1g", "account": "dn2", "budget": "dn2", "sku": "dn2", "service": "dn2",
+	"org": "bpf", "cloud": "b1g", "folder": "b1g", "account": "dn2", "budget": "dn2",
 	"user": "aje", "group": "aje", "sa": "aje", "key": "aje",
 	"vm": "fhm", "disk": "fhm", "fs": "fhm", "snapshot": "fd8", "schedule": "fd8", "image": "fd8", "ig": "cl1", "member": "cl1",
 	"net": "enp", "sg": "enp", "rule": "enp", "routes": "enp", "gateway": "enp", "subnet": "e9b", "address": "e9b",
