@@ -1,12 +1,17 @@
 package infra
 
 import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
 
+	"yclens/infra/audittrail"
 	"yclens/infra/past"
 	"yclens/internal/lists"
+	"yclens/internal/op"
 )
 
 // A spendLevel says how much of a usual bill a kind makes up. Billed ids are looked up in the costliest kinds first.
@@ -48,10 +53,11 @@ func isDBHost(id string) bool { return strings.Contains(id, ".mdb.") }
 // It reads only those folders, and stops once it has every name.
 func (r *Reader) BilledNames(billedIn map[string]string) map[string]string {
 	names := map[string]string{}
-	if len(billedIn) == 0 {
-		return names
+	var remembered []billedPart
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(billedIn)), idsInQuery) {
+		remembered = append(remembered, r.rememberedBilled(past.Query{Keys: ids})...)
 	}
-	remembered := r.rememberedBilled(past.Query{Keys: slices.Sorted(maps.Keys(billedIn))})
+	remembered = lists.Filter(remembered, func(b billedPart) bool { _, wanted := billedIn[b.BilledAs]; return wanted })
 	for _, b := range remembered {
 		if b.Gone && b.Name != "" { // no listing has it
 			names[b.BilledAs] = b.Name
@@ -81,6 +87,10 @@ func (r *Reader) BilledNames(billedIn map[string]string) map[string]string {
 		if names[b.BilledAs] == "" && b.Name != "" {
 			names[b.BilledAs] = b.Name
 		}
+	}
+	unnamed := lists.Filter(slices.Sorted(maps.Keys(billedIn)), func(id string) bool { return names[id] == "" && isResourceID(id) })
+	for ids := range slices.Chunk(unnamed, idsInQuery) {
+		maps.Copy(names, r.deletedInTrails(ids))
 	}
 	return names
 }
@@ -112,6 +122,10 @@ func (r *Reader) AllBilled() (all []Billed) {
 			b.Hosts = appendNew(b.Hosts, part.BilledAs)
 		}
 	}
+	deleted := r.deletedInTrails(nil)
+	for _, id := range slices.Sorted(maps.Keys(deleted)) {
+		add(id, deleted[id], true)
+	}
 	return all
 }
 
@@ -126,7 +140,7 @@ type billedPart struct {
 	Gone                       bool
 }
 
-// rememberedBilled returns the last state of the billed resources that match and that the caller may see. Names are optional, so it has no error.
+// rememberedBilled returns the last state of the billed resources that match and that the caller may see.
 func (r *Reader) rememberedBilled(q past.Query) []billedPart {
 	ks := r.billedOrWholeKinds()
 	if r.may(DBClusters.kind) && r.may(dbHosts.kind) {
@@ -135,7 +149,11 @@ func (r *Reader) rememberedBilled(q past.Query) []billedPart {
 	if q.Kinds = nounsOf(ks); len(ks) == 0 {
 		return nil
 	}
-	parts, _ := cachedPast(r, q, "billed", func(changes []past.Change) ([]billedPart, error) {
+	q.Latest = true
+	parts, err := cachedPast(r, q, "billed", func(changes []past.Change) ([]billedPart, error) {
+		if len(changes) > maxPastChanges {
+			return nil, errLongPast
+		}
 		return lists.Map(byResource(changes), func(life []*past.Change) billedPart {
 			last := life[len(life)-1]
 			if last.Kind == dbHosts.Noun() {
@@ -148,5 +166,49 @@ func (r *Reader) rememberedBilled(q past.Query) []billedPart {
 			return billedPart{id, id, last.Name, last.Gone()}
 		}), nil
 	})
+	if err != nil {
+		r.addGap(gap{what: "deleted resources", err: err})
+	}
 	return parts
+}
+
+// trailDeletions are the names, by id, of the deleted resources of one type.
+type trailDeletions struct {
+	Service, Object string
+	Names           map[string]string
+}
+
+// deletedInTrails returns, by id, the names of the billed resources that the caller may see and whose deletion an audit trail reports.
+// With no ids, it returns them all.
+func (r *Reader) deletedInTrails(ids []string) map[string]string {
+	store := r.estate.memory.Trails
+	if store == nil {
+		return nil
+	}
+	q := audittrail.Query{Folders: r.historyFolderIDs(), ResourceIDs: ids, Action: audittrail.Delete, Limit: maxEvents}
+	digest := sha256.Sum256([]byte(op.Key(op.Key(q.Folders...), op.Key(ids...))))
+	key := op.Key("deleted", hex.EncodeToString(digest[:]))
+	deletions, err := op.Cached(r.ctx, r.call, apiOperations.kind.op, key, func(ctx context.Context) (found []trailDeletions, err error) {
+		operations, _, err := store.Operations(ctx, q)
+		for _, o := range operations {
+			at := slices.IndexFunc(found, func(d trailDeletions) bool { return d.Service == o.Service && d.Object == o.Object })
+			if at < 0 {
+				at, found = len(found), append(found, trailDeletions{o.Service, o.Object, map[string]string{}})
+			}
+			if o.Status == audittrail.Done && o.ResourceName != "" {
+				found[at].Names[o.ResourceID] = o.ResourceName
+			}
+		}
+		return found, err
+	})
+	if err != nil {
+		r.addGap(gap{what: "deleted resources", err: err})
+	}
+	names := map[string]string{}
+	for _, d := range deletions {
+		if k, visible := r.maySeeEventsOf(d.Service, d.Object); visible && (k == nil || slices.Contains(r.billedOrWholeKinds(), k)) {
+			maps.Copy(names, d.Names)
+		}
+	}
+	return names
 }

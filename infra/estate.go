@@ -75,8 +75,8 @@ func Operations(connected *Estate, sources Sources) []*op.Operation {
 	operations := []*op.Operation{
 		define(e, "infra_overview", 0, "Summary of the estate or a folder: resource counts, vCPU, RAM and disk totals, and what is unhealthy. Not costs.", overview),
 		define(e, "infra_find", 0, "Find resources of any kind, with their ids, by name, id, IP address, domain or label.", find),
-		define(e, "infra_get", 0, "One resource of any kind in detail: settings, labels, what depends on it, recent cost. For a zone: what is lost with it. Never secrets.", get),
-		define(e, "infra_history", time.Minute, "Who changed a resource, or anything in a folder, and when. Not deleted resources or old values.", history),
+		define(e, "infra_get", 0, "One resource of any kind, even deleted, in detail: settings, labels, what depends on it, recent cost. For a zone: what is lost with it. Never secrets.", get),
+		define(e, "infra_history", time.Minute, "Who created, changed or deleted a resource, or anything in a folder, when, and its old values.", history),
 		define(e, "infra_exposure", 0, "What the internet can reach: public addresses with open ports and the rule, public buckets, functions, database hosts.", exposure),
 		define(e, "iam_access", 0, "Who holds which role on a cloud, folder or resource, or all that one subject can reach, with inherited, group and stronger grants.", listAccess),
 		define(e, "security_posture", 0, "Security review, by severity with evidence: exposure, broad roles, stale keys, expiring certificates, disks and clusters without recent backups, audit gaps.", posture),

@@ -1,8 +1,11 @@
 package infra
 
 import (
+	"maps"
 	"slices"
 	"strings"
+
+	"yclens/internal/lists"
 )
 
 // An Event is an audit trail event. A trail can collect the events of a whole organization into one folder's log group.
@@ -14,13 +17,21 @@ type Event struct {
 	SubjectID, SubjectName string
 }
 
+// isOfAPI reports whether a source reads the API that audit events call service.
+func isOfAPI(src source, service string) bool {
+	return strings.HasPrefix(src.method, "/yandex.cloud."+strings.Replace(service, "network", "vpc", 1)+".")
+}
+
+func kindsOfAPI(service string) []*kind {
+	return lists.Filter(slices.Collect(maps.Values(kinds)), func(k *kind) bool {
+		return slices.ContainsFunc(k.sources, func(src source) bool { return isOfAPI(src, service) })
+	})
+}
+
 // MaySee reports whether an event happened in the caller's part of the connected folders, and in a service open to the caller.
 func (r *Reader) MaySee(e Event) bool {
-	api := "/yandex.cloud." + strings.Replace(e.Service, "network", "vpc", 1) + "."
-	for _, k := range kinds {
-		if !r.call.May(k.op) && !r.isAboveScope(k) && slices.ContainsFunc(k.sources, func(src source) bool { return strings.HasPrefix(src.method, api) }) {
-			return false
-		}
+	if slices.ContainsFunc(kindsOfAPI(e.Service), func(k *kind) bool { return !r.call.May(k.op) && !r.isAboveScope(k) }) {
+		return false
 	}
 	switch {
 	case e.FolderID != "":

@@ -232,6 +232,9 @@ func (r *Reader) valueText(v value, folderID string) string {
 		if found := r.referent(v, folderID); found != nil {
 			return v.text + found.Title()
 		}
+		if name := r.deletedName(v.kind, v.id); name != "" {
+			return v.text + name + deletedSuffix
+		}
 		if r.hasFailed(v.kind.noun) {
 			return v.text + notRead
 		}

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"yclens/infra/audittrail"
 	"yclens/infra/past"
@@ -24,6 +25,9 @@ type Memory struct {
 	// Rate is the cloud's overall request rate, which tells how much one call can read.
 	Rate float64
 }
+
+// longestInterval is the time between two surveys past which the estate counts as not remembered.
+func (m Memory) longestInterval() time.Duration { return 3 * max(m.Config.Every, time.Hour) }
 
 // WithMemory returns the same estate with a past.
 func (e *Estate) WithMemory(m Memory) *Estate {
@@ -114,10 +118,15 @@ func (s *callState) pastState() (*past.State, error) {
 	return s.state, s.stateErr
 }
 
+// isAboutEverything reports whether neither the role nor the call limits the folders.
+func (r *Reader) isAboutEverything() bool {
+	return !r.call.Scope.Restricted() && !r.narrowed && len(r.chosen) == len(r.visible)
+}
+
 // formerFolders returns the remembered folders that are connected but can no longer be read, such as deleted ones.
 // Only a call about everything, by a role that may see everything, has them.
 func (r *Reader) formerFolders(state *past.State) (former []*past.Folder) {
-	if r.call.Scope.Restricted() || r.narrowed || len(r.chosen) != len(r.visible) {
+	if !r.isAboutEverything() {
 		return nil
 	}
 	for _, id := range slices.Sorted(maps.Keys(state.Folders)) {

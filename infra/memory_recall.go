@@ -125,10 +125,9 @@ func (r *Reader) recalling(ks []*kind) *Reader {
 		r.call.InputFailed()
 		return r
 	}
-	s := newCallState(r.ctx, r.call, r.estate)
-	s.began, s.visible, s.foldersMissing, s.narrowed = r.began, r.visible, r.foldersMissing, r.narrowed
-	s.gaps, s.recalled = append(s.gaps, r.gaps...), &recalled{state: state, copies: held}
-	return &Reader{s, r.chosen}
+	r = r.fork()
+	r.recalled = &recalled{state: state, copies: held}
+	return r
 }
 
 // recall returns a listing as the last survey found it, or the cloud's refusal of it. It returns neither if the listing has to be read now.

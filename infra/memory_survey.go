@@ -122,16 +122,14 @@ func (r *Reader) surveyFolder(folder *record, now func() time.Time) *folderSurve
 	s.listings = map[string]surveyedListing{
 		past.ListingKey(folders.Noun(), "", ""): {kind: folders.kind, parent: anyScope[0], records: []*record{folder}, at: now()},
 	}
-	state := newCallState(r.ctx, r.call, r.estate)
-	state.visible = r.visible
-	state.onListing = func(k *kind, src *source, parent *record, ix *index, err error) {
+	own := r.fork().Within([]string{folder.ID})
+	own.onListing = func(k *kind, src *source, parent *record, ix *index, err error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if parent.FolderID == folder.ID {
 			s.listings[past.ListingKey(k.noun, sourceName(src.method), parent.ID)] = surveyedListing{k, parent, cmp.Or(ix, &index{}).records, now(), err}
 		}
 	}
-	own := &Reader{state, []*record{folder}}
 	own.readKinds(folderKinds()) // first, so that no parent is listed twice
 	own.readKinds(append(slices.Clone(rememberedKinds()), nodes.kind))
 	own.targetStates(own.attachments(own.readKinds(balancerKinds()), nil))
@@ -176,7 +174,7 @@ func (e *Estate) record(ctx context.Context, known *past.Folder, s *folderSurvey
 	folder := s.folder
 	known = cmp.Or(known, &past.Folder{First: folder.Last, Last: folder.Last})
 	folder.First, folder.Pauses = known.First, known.Pauses
-	if every := e.memory.Config.Every; folder.Last.Sub(known.Last) > max(3*every, 3*time.Hour) {
+	if folder.Last.Sub(known.Last) > e.memory.longestInterval() {
 		folder.Pauses = append(slices.Clone(known.Pauses[max(len(known.Pauses)-maxPauses+1, 0):]), past.Pause{From: known.Last, To: folder.Last})
 	}
 	folder.Listings = map[string]past.Reading{}

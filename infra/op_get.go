@@ -21,32 +21,36 @@ const relatedInPage, inZonePage = 30, 100
 
 var zoneShape = regexp.MustCompile(`(?i)^[a-z]{2}(-[a-z]+)?\d-[a-z]$`)
 
-// resource resolves an id or a name of the given kinds or, given none, of any.
-func (r *Reader) resource(given string, kindNames op.List) (*record, error) {
+// resource resolves an id or a name of the given kinds or, given none, of any. If nothing has it now, it returns the deletions of what had.
+func (r *Reader) resource(given string, kindNames op.List) (*record, []*entry, error) {
 	ks, err := r.kindsNamed(kindNames)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(kindNames) == 0 && zoneShape.MatchString(given) {
 		ks = append([]*kind{zones.kind}, ks...)
 		if zone := r.lookup(zones.kind, strings.ToLower(given), ""); zone != nil {
-			return zone, nil
+			return zone, nil, nil
 		}
 	}
-	found, err := r.resolveOne("id", "resource", given, r.search(given, ks))
+	found, deleted, err := r.resolveLiveOrDeleted(given, ks, len(kindNames) == 0)
 	if op.CodeOf(err) != op.NotFound || len(kindNames) > 0 {
-		return found, err
+		return found, deleted, err
 	}
 	if above, aboveErr := r.resolveOne("id", "resource", given, r.readKinds(lists.Filter([]*kind{clouds.kind, members.kind}, r.may))); aboveErr == nil {
-		return above, nil
+		return above, nil, nil
 	}
-	return nil, op.AsError(err).WithHint("%s %s %s", op.AsError(err).Hint, unsearchedKinds, UnreadServicesNote)
+	return nil, nil, op.AsError(err).WithHint("%s %s %s", op.AsError(err).Hint, unsearchedKinds, UnreadServicesNote)
 }
 
 func get(r *Reader, in getInput) (*op.Reply, error) {
-	rec, err := r.resource(in.ID, in.Kind)
+	r.namesDeleted = true
+	rec, deleted, err := r.resource(in.ID, in.Kind)
 	if err != nil {
 		return nil, err
+	}
+	if rec == nil {
+		return r.deletedReply(deleted)
 	}
 	rec = r.withDetails([]*record{rec})[0]
 	head := r.factsOf(rec)
@@ -57,14 +61,11 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 	if rec.kind == zones.kind {
 		return r.zoneReply(head, rec, op.Page{Limit: inZonePage, Cursor: in.Cursor})
 	}
-	if r.estate.sources.Costs != nil && (rec.ID != "" || rec.kind == dbHosts.kind) && r.call.May(costOperation) {
-		costs, caveats, err := r.recentCosts([]*record{rec})
-		if err != nil {
-			head.Note("Its cost could not be read: %s.", op.AsError(err).Message)
-		} else {
-			head.Fact(costField, moneyOf(costs[rec]))
-			head.Notes = append(head.Notes, caveats...)
-		}
+	if rec.ID != "" || rec.kind == dbHosts.kind {
+		r.addRecentCost(head, func() ([]Cost, []string, error) {
+			costs, caveats, err := r.recentCosts([]*record{rec})
+			return costs[rec], caveats, err
+		})
 	}
 	users := r.relatedTo(rec)
 	var counts counter
@@ -84,13 +85,27 @@ func get(r *Reader, in getInput) (*op.Reply, error) {
 	})
 }
 
+// addRecentCost reads a resource's cost and adds it, if the caller may see it.
+func (r *Reader) addRecentCost(reply *op.Reply, read func() (costs []Cost, caveats []string, err error)) {
+	if r.estate.sources.Costs == nil || !r.call.May(costOperation) {
+		return
+	}
+	costs, caveats, err := read()
+	if err != nil {
+		reply.Note("Its cost could not be read: %s.", op.AsError(err).Message)
+		return
+	}
+	reply.Fact(costField, moneyOf(costs))
+	reply.Notes = append(reply.Notes, caveats...)
+}
+
 func (r *Reader) factsOf(rec *record) *op.Reply {
 	reply := &op.Reply{}
 	reply.Fact("kind", op.Text(rec.kind.noun))
 	reply.Fact("name", op.Text(rec.Name))
 	reply.Fact("id", op.Text(rec.ID))
 	if rec.kind != folders.kind {
-		reply.Fact("folder", op.Text(r.FolderName(rec.FolderID)))
+		reply.Fact("folder", op.Text(r.pastFolderName(rec.FolderID)))
 	}
 	if parent := rec.parent.kind; parent != nil {
 		reply.Fact(parent.noun, op.Text(r.displayName(rec.parent)))

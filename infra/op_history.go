@@ -1,172 +1,183 @@
 package infra
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/operation"
-	"google.golang.org/grpc/codes"
-
+	"yclens/infra/audittrail"
 	"yclens/internal/lists"
 	"yclens/internal/op"
-	"yclens/internal/yc"
 )
-
-const listOperations = "ListOperations"
-
-// A change is one of a resource's operations. Its metadata, response and error text can all hold secrets, and are dropped.
-type change struct {
-	Resource
-	Action, AuthorID string
-}
-
-var changes = declare(kindSpec{noun: "history", op: "infra_history", scope: inResource},
-	func(*change) fields { return nil },
-	customSource(listOperations, func(ctx context.Context, cloud Cloud, of *record) ([]change, error) {
-		method, _ := of.siblingMethod(listOperations)
-		found, err := yc.ListOf[*operation.Operation](ctx, cloud, method, of.ID)
-		return lists.Map(found, func(m *operation.Operation) change {
-			result := "done"
-			if failure := m.GetError(); failure != nil {
-				result = "failed (" + codes.Code(failure.GetCode()).String() + ")" //nolint:gosec // any number is only printed
-			} else if !m.GetDone() {
-				result = "running"
-			}
-			return change{Resource{Status: result, Created: timeOf(m.GetCreatedAt())}, op.Shorten(m.GetDescription(), 80), m.GetCreatedBy()}
-		}), err
-	}))
 
 type historyInput struct {
 	ID   string  `json:"id" desc:"id or name; omit for whole folders"`
 	Kind op.List `json:"kind"`
 	folderArgs
-	Since string `json:"since" desc:"2h, 7d or a date; for folders, default 24h"`
+	Action string `json:"action" enum:"create,update,delete" aka:"created=create,updated=update,changed=update,deleted=delete"`
+	Since  string `json:"since" desc:"2h, 7d or a date; for folders, default 24h"`
+	Until  string `json:"until"`
 	op.Page
 }
 
-func history(r *Reader, in historyInput) (*op.Reply, error) {
-	resources, err := r.historyOf(in)
-	if err != nil {
-		return nil, err
-	}
-	one := in.ID != "" && len(resources) == 1 && resources[0].kind != folders.kind
-	if !one && in.Since == "" {
-		in.Since = "24h"
-	}
-	since, err := parseSince(in.Since, r.call.Started)
-	if err != nil {
-		return nil, err
-	}
-	withHistory := r.withinReadLimit(withMethod(listOperations, resources))
-	withoutHistory := lists.Filter(resources, func(rec *record) bool { return !rec.hasMethod(listOperations) })
-	r.requireReadsIn(withHistory)
-	records, _ := r.recordsIn(changes.kind, withHistory)
-	if err := r.Err(); err != nil {
-		return nil, err
-	}
-	records = lists.Filter(append(records, creations(withoutHistory)...), func(rec *record) bool { return !rec.Created.Before(since) })
-	slices.SortStableFunc(records, newestFirst)
-	deletions := ""
-	if !one {
-		deletions = r.deletionsHint()
-	}
-	return r.call.Paginate(in.Page, len(records), func(from, to int) *op.Reply {
-		reply := &op.Reply{}
-		if one {
-			reply.Fact("resource", op.Text(r.kindAndName(resources[0])))
-		}
-		reply.Fact("since_utc", op.Text(minuteText(since)))
-		reply.Fact("total", op.Count(len(records)))
-		addRows(reply, "changes", []string{"time_utc", "resource", "folder", "action", "by", "result"}, records[from:to], func(rec *record) []string {
-			c := rec.item.(*change)
-			return []string{
-				minuteText(c.Created), textIf(!one, r.kindAndName(rec.parent)), textIf(!one && len(r.chosen) > 1, r.FolderName(c.FolderID)),
-				c.Action, textIf(c.AuthorID != "", r.subjectName(c.AuthorID, "", c.FolderID)), c.Status,
-			}
-		})
-		if nouns := distinct(lists.Map(withoutHistory, func(rec *record) string { return rec.kind.noun })); len(nouns) > 0 {
-			reply.Note("The API lists no changes to a %s since its creation.", strings.Join(nouns, " or "))
-		}
-		if deletions != "" {
-			reply.Note("The API lists no deleted resources: %s", deletions)
-			reply.Note("%s", UnreadServicesNote)
-		}
-		reply.NoteGaps(r.Gaps())
-		return reply
-	})
+// A historySubject is what a history is about: whole folders, or the resources that have or had one name.
+type historySubject struct {
+	live []*record
+	// named is empty for whole folders.
+	named []place
 }
 
-// historyOf returns the resources whose operations have to be read. A folder means all the resources in it.
-func (r *Reader) historyOf(in historyInput) ([]*record, error) {
+func history(r *Reader, in historyInput) (*op.Reply, error) {
 	ks, err := r.kindsNamed(in.Kind)
 	if err != nil {
 		return nil, err
 	}
-	ks = lists.Filter(ks, func(k *kind) bool { return len(in.Kind) > 0 || k.scope == inFolder })
-	if in.ID != "" {
-		rec, err := r.resolveOne("id", "resource", in.ID, r.search(in.ID, ks))
-		if op.CodeOf(err) == op.NotFound {
-			return nil, op.AsError(err).WithHint("%s If it was deleted: %s", op.AsError(err).Hint, r.deletionsHint())
+	r.namesDeleted = true
+	r, subject, err := r.historySubject(in, ks)
+	if err != nil {
+		return nil, err
+	}
+	aboutFolders := len(subject.named) == 0
+	q, err := in.query(r.call.Started, aboutFolders)
+	if err != nil {
+		return nil, err
+	}
+	if q.ids = lists.Map(subject.named, func(p place) string { return p.id }); aboutFolders && len(in.Kind) > 0 {
+		q.kinds = ks
+	}
+	withOperations := r.withinReadLimit(withMethod(listOperations, subject.live))
+	if len(withOperations) > 0 {
+		r.requireReadsIn(withOperations)
+	}
+	operations := r.operationEntries(withOperations)
+	cloudErr := r.Err()
+	entries := r.entries(q, subject.live, operations)
+	if cloudErr != nil && !slices.ContainsFunc(entries, func(e *entry) bool { return e.change != nil || e.event != nil }) {
+		return nil, cloudErr
+	}
+	head, deletionsKnown := r.historyHead(q, subject, entries)
+	oneResource := len(subject.named) == 1 && !slices.ContainsFunc(entries, func(e *entry) bool { return e.id != q.ids[0] })
+	limit := valuesInList
+	if !aboutFolders {
+		limit = valuesInDetail
+	}
+	return r.call.Paginate(in.Page, len(entries), func(from, to int) *op.Reply {
+		reply := head.Clone()
+		addRows(reply, "changes", []string{"time_utc", "resource", "id", "folder", "action", "by", "result", "change"}, entries[from:to], func(e *entry) []string {
+			return []string{
+				minuteText(e.began), textIf(!oneResource, e.title()), textIf(len(subject.named) > 1, e.id),
+				textIf(!oneResource && len(r.historyFolderIDs()) > 1, r.pastFolderName(e.folderID)),
+				e.description, r.authorOf(e), e.resultText(), r.differencesText(e, limit),
+			}
+		})
+		if slices.ContainsFunc(entries[from:to], func(e *entry) bool { return e.action == audittrail.Delete && e.result == "" }) {
+			reply.Note("Deleted with no author: it left its folder, and may instead have moved to one that is not visible.")
 		}
-		if err != nil || rec.kind != folders.kind {
-			return []*record{rec}, err
-		}
-		r.chosen = []*record{rec}
-	}
-	return r.readKinds(ks), r.Err()
-}
-
-// deletionsHint says how to learn of deleted resources, which have no operations to list but are in audit trails.
-func (r *Reader) deletionsHint() string {
-	if !r.may(trails.kind) {
-		return "only Audit Trails records them."
-	}
-	var inLogs, elsewhere []string
-	all, _ := trails.All(r.Everywhere())
-	uncovered := slices.Clone(r.chosen)
-	for _, t := range all {
-		covered := func(folder *record) bool { return r.isCovered(folder, t) }
-		if !slices.ContainsFunc(r.chosen, covered) {
-			continue
-		}
-		uncovered = slices.DeleteFunc(uncovered, covered)
-		if group := LogGroups.ByID(r, t.LogGroupID, t.FolderID); group != nil && r.call.May("monitoring_logs") {
-			inLogs = append(inLogs, "group="+group.ID)
-		} else {
-			elsewhere = append(elsewhere, t.Title()+" to "+r.valueText(t.destination(), t.FolderID))
-		}
-	}
-	var ways []string
-	if len(inLogs) > 0 {
-		ways = append(ways, "call monitoring_logs with text=Delete, since and "+strings.Join(distinct(inLogs), " or ")+", where an audit trail writes")
-	}
-	if len(elsewhere) > 0 {
-		ways = append(ways, "a person can look where an audit trail writes ("+joinFirst(elsewhere, 3)+")")
-	}
-	if len(uncovered) > 0 {
-		ways = append(ways, "no active audit trail is known for "+joinFirst(lists.Map(uncovered, r.displayName), 5))
-	}
-	return strings.Join(ways, "; ") + "."
-}
-
-// creations returns a "Created" change for each resource, for services that list no operations.
-func creations(resources []*record) []*record {
-	return lists.Map(lists.Filter(resources, func(rec *record) bool { return !rec.Created.IsZero() }), func(rec *record) *record {
-		c := &change{Resource: Resource{FolderID: rec.FolderID, Created: rec.Created}, Action: "Created"}
-		return &record{Resource: &c.Resource, parent: rec, item: c}
+		r.noteRecalled(reply, "a folder")
+		notes, complete := r.Gaps()
+		reply.NoteGaps(notes, complete && (deletionsKnown || q.action != audittrail.Delete))
+		return reply
 	})
 }
 
-// parseSince parses a time in the past. Empty means no lower limit.
-func parseSince(text string, now time.Time) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
+// historySubject reads the live resources that the history is about. It returns the reader to go on with.
+func (r *Reader) historySubject(in historyInput, ks []*kind) (*Reader, historySubject, error) {
+	ks = lists.Filter(ks, func(k *kind) bool { return len(in.Kind) > 0 || k.scope == inFolder })
+	if in.ID != "" {
+		rec, deleted, err := r.resolveLiveOrDeleted(in.ID, ks, len(in.Kind) == 0)
+		switch {
+		case op.CodeOf(err) == op.NotFound:
+			return nil, historySubject{}, op.AsError(err).WithHint("%s No deletion of it is on record; %s", op.AsError(err).Hint, r.deletionsHint())
+		case err != nil:
+			return nil, historySubject{}, err
+		case rec == nil:
+			return r, historySubject{named: placesOf(deleted)}, nil
+		case rec.kind != folders.kind:
+			// Whoever asks about a name may mean the resource that had it before.
+			if rec.ID != in.ID && deleted == nil {
+				deleted = r.Within([]string{rec.FolderID}).deletedCalled(in.ID, []*kind{rec.kind})
+			}
+			earlier := lists.Filter(placesOf(deleted), func(p place) bool { return p.id != rec.ID })
+			return r, historySubject{[]*record{rec}, append([]place{placeOf(rec)}, earlier...)}, nil
+		}
+		r.chosen, r.narrowed = []*record{rec}, true
 	}
-	since, err := ParseTime("since", text, now)
-	if err == nil && since.After(now) {
+	if in.Action == string(audittrail.Delete) { // the API has nothing on deleted resources
+		return r, historySubject{}, nil
+	}
+	r = r.recalling(ks)
+	return r, historySubject{live: r.readKinds(ks)}, nil
+}
+
+func (in historyInput) query(now time.Time, aboutFolders bool) (q historyQuery, err error) {
+	q.action = audittrail.Action(in.Action)
+	end := now
+	if in.Until != "" {
+		if q.until, err = ParseTime("until", in.Until, now); err != nil {
+			return q, err
+		}
+		// A day is included, as in the periods of costs.
+		if _, err := time.Parse(time.DateOnly, in.Until); err == nil || slices.Contains([]string{"today", "yesterday"}, strings.ToLower(in.Until)) {
+			q.until = q.until.Add(oneDay)
+		}
+		if q.until.Before(now) {
+			end = q.until
+		}
+	}
+	if in.Since != "" {
+		q.since, err = ParseTime("since", in.Since, now)
+	} else if aboutFolders {
+		q.since = end.Add(-oneDay)
+	}
+	switch {
+	case err != nil:
+	case q.since.After(now):
 		err = op.Invalid("since is in the future").WithHint("It is now %s.", now.UTC().Format(time.RFC3339))
+	case !q.until.IsZero() && !q.since.Before(q.until):
+		err = op.Invalid("until is not after since")
 	}
-	return since, err
+	return q, err
+}
+
+// historyHead is the reply without its rows.
+func (r *Reader) historyHead(q historyQuery, subject historySubject, entries []*entry) (head *op.Reply, deletionsKnown bool) {
+	head = &op.Reply{}
+	if len(subject.named) == 1 {
+		head.Fact("resource", op.Text(subject.named[0].title()+textIf(len(subject.live) == 0, deletedSuffix)))
+	}
+	head.Fact("since_utc", op.Text(minuteText(q.since)))
+	head.Fact("until_utc", op.Text(minuteText(q.until)))
+	head.Fact("total", op.Count(len(entries)))
+	var actions counter
+	for _, e := range entries {
+		actions.add(string(e.action))
+	}
+	head.Fact("by_action", op.Text(textIf(len(actions) > 1, actions.String())))
+	unlisted := lists.Map(subject.live, func(rec *record) string { return textIf(!rec.hasMethod(listOperations), rec.kind.noun) })
+	if nouns := distinct(unlisted); len(nouns) > 0 {
+		head.Note("The API lists no changes to a %s since its creation.", strings.Join(nouns, " or "))
+	}
+	if len(subject.named) == 0 {
+		return head, r.noteCoverage(head, q, true)
+	}
+	// Only the time in which the resources existed matters.
+	if n := len(entries); n > 0 && entries[n-1].action == audittrail.Create {
+		q.since = later(q.since, entries[n-1].began)
+	} else if len(subject.named) == 1 && len(subject.live) == 1 {
+		q.since = later(q.since, subject.live[0].Created)
+	}
+	if len(subject.live) == 0 && len(entries) > 0 && entries[0].action == audittrail.Delete {
+		q.until = entries[0].began
+	}
+	q.kinds = lists.Map(subject.named, func(p place) *kind { return p.kind })
+	r.Within(lists.Map(subject.named, func(p place) string { return p.folderID })).noteCoverage(head, q, false)
+	return head, true
+}
+
+// resultText says, of a change that only a survey saw, how long before its time it may have happened.
+func (e *entry) resultText() string {
+	if e.result != "" || e.change == nil || e.change.LastRead.IsZero() || !e.began.Equal(e.change.At) {
+		return e.result
+	}
+	return "noticed within " + durationText(e.change.At.Sub(e.change.LastRead).Round(time.Second))
 }

@@ -30,6 +30,8 @@ type callState struct {
 	foldersMissing bool
 	// narrowed means that the caller named folders.
 	narrowed bool
+	// namesDeleted makes a reference to a deleted resource show its name, which can take a query.
+	namesDeleted bool
 	// recalled is set if the call answers from memory.
 	recalled *recalled
 	// onListing, if set, is told of each listing that is read, or fails.
@@ -52,6 +54,16 @@ type callState struct {
 
 func newCallState(ctx context.Context, call *op.Call, e *Estate) *callState {
 	return &callState{ctx: ctx, call: call, estate: e, began: time.Now(), listings: map[listingKey]*index{}, allByID: map[*kind]map[string]*record{}}
+}
+
+// fork returns a reader of the same folders that keeps its own listings and gaps.
+func (r *Reader) fork() *Reader {
+	s := newCallState(r.ctx, r.call, r.estate)
+	s.began, s.visible, s.foldersMissing, s.narrowed, s.namesDeleted = r.began, r.visible, r.foldersMissing, r.narrowed, r.namesDeleted
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s.gaps = slices.Clone(r.gaps)
+	return &Reader{s, r.chosen}
 }
 
 type listingKey struct {

@@ -193,7 +193,9 @@ func (e *Event) findResource(d details) {
 		e.ResourceID = cmp.Or(e.ResourceName, e.ResourceID)
 		e.ResourceName = e.ResourceID
 	}
-	e.ResourceID = cmp.Or(e.ResourceID, e.ResourceName)
+	if e.ResourceID == "" && e.ResourceName != "" { // a bare name could be taken for a bucket's id
+		e.ResourceID = e.Object + "/" + e.ResourceName
+	}
 	e.Action = string(Update)
 	if len(words) > 1 && actions[words[0]] != "" && strings.HasSuffix(strings.Join(words, "_"), "_"+e.Object) {
 		e.Action = string(actions[words[0]])

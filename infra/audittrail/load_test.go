@@ -179,7 +179,7 @@ func TestAnEventsResourceIsFound(t *testing.T) {
 		{"serverless.workflows.deleteWorkflow", `"workflow_id": "w"`, "delete workflow w: Delete workflow"},
 		{"storage.BucketDelete", `"bucket_id": "b"`, "delete bucket b: Delete bucket"},
 		{"storage.BucketInventoryConfigurationDelete", `"bucket_id": "b"`, "update bucket b: Delete bucket inventory configuration"},
-		{"ymq.DeleteMessageQueue", `"queue_name": "q"`, "delete queue q: Delete message queue"},
+		{"ymq.DeleteMessageQueue", `"queue_name": "q"`, "delete queue queue/q: Delete message queue"},
 		{"a._", `"id": 7`, "update  : _"},
 	} {
 		var raw rawEvent

@@ -146,9 +146,9 @@ func (s *Store) Expire(ctx context.Context, cutoff time.Time) error {
 	return s.deleteWhere(ctx, "time < "+moment, cutoff.UnixMilli())
 }
 
-// Forget deletes the events of the folders.
-func (s *Store) Forget(ctx context.Context, folders ...string) error {
-	return s.deleteWhere(ctx, "folder IN ?", folders)
+// Forget deletes the events with these ids.
+func (s *Store) Forget(ctx context.Context, ids []string) error {
+	return s.deleteWhere(ctx, "id IN ?", ids)
 }
 
 func (s *Store) deleteWhere(ctx context.Context, condition string, value any) error {

@@ -44,11 +44,14 @@ const (
 // A Query selects changes in some folders. Each other field that is set narrows it.
 type Query struct {
 	Folders, Kinds []string
-	Keys           []string
+	// Keys matches the key of a resource or of its parent.
+	Keys []string
 	// Called matches a resource's key or name, or those of its parent, in any letter case.
 	Called string
 	// Since and Until keep the changes that may have happened between them.
 	Since, Until time.Time
+	// Latest keeps only the last change of each resource in each folder.
+	Latest bool
 	// Limit keeps the newest.
 	Limit int
 }
@@ -62,7 +65,7 @@ func (q Query) conditions() (string, []any) {
 	}
 	const moment = "fromUnixTimestamp64Milli(toInt64(?))"
 	add(len(q.Kinds) > 0, "kind IN ?", q.Kinds)
-	add(len(q.Keys) > 0, "key IN ?", q.Keys)
+	add(len(q.Keys) > 0, "arrayExists(k -> k IN ?, [key, parent])", q.Keys)
 	add(q.Called != "", "has([lowerUTF8(key), lowerUTF8(name), parent, lowerUTF8(parent_name)], ?)", strings.ToLower(q.Called))
 	// Of a listing's first reading, only the time of each creation is known.
 	add(!q.Since.IsZero(), "if(toUnixTimestamp64Milli(last_read) = 0, created, at) >= "+moment, q.Since.UnixMilli())
@@ -76,7 +79,11 @@ func (s *Store) Changes(ctx context.Context, q Query) ([]Change, error) {
 		return nil, nil
 	}
 	where, args := q.conditions()
-	return s.read(ctx, "SELECT "+changeColumns+" FROM "+changesTable+" WHERE "+where+" ORDER BY at DESC, key, folder LIMIT 1 BY "+resourceColumns+", at LIMIT ?",
+	oneBy := resourceColumns
+	if !q.Latest {
+		oneBy += ", at"
+	}
+	return s.read(ctx, "SELECT "+changeColumns+" FROM "+changesTable+" WHERE "+where+" ORDER BY at DESC, key, folder LIMIT 1 BY "+oneBy+" LIMIT ?",
 		append(args, q.Limit)...)
 }
 
