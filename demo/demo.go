@@ -38,7 +38,7 @@ func isDemo(dir datadir.Dir) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Mark makes a server's data directory the demo's, unless that would mix made-up billing rows with real ones.
+// Mark makes a server's data directory the demo's, unless that would mix made-up data with real data.
 func Mark(ctx context.Context, s *server.Server) error {
 	if isDemo(s.Settings.Dir) && s.Stores.DB.Embedded() {
 		return nil
@@ -50,6 +50,15 @@ func Mark(ctx context.Context, s *server.Server) error {
 	if slices.ContainsFunc(snapshot.Months, func(m *store.Month) bool { return m.Account != estate.BillingAccountID }) {
 		return errors.New("this store holds real billing data; give the demo a --data-dir, or a ClickHouse database, of its own")
 	}
+	remembered, err := s.Stores.Past.State(ctx)
+	if err != nil {
+		return err
+	}
+	for _, f := range remembered.Folders {
+		if f.CloudID != estate.CloudID {
+			return errors.New("this store remembers a real estate; give the demo a --data-dir, or a ClickHouse database, of its own")
+		}
+	}
 	return os.MkdirAll(s.Settings.Dir.Path(folder), 0o700)
 }
 
@@ -59,11 +68,10 @@ func Start(dir datadir.Dir, now time.Time) (options server.Options, stop func(),
 	if !isDemo(dir) {
 		return options, func() {}, nil
 	}
-	anchor, err := firstStart(dir.Path(folder, "first-start"), now)
+	company, err := companyAt(dir, now)
 	if err != nil {
 		return options, nil, err
 	}
-	company := estate.New(estate.Options{Now: now, Anchor: anchor})
 	if err := charges.New(company).Export(dir.Path(folder, "export")); err != nil {
 		return options, nil, fmt.Errorf("writing the demo's billing: %w", err)
 	}
@@ -83,6 +91,14 @@ func Start(dir datadir.Dir, now time.Time) (options server.Options, stop func(),
 		Tokens:         []policy.Grant{{Name: "narrow", Role: "narrow"}, {Name: "scheduled", Role: policy.RoleAssistant, Unattended: true}},
 		Notice:         "Demo data, not a real account.",
 	}, func() { tickets.Close(); catalog.Close(); cloud.Close() }, nil
+}
+
+func companyAt(dir datadir.Dir, now time.Time) (*estate.Estate, error) {
+	anchor, err := firstStart(dir.Path(folder, "first-start"), now)
+	if err != nil {
+		return nil, err
+	}
+	return estate.New(estate.Options{Now: now, Anchor: anchor}), nil
 }
 
 // firstStart returns the time of the demo's first start, which is kept at path so that later starts continue the same history.

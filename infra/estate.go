@@ -95,6 +95,9 @@ func Operations(connected *Estate, sources Sources) []*op.Operation {
 // A folderInput is an operation's input, which chooses the folders to read.
 type folderInput interface{ folders() op.List }
 
+// A recallingInput is that of an operation that answers from memory if these kinds are too many to read.
+type recallingInput interface{ recalledKinds() []*kind }
+
 // folderArgs is the folder argument; embed it in an input.
 type folderArgs struct {
 	Folder op.List `json:"folder"`
@@ -109,7 +112,11 @@ func define[In folderInput](e *Estate, name string, lifetime time.Duration, desc
 
 		Name: name, Description: description, Risk: op.RiskRead, Lifetime: lifetime,
 		Run: func(ctx context.Context, call *op.Call, in In) (*op.Reply, error) {
-			r, err := e.Read(ctx, call, in.folders())
+			var recalled []*kind
+			if in, ok := any(in).(recallingInput); ok {
+				recalled = in.recalledKinds()
+			}
+			r, err := e.read(ctx, call, in.folders(), recalled)
 			if err != nil {
 				return nil, err
 			}

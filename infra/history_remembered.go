@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"yclens/infra/audittrail"
 	"yclens/infra/past"
@@ -16,6 +17,9 @@ func (r *Reader) rememberedEntries(q historyQuery) (entries []*entry) {
 	lives, err := r.rememberedLives(q)
 	if err != nil {
 		r.addGap(gap{what: "remembered changes", err: err})
+	}
+	if len(lives) > 0 {
+		r.call.Saw(memorySource, time.Time{})
 	}
 	gone := map[string]bool{}
 	for _, life := range lives {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"yclens/infra/audittrail"
 	"yclens/internal/lists"
@@ -45,7 +46,11 @@ func (r *Reader) trailEntries(q historyQuery, known map[string]place) []*entry {
 	if err != nil {
 		r.addGap(gap{what: "audit trail events", err: err})
 	}
-	return r.visibleEntries(operations, known)
+	entries := r.visibleEntries(operations, known)
+	if len(entries) > 0 {
+		r.call.Saw("audit trails", time.Time{})
+	}
+	return entries
 }
 
 // visibleEntries takes operations of the call's folders, or of none, and keeps those of the services that the caller may see.

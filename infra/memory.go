@@ -45,6 +45,9 @@ func nounsOf(ks []*kind) []string { return lists.Map(ks, func(k *kind) string { 
 // sourceName names a source in the store.
 func sourceName(method string) string { return strings.TrimPrefix(method, "/yandex.cloud.") }
 
+// folderListing is the listing in which a folder is remembered as one of its own resources.
+func folderListing() string { return past.ListingKey(folders.Noun(), "", "") }
+
 // itemKey tells an item from the others of its listing.
 func itemKey(it item) string {
 	switch it := it.(type) {

@@ -109,25 +109,35 @@ type recalled struct {
 // recalling returns a reader that answers from memory, if there is one and the kinds are too many to read now. Otherwise it returns r.
 // What memory lacks is still read from the cloud.
 func (r *Reader) recalling(ks []*kind) *Reader {
-	m, callTime := r.estate.memory, usualCallTime
-	if deadline, limited := r.ctx.Deadline(); limited {
-		callTime = deadline.Sub(r.began)
-	}
-	if m.Store == nil || !m.tooManyToRead(lists.Filter(ks, r.may), len(r.chosen), callTime) {
-		return r
-	}
-	state, err := r.pastState()
-	if err != nil {
-		return r
-	}
-	held, err := r.estate.copies.of(r.ctx, m.Store, lists.Filter(r.pastFolders(state), func(f *past.Folder) bool { return !f.Gone }))
-	if err != nil {
-		r.call.InputFailed()
+	memory := r.recallOf(lists.Filter(ks, r.may), r.chosen)
+	if memory == nil {
 		return r
 	}
 	r = r.fork()
-	r.recalled = &recalled{state: state, copies: held}
+	r.recalled = memory
 	return r
+}
+
+// recallOf returns the memory of the folders, or nil if there is none or the kinds can be read in them now.
+func (s *callState) recallOf(ks []*kind, folders []*record) *recalled {
+	m, callTime := s.estate.memory, usualCallTime
+	if deadline, limited := s.ctx.Deadline(); limited {
+		callTime = deadline.Sub(s.began)
+	}
+	if m.Store == nil || !m.tooManyToRead(ks, len(folders), callTime) {
+		return nil
+	}
+	state, err := s.pastState()
+	if err != nil {
+		return nil
+	}
+	known := lists.Map(folders, func(folder *record) *past.Folder { return state.Folders[folder.ID] })
+	held, err := s.estate.copies.of(s.ctx, m.Store, lists.Filter(known, func(f *past.Folder) bool { return f != nil && !f.Gone }))
+	if err != nil {
+		s.call.InputFailed()
+		return nil
+	}
+	return &recalled{state: state, copies: held}
 }
 
 // recall returns a listing as the last survey found it, or the cloud's refusal of it. It returns neither if the listing has to be read now.
@@ -135,17 +145,21 @@ func (s *callState) recall(k *kind, src *source, parent *record) (*index, error)
 	if s.recalled == nil {
 		return nil, nil
 	}
-	folder, held := s.recalled.state.Folders[parent.FolderID], s.recalled.copies[parent.FolderID]
-	if folder == nil || held == nil || held.changed.Before(folder.Changed) || s.call.Started.Sub(folder.Last) > maxRecalledAge {
+	folderID, key, maxAge := parent.FolderID, past.ListingKey(k.noun, sourceName(src.method), parent.ID), maxRecalledAge
+	if k == folders.kind {
+		// A folder that cannot be read is not surveyed at all, so one that is overdue is asked for again.
+		folderID, key, maxAge = parent.ID, folderListing(), min(maxAge, 2*s.estate.memory.Config.Every)
+	}
+	folder, held := s.recalled.state.Folders[folderID], s.recalled.copies[folderID]
+	if folder == nil || held == nil || held.changed.Before(folder.Changed) || s.call.Started.Sub(folder.Last) > maxAge {
 		return nil, nil
 	}
-	key := past.ListingKey(k.noun, sourceName(src.method), parent.ID)
 	reading := folder.Listings[key]
 	if failure := reading.Failure; failure != nil && (failure.Code == op.UpstreamDenied || failure.Code == op.NotFound) {
 		s.usedMemoryOf(folder.Last)
 		return nil, failure
 	}
-	if reading.Failure != nil || s.call.Started.Sub(reading.At) > maxRecalledAge {
+	if reading.Failure != nil || s.call.Started.Sub(reading.At) > maxAge {
 		return nil, nil
 	}
 	s.usedMemoryOf(reading.At)

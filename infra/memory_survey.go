@@ -39,12 +39,13 @@ func (e *Estate) Remember(ctx context.Context, paced Cloud, log *slog.Logger) {
 	scope := strings.Join(lists.Map(slices.Concat(e.folders, e.clouds), func(rec *record) string { return rec.ID }), ",")
 	for {
 		wait := min(config.Every/4, time.Minute)
+		warmErr := e.warmCopies(ctx)
 		_, err := store.InTurn(ctx, scope, config.Every, func(ctx context.Context) error {
 			return parallel.All(ctx, func(ctx context.Context) error { // a panic must not end the server
 				return e.Survey(ctx, Survey{Cloud: paced, Fresh: config.Every / 2})
 			})
 		})
-		if err = cmp.Or(err, e.warmCopies(ctx)); err != nil && ctx.Err() == nil {
+		if err = cmp.Or(warmErr, err, e.warmCopies(ctx)); err != nil && ctx.Err() == nil {
 			log.Warn("the estate could not be remembered", "cause", err)
 			wait = min(config.Every, 5*time.Minute)
 		}
@@ -120,7 +121,7 @@ type surveyedListing struct {
 func (r *Reader) surveyFolder(folder *record, now func() time.Time) *folderSurvey {
 	s := &folderSurvey{folder: past.Folder{ID: folder.ID, Name: folder.Name, CloudID: folder.item.(*folderItem).CloudID, Last: now()}}
 	s.listings = map[string]surveyedListing{
-		past.ListingKey(folders.Noun(), "", ""): {kind: folders.kind, parent: anyScope[0], records: []*record{folder}, at: now()},
+		folderListing(): {kind: folders.kind, parent: anyScope[0], records: []*record{folder}, at: now()},
 	}
 	own := r.fork().Within([]string{folder.ID})
 	own.onListing = func(k *kind, src *source, parent *record, ix *index, err error) {

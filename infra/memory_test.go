@@ -140,12 +140,13 @@ func TestALargeEstateIsAnsweredFromMemory(t *testing.T) {
 	w.Budget, live.Budget = 100_000, 100_000
 	for _, c := range []testCase{expect("infra_overview", `{}`), expect("infra_find", `{"query": "orders"}`)} {
 		want := live.Must(t, c.op, c.args)
+		w.Cache = &memory{}
 		w.cloud.ResetCalls()
 		got := w.Must(t, c.op, c.args)
 		if fmt.Sprint(got.Facts, got.Tables) != fmt.Sprint(want.Facts, want.Tables) || !got.Meta.AsOf.Equal(now.Add(-20*time.Minute)) {
 			t.Errorf("%s: got\n%swant\n%s", c.op, got.Text(), want.Text())
 		}
-		if calls := w.cloud.Calls("/List"); len(calls) > 0 {
+		if calls := w.cloud.Calls(""); len(calls) > 0 {
 			t.Errorf("%s asked the cloud: %v", c.op, calls)
 		}
 	}

@@ -18,6 +18,13 @@ type findInput struct {
 	op.Page
 }
 
+func (in findInput) recalledKinds() []*kind {
+	if len(in.Kind) > 0 {
+		return nil
+	}
+	return kindsToSearch(in.Query, searchedKinds())
+}
+
 // A searchHit is a found resource, and the field that matched if that was not its name.
 type searchHit struct {
 	*record

@@ -44,7 +44,11 @@ type problem struct {
 	what string
 }
 
-func overview(r *Reader, _ folderArgs) (*op.Reply, error) {
+type overviewInput struct{ folderArgs }
+
+func (overviewInput) recalledKinds() []*kind { return folderKinds() }
+
+func overview(r *Reader, _ overviewInput) (*op.Reply, error) {
 	r = r.recalling(folderKinds())
 	// The kinds that have a health are read first, in case time runs out.
 	workloads := lists.Filter(folderKinds(), func(k *kind) bool { return k.readOrder > 0 && k.readOrder < commonOrder })

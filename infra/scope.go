@@ -16,12 +16,20 @@ var errNoScope = op.Errorf(op.Unavailable, "no Yandex Cloud folder is connected"
 
 // Read starts reading for one call, in the named folders or else in all that are connected and open to the caller.
 func (e *Estate) Read(ctx context.Context, call *op.Call, folders op.List) (*Reader, error) {
+	return e.read(ctx, call, folders, nil)
+}
+
+// read is Read for a call that answers from memory if the recalled kinds are too many to read.
+func (e *Estate) read(ctx context.Context, call *op.Call, folders op.List, recalled []*kind) (*Reader, error) {
 	if !e.Connected() {
 		return nil, errNoScope
 	}
 	call.Saw("cloud API", time.Time{})
 	s := newCallState(ctx, call, e)
-	s.narrowed = len(folders) > 0
+	// Each connected folder takes a request too. A limited role's rights go by the folders' names, so it never gets remembered ones.
+	if s.narrowed = len(folders) > 0; !s.narrowed && !call.Scope.Restricted() {
+		s.recalled = s.recallOf(recalled, e.folders)
+	}
 	if err := s.resolveFolders(); err != nil {
 		return nil, err
 	}

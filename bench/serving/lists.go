@@ -2,8 +2,10 @@ package serving
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"yclens/bench"
@@ -21,7 +23,7 @@ var listQuestions = []string{
 	`"filter":"name=fleet-*,label.team!=team-01","sort":"-vcpu,created"`, `"sort":"-cost_30d"`, `"by":"zone","show":"cost_30d"`,
 }
 
-// Lists times grouped and sorted lists of a large estate. It returns the report with an error if a median misses listGoal.
+// Lists times grouped and sorted lists of a large estate, and its answers from memory. It returns the report with an error if a goal is missed.
 func Lists(ctx context.Context, vms, folders, repeats int) (bench.Report, error) {
 	s, err := startServer(ctx, estate.Options{FleetVMs: vms, FleetFolders: folders})
 	if err != nil {
@@ -38,16 +40,21 @@ func Lists(ctx context.Context, vms, folders, repeats int) (bench.Report, error)
 		median := bench.Percentile(times, 50)
 		table.Add(bench.Text("{"+question+"}"), bench.Text(total), bench.Millis(median), bench.Millis(bench.Percentile(times, 95)))
 		if median >= listGoal {
-			missed = append(missed, "{"+question+"}")
+			missed = append(missed, fmt.Sprintf("the median of {%s} is not under %s", question, listGoal))
 		}
 	}
-	report := bench.Report{
-		Title: fmt.Sprintf("Warm lists: the demo and %d more VMs in %d folders", vms, folders), Tables: []bench.Table{table},
-		Method: fmt.Sprintf("%d REST calls of each kind to a server process, with its listings cached. "+
-			"Each call has another limit, so that every reply is built anew. The first row is the plain list.", repeats),
+	memory, missedByMemory, err := s.measureMemory(ctx, repeats)
+	if err != nil {
+		return bench.Report{}, err
 	}
-	if len(missed) > 0 {
-		return report, fmt.Errorf("the median is not under %s: %v", listGoal, missed)
+	report := bench.Report{
+		Title: fmt.Sprintf("Warm lists: the demo and %d more VMs in %d folders", vms, folders), Tables: append([]bench.Table{table}, memory...),
+		Method: fmt.Sprintf("%d REST calls of each kind to a server process, with its listings cached. "+
+			"Each call has another limit, so that every reply is built anew. The first row is the plain list. "+
+			"The server then surveys the estate twice, and is restarted with the cloud's default rates to answer from memory.", repeats),
+	}
+	if missed = append(missed, missedByMemory...); len(missed) > 0 {
+		return report, errors.New(strings.Join(missed, "; "))
 	}
 	return report, nil
 }

@@ -23,10 +23,30 @@ type serverProcess struct {
 	cloud *fakecloud.Server
 }
 
-// The cloud's rate limit is set very high, so that only the server's own time is measured.
 const serverConfig = `
-cloud: {token_env: BENCH_IAM_TOKEN, endpoint: %q, monitoring_url: %q, plaintext: true, rate: 100000, service_rate: 100000, folders: %s}
+cloud: {token_env: BENCH_IAM_TOKEN, endpoint: %q, monitoring_url: %q, plaintext: true, folders: %s, %s}
+history: {%s}
 `
+
+// Parts of serverConfig. A server starts with unlimitedRates and noSurveys, so that only its own time for calls is measured.
+const (
+	unlimitedRates, defaultRates = "rate: 100000, service_rate: 100000", ""
+
+	noSurveys, hourlySurveys, constantSurveys = "every: 0s", "", "every: 4s, rate_share: 1"
+)
+
+func (s *serverProcess) writeConfig(rates, surveys string) error {
+	folders, _ := json.Marshal(s.cloud.Estate.Connected) // strings always encode
+	return os.WriteFile(filepath.Join(s.Dir, "config.yaml"), fmt.Appendf(nil, serverConfig, s.cloud.Addr, s.cloud.URL, folders, rates, surveys), 0o600)
+}
+
+func (s *serverProcess) restart(ctx context.Context, rates, surveys string) error {
+	s.Stop()
+	if err := s.writeConfig(rates, surveys); err != nil {
+		return err
+	}
+	return s.Serve(ctx)
+}
 
 // startServer serves a made-up estate of the given size.
 func startServer(ctx context.Context, size estate.Options) (_ *serverProcess, err error) {
@@ -45,10 +65,9 @@ func startServer(ctx context.Context, size estate.Options) (_ *serverProcess, er
 	if s.cloud, err = fakecloud.Start(company); err != nil {
 		return nil, err
 	}
-	folders, _ := json.Marshal(company.Connected) // strings always encode
 	export, manual := filepath.Join(s.Dir, "export"), filepath.Join(s.Dir, "manual")
 	if err := errors.Join(
-		os.WriteFile(filepath.Join(s.Dir, "config.yaml"), fmt.Appendf(nil, serverConfig, s.cloud.Addr, s.cloud.URL, folders), 0o600),
+		s.writeConfig(unlimitedRates, noSurveys),
 		charges.New(company).Export(export), os.CopyFS(manual, docs.Manual),
 	); err != nil {
 		return nil, err

@@ -51,7 +51,7 @@ func benchOpsCommand(flags *globalFlags) *cobra.Command {
 func benchListsCommand(flags *globalFlags) *cobra.Command {
 	var vms, folders, repeats int
 	cmd := &cobra.Command{
-		Use: "lists", Short: "Grouped and sorted lists of a large estate, beside the plain list", Args: cobra.NoArgs,
+		Use: "lists", Short: "Grouped and sorted lists of a large estate, and its overview and search from memory", Args: cobra.NoArgs,
 		RunE: flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) {
 			if min(vms, folders, repeats) <= 0 {
 				return bench.Report{}, errNotPositive

@@ -11,6 +11,7 @@ import (
 
 	"yclens/demo"
 	"yclens/internal/datadir"
+	"yclens/internal/parallel"
 	"yclens/policy"
 	"yclens/server"
 )
@@ -47,8 +48,11 @@ func demoCommand(flags *globalFlags) *cobra.Command {
 }
 
 func loadDemo(ctx context.Context, s *server.Server, docsDir string) error {
-	fmt.Fprintln(os.Stderr, "Loading 14 months of billing and the documentation…")
-	if err := demo.LoadBilling(ctx, s); err != nil {
+	fmt.Fprintln(os.Stderr, "Loading 14 months of billing, the estate's past and the documentation…")
+	err := parallel.All(ctx,
+		func(ctx context.Context) error { return demo.LoadBilling(ctx, s) },
+		func(ctx context.Context) error { return demo.LoadPast(ctx, s, startedAt) })
+	if err != nil {
 		return err
 	}
 	if docsDir == "" {

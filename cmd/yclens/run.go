@@ -18,9 +18,12 @@ import (
 	"yclens/server/client"
 )
 
+// startedAt is the moment that the demo's recent events are relative to.
+var startedAt = time.Now()
+
 // openServer opens a server for the duration of work. In the demo's data directory, it is connected to the made-up cloud.
 func openServer(settings server.Settings, work func(s *server.Server) error) error {
-	options, stop, err := demo.Start(settings.Dir, time.Now())
+	options, stop, err := demo.Start(settings.Dir, startedAt)
 	if err != nil {
 		return err
 	}

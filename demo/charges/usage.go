@@ -1,6 +1,7 @@
 package charges
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -48,16 +49,16 @@ func (b *Book) addUsage() {
 		return 0
 	})
 
-	retired := in(data, estate.ID("vm", "retired-etl"), map[string]string{"team": "data", "env": "prod", "owner": "analytics"})
-	loadTest := in(staging, estate.ID("vm", "load-test"), map[string]string{"team": "shop", "env": "staging", "owner": "qa"})
-	retired.to, loadTest.from, loadTest.to = b.daysAgo(165), b.daysAgo(52), b.daysAgo(49)
-	b.bill(retired, "cascade-cpu", 16, nil)
-	b.bill(retired, "cascade-ram", 64, nil)
-	b.bill(loadTest, "cpu100", 96, nil)
-	b.bill(loadTest, "ram", 192, nil)
+	for _, m := range b.estate.DeletedMachines() {
+		o := billedResource{folder: m.Folder, resource: estate.ID("vm", m.Name), labels: m.Labels, from: m.Created, to: cmp.Or(m.Stopped, m.Deleted)}
+		cpu, ram := "cpu100", "ram"
+		if m.Platform == "standard-v2" {
+			cpu, ram = "cascade-cpu", "cascade-ram"
+		}
+		b.bill(o, cpu, float64(m.Cores), nil)
+		b.bill(o, ram, float64(m.Memory), nil)
+	}
 }
-
-func (b *Book) daysAgo(n int) time.Time { return b.estate.Anchor.AddDate(0, 0, -n) }
 
 // growth is the company's size relative to its size at the anchor: it grows by about 40% a year.
 func (b *Book) growth(start time.Time) float64 { return math.Pow(1.4, -float64(b.age(start))/365) }

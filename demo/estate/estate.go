@@ -74,10 +74,7 @@ func New(o Options) *Estate {
 	if o.Anchor.IsZero() {
 		o.Anchor = o.Now
 	}
-	e := &Estate{
-		Now: o.Now.Truncate(time.Second), Anchor: Midnight(o.Anchor), Machines: map[string]Machine{},
-		byType: map[protoreflect.FullName][]*Item{}, byKey: map[string]map[protoreflect.FullName][]*Item{}, byID: map[string]*Item{},
-	}
+	e := newEstate(o.Now.Truncate(time.Second), Midnight(o.Anchor))
 	for _, name := range []string{"prod", "staging", "dev", "data", "ml"} {
 		e.Connected = append(e.Connected, ID("folder", name))
 	}
@@ -90,6 +87,13 @@ func New(o Options) *Estate {
 	e.addFleet(o.FleetVMs, o.FleetFolders)
 	e.addPrices()
 	return e
+}
+
+func newEstate(now, anchor time.Time) *Estate {
+	return &Estate{
+		Now: now, Anchor: anchor, Machines: map[string]Machine{},
+		byType: map[protoreflect.FullName][]*Item{}, byKey: map[string]map[protoreflect.FullName][]*Item{}, byID: map[string]*Item{},
+	}
 }
 
 // Midnight is the start of t's Moscow day.

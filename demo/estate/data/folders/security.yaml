@@ -105,6 +105,8 @@
   - {id: $operation/restart-ci, under: [$vm/ci-runner], description: Restart instance, created_by: $user/developer, created_at: $ago/40m, modified_at: $ago/39m}
   - {id: $operation/update-router, under: [$router/shop-router], description: Update HTTP router, created_by: $sa/terraform, created_at: $ago/150m, modified_at: $ago/150m}
   - {id: $operation/deploy-webhook, under: [$function/payment-webhook], description: Create function version, created_by: $user/developer, created_at: $ago/2d, modified_at: $ago/2d}
+  - {id: $operation/attach-airflow, under: [$vm/airflow], description: Attach disk, created_by: $user/analyst, created_at: $day/4, modified_at: $day/4}
+  - {id: $operation/detach-batch, under: [$vm/nightly-batch], description: Detach disk, created_by: $user/analyst, created_at: $day/4, modified_at: $day/4}
   - {id: $operation/grant-contractor, under: [$folder/prod], description: Update access bindings, created_by: $user/owner, created_at: $ago/300d, modified_at: $ago/300d}
   - {id: $operation/stop-pg, under: [$db/staging-pg], description: Stop PostgreSQL cluster, created_by: $user/platform, created_at: $day/60, modified_at: $day/60}
   - {id: $operation/stop-mongo, under: [$db/dev-mongo], description: Stop MongoDB cluster, created_by: $user/developer, created_at: $day/60, modified_at: $day/60}
