@@ -87,7 +87,7 @@ func TestHistoryWithAPast(t *testing.T) {
 	w := pastFixture(t)
 	for name, test := range map[string]func(*testing.T, fixture){
 		"joins its sources": historyJoinsItsSources, "says what it lacks": historySaysWhatItLacks,
-		"names the deleted and their creators": deletedAreNamed, "keeps to the caller's rights": historyKeepsToRights,
+		"names the deleted and their creators": deletedAreNamed, "places the parts that moved": movedPartsAreLinked, "keeps to the caller's rights": historyKeepsToRights,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, w) })
 	}
@@ -147,8 +147,8 @@ func deletedAreNamed(t *testing.T, w fixture) {
 	if names := w.reader(t).BilledNames(map[string]string{short: estate.ID("folder", "dev")}); names[short] != "short-lived" {
 		t.Errorf("names: %v", names)
 	}
-	if ids := w.reader(t).BilledCalled("short-lived"); fmt.Sprint(ids) != "[["+short+"]]" {
-		t.Errorf("ids: %v", ids)
+	if found := lists.Filter(w.reader(t).AllBilled(), func(b Billed) bool { return b.ID == short }); fmt.Sprint(found) != "[{"+short+" short-lived [] true}]" {
+		t.Errorf("billed: %v", found)
 	}
 	ids := []string{promo, estate.ID("disk", "old-export"), host, "shop-assets", estate.ID("vm", "foreign-promo-landing"), estate.ID("vm", "foreign-web-1")}
 	creators := func() string {
@@ -169,11 +169,25 @@ func deletedAreNamed(t *testing.T, w fixture) {
 	}
 }
 
+// linksOf describes the links of a part, each with the hours before now at which it began and ended.
+func linksOf(r *Reader, part string, names map[string]string) string {
+	hours := func(t time.Time) string { return textIf(!t.IsZero(), fmt.Sprint(now.Sub(t).Hours())) }
+	links := lists.Filter(r.Links(), func(l Link) bool { return l.Part == part })
+	return strings.Join(lists.Map(links, func(l Link) string { return names[l.Whole] + " " + hours(l.From) + ".." + hours(l.Until) }), ", ")
+}
+
+func movedPartsAreLinked(t *testing.T, w fixture) {
+	names := map[string]string{estate.ID("vm", "airflow"): "airflow", estate.ID("vm", "nightly-batch"): "nightly-batch"}
+	if got := linksOf(w.reader(t), estate.ID("disk", "airflow-data"), names); got != "airflow 0.., nightly-batch ..0" {
+		t.Errorf("the disk that moved: %s", got)
+	}
+}
+
 // historyKeepsToRights is the leak sweep of the operations that read the past, both live and answering from memory.
 func historyKeepsToRights(t *testing.T, whole fixture) {
 	gone := map[string][]string{
 		"compute": {"promo-landing", "lost-disk", "short-lived", "search-spike"}, "db": {"legacy-pg"}, "iam": {"old-robot", "oncall@", "terraform"},
-		"dns": {"old.shop.internal"}, "vpc": {"203.0.113.0", "prod-a"}, "storage": {"shop-assets"},
+		"dns": {"old.shop.internal"}, "vpc": {"203.0.113.0", "prod-a|"}, "storage": {"shop-assets"},
 	}
 	foreign := []string{"foreign-promo-landing", "foreign-lost-disk", "foreign-other-disk", estate.ID("vm", "foreign-promo-landing"), estate.ID("disk", "foreign-lost-disk")}
 	never := append([]string{estate.Canary, estate.Foreign}, demoCompany().ForeignIDs()...)

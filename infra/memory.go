@@ -37,7 +37,7 @@ func (e *Estate) WithMemory(m Memory) *Estate {
 }
 
 // rememberedKinds are those whose changes are stored and shown: all that a search reads.
-// The health of nodes and of balancers' targets is stored too, but only for the sake of an overview.
+// The health of nodes and of balancers' targets is stored too, for an overview, and so are the VMs of instance groups, for costs.
 func rememberedKinds() []*kind { return searchedKinds() }
 
 func nounsOf(ks []*kind) []string { return lists.Map(ks, func(k *kind) string { return k.noun }) }

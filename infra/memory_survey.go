@@ -132,7 +132,7 @@ func (r *Reader) surveyFolder(folder *record, now func() time.Time) *folderSurve
 		}
 	}
 	own.readKinds(folderKinds()) // first, so that no parent is listed twice
-	own.readKinds(append(slices.Clone(rememberedKinds()), nodes.kind))
+	own.readKinds(append(slices.Clone(rememberedKinds()), nodes.kind, groupMemberships.kind))
 	own.targetStates(own.attachments(own.readKinds(balancerKinds()), nil))
 	s.targetsWhole = !slices.ContainsFunc(nounsOf(targetPath()), own.hasFailed)
 	return s

@@ -8,6 +8,7 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/iam/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/postgresql/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -156,4 +157,27 @@ func TestALargeEstateIsAnsweredFromMemory(t *testing.T) {
 	)
 	w.Started = now.Add(2 * oneDay)
 	w.check(t, expect("infra_overview", `{}`, "!remembered"))
+}
+
+func TestDeletedPartsKeepTheirWholes(t *testing.T) {
+	company := newCompany()
+	w := fixtureOf(t, company).remembering(t)
+	w.survey(t, 30*time.Hour, "prod")
+	id, host := estate.ID, estate.Host("orders-pg-b")
+	for _, gone := range []string{id("vm", "bastion"), id("disk", "bastion-boot"), id("address", "bastion-ip"), id("vm", "legacy-crm"), id("vm", "worker-2"), id("member", "worker-2")} {
+		company.Remove(gone)
+	}
+	for _, h := range estate.Own[*postgresql.Host](company, host) {
+		h.Name = estate.Host("replacement-b")
+	}
+	w.survey(t, 5*time.Hour, "prod")
+	names := map[string]string{id("vm", "bastion"): "bastion", id("vm", "legacy-crm"): "legacy-crm", id("db", "orders-pg"): "orders-pg", id("ig", "workers"): "workers"}
+	for part, want := range map[string]string{
+		id("disk", "bastion-boot"): "bastion ..", id("address", "bastion-ip"): "bastion ..", id("vm", "worker-2"): "workers ..", host: "orders-pg ..",
+		id("disk", "legacy-crm-data"): "legacy-crm ..5", // it outlived its VM
+	} {
+		if got := linksOf(w.reader(t), part, names); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }

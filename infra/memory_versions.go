@@ -124,7 +124,10 @@ func lifeOf(changes []*past.Change) (life []*past.Change) {
 		// A name can be used again, but with another creation time.
 		returned := c.Before == "" && !c.Created.IsZero() && c.Created.Equal(last.Created)
 		switch {
-		case c.After == last.After, c.Gone() && c.Folder != last.Folder:
+		case c.After == last.After:
+			continue
+		case c.Gone() && c.Folder != last.Folder: // its new folder was surveyed first
+			last.Before = cmp.Or(last.Before, c.Before)
 			continue
 		case returned && last.Gone():
 			life, c.Before, c.LastRead = life[:len(life)-1], last.Before, last.LastRead

@@ -23,7 +23,11 @@ func (i inventory) Names(ctx context.Context, call *op.Call, folderByID map[stri
 }
 
 func (i inventory) Creators(ctx context.Context, call *op.Call, ids []string) map[string]string {
-	return nil
+	r, err := i.estate.Read(ctx, call, nil)
+	if err != nil {
+		return nil
+	}
+	return r.Creators(ids)
 }
 
 func (i inventory) Directory(ctx context.Context, call *op.Call) (d finops.Directory) {
