@@ -81,6 +81,9 @@ func later(a, b time.Time) time.Time {
 // trailLacks returns when the folders have no loaded events. A trail does not say what it covers, so this goes by the first and the last event.
 func (r *Reader) trailLacks() (lacks []lack, status audittrail.SyncStatus, err error) {
 	var spans []audittrail.Span
+	if _, err := r.pastState(); err != nil {
+		return nil, status, err
+	}
 	if store := r.estate.memory.Trails; store != nil {
 		if spans, status, err = store.Coverage(r.ctx, lists.Map(r.chosen, func(folder *record) string { return folder.ID })); err != nil {
 			return nil, status, err

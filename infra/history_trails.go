@@ -37,9 +37,16 @@ func (r *Reader) trailEntries(q historyQuery, known map[string]place) []*entry {
 		return nil
 	}
 	r.readsTheStore()
-	operations, whole, err := store.Operations(r.ctx, audittrail.Query{
-		Folders: append(r.historyFolderIDs(), ""), ResourceIDs: q.ids, Called: q.called, Action: q.action, Since: q.since, Until: q.until, Limit: maxEvents,
-	})
+	var (
+		operations []*audittrail.Operation
+		whole      bool
+	)
+	_, err := r.pastState() // if the store is down, this has found that out already
+	if err == nil {
+		operations, whole, err = store.Operations(r.ctx, audittrail.Query{
+			Folders: append(r.historyFolderIDs(), ""), ResourceIDs: q.ids, Called: q.called, Action: q.action, Since: q.since, Until: q.until, Limit: maxEvents,
+		})
+	}
 	if err == nil && !whole {
 		err = errManyEvents
 	}

@@ -10,7 +10,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"yclens/infra/audittrail"
 	"yclens/infra/past"
@@ -32,7 +35,7 @@ func (m Memory) longestInterval() time.Duration { return 3 * max(m.Config.Every,
 // WithMemory returns the same estate with a past.
 func (e *Estate) WithMemory(m Memory) *Estate {
 	e = new(*e)
-	e.memory, e.copies = m, &copies{}
+	e.memory, e.copies = m, &copies{loading: semaphore.NewWeighted(1)}
 	return e
 }
 
@@ -101,24 +104,45 @@ func (k *kind) shape() uint32 {
 	return hash.Sum32()
 }
 
+// callTime is the call's time limit.
+func (s *callState) callTime() time.Duration {
+	if deadline, limited := s.ctx.Deadline(); limited {
+		return deadline.Sub(s.began)
+	}
+	return usualCallTime
+}
+
+// storeContext limits one read of the store, so that a ClickHouse that hangs leaves time to answer from the cloud.
+func (s *callState) storeContext() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(s.ctx, s.callTime()/4)
+}
+
+// pastRead is a call's one reading of the store's state.
+type pastRead struct {
+	once  sync.Once
+	state *past.State
+	err   error
+}
+
 // pastState returns what has been remembered, which is nothing where there is no store.
 func (s *callState) pastState() (*past.State, error) {
-	store := s.estate.memory.Store
+	store, read := s.estate.memory.Store, s.pastRead
 	if store == nil {
 		return &past.State{}, nil
 	}
-	s.stateOnce.Do(func() {
-		if s.state, s.stateErr = store.State(s.ctx); s.stateErr != nil {
+	read.once.Do(func() {
+		ctx, cancel := s.storeContext()
+		defer cancel()
+		if read.state, read.err = store.State(ctx); read.err != nil {
 			s.call.InputFailed()
 			return
 		}
-		version := s.state.Version
 		s.call.DependsOn(func(ctx context.Context) bool {
 			now, err := store.State(ctx)
-			return err == nil && now.Version == version
+			return err == nil && now.Version == read.state.Version
 		})
 	})
-	return s.state, s.stateErr
+	return read.state, read.err
 }
 
 // isAboutEverything reports whether neither the role nor the call limits the folders.

@@ -3,8 +3,9 @@ package infra
 import (
 	"context"
 	"maps"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"yclens/infra/past"
 	"yclens/internal/lists"
@@ -22,7 +23,8 @@ const (
 
 // copies holds the remembered folders in this process, decoded, each until it changes.
 type copies struct {
-	mu       sync.Mutex
+	// loading lets a call wait for a load in progress, and not repeat it.
+	loading  *semaphore.Weighted
 	byFolder map[string]*folderCopy // replaced, never modified
 }
 
@@ -33,9 +35,11 @@ type folderCopy struct {
 
 // of returns copies that are at least as new as the given states.
 func (c *copies) of(ctx context.Context, store *past.Store, wanted []*past.Folder) (map[string]*folderCopy, error) {
-	c.mu.Lock()
+	if err := c.loading.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer c.loading.Release(1)
 	held := c.byFolder
-	c.mu.Unlock()
 	stale := lists.Filter(wanted, func(f *past.Folder) bool { return held[f.ID] == nil || !held[f.ID].changed.Equal(f.Changed) })
 	if len(stale) == 0 {
 		return held, nil
@@ -63,9 +67,7 @@ func (c *copies) of(ctx context.Context, store *past.Store, wanted []*past.Folde
 		}
 		listings[key].Items = append(listings[key].Items, it)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	all := maps.Collect(maps.All(c.byFolder))
+	all := maps.Collect(maps.All(held))
 	maps.Copy(all, loaded)
 	c.byFolder = all
 	return all, nil
@@ -120,11 +122,8 @@ func (r *Reader) recalling(ks []*kind) *Reader {
 
 // recallOf returns the memory of the folders, or nil if there is none or the kinds can be read in them now.
 func (s *callState) recallOf(ks []*kind, folders []*record) *recalled {
-	m, callTime := s.estate.memory, usualCallTime
-	if deadline, limited := s.ctx.Deadline(); limited {
-		callTime = deadline.Sub(s.began)
-	}
-	if m.Store == nil || !m.tooManyToRead(ks, len(folders), callTime) {
+	m := s.estate.memory
+	if m.Store == nil || !m.tooManyToRead(ks, len(folders), s.callTime()) {
 		return nil
 	}
 	state, err := s.pastState()
@@ -132,7 +131,9 @@ func (s *callState) recallOf(ks []*kind, folders []*record) *recalled {
 		return nil
 	}
 	known := lists.Map(folders, func(folder *record) *past.Folder { return state.Folders[folder.ID] })
-	held, err := s.estate.copies.of(s.ctx, m.Store, lists.Filter(known, func(f *past.Folder) bool { return f != nil && !f.Gone }))
+	ctx, cancel := s.storeContext()
+	defer cancel()
+	held, err := s.estate.copies.of(ctx, m.Store, lists.Filter(known, func(f *past.Folder) bool { return f != nil && !f.Gone }))
 	if err != nil {
 		s.call.InputFailed()
 		return nil

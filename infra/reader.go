@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"yclens/infra/past"
 	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
@@ -37,9 +36,7 @@ type callState struct {
 	// onListing, if set, is told of each listing that is read, or fails.
 	onListing func(k *kind, src *source, parent *record, ix *index, err error)
 
-	stateOnce sync.Once
-	state     *past.State
-	stateErr  error
+	pastRead *pastRead
 
 	mu       sync.Mutex
 	listings map[listingKey]*index // nil for one that failed
@@ -53,7 +50,7 @@ type callState struct {
 }
 
 func newCallState(ctx context.Context, call *op.Call, e *Estate) *callState {
-	return &callState{ctx: ctx, call: call, estate: e, began: time.Now(), listings: map[listingKey]*index{}, allByID: map[*kind]map[string]*record{}}
+	return &callState{ctx: ctx, call: call, estate: e, began: time.Now(), pastRead: &pastRead{}, listings: map[listingKey]*index{}, allByID: map[*kind]map[string]*record{}}
 }
 
 // fork returns a reader of the same folders that keeps its own listings and gaps.
@@ -62,7 +59,7 @@ func (r *Reader) fork() *Reader {
 	s.began, s.visible, s.foldersMissing, s.narrowed, s.namesDeleted = r.began, r.visible, r.foldersMissing, r.narrowed, r.namesDeleted
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s.gaps = slices.Clone(r.gaps)
+	s.gaps, s.pastRead = slices.Clone(r.gaps), r.pastRead
 	return &Reader{s, r.chosen}
 }
 
