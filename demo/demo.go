@@ -72,7 +72,9 @@ func Start(dir datadir.Dir, now time.Time) (options server.Options, stop func(),
 	if err != nil {
 		return options, nil, err
 	}
-	if err := charges.New(company).Export(dir.Path(folder, "export")); err != nil {
+	book := charges.New(company)
+	costs, err := book.Plans(dir.Path(folder, "orders.csv"))
+	if err := errors.Join(err, book.Export(dir.Path(folder, "export"))); err != nil {
 		return options, nil, fmt.Errorf("writing the demo's billing: %w", err)
 	}
 	cloud, err := fakecloud.Start(company)
@@ -87,6 +89,7 @@ func Start(dir datadir.Dir, now time.Time) (options server.Options, stop func(),
 		LocalCloud:     &config.Cloud{Client: client, Scope: infra.Config{Folders: company.Connected}},
 		DataCatalogURL: catalog.URL,
 		Connected:      connected.Config{"tickets": {URL: tickets.URL, Token: ticketToken, Purpose: "support tickets", ReadOnly: []string{"search", "get"}}},
+		Costs:          costs,
 		Roles:          map[string]policy.Role{"narrow": {Services: []string{"*"}, Folders: []string{"dev"}}},
 		Tokens:         []policy.Grant{{Name: "narrow", Role: "narrow"}, {Name: "scheduled", Role: policy.RoleAssistant, Unattended: true}},
 		Notice:         "Demo data, not a real account.",

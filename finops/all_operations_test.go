@@ -189,6 +189,9 @@ func TestSweeps(t *testing.T) {
 			wantCache(f.on("2026-10-19"), allCalls[i], op.CacheMiss)
 			for _, param := range operation.Params {
 				value := other[param.Name]
+				if param.Name == "per" { // it needs a file, and has a test of its own
+					continue
+				}
 				if operation.Name == statementName && param.Name == "period" {
 					value = other["month"]
 				}

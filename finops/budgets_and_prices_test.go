@@ -30,7 +30,7 @@ var amountOf = decimal.RequireFromString
 func (f fixture) wantWithBilling(billing BillingAPI, name, args string, parts ...string) {
 	f.t.Helper()
 	f.deps.Billing = billing
-	caller := optest.Caller{Operations: CloudOperations(f.deps), Now: f.now, Folders: f.folders, Cache: &optest.Cache{}}
+	caller := optest.Caller{Operations: CloudOperations(f.deps), Now: f.now, Folders: f.folders, Dimensions: f.limits, Cache: &optest.Cache{}}
 	for range 2 { // the second answer is read back from the cache
 		reply, err := caller.Call(f.t.Context(), name, args)
 		text := ""

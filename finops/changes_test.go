@@ -11,6 +11,7 @@ import (
 
 	"yclens/finops/period"
 	"yclens/internal/op"
+	"yclens/internal/op/optest"
 )
 
 // monthly repeats a charge on one day of each month, or on its last day if it is shorter.
@@ -98,10 +99,9 @@ func TestCreditsAreShownWhereTheyChangeThePicture(t *testing.T) {
 	f.want("cost_summary; period=yesterday", "!A grant ended")
 	f.on("2026-10-10").want("cost_summary; filter=resource=trainer", "!A grant ended")
 
-	call := &op.Call{Now: f.now, Started: f.now}
-	grants, err := f.deps.EndedGrants(t.Context(), call, period.Month(day("2026-10")), "service=GPU")
-	if err != nil || len(grants) != 1 || grants[0].LastDay != day("2026-10-09") || grants[0].Daily.String() != "1000" {
-		t.Errorf("got %v, %v", grants, err)
+	digest, err := f.deps.Digest(t.Context(), optest.Caller{Now: f.now}.NewCall(), "cost_digest", DigestRequest{"2026-10", "service=GPU"})
+	if err != nil || len(digest.Actions) == 0 || digest.Actions[0].What != "A grant ended on 2026-10-09. It had paid 1000.00 RUB a day, and that usage is now billed." {
+		t.Errorf("the digest has %v, %v", digest.Actions, err)
 	}
 
 	f.want("cost_summary; period=last_month; filter=folder=ml", "total: 0.00 RUB", "paid_by_grants: 36000.00 RUB")

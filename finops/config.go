@@ -18,6 +18,9 @@ import (
 // Config is the costs section of the config file: how the company thinks of its money.
 type Config struct {
 	Dimensions map[string]DimensionConfig `yaml:"dimensions"`
+	Budgets    []BudgetConfig             `yaml:"budgets"`
+	Grants     []GrantConfig              `yaml:"grants"`
+	Units      map[string]UnitConfig      `yaml:"units"`
 }
 
 // DimensionConfig gives each charge a value, such as its team.
@@ -66,7 +69,12 @@ func (c Config) Validate() error {
 			return &SettingError{append([]string{"dimensions", name}, path...), fmt.Errorf("dimensions.%s: %w", name, err)}
 		}
 	}
-	return nil
+	return c.validatePlans()
+}
+
+// IsEmpty reports whether the section sets nothing.
+func (c Config) IsEmpty() bool {
+	return len(c.Dimensions)+len(c.Budgets)+len(c.Grants)+len(c.Units) == 0
 }
 
 // DimensionNames returns the names of the dimensions, sorted.

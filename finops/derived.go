@@ -49,9 +49,15 @@ func (d derived) canonical(text string) string {
 	return foldValue(text)
 }
 
-// defineDimensions gives the view some dimensions of the config, and those that their filters use. The view must not be restricted yet.
-func (v *view) defineDimensions(ctx context.Context, call *op.Call, names []string) error {
-	var filters []string
+// applyConfig gives the view the dimensions and budgets that a question mentions, and the dimensions that their filters use.
+// The view must not be restricted yet.
+func (v *view) applyConfig(ctx context.Context, call *op.Call, m mentions) error {
+	var budgets []BudgetConfig
+	if m.budgets {
+		budgets = v.config.Budgets
+	}
+	filters := lists.Map(budgets, func(b BudgetConfig) string { return b.Filter })
+	names := lists.Unique(append(m.dimensionsOf(v.config.Config), v.config.usedBy(filters)...))
 	for i := 0; i < len(names); i++ {
 		config := v.config.Dimensions[names[i]]
 		own := slices.Concat(config.ruleFilters(), config.Shared)
@@ -75,6 +81,10 @@ func (v *view) defineDimensions(ctx context.Context, call *op.Call, names []stri
 		}
 		d.shared = lists.Map(config.Shared, everyone.ruleFilter)
 		v.derived[store.Dimension(name)], v.snapshot = d, v.snapshot.Defining(store.Dimension(name), &d.Rules)
+	}
+	v.budgetFilters = make(map[string]store.Filter, len(budgets))
+	for _, b := range budgets {
+		v.budgetFilters[b.Name] = everyone.ruleFilter(b.Filter)
 	}
 	return nil
 }

@@ -140,8 +140,13 @@ func (f fixture) limitedTo(dimension string, values ...string) fixture {
 // with puts the dimensions of a YAML text in force.
 func (f fixture) with(dimensions string) fixture {
 	f.t.Helper()
+	return f.withConfig("dimensions:\n  " + strings.ReplaceAll(dimensions, "\n", "\n  "))
+}
+
+func (f fixture) withConfig(text string) fixture {
+	f.t.Helper()
 	var config Config
-	if err := errors.Join(yaml.Unmarshal([]byte(dimensions), &config.Dimensions), config.Validate()); err != nil {
+	if err := errors.Join(yaml.Unmarshal([]byte(text), &config), config.Validate()); err != nil {
 		f.t.Fatal(err)
 	}
 	f.deps.Config = &LiveConfig{}

@@ -10,11 +10,10 @@ import (
 
 	"yclens/finops/period"
 	"yclens/finops/store"
-	"yclens/internal/op"
 )
 
-// An EndedGrant is a grant that stopped paying for usage that went on. The export does not name grants, so those that ended together are one.
-type EndedGrant struct {
+// An endedGrant is a grant that stopped paying for usage that went on. The export does not name grants, so those that ended together are one.
+type endedGrant struct {
 	Currency string
 	// LastDay is the last day on which it paid anything.
 	LastDay period.Day
@@ -22,28 +21,15 @@ type EndedGrant struct {
 	Daily decimal.Decimal
 }
 
-func (g EndedGrant) String() string {
+func (g endedGrant) String() string {
 	return fmt.Sprintf("A grant ended on %s. It had paid %s %s a day, and that usage is now billed.", g.LastDay, FormatAmount(g.Daily), g.Currency)
-}
-
-// EndedGrants returns the grants whose end first showed on one of the days, in the rows that the caller may see and the filter selects. The largest is first.
-func (d Deps) EndedGrants(ctx context.Context, call *op.Call, days period.Period, filter string) ([]EndedGrant, error) {
-	v, err := d.openView(ctx, call, mentions{terms: termsOf(filter)})
-	if err != nil {
-		return nil, err
-	}
-	s, err := v.selection(ctx, selectionArgs{days.String(), rowArgs{Filter: filter}})
-	if err != nil {
-		return nil, err
-	}
-	return v.endedGrants(ctx, s, s.days)
 }
 
 // grantWeek is how many days a grant's daily amount is averaged over, and how long it must then pay nothing to have ended.
 const grantWeek = 7
 
 // endedGrants looks at each service of each folder apart, so that a grant that goes on does not hide one that ended.
-func (v *view) endedGrants(ctx context.Context, s selection, days period.Period) ([]EndedGrant, error) {
+func (v *view) endedGrants(ctx context.Context, s selection, days period.Period) ([]endedGrant, error) {
 	read := period.Period{From: days.From - 2*grantWeek, To: days.To + grantWeek}.Within(period.Period{From: s.span.From, To: s.finished})
 	all, err := v.snapshot.DailyGrants(ctx, v.withinView(s.query(read, store.Account, store.Service, store.Folder)))
 	if err != nil {
@@ -53,13 +39,13 @@ func (v *view) endedGrants(ctx context.Context, s selection, days period.Period)
 	for _, series := range all {
 		ends = append(ends, grantEnds(series, read, s.unknown(series.Keys[0], read))...)
 	}
-	var ended []EndedGrant
+	var ended []endedGrant
 	for _, end := range mergeGrantEnds(ends) {
 		if daily := decimal.NewFromFloat(end.daily); days.Contains(end.firstUnpaid) && Round(daily).IsPositive() {
-			ended = append(ended, EndedGrant{end.currency, end.lastPaid, daily})
+			ended = append(ended, endedGrant{end.currency, end.lastPaid, daily})
 		}
 	}
-	slices.SortStableFunc(ended, func(a, b EndedGrant) int { return b.Daily.Cmp(a.Daily) })
+	slices.SortStableFunc(ended, func(a, b endedGrant) int { return b.Daily.Cmp(a.Daily) })
 	return ended, nil
 }
 

@@ -15,17 +15,19 @@ type mentions struct {
 	terms []filter.Term
 	// allDimensions stands for every dimension of the config.
 	allDimensions bool
+	budgets       bool
+	unit          string
 }
 
 // mentionsIn finds them in an operation's input. All operations give these arguments the same names.
 func mentionsIn(input any) (m mentions) {
 	var args struct {
-		By                              op.List
-		Filter, Shared, Label, List, ID string
+		By                                   op.List
+		Filter, Shared, Label, List, ID, Per string
 	}
 	encoded, _ := json.Marshal(input) // it was read from JSON
 	_ = json.Unmarshal(encoded, &args)
-	m.terms = termsOf(args.Filter, args.Shared)
+	m.terms, m.unit = termsOf(args.Filter, args.Shared), args.Per
 	for _, key := range append(args.By, args.List, strings.TrimPrefix(args.Label, "label.")) {
 		m.terms = append(m.terms, filter.Term{Key: key})
 	}

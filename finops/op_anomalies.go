@@ -15,9 +15,11 @@ import (
 	"yclens/internal/op"
 )
 
+const anomaliesName = "cost_anomalies"
+
 func (d Deps) anomaliesOperation() *op.Operation {
 	return define(d, namedReply, (*view).anomalies, op.Def[anomaliesInput]{
-		Name: "cost_anomalies", Risk: op.RiskRead,
+		Name: anomaliesName, Risk: op.RiskRead,
 		Description: "Unusual spikes and lasting steps in daily spend, with the SKU, resource and folder behind each. For two periods, use cost_compare.",
 		ExtraArgs: op.ExtraArgs{"by": {
 			Ignored: []string{"service", "folder", "sku", "resource"},
@@ -42,9 +44,10 @@ func (v *view) anomalies(ctx context.Context, in anomaliesInput) (renderer, erro
 	}
 	head := v.newReply(s.days, s.basis)
 	v.noteDays(head, s, s.days)
-	finished := period.Period{From: s.span.From, To: s.finished}
-	history := historyOf(s.days).Within(finished)
-	checked := s.days.Within(period.Period{From: s.dayAfterLoaded(history, forecast.MinHistory), To: s.finished})
+	found, checked, err := v.findAnomalies(ctx, s)
+	if err != nil {
+		return nil, err
+	}
 	if s.count(checked) == 0 {
 		if s.count(s.days) > 0 {
 			head.Note("Nothing was checked: that takes a finished day with %d days of history before it.", forecast.MinHistory)
@@ -54,16 +57,6 @@ func (v *view) anomalies(ctx context.Context, in anomaliesInput) (renderer, erro
 	if checked != s.days {
 		head.Note("Only %s was checked: a day must be finished and have %d days of history.", checked, forecast.MinHistory)
 	}
-	blocks := s.blocksFor(checked)
-	series, err := v.series(ctx, s, historyOf(blocks[0].Hull(blocks[len(blocks)-1])).Within(finished), store.Service, store.Folder)
-	if err != nil {
-		return nil, err
-	}
-	var found []anomaly
-	for _, currency := range currencies(series) {
-		found = append(found, s.in(currency).detect(series[currency], currency, blocks, checked)...)
-	}
-	slices.SortStableFunc(found, func(a, b anomaly) int { return cmp.Compare(b.weight, a.weight) })
 	head.Fact("anomalies", op.Count(len(found)))
 	ranks, err := in.Ranks(len(found))
 	if err != nil {
@@ -84,6 +77,26 @@ func (v *view) anomalies(ctx context.Context, in anomaliesInput) (renderer, erro
 		}
 		return reply
 	}), nil
+}
+
+// findAnomalies returns the anomalies of the selection, largest first, and the days that could be checked.
+func (v *view) findAnomalies(ctx context.Context, s selection) (found []anomaly, checked period.Period, err error) {
+	finished := period.Period{From: s.span.From, To: s.finished}
+	history := historyOf(s.days).Within(finished)
+	checked = s.days.Within(period.Period{From: s.dayAfterLoaded(history, forecast.MinHistory), To: s.finished})
+	if s.count(checked) == 0 {
+		return nil, checked, nil
+	}
+	blocks := s.blocksFor(checked)
+	series, err := v.series(ctx, s, historyOf(blocks[0].Hull(blocks[len(blocks)-1])).Within(finished), store.Service, store.Folder)
+	if err != nil {
+		return nil, checked, err
+	}
+	for _, currency := range currencies(series) {
+		found = append(found, s.in(currency).detect(series[currency], currency, blocks, checked)...)
+	}
+	slices.SortStableFunc(found, func(a, b anomaly) int { return cmp.Compare(b.weight, a.weight) })
+	return found, checked, nil
 }
 
 func (v *view) addAnomalies(reply *op.Reply, anomalies []anomaly, causes []store.Cause, names resourceNames) {

@@ -67,7 +67,7 @@ func (v *view) forecast(ctx context.Context, in forecastInput) (*op.Reply, error
 		split *groupHistory
 	)
 	err = parallel.All(ctx,
-		func(ctx context.Context) (err error) { f, err = v.forecastSpend(ctx, s, target); return err },
+		func(ctx context.Context) (err error) { f, err = v.forecastPayable(ctx, s, target); return err },
 		func(ctx context.Context) (err error) { split, err = v.readGroupHistory(ctx, s, target, by); return err })
 	if err != nil {
 		return nil, err

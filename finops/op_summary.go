@@ -40,7 +40,7 @@ func (v *view) summary(ctx context.Context, in summaryInput) (renderer, error) {
 		read     compared
 		spent    *store.Result
 		estimate spendForecast
-		ended    []EndedGrant
+		ended    []endedGrant
 		target   = v.wholeMonthFor(s.asked)
 		forecast = s
 	)
@@ -58,7 +58,7 @@ func (v *view) summary(ctx context.Context, in summaryInput) (renderer, error) {
 		},
 		func(ctx context.Context) (err error) {
 			if s.loaded.Len() > 0 && isRunning(target, v.today) {
-				estimate, err = v.forecastSpend(ctx, forecast, target)
+				estimate, err = v.forecastPayable(ctx, forecast, target)
 			}
 			return err
 		},

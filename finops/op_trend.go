@@ -27,6 +27,7 @@ type trendInput struct {
 	Step string  `json:"step" enum:"day,week,month"`
 	By   op.List `json:"by" desc:"adds a column per top service, folder, label.KEY etc."`
 	Top  int     `json:"top" default:"4" min:"1" max:"20"`
+	Per  string  `json:"per" desc:"unit cost, e.g. orders"`
 	// Cursor counts the latest steps, which earlier pages have shown.
 	Cursor string `json:"cursor"`
 }
@@ -52,6 +53,20 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
+	var units *figures
+	if in.Per != "" {
+		if units, err = v.unit.figures(); err != nil {
+			return nil, err
+		}
+		if units.Monthly && cmp.Or(in.Step, string(store.Monthly)) != string(store.Monthly) {
+			return nil, op.Invalid("the figures of %s are by month", v.unit.name).WithHint("Use step=month, and whole months such as last_month or ytd.")
+		} else if units.Monthly {
+			in.Step = string(store.Monthly)
+		}
+		if s.days.From <= s.finished { // a part of a day's cost would be divided by all its units
+			s.days = s.days.Through(s.finished)
+		}
+	}
 	q := s.query(s.days)
 	q.Grain = s.grain(in.Step, len(by) > 0)
 	overall, err := v.sum(ctx, q)
@@ -68,6 +83,18 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 	}
 	head, steps, keys := v.replyWithSpend(s, overall, by...), s.steps(q.Grain), v.keyColumns(by, nil)
 	noteCurrencyGaps(head, s, overall)
+	tables := map[string]trendTable{}
+	for currency := range overall.Totals {
+		table := trendTable{currency: currency, coverage: s.in(currency), grain: q.Grain, groups: topGroups.Totals[currency].Groups, amounts: amounts, units: units}
+		for _, row := range rowsIn(topGroups, currency) {
+			table.series = append(table.series, op.Key(row.Keys...))
+			table.names = append(table.names, strings.Join(keys.row(row.Keys), " / "))
+		}
+		tables[currency] = table
+	}
+	if units != nil {
+		units.addPerUnit(head, v.unit.name, tables, steps)
+	}
 	ranks, err := op.Ranking{Top: len(steps), Cursor: in.Cursor}.Ranks(len(steps))
 	if err != nil {
 		return nil, err
@@ -75,12 +102,7 @@ func (v *view) trend(ctx context.Context, in trendInput) (*op.Reply, error) {
 	return v.fit(ranks.Len(), nil, func(n int) *op.Reply {
 		reply, hidden := head.Clone(), ranks.Len()-n
 		for _, currency := range currencies(overall.Totals) {
-			table := trendTable{currency: currency, coverage: s.in(currency), grain: q.Grain, groups: topGroups.Totals[currency].Groups, amounts: amounts}
-			for _, row := range rowsIn(topGroups, currency) {
-				table.series = append(table.series, op.Key(row.Keys...))
-				table.names = append(table.names, strings.Join(keys.row(row.Keys), " / "))
-			}
-			table.addTo(reply, overall.Totals[currency].On(s.basis), steps, hidden, hidden+n)
+			tables[currency].addTo(reply, overall.Totals[currency].On(s.basis), steps, hidden, hidden+n)
 		}
 		switch {
 		case ranks.From > 0:
@@ -158,64 +180,4 @@ func (s selection) steps(grain store.Grain) []step {
 		}
 	}
 	return steps
-}
-
-// A trendTable is the trend of one currency. Its amounts add up down the table, and a row's series add up to its amount.
-type trendTable struct {
-	currency      string
-	coverage      *coverage
-	grain         store.Grain
-	series, names []string
-	groups        int // the number of all groups; series holds the largest
-	amounts       map[cell]decimal.Decimal
-}
-
-// addTo adds the table to a reply, with the steps [from, to) and one row for the rest.
-func (t trendTable) addTo(reply *op.Reply, total decimal.Decimal, steps []step, from, to int) {
-	columns := []string{string(t.grain), "amount"}
-	if t.grain != store.Daily {
-		columns = append(columns, "days")
-	}
-	columns = append(columns, t.names...)
-	down, rest := NewAmountColumn(total), ""
-	var rows [][]string
-	hidden := 0
-	for i, step := range steps {
-		days := t.coverage.count(step.days)
-		if days == 0 {
-			continue
-		}
-		if i < from || i >= to {
-			hidden++
-			continue
-		}
-		amount := t.amounts[cell{t.currency, "", step.start}]
-		cells, across := []string{step.label, down.Cell(amount)}, NewAmountColumn(amount)
-		if t.grain != store.Daily {
-			cells = append(cells, strconv.Itoa(days))
-		}
-		partial := len(t.series) > 0 && t.coverage.lacksAnAccount(t.currency, step.days)
-		for _, series := range t.series {
-			part, billed := t.amounts[cell{t.currency, series, step.start}]
-			if !billed && partial {
-				cells = append(cells, "") // unknown: the series may belong to the missing account
-			} else {
-				cells = append(cells, across.Cell(part))
-			}
-		}
-		if len(t.series) > 0 && rest == "" {
-			rest = RemainderRow(t.groups-len(t.series), across)
-		}
-		rows = append(rows, append(cells, FormatAmount(across.Remainder)))
-	}
-	if rest != "" {
-		columns = append(columns, rest)
-	}
-	for i := range rows {
-		rows[i] = rows[i][:len(columns)]
-	}
-	if name := RemainderRow(hidden, down); name != "" {
-		rows = append(rows, padded(len(columns), name, FormatAmount(down.Remainder)))
-	}
-	reply.Table(t.currency, columns, rows)
 }

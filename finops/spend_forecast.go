@@ -47,6 +47,7 @@ type currencyForecast struct {
 	stopped          decimal.Decimal            // the part of total that is expected of accounts after their data ends
 	expected         map[string]decimal.Decimal // beyond what was spent, by service
 	remaining        forecast.Series            // each day after the last finished one, to the period's end
+	payable          forecast.Series            // remaining less the config's grants; empty if there are none
 }
 
 // forecastSpend forecasts the selected rows to the end of target, which ends today or later.
@@ -137,13 +138,16 @@ func (s selection) forecastCurrency(history []keyedSeries, spent store.Amounts, 
 }
 
 func (f spendForecast) addTo(reply *op.Reply) {
-	low, high, payable, ifClosed := op.Money{}, op.Money{}, op.Money{}, op.Money{}
+	low, high, withoutGrants, payable, ifClosed := op.Money{}, op.Money{}, op.Money{}, op.Money{}, op.Money{}
 	for currency, p := range f.byCurrency {
 		if p.hasRange {
 			low[currency], high[currency] = FormatAmount(p.low), FormatAmount(p.high)
 		}
 		if !Round(p.grants).IsZero() {
-			payable[currency] = FormatAmount(p.total.Add(p.grants))
+			withoutGrants[currency] = FormatAmount(p.total.Add(p.grants))
+		}
+		if net := p.net(f.target); p.expectsGrants() && !Round(net.Sub(p.total)).IsZero() {
+			payable[currency] = FormatAmount(net)
 		}
 		if !Round(p.stopped).IsZero() {
 			ifClosed[currency] = FormatAmount(p.total.Sub(p.stopped))
@@ -152,7 +156,10 @@ func (f spendForecast) addTo(reply *op.Reply) {
 	reply.Estimate("total", moneyOf(f.byCurrency, func(p currencyForecast) decimal.Decimal { return p.total }))
 	reply.Estimate("low", low)
 	reply.Estimate("high", high)
-	reply.Estimate("net_if_no_more_grants", payable)
+	reply.Estimate("net_if_no_more_grants", withoutGrants)
+	if reply.Estimate("payable", payable); len(payable) > 0 {
+		reply.Note(grantAssumption)
+	}
 	reply.Estimate("total_if_closed", ifClosed)
 	if len(ifClosed) > 0 {
 		reply.Note("The estimate expects accounts whose data has stopped to go on spending; total_if_closed does not.")

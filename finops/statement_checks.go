@@ -13,17 +13,26 @@ import (
 	"yclens/internal/op"
 )
 
-// An invoice's total as people type it: 1234.56, 1 234,56, 1,234.56 or 1.234,56, perhaps with its currency.
-var invoicePattern = regexp.MustCompile(`^(-?(?:\d{1,15}|\d{1,3}(?:,\d{3}){1,4}|\d{1,3}(?:\.\d{3}){1,4}))([.,]\d{1,2})?([A-Za-z]{3})?$`)
+// An amount as people type it: 1234.56, 1 234,56, 1,234.56 or 1.234,56, perhaps with its currency.
+var moneyPattern = regexp.MustCompile(`^(-?(?:\d{1,15}|\d{1,3}(?:,\d{3}){1,4}|\d{1,3}(?:\.\d{3}){1,4}))([.,]\d{1,2})?([A-Za-z]{3})?$`)
 
-func parseInvoice(text string) (amount decimal.Decimal, currency string, err error) {
-	match := invoicePattern.FindStringSubmatch(strings.Join(strings.Fields(text), ""))
+// parseMoney reads an amount with at most two decimal places, and its currency if it has one.
+func parseMoney(text string) (amount decimal.Decimal, currency string, ok bool) {
+	match := moneyPattern.FindStringSubmatch(strings.Join(strings.Fields(text), ""))
 	if match == nil || ambiguous(match[1], match[2]) {
+		return amount, "", false
+	}
+	amount, err := decimal.NewFromString(strings.NewReplacer(",", "", ".", "").Replace(match[1]) + strings.Replace(match[2], ",", ".", 1))
+	return amount, strings.ToUpper(match[3]), err == nil
+}
+
+func parseInvoice(text string) (decimal.Decimal, string, error) {
+	amount, currency, ok := parseMoney(text)
+	if !ok {
 		return amount, "", op.Invalid("invoice_total %q is not an amount with at most two decimal places", op.Shorten(text, 40)).
 			WithHint("Write it as 1234.56, or 1234.56 RUB.")
 	}
-	amount, err = decimal.NewFromString(strings.NewReplacer(",", "", ".", "").Replace(match[1]) + strings.Replace(match[2], ",", ".", 1))
-	return amount, strings.ToUpper(match[3]), err
+	return amount, currency, nil
 }
 
 // ambiguous reports whether a thousands separator could be a decimal mark, as in 1,234 and 1,234,56.

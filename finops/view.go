@@ -28,10 +28,13 @@ type view struct {
 	stalled    string // a warning if the export has stopped arriving
 	inventory  Inventory
 	config     *loadedConfig
-	// Only a question that mentions them has a dimension of the config, or the directory.
-	derived   map[store.Dimension]derived
-	directory *directory
-	caveats   []string // what the inventory could not give
+	// Only a question that mentions them has a dimension of the config, its budgets, a unit or the directory.
+	budgetFilters map[string]store.Filter // by name
+	unit          unit
+	derived       map[store.Dimension]derived
+	directory     *directory
+	knownOutlooks *knownOutlooks
+	caveats       []string // what the inventory could not give
 	// The parts of a cache key: what the rows and their values depend on, and the resource names that the reply shows.
 	keyParts   []string
 	shownNames string
@@ -50,7 +53,7 @@ func (d Deps) openView(ctx context.Context, call *op.Call, m mentions) (_ *view,
 	v := &view{
 		snapshot: snapshot, scope: store.Everything, today: period.Today(call.Now), budget: call.Budget,
 		stalled: snapshot.Stalled(call.Started), inventory: d.Inventory, config: d.Config.get(),
-		derived: map[store.Dimension]derived{}, limits: map[store.Dimension]op.List{},
+		derived: map[store.Dimension]derived{}, limits: map[store.Dimension]op.List{}, knownOutlooks: &knownOutlooks{},
 	}
 	if v.dictionary, err = snapshot.Dictionary(ctx, v.scope); err != nil {
 		return nil, err
@@ -58,7 +61,7 @@ func (d Deps) openView(ctx context.Context, call *op.Call, m mentions) (_ *view,
 	for _, limit := range call.Scope.Dimensions {
 		m.terms = append(m.terms, filter.Term{Key: limit.Name})
 	}
-	if err := v.defineDimensions(ctx, call, m.dimensionsOf(v.config.Config)); err != nil {
+	if err := v.applyConfig(ctx, call, m); err != nil {
 		return nil, err
 	}
 	if err := v.restrict(ctx, call.Scope); err != nil {
@@ -66,6 +69,11 @@ func (d Deps) openView(ctx context.Context, call *op.Call, m mentions) (_ *view,
 	}
 	if v.keyParts = append(v.keyParts, v.config.key); v.needsDirectory(m.terms) {
 		v.openDirectory(ctx, call, m.terms)
+	}
+	if m.unit != "" {
+		if err := v.openUnit(call, m.unit); err != nil {
+			return nil, err
+		}
 	}
 	call.DependsOn(func(ctx context.Context) bool {
 		current, err := d.Store.Snapshot(ctx)

@@ -66,5 +66,6 @@ func checkTeamRole(t *testing.T, c company) {
 	r.want("cost_resource", `{"id":"web-1"}`, "error: not_found")
 	r.want("cost_savings", `{}`, "only_team: data", "oversized_vm|reports", "!legacy-crm", "!dev-sandbox")
 	r.want("cost_budgets", `{}`, "budgets: 0", "!640000")
+	r.want("cost_digest", `{}`, "only_team: data", "!ml-monthly", "!balance", "!prod", "!legacy-crm")
 	r.want("cost_statement", `{"verify":true}`, "only_team: data", "!usage_api_minus_total", "!restated_since")
 }

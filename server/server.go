@@ -37,6 +37,8 @@ type Options struct {
 	DataCatalogURL string
 	// Connected applies if the config has no such section.
 	Connected connected.Config
+	// Costs applies if the config has no such section.
+	Costs finops.Config
 	// Roles apply unless the config has a role of the same name.
 	Roles map[string]policy.Role
 	// Tokens are generated in addition to admin and assistant.
@@ -104,7 +106,7 @@ func Open(settings Settings, options Options) (_ *Server, err error) {
 	if s.Stores.redis != nil {
 		s.metrics.Flag("yclens_redis_up", "Whether Redis answers.", func() bool { return s.Stores.cache.Stats().Redis == "up" })
 	}
-	s.policy = policyLoader{s.Gateway, costConfig, policy.Names{Connected: settings.Connected.Prefixes()}, s.Tokens.generated, options.Roles}
+	s.policy = policyLoader{s.Gateway, costConfig, policy.Names{Connected: settings.Connected.Prefixes()}, s.Tokens.generated, options.Roles, options.Costs}
 	for _, operation := range builtin {
 		s.policy.names.Operations = append(s.policy.names.Operations, operation.Name)
 	}

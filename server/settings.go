@@ -95,16 +95,20 @@ func (s *Settings) readConfig(path string) error {
 
 // policyLoader gives the gateway the parts of the config that can change at run time.
 type policyLoader struct {
-	gateway    *gateway.Gateway
-	costs      *finops.LiveConfig
-	names      policy.Names
-	generated  []policy.GeneratedToken
-	extraRoles map[string]policy.Role
+	gateway      *gateway.Gateway
+	costs        *finops.LiveConfig
+	names        policy.Names
+	generated    []policy.GeneratedToken
+	extraRoles   map[string]policy.Role
+	defaultCosts finops.Config
 }
 
 func (l policyLoader) apply(c config.Config) error {
 	if err := c.CheckNames(l.names); err != nil {
 		return err
+	}
+	if c.Costs.IsEmpty() {
+		c.Costs = l.defaultCosts
 	}
 	roles := maps.Collect(maps.All(l.extraRoles))
 	maps.Copy(roles, c.Policy.Roles)
