@@ -2,10 +2,10 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 RELEASE = yclens-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
-# Every check builds with these flags, so that the dependencies are compiled once. Debug data would only slow that.
-CHECK := GOFLAGS='-race -gcflags=all=-dwarf=false'
+# The packages whose work is to share state between calls. The race detector would more than double the time of the rest.
+CONCURRENT := ./cache ./policy ./server/gateway ./internal/fair ./internal/op ./internal/parallel
 
-.PHONY: build quick test faults lint generate dist dist-test
+.PHONY: build quick test race faults lint generate dist dist-test
 
 build:
 	go build -o bin/yclens ./cmd/yclens
@@ -17,17 +17,22 @@ quick:
 # `make lint` runs go vet.
 test:
 	scripts/test-tools.sh
-	$(CHECK) go test -vet=off ./...
+	go test -vet=off ./...
+	go test -vet=off -race $(CONCURRENT)
+
+race:
+	scripts/test-tools.sh
+	go test -vet=off -race -timeout 30m ./...
 
 # Real processes killed, starved and cut off.
 faults:
 	scripts/test-tools.sh
-	$(CHECK) go test -vet=off -tags faults -run '^TestFault' -parallel 4 ./cmd/yclens
+	go test -vet=off -tags faults -run '^TestFault' -parallel 4 ./cmd/yclens
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
-	$(CHECK) go vet -tags faults ./...
-	$(CHECK) $(GOLANGCI_LINT) run --build-tags faults
+	go vet -tags faults ./...
+	$(GOLANGCI_LINT) run --build-tags faults
 
 generate:
 	go test ./server -run TestOperationsPage -update
