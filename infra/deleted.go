@@ -39,16 +39,17 @@ func (r *Reader) resolveLiveOrDeleted(given string, ks []*kind, anyKind bool) (r
 	if recalling := r.recalling(kindsToSearch(given, ks)); recalling != r {
 		likely := lists.Map(lists.Filter(recalling.search(given, ks), func(rec *record) bool { return rec.hasNameOrID(given) || rec.hasIdentifier(given) }), placeOf)
 		if len(likely) == 0 {
-			deleted = deletions()
-			likely = placesOf(deleted)
+			likely = placesOf(deletions())
 		}
 		there := r.Within(lists.Map(likely, func(p place) string { return p.folderID }))
 		likelyKinds := lists.Filter(ks, func(k *kind) bool { return slices.ContainsFunc(likely, func(p place) bool { return p.kind == k }) })
 		if rec, err = r.resolveOne("id", "resource", given, there.readKinds(likelyKinds)); err == nil || op.CodeOf(err) == op.InvalidArgument {
 			return rec, nil, err
 		}
-		if len(deleted) > 0 {
-			return nil, deleted, nil
+		if len(likely) > 0 {
+			if deleted = deletions(); len(deleted) > 0 {
+				return nil, deleted, nil
+			}
 		}
 	}
 	if rec, err = r.resolveOne("id", "resource", given, r.search(given, ks)); err == nil || op.CodeOf(err) == op.InvalidArgument {

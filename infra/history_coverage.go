@@ -141,10 +141,6 @@ func (r *Reader) noteCoverage(reply *op.Reply, q historyQuery, aboutFolders bool
 	}
 	var noMemory []lack
 	if stateErr == nil { // otherwise it is a gap already
-		if known := lists.Filter(r.pastFolders(state), func(f *past.Folder) bool { return r.folder(f.ID) != nil }); len(known) > 0 {
-			last := slices.MinFunc(known, func(a, b *past.Folder) int { return a.Last.Compare(b.Last) }).Last
-			reply.Fact("remembered_to_utc", op.Text(textIf(aboutFolders && (q.until.IsZero() || q.until.After(last)), minuteText(last))))
-		}
 		if noMemory = within(q, r.memoryLacks(state)); len(noMemory) > 0 {
 			reply.Note("Lacks remembered changes, which give old values, %s.", r.lacksText(noMemory))
 		}

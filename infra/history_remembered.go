@@ -51,13 +51,16 @@ func (r *Reader) rememberedLives(q historyQuery) ([][]*past.Change, error) {
 	if len(ks) == 0 || len(folderIDs) == 0 {
 		return nil, nil
 	}
-	changes, err := r.estate.memory.Store.Changes(r.ctx, past.Query{
-		Folders: folderIDs, Kinds: nounsOf(ks), Keys: q.ids, Called: q.called, Since: q.since, Until: q.until, Limit: maxPastChanges + 1,
-	})
+	stored := past.Query{Folders: folderIDs, Kinds: nounsOf(ks), Keys: q.ids, Called: q.called, Since: q.since, Until: q.until, Limit: maxPastChanges + 1}
+	changes, err := r.estate.memory.Store.Changes(r.ctx, stored)
+	if err != nil {
+		return nil, err
+	}
+	pending, err := r.pendingChanges(state, stored)
 	if len(changes) > maxPastChanges {
 		err = errLongPast
 	}
-	return byResource(changes), err
+	return byResource(append(changes, pending...)), err
 }
 
 // entryOf returns nil for a change that shows nothing.
@@ -116,12 +119,12 @@ func comparedFields(k *kind, it item) fields {
 	return shown
 }
 
-// differences compares two states of a resource. After an upgrade, a field that was empty may only not have been kept.
+// differences compares two states of a resource, but not their ages. After an upgrade, a field that was empty may only not have been kept.
 func (r *Reader) differences(k *kind, before, after item, reshaped bool) (found []difference) {
 	was, is := comparedFields(k, before), comparedFields(k, after)
 	without := func(values, others []value) []value {
 		return lists.Filter(values, func(v value) bool {
-			return !slices.ContainsFunc(others, func(o value) bool { return v.text == o.text && v.id == o.id && v.timestamp.Equal(o.timestamp) })
+			return v.timestamp.IsZero() && !slices.ContainsFunc(others, func(o value) bool { return v.text == o.text && v.id == o.id })
 		})
 	}
 	for _, name := range lists.Unique(lists.Map(slices.Concat(is, was), func(f field) string { return f.name })) {
@@ -129,7 +132,7 @@ func (r *Reader) differences(k *kind, before, after item, reshaped bool) (found 
 		d := difference{name: name, before: without(old, is.valuesOf(name)), after: without(is.valuesOf(name), old), off: cmp.Or(f.off, none)}
 		d.othersRemained = len(d.before) < len(old)
 		closed := f.onlyReferences && name != "folder" && !r.may(f.kinds[0])
-		if len(d.before)+len(d.after) > 0 && name != createdAgeField && !closed && (!reshaped || len(old) > 0 || strings.HasPrefix(name, "label.")) {
+		if len(d.before)+len(d.after) > 0 && !closed && (!reshaped || len(old) > 0 || strings.HasPrefix(name, "label.")) {
 			found = append(found, d)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"yclens/internal/op"
 )
@@ -16,6 +17,9 @@ import (
 // A listing is the cached value: one source's items under one parent. Its index is derived once in each process,
 // so a warm call formats nothing again.
 type listing struct {
+	// Asked is when the call that read it began.
+	Asked time.Time
+
 	Noun  string
 	Items []item
 
@@ -26,6 +30,8 @@ type listing struct {
 // UnmarshalJSON gives the items their kind's type.
 func (l *listing) UnmarshalJSON(encoded []byte) error {
 	var stored struct {
+		Asked time.Time
+
 		Noun  string
 		Items json.RawMessage
 	}
@@ -33,6 +39,7 @@ func (l *listing) UnmarshalJSON(encoded []byte) error {
 		return err
 	}
 	k := kinds[stored.Noun]
+	l.Asked = stored.Asked
 	if k == nil {
 		return fmt.Errorf("a listing of the unknown kind %q", stored.Noun)
 	}
@@ -48,6 +55,10 @@ func (l *listing) UnmarshalJSON(encoded []byte) error {
 type index struct {
 	records []*record
 	byID    map[string]*record
+	kind    *kind
+	parent  *record
+	// asked is zero for a remembered listing.
+	asked time.Time
 }
 
 // fetch reads one source under one parent through the cache, unless the call answers from memory.
@@ -55,19 +66,22 @@ func (s *callState) fetch(k *kind, src *source, parent *record) (*index, error) 
 	if ix, err := s.recall(k, src, parent); ix != nil || err != nil {
 		return ix, err
 	}
-	cloud := s.estate.cloud
+	cloud, asked := s.estate.cloud, s.call.Started
 	key := op.Key(cloud.Identity(), k.noun, sourceName(src.method), parent.FolderID, parent.ID)
 	l, err := op.Cached(s.ctx, s.call, k.op, key, func(ctx context.Context) (*listing, error) {
 		items, err := src.load(ctx, cloud, parent)
 		if err != nil {
 			return nil, err
 		}
-		return &listing{Noun: k.noun, Items: normalizeItems(items, parent)}, nil
+		return &listing{Asked: asked, Noun: k.noun, Items: normalizeItems(items, parent)}, nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	l.once.Do(func() { l.index = indexOf(k, src.method, parent, l.Items) })
+	l.once.Do(func() {
+		l.index = indexOf(k, src.method, parent, l.Items)
+		l.index.asked = l.Asked
+	})
 	return l.index, nil
 }
 
@@ -86,7 +100,7 @@ func normalizeItems(items []item, parent *record) []item {
 }
 
 func indexOf(k *kind, method string, parent *record, items []item) *index {
-	ix := &index{records: make([]*record, len(items)), byID: make(map[string]*record, len(items))}
+	ix := &index{kind: k, parent: parent, records: make([]*record, len(items)), byID: make(map[string]*record, len(items))}
 	for i, it := range items {
 		r := it.resource()
 		ix.records[i] = &record{Resource: r, kind: k, method: method, parent: parent, item: it, fields: k.show(it), lowerTitle: strings.ToLower(r.Title())}

@@ -181,3 +181,33 @@ func TestDeletedPartsKeepTheirWholes(t *testing.T) {
 		}
 	}
 }
+
+func TestAChangeShowsBeforeTheNextSurvey(t *testing.T) {
+	company := demoCompany().AsOf(now)
+	w := fixtureOf(t, company).remembering(t)
+	w.survey(t, 50*time.Minute)
+	estate.Edit(company, estate.ID("vm", "ci-runner"), func(vm *compute.Instance) { vm.Labels["team"] = "shop" })
+	company.Remove(estate.ID("vm", "dev-preview"))
+
+	// A listing that was cached before the survey is older than it, and so tells of no change.
+	early := w
+	early.Cache, early.Started = &memory{}, now.Add(-time.Hour)
+	early.Must(t, "infra_overview", `{}`)
+	early.Started = now
+	early.check(t, expect("infra_history", `{"folder": "dev", "action": "delete"}`, "total: 0"))
+
+	w.check(t,
+		expect("infra_history", `{"folder": "dev", "since": "1h"}`, "total: 2", "instance dev-preview|Deleted||noticed within 50m", "Restart instance|developer@example.com|done|label.team: platform → shop"),
+		expect("infra_history", `{"action": "delete"}`, "total: 1"),
+		expect("infra_history", `{"id": "ci-runner", "since": "1h"}`, "total: 1", "label.team: platform → shop"),
+		expect("infra_get", `{"id": "dev-preview"}`, "status: deleted", "noticed within 50m"),
+	)
+	slow := w.estate.memory
+	slow.Rate = 5
+	w = w.withMemory(slow)
+	w.cloud.ResetCalls()
+	w.check(t, expect("infra_history", `{"id": "dev-preview"}`, "instance dev-preview (deleted)"))
+	if calls := w.cloud.Calls("/List"); len(calls) != 1 {
+		t.Errorf("in a large estate, memory must say where to look: %v", calls)
+	}
+}

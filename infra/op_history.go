@@ -102,11 +102,15 @@ func (r *Reader) historySubject(in historyInput, ks []*kind) (*Reader, historySu
 		}
 		r.chosen, r.narrowed = []*record{rec}, true
 	}
-	if in.Action == string(audittrail.Delete) { // the API has nothing on deleted resources
-		return r, historySubject{}, nil
-	}
 	r = r.recalling(ks)
-	return r, historySubject{live: r.readKinds(ks)}, nil
+	if in.Action != string(audittrail.Delete) {
+		return r, historySubject{live: r.readKinds(ks)}, nil
+	}
+	// No operations tell of the deleted, but the listings of a remembered folder show what has just gone.
+	if state, err := r.pastState(); err == nil {
+		r.Within(pastFolderIDs(r.pastFolders(state))).readKinds(ks)
+	}
+	return r, historySubject{}, nil
 }
 
 func (in historyInput) query(now time.Time, aboutFolders bool) (q historyQuery, err error) {
