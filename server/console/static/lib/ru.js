@@ -224,7 +224,8 @@ export const russian = {
   "Generated tokens, the documentation index, and the audit on its way to ClickHouse.": "Созданные сервером токены, индекс документации и аудит до отправки в ClickHouse.",
   "The ClickHouse server": "Сервер ClickHouse",
   "ClickHouse, embedded on this machine": "Встроенный ClickHouse на этой машине",
-  "Billing rows, hashes of issued tokens, and the audit with each call's arguments.": "Строки биллинга, хеши выданных токенов и аудит с аргументами вызовов.",
+  "Billing rows, the past of the estate, audit trail events, hashes of issued tokens, and the audit with each call's arguments.":
+    "Строки биллинга, история ресурсов, события Audit Trails, хеши выданных токенов и аудит с аргументами вызовов.",
   "Cached listings and replies, call counters, and confirmations with their arguments.": "Кеш списков и ответов, счётчики вызовов и подтверждения с их аргументами.",
   "changing the cloud": "изменение облака",
   "running code": "выполнение кода",
