@@ -14,6 +14,8 @@ const (
 	net  = "sum(cost + credit)"
 	team = `"label.user_labels.team"`
 	env  = `"label.user_labels.env"`
+	// teamByRules is the dimension team of uncachedConfig.
+	teamByRules = "CASE WHEN lower(" + team + ") = 'team-2' THEN 'team-1' WHEN " + team + " IS NOT NULL THEN lower(" + team + ") WHEN folder_name = 'folder-1' THEN 'team-3' END"
 	// A forecast or a search for anomalies is not SQL's work, so DuckDB only reads the daily series that they start from.
 	dailySeries = "SELECT list(amount ORDER BY date) FROM (SELECT %[1]s, date, sum(cost + credit - monetary_grant_credit)::DOUBLE AS amount " +
 		"FROM charges WHERE date >= '%[2]s' GROUP BY ALL) GROUP BY %[1]s"
@@ -54,6 +56,8 @@ var questions = []question{
 	breakdown(year, "label.team,label.env", team+", "+env, "", ""),
 	breakdown(year, "sku", "sku_id", "filter=label.team=team-1", " AND "+team+" = 'team-1'"),
 	breakdown(year, "resource", "resource_id", "filter=label.team=team-1", " AND "+team+" = 'team-1'"),
+	breakdown(year, "team", teamByRules, "", ""),
+	breakdown(year, "service", "service_id", "filter=folder!=folder-1,sku=*vCPU*", " AND folder_name != 'folder-1' AND sku_name ILIKE '%vCPU%'"),
 	breakdown("2025-11-17..2026-08-09", "service", "service_id", "", ""),
 	breakdown("2025-11-17..2026-08-09", "resource", "resource_id", "", ""),
 	breakdown("2026-08-01..2026-08-31", "resource", "resource_id", "", ""),
@@ -70,7 +74,8 @@ var questions = []question{
 	{"cost_resource", "period=" + year + " id=" + resourceID(0), top("sku_id", "resource_id = '"+resourceID(0)+"'") +
 		"; SELECT min(date), max(date), arg_max(folder_name, date), arg_max(" + team + ", date), " + net + " FILTER (date > '2026-09-13') FROM charges WHERE resource_id = '" + resourceID(0) + "'"},
 	{"cost_allocation", "period=" + year + " label=team",
-		"SELECT round(sum(" + net + ") OVER (), 2), " + team + ", " + net + ", sum(cost), " + net + " FILTER (folder_id IS NULL) FROM charges GROUP BY " + team},
+		"SELECT round(sum(" + net + ") OVER (), 2), " + teamByRules + " AS team, " + net + ", sum(cost), " + net + " FILTER (folder_id IS NULL) FROM charges GROUP BY team; " +
+			top("resource_id", teamByRules+" IS NULL")},
 	{"cost_statement", "", "SELECT round(" + net + ", 2), sum(cost), sum(monetary_grant_credit), sum(volume_incentive_credit), sum(cud_credit) FROM charges WHERE " +
 		during("2026-08-01..2026-08-31") + " GROUP BY billing_account_id"},
 	{"cost_scope", "", "SELECT max(date), min(date), list(DISTINCT cloud_name), list(DISTINCT folder_name), list(DISTINCT service_name) FROM charges"},
