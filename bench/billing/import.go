@@ -26,7 +26,7 @@ type loaded struct {
 
 // With no lifetime for cost replies, every call is computed anew.
 const uncachedConfig = `cache: {lifetimes: {cost: 0s}}
-costs: {dimensions: {team: {from: label.team, aliases: {team-1: team-2}, rules: [{filter: folder=folder-1, value: team-3}]}}}
+costs: {dimensions: {team: {from: label.team, aliases: {team-1: team-2}, rules: [{filter: folder=folder-0, value: team-3}]}}}
 `
 
 // serveUncached starts a server that answers as of the morning after the last generated day.

@@ -15,7 +15,7 @@ const (
 	team = `"label.user_labels.team"`
 	env  = `"label.user_labels.env"`
 	// teamByRules is the dimension team of uncachedConfig.
-	teamByRules = "CASE WHEN lower(" + team + ") = 'team-2' THEN 'team-1' WHEN " + team + " IS NOT NULL THEN lower(" + team + ") WHEN folder_name = 'folder-1' THEN 'team-3' END"
+	teamByRules = "CASE WHEN lower(" + team + ") = 'team-2' THEN 'team-1' WHEN " + team + " IS NOT NULL THEN lower(" + team + ") WHEN folder_name = 'folder-0' THEN 'team-3' END"
 	// A forecast or a search for anomalies is not SQL's work, so DuckDB only reads the daily series that they start from.
 	dailySeries = "SELECT list(amount ORDER BY date) FROM (SELECT %[1]s, date, sum(cost + credit - monetary_grant_credit)::DOUBLE AS amount " +
 		"FROM charges WHERE date >= '%[2]s' GROUP BY ALL) GROUP BY %[1]s"
@@ -57,7 +57,7 @@ var questions = []question{
 	breakdown(year, "sku", "sku_id", "filter=label.team=team-1", " AND "+team+" = 'team-1'"),
 	breakdown(year, "resource", "resource_id", "filter=label.team=team-1", " AND "+team+" = 'team-1'"),
 	breakdown(year, "team", teamByRules, "", ""),
-	breakdown(year, "service", "service_id", "filter=folder!=folder-1,sku=*vCPU*", " AND folder_name != 'folder-1' AND sku_name ILIKE '%vCPU%'"),
+	breakdown(year, "service", "service_id", "filter=folder!=folder-0,sku=*vCPU*", " AND folder_name != 'folder-0' AND sku_name ILIKE '%vCPU%'"),
 	breakdown("2025-11-17..2026-08-09", "service", "service_id", "", ""),
 	breakdown("2025-11-17..2026-08-09", "resource", "resource_id", "", ""),
 	breakdown("2026-08-01..2026-08-31", "resource", "resource_id", "", ""),
