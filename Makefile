@@ -35,6 +35,7 @@ lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run --build-tags faults
 
 generate:
+	go test ./internal/yc/protos -update
 	go test ./server -run TestOperationsPage -update
 
 # An archive that runs with neither Go nor npm.

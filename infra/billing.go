@@ -21,11 +21,13 @@ const (
 	highSpend spendLevel = iota + 1
 	mediumSpend
 	lowSpend
+	// rareSpend is for services that most estates do not use.
+	rareSpend
 )
 
 // billedKinds returns the kinds that are billed by id and that the caller may see, by spend level.
 func (r *Reader) billedKinds() [][]*kind {
-	return lists.Map([]spendLevel{highSpend, mediumSpend, lowSpend}, func(level spendLevel) []*kind {
+	return lists.Map([]spendLevel{highSpend, mediumSpend, lowSpend, rareSpend}, func(level spendLevel) []*kind {
 		return lists.Filter(findableKinds(), func(k *kind) bool { return k.spend == level && r.may(k) })
 	})
 }

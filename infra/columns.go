@@ -64,10 +64,10 @@ func (s *columnSet) addCommon() {
 	if k.parent != nil {
 		add(text(k.parent.noun), func(rec *record) value { return value{record: rec.parent} })
 	}
-	if len(k.statuses) > 0 {
+	if len(k.statuses()) > 0 {
 		add(text("status"), func(rec *record) value { return value{text: cmp.Or(rec.Status, rec.Health)} })
 	}
-	if slices.Contains(k.statuses, "alive") || slices.Contains(k.statuses, "healthy") {
+	if slices.Contains(k.statuses(), "alive") || slices.Contains(k.statuses(), "healthy") {
 		add(text("health"), func(rec *record) value { return value{text: rec.Health} })
 	}
 	s.all = append(s.all, &column{field: date("created", Resource{}.Created), of: func(rec *record) *field { return new(date("created", rec.Created)) }})

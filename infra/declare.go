@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"yclens/internal/lists"
@@ -84,8 +85,10 @@ type kind struct {
 	itemType    reflect.Type
 	show        func(item) fields
 	sources     []source
-	// statuses are the values that the API can give as status or health.
-	statuses []string
+	// statuses are the values that the API can give as status or health. They are found on first use, to keep descriptors out of the program's start.
+	statuses func() []string
+	// gather, in place of sources, gives the records of a list that shows several kinds as one.
+	gather func(*Reader) []*record
 }
 
 func (k *kind) isCloudWide() bool { return k.scope == inCloud || k.scope == inOrganization }
@@ -134,8 +137,14 @@ func declare[T any](spec kindSpec, show func(*T) fields, sources ...sourceOf[T])
 		k.scope = inParent
 	}
 	for _, src := range sources {
-		k.sources, k.statuses = append(k.sources, source(src)), append(k.statuses, src.statuses...)
+		k.sources = append(k.sources, source(src))
 	}
+	k.statuses = sync.OnceValue(func() (all []string) {
+		for _, src := range lists.Filter(k.sources, func(src source) bool { return src.statuses != nil }) {
+			all = append(all, src.statuses()...)
+		}
+		return all
+	})
 	return Kind[T]{k}
 }
 

@@ -36,11 +36,15 @@ func (e *Estate) MissingRoles(ctx context.Context) ([]MissingRole, error) {
 		return nil, err
 	}
 	found := r.readKinds(lists.Filter(findableKinds(), func(k *kind) bool { return k.scope == inFolder || k.isCloudWide() }))
+	r.plannedWork(lists.Filter(found, func(rec *record) bool { return slices.Contains(maintainedKinds(), rec.kind) }))
 	r.probeChildren(found)
 	r.probeOtherReads()
 	byRole := map[string]MissingRole{}
 	for _, g := range r.gaps {
 		missing, denied := errors.AsType[yc.MissingRole](g.err)
+		if _, off := errors.AsType[yc.ServiceOff](g.err); off {
+			continue
+		}
 		if !denied {
 			err = g.err
 			continue

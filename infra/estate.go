@@ -82,7 +82,8 @@ func Operations(connected *Estate, sources Sources) []*op.Operation {
 		define(e, "security_posture", 0, "Security review, by severity with evidence: exposure, broad roles, stale keys, expiring certificates, disks and clusters without recent backups, audit gaps.", posture),
 		define(e, "lb_targets", time.Minute, "Targets behind load balancers and their health, by balancer or by the host and path of a request.", targets),
 		define(e, "vpc_reachability", 0, "Whether one resource or address can reach another on a port, by routes and security groups, with the deciding rule. Sends no packets.", reachability),
-		e.imagesOperation(),
+		define(e, "infra_maintenance", 0, "Planned maintenance of VMs and clusters. Not incidents.", listMaintenance),
+		e.imagesOperation(), e.otherOperation(),
 	}
 	for _, k := range findableKinds() {
 		if k.list != nil {

@@ -38,10 +38,10 @@ func (q *query) want(c *column, t filter.Term) (wanted, error) {
 		return wellFormed(func(_ *record, f *field) bool { return f.isEmpty() != truth })
 	case c.scale == flagScale:
 		return wanted{}, op.Invalid("%s is a flag", c.name).WithHint("Write %[1]s=yes or %[1]s=no.", c.name)
-	case (c.name == "status" || c.name == "health") && !t.Pattern:
+	case (c.name == "status" || c.name == "health") && !t.Pattern && len(q.kind.statuses()) > 0:
 		status := q.kind.canonicalStatus(t.Value)
 		if status == "" {
-			return wanted{}, op.Invalid("no %s can have that %s", q.kind.noun, c.name).WithHint("Use one of: %s.", strings.Join(distinct(q.kind.statuses), ", "))
+			return wanted{}, op.Invalid("no %s can have that %s", q.kind.noun, c.name).WithHint("Use one of: %s.", strings.Join(distinct(q.kind.statuses()), ", "))
 		}
 		return wellFormed(func(rec *record, _ *field) bool {
 			return rec.Status == status || rec.Health == status || status == unhealthy && rec.problemText() != ""
@@ -127,11 +127,11 @@ var statusSynonyms = map[string]string{"active": "running", "running": "active",
 // canonicalStatus returns the kind's own spelling of a status, or "" if the kind has no such status.
 func (k *kind) canonicalStatus(given string) string {
 	for _, word := range []string{given, statusSynonyms[strings.ToLower(given)]} {
-		if at := slices.IndexFunc(k.statuses, func(status string) bool { return op.SameWord(status, word) }); at >= 0 {
-			return k.statuses[at]
+		if at := slices.IndexFunc(k.statuses(), func(status string) bool { return op.SameWord(status, word) }); at >= 0 {
+			return k.statuses()[at]
 		}
 	}
-	canFail := slices.ContainsFunc(k.statuses, func(status string) bool {
+	canFail := slices.ContainsFunc(k.statuses(), func(status string) bool {
 		return slices.Contains(badStatuses, status) || slices.Contains(badHealths, status)
 	})
 	return textIf(canFail && op.SameWord(unhealthy, given), unhealthy)

@@ -9,6 +9,7 @@ import (
 
 	"yclens/internal/lists"
 	"yclens/internal/op"
+	"yclens/internal/yc"
 )
 
 // A gap is data that the reply needed and that could not be read.
@@ -41,9 +42,16 @@ func (s *callState) addGap(g gap) {
 	s.gaps = append(s.gaps, g)
 }
 
-// isFailure is false for data that the caller may not see, which is treated as if it did not exist.
+// isFailure is false for data that the caller may not see, which is treated as if it did not exist, and for a service that is off.
 func (g gap) isFailure() bool {
-	return op.CodeOf(g.err) != op.Denied && !errors.Is(g.err, errNotVisible)
+	return op.CodeOf(g.err) != op.Denied && !errors.Is(g.err, errNotVisible) && g.offService() == ""
+}
+
+// offService names the API if the gap is the list of a service that is turned off. No call could read it, so it leaves an answer complete.
+func (g gap) offService() string {
+	off, _ := errors.AsType[yc.ServiceOff](g.err)
+	k := kinds[g.what]
+	return textIf(k != nil && (k.scope == inFolder || k.scope == inCloud), string(off))
 }
 
 // hasFailed reports whether some listing of a kind could not be read.
@@ -51,6 +59,14 @@ func (s *callState) hasFailed(noun string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.ContainsFunc(s.gaps, func(g gap) bool { return g.what == noun && g.isFailure() })
+}
+
+// isOnlyOff reports whether every listing of a kind that failed did so because its service is off.
+func (s *callState) isOnlyOff(k *kind) bool {
+	s.mu.Lock()
+	isOff := slices.ContainsFunc(s.gaps, func(g gap) bool { return g.what == k.noun && g.offService() != "" })
+	s.mu.Unlock()
+	return isOff && !s.hasFailed(k.noun)
 }
 
 // firstFailure returns why something could not be read, or nil.
@@ -110,7 +126,10 @@ func (r *Reader) Gaps() (notes []string, complete bool) {
 	notes = distinct([]string{r.notAllowedText()})
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	unread := lists.Filter(r.gaps, func(g gap) bool { return op.CodeOf(g.err) != op.Denied })
+	if off := distinct(lists.Map(r.gaps, gap.offService)); len(off) > 0 {
+		notes = append(notes, "Not read, as turned off or not offered here: "+strings.Join(off, ", ")+".")
+	}
+	unread := lists.Filter(r.gaps, func(g gap) bool { return op.CodeOf(g.err) != op.Denied && g.offService() == "" })
 	for _, reason := range distinct(lists.Map(unread, gap.reason)) {
 		gaps := lists.Filter(unread, func(g gap) bool { return g.reason() == reason })
 		what := distinct(lists.Map(gaps, func(g gap) string { return g.what }))

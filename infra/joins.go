@@ -25,8 +25,7 @@ const metricsOperation = "monitoring_metrics"
 // joinsOf is apart from the kinds' declarations because joins refer to kinds, which would be an initialization cycle.
 func (s Sources) joinsOf(k *kind) (joins []*join) {
 	lastBackup := func(backups *kind) *join {
-		return &join{fields{lastBackupField(time.Time{})}, []string{backups.op}, func(r *Reader, records []*record, reply *op.Reply) []fields {
-			noteCloudBackup(backups, reply)
+		return &join{fields{lastBackupField(time.Time{})}, []string{backups.op}, func(r *Reader, records []*record, _ *op.Reply) []fields {
 			return r.lastBackups(records, backups)
 		}}
 	}
@@ -128,6 +127,9 @@ func (r *Reader) versionsOf(clusters []*record, reply *op.Reply) []fields {
 	found := lists.Map(clusters, func(rec *record) fields {
 		cluster, sources := rec.item.(*DBCluster), dbVersions.kind.sources
 		at := slices.IndexFunc(sources, func(src source) bool { return src.method == engineOf(rec).method(listVersions) })
+		if at < 0 { // the engine has no versions to choose from
+			return versionFields(&dbVersion{})
+		}
 		ix := r.listing(dbVersions.kind, &sources[at], anyScope[0])
 		if ix == nil {
 			return nil

@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/clickhouse/v1"
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/kafka/v1"
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/mongodb/v1"
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/mysql/v1"
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/opensearch/v1"
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/postgresql/v1"
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/redis/v1"
+	// The engines' messages are found by name.
+	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/kafka/v1"
+	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/mongodb/v1"
+	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/mysql/v1"
+	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/opensearch/v1"
+	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/postgresql/v1"
+	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/mdb/redis/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/ydb/v1"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"yclens/internal/lists"
 	"yclens/internal/op"
@@ -30,31 +30,36 @@ type clusterArgs struct {
 
 // An engine is one managed database service. Their messages use the same field names, so one conversion serves all.
 type engine struct {
-	name    string
-	cluster proto.Message
+	// api is its package below yandex.cloud.mdb.
+	name, api string
 	// ports are those that clients connect to.
 	ports []int64
 }
 
 var engines = []engine{
-	{"postgresql", &postgresql.Cluster{}, []int64{6432}},
-	{"mysql", &mysql.Cluster{}, []int64{3306}},
-	{"clickhouse", &clickhouse.Cluster{}, []int64{8443, 9440}},
-	{"valkey", &redis.Cluster{}, []int64{6380}},
-	{"mongodb", &mongodb.Cluster{}, []int64{27017, 27018}},
-	{"kafka", &kafka.Cluster{}, []int64{9091}},
-	{"opensearch", &opensearch.Cluster{}, []int64{443, 9200}},
+	{"postgresql", "postgresql", []int64{6432}},
+	{"mysql", "mysql", []int64{3306}},
+	{"clickhouse", "clickhouse", []int64{8443, 9440}},
+	{"valkey", "redis", []int64{6380}},
+	{"mongodb", "mongodb", []int64{27017, 27018}},
+	{"kafka", "kafka", []int64{9091}},
+	{"opensearch", "opensearch", []int64{443, 9200}},
+	{"greenplum", "greenplum", []int64{5432, 6432}},
+	{"sharded_postgresql", "spqr", []int64{6432}},
 }
 
 func (e engine) method(name string) string {
-	return "/" + string(e.cluster.ProtoReflect().Descriptor().ParentFile().Package()) + "." + name
+	return "/yandex.cloud.mdb." + e.api + ".v1." + name
 }
+
+var engineSpellings = strings.NewReplacer("redis", "valkey", "spqr", "sharded_postgresql", "-", "_", " ", "_")
 
 // EngineNamed returns the engine that a lower-case word means, such as postgres or redis, or nothing.
 func EngineNamed(word string) string {
 	const shortest = len("mongo")
+	word = engineSpellings.Replace(word)
 	for _, e := range engines {
-		if len(word) >= shortest && strings.HasPrefix(e.name, strings.Replace(word, "redis", "valkey", 1)) {
+		if len(word) >= shortest && strings.HasPrefix(e.name, word) && word != "shard" {
 			return e.name
 		}
 	}
@@ -79,20 +84,22 @@ func portsOf(cluster *record) []int64 {
 func eachEngine[T any](name string, convert func(engine, protoValue) T) []sourceOf[T] {
 	supported := lists.Filter(engines, func(e engine) bool { return yc.Allowed(e.method(name)) })
 	return lists.Map(supported, func(e engine) sourceOf[T] {
-		src := untypedListSource(e.method(name), e.cluster, func(m proto.Message) item { return any(new(convert(e, protoValueOf(m)))).(item) })
+		src := untypedListSource(e.method(name), func(m proto.Message) item { return any(new(convert(e, protoValueOf(m)))).(item) })
 		return sourceOf[T](src)
 	})
 }
 
-// ofCluster lists a cluster's children by its own engine's method, or nothing if the engine has no such thing.
-func ofCluster[T any](name string, convert func(protoValue) T) sourceOf[T] {
-	return customSource(name, func(ctx context.Context, cloud Cloud, cluster *record) ([]T, error) {
-		method := engineOf(cluster).method(name)
-		if !yc.Allowed(method) {
-			return nil, nil
+// ofCluster lists a cluster's children by those of the methods that its engine has, which may be none.
+func ofCluster[T any](name string, convert func(protoValue) T, otherNames ...string) sourceOf[T] {
+	return customSource(name, func(ctx context.Context, cloud Cloud, cluster *record) (all []T, _ error) {
+		for _, method := range lists.Filter(lists.Map(append([]string{name}, otherNames...), engineOf(cluster).method), yc.Allowed) {
+			messages, err := yc.ListOf[proto.Message](ctx, cloud, method, cluster.ID)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, convertAll(messages, func(m proto.Message) T { return convert(protoValueOf(m)) })...)
 		}
-		messages, err := yc.ListOf[proto.Message](ctx, cloud, method, cluster.ID)
-		return convertAll(messages, func(m proto.Message) T { return convert(protoValueOf(m)) }), err
+		return all, nil
 	})
 }
 
@@ -108,11 +115,12 @@ type DBCluster struct {
 	DeletionProtection         bool
 	SecurityGroupIDs           []string
 	ServiceAccountID, KMSKeyID string
+	Maintenance                time.Time `json:",omitzero" volatile:"true"`
 }
 
 // DBClusters are the managed database clusters of all engines.
 var DBClusters = declare(kindSpec{
-	noun: "db_cluster", op: "db_clusters", lifetime: time.Minute, note: unreadEnginesNote, aliases: []string{"cluster", "database", "db"}, idPrefixes: []string{"c9q"},
+	noun: "db_cluster", op: "db_clusters", lifetime: time.Minute, aliases: []string{"cluster", "database", "db"}, idPrefixes: []string{"c9q"},
 	readOrder: workloadOrder + 3,
 	list: listOperation[dbClustersInput]("List managed database clusters: engine, version, health, host class, disk; " +
 		"on request hosts, deletion_protection, outdated, percent_full, days_until_full, cpu, cost_30d. Not YDB."),
@@ -128,11 +136,15 @@ var DBClusters = declare(kindSpec{
 		text("disk_type", c.DiskType).detail(),
 		text("environment", c.Environment).detail(), number("backups_kept_days", c.BackupDays).detail(),
 		flag("deletion_protection", c.DeletionProtection).detail(), networkField(c.NetworkID), securityGroupsField(c.SecurityGroupIDs),
-		serviceAccountField(c.ServiceAccountID), kmsKeyField(c.KMSKeyID),
+		serviceAccountField(c.ServiceAccountID), kmsKeyField(c.KMSKeyID), maintenanceField(c.Maintenance),
 	}
 }, eachEngine("ClusterService/List", func(e engine, m protoValue) DBCluster {
 	config := m.child("config")
-	host := config.at("resources", "clickhouse.resources", "kafka.resources", "mongodb_config.mongod.resources", "mongodb.mongod.resources")
+	host := config.at("resources", "clickhouse.resources", "kafka.resources", "mongodb_config.mongod.resources", "mongodb.mongod.resources",
+		"spqr_config.router.resources", "spqr_config.infra.resources")
+	if segments := m.at("segment_config.resources"); segments.message() != nil {
+		host = segments
+	}
 	if groups := config.at("opensearch.node_groups").items(); len(groups) > 0 {
 		host = groups[0].child("resources")
 	}
@@ -142,13 +154,13 @@ var DBClusters = declare(kindSpec{
 		BackupDays: config.at("backup_retain_period_days.value").number(), DeletionProtection: m.child("deletion_protection").isTrue(),
 		SecurityGroupIDs: m.child("security_group_ids").texts(), ServiceAccountID: m.child("service_account_id").text(),
 		WithoutTLS: e.name == "valkey" && !m.child("tls_enabled").isTrue(),
-		KMSKeyID:   m.at("disk_encryption_key_id.value", "disk_encryption_key_id").text(),
+		KMSKeyID:   m.at("disk_encryption_key_id.value", "disk_encryption_key_id").text(), Maintenance: plannedMaintenanceOf(m),
 	}
 })...)
 
 type dbClustersInput struct {
 	statusArgs
-	Engine       op.List `json:"engine" enum:"postgresql,mysql,clickhouse,valkey,mongodb,kafka,opensearch" aka:"postgres=postgresql,pg=postgresql,redis=valkey,mongo=mongodb,storedoc=mongodb"`
+	Engine       op.List `json:"engine" enum:"postgresql,mysql,clickhouse,valkey,mongodb,kafka,opensearch,greenplum,sharded_postgresql" aka:"spqr=sharded_postgresql,postgres=postgresql,pg=postgresql,redis=valkey,mongo=mongodb,storedoc=mongodb"`
 	NoBackupDays int     `json:"no_backup_days" role:"custom" max:"36500"`
 }
 
@@ -167,10 +179,9 @@ var outdatedStatuses = []string{"deprecated", "legacy", "eol"}
 var dbVersions = declare(kindSpec{noun: "db_version", op: "db_clusters", scope: inAnyScope},
 	func(v *dbVersion) fields { return append(fields{text("engine", v.Engine)}, versionFields(v)...) },
 	eachEngine(listVersions, func(e engine, m protoValue) dbVersion {
-		endOfLife := m.at("eol_at.seconds").number()
 		return dbVersion{
 			Resource: Resource{Status: cmp.Or(m.child("status").text(), textIf(m.child("deprecated").isTrue(), "deprecated"))},
-			Engine:   e.name, UpgradeTo: m.child("updatable_to").texts(), EndOfLife: timeOf(&timestamppb.Timestamp{Seconds: endOfLife}),
+			Engine:   e.name, UpgradeTo: m.child("updatable_to").texts(), EndOfLife: m.child("eol_at").time(),
 		}
 	})...)
 
@@ -181,7 +192,7 @@ type dbHost struct {
 }
 
 var dbHosts = declare(kindSpec{
-	noun: "db_host", op: "db_hosts", note: unreadEnginesNote, billedByName: true, lifetime: time.Minute, parent: DBClusters.kind, partOfParent: true,
+	noun: "db_host", op: "db_hosts", billedByName: true, lifetime: time.Minute, parent: DBClusters.kind, partOfParent: true,
 	values: map[string][]string{"role": {"master", "replica"}},
 	list: listOperation[struct {
 		clusterArgs
@@ -196,7 +207,7 @@ var dbHosts = declare(kindSpec{
 		Role:     m.at("role", "type").text(), Zone: m.child("zone_id").text(), Shard: m.child("shard_name").text(),
 		SubnetID: m.child("subnet_id").text(), Public: m.child("assign_public_ip").isTrue(),
 	}
-})))
+}, "ClusterService/ListMasterHosts", "ClusterService/ListSegmentHosts")))
 
 type database struct {
 	Resource
@@ -205,6 +216,7 @@ type database struct {
 }
 
 var databases = declare(kindSpec{
+	note: "The API does not list the databases of Greenplum.",
 	noun: "database", op: "db_databases", parent: DBClusters.kind, aliases: []string{"db"},
 	list: listOperation[clusterArgs]("List the databases inside PostgreSQL, MySQL, ClickHouse and MongoDB clusters. Not their tables."),
 }, func(d *database) fields {
@@ -241,7 +253,7 @@ type dbBackup struct {
 }
 
 var dbBackups = declare(kindSpec{
-	noun: "db_backup", op: "db_backups", note: unreadEnginesNote, order: newestFirst, values: map[string][]string{"type": {"automated", "manual"}},
+	noun: "db_backup", op: "db_backups", order: newestFirst, values: map[string][]string{"type": {"automated", "manual"}},
 	list: listOperation[struct {
 		nameArgs
 		Cluster op.List `json:"cluster"`

@@ -46,7 +46,7 @@ type disksInput struct {
 	Zone         op.List `json:"zone"`
 	Instance     op.List `json:"instance"`
 	Unattached   *bool   `json:"unattached"`
-	NoBackupDays int     `json:"no_backup_days" role:"custom" max:"36500" desc:"no snapshot in that many days"`
+	NoBackupDays int     `json:"no_backup_days" role:"custom" max:"36500" desc:"no backup in that many days"`
 }
 
 type diskType struct {

@@ -3,6 +3,7 @@ package infra
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,24 +11,38 @@ import (
 	"time"
 
 	registry "github.com/yandex-cloud/go-genproto/yandex/cloud/containerregistry/v1"
+	"google.golang.org/protobuf/proto"
 
 	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/yc"
 )
 
-type containerRegistry struct{ Resource }
+type containerRegistry struct {
+	Resource
+	InCloudRegistry bool `json:",omitempty"`
+	// Format is docker, maven, npm and so on. Type says whether it holds its own artifacts, or passes on those of others.
+	Format, Type string `json:",omitempty"`
+}
 
 var registries = declare(kindSpec{
-	noun: "registry", op: "registry_registries", spend: lowSpend, note: unreadRegistriesNote, idPrefixes: []string{"crp"},
-	list: listOperation[labelArgs]("List container registries and their repositories. Not images or tags."),
-}, func(*containerRegistry) fields {
-	return nil
-}, listSource(registry.RegistryService_List_FullMethodName, func(*registry.Registry) containerRegistry { return containerRegistry{} }))
+	noun: "registry", op: "registry_registries", spend: lowSpend, idPrefixes: []string{"crp", "cn1"},
+	values: map[string][]string{"service": {"container_registry", "cloud_registry"}, "format": {"docker", "maven", "npm", "debian", "nuget", "pypi", "binary", "go"}},
+	list:   listOperation[labelArgs]("List container registries and their repositories. Not images or tags."),
+}, func(r *containerRegistry) fields {
+	return fields{text("service", cmp.Or(textIf(r.InCloudRegistry, "cloud_registry"), "container_registry")), text("format", r.Format), text("type", r.Type).detail()}
+}, withStatuses(&registry.Registry{}, customSource(registry.RegistryService_List_FullMethodName, func(ctx context.Context, cloud Cloud, folder *record) ([]containerRegistry, error) {
+	found, err := yc.ListOf[*registry.Registry](ctx, cloud, registry.RegistryService_List_FullMethodName, folder.ID)
+	return withoutMoved(ctx, cloud, folder.ID, convertAll(found, func(*registry.Registry) containerRegistry { return containerRegistry{Format: "docker"} })), err
+})), cloudRegistrySource)
 
 var _ = declare(kindSpec{noun: "repositories", op: "registry_registries", detailsOf: registries.kind},
 	func(r *names) fields { return fields{text("repositories", r.Names...)} },
 	customSource(registry.RepositoryService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]names, error) {
+		if in := parent.item.(*containerRegistry); in.InCloudRegistry {
+			images, err := cloudImages(ctx, cloud, in)
+			return []names{{Names: distinct(lists.Map(images, func(i dockerImage) string { return i.Repository }))}}, err
+		}
 		found, err := yc.List[*registry.Repository](ctx, cloud, registry.RepositoryService_List_FullMethodName, &registry.ListRepositoriesRequest{RegistryId: parent.ID})
 		return []names{{Names: lists.Map(found, func(m *registry.Repository) string { return strings.TrimPrefix(m.GetName(), parent.ID+"/") })}}, err
 	}))
@@ -37,10 +52,19 @@ type dockerImage struct {
 	Repository, Digest string
 	Tags               []string
 	Bytes              int64
+	InCloudRegistry    bool `json:",omitempty"`
+}
+
+// named gives an image the name of its first tag, or else of its digest.
+func (i dockerImage) named() dockerImage {
+	if i.Name = i.Repository + "@" + op.Shorten(i.Digest, 20); len(i.Tags) > 0 {
+		i.Name = i.Repository + ":" + i.Tags[0]
+	}
+	return i
 }
 
 var dockerImages = declare(kindSpec{
-	noun: "docker_image", op: "registry_images", parent: registries.kind, note: unreadRegistriesNote, order: newestFirst,
+	noun: "docker_image", op: "registry_images", parent: registries.kind, order: newestFirst,
 	list: listOperation[struct {
 		nameArgs
 		Registry op.List `json:"registry" role:"parent"`
@@ -52,14 +76,12 @@ var dockerImages = declare(kindSpec{
 		text("known_as", names...).identifying().detail(),
 	}
 }, customSource(registry.ImageService_List_FullMethodName, func(ctx context.Context, cloud Cloud, parent *record) ([]dockerImage, error) {
+	if in := parent.item.(*containerRegistry); in.InCloudRegistry {
+		return cloudImages(ctx, cloud, in)
+	}
 	found, err := yc.List[*registry.Image](ctx, cloud, registry.ImageService_List_FullMethodName, &registry.ListImagesRequest{RegistryId: parent.ID})
 	return convertAll(found, func(m *registry.Image) dockerImage {
-		repository := strings.TrimPrefix(m.GetName(), parent.ID+"/")
-		name := repository + "@" + op.Shorten(m.GetDigest(), 20)
-		if tags := m.GetTags(); len(tags) > 0 {
-			name = repository + ":" + tags[0]
-		}
-		return dockerImage{Resource{Name: name}, repository, m.GetDigest(), m.GetTags(), m.GetCompressedSize()}
+		return dockerImage{Repository: strings.TrimPrefix(m.GetName(), parent.ID+"/"), Digest: m.GetDigest(), Tags: m.GetTags(), Bytes: m.GetCompressedSize()}.named()
 	}), err
 }))
 
@@ -79,13 +101,15 @@ var scans = declare(kindSpec{noun: "scan", op: "registry_images", detailsOf: doc
 		return fields{text("scan", cmp.Or(result, "clean")), age("scanned", s.At)}
 	},
 	customSource(registry.ScannerService_GetLast_FullMethodName, func(ctx context.Context, cloud Cloud, image *record) ([]scan, error) {
-		result, err := registry.NewScannerServiceClient(cloud).GetLast(ctx, &registry.GetLastScanResultRequest{ImageId: image.ID})
-		if err != nil && op.CodeOf(err) != op.NotFound {
+		method := cmp.Or(textIf(image.item.(*dockerImage).InCloudRegistry, getLastCloudScan), registry.ScannerService_GetLast_FullMethodName)
+		result, err := yc.Get(ctx, cloud, method, image.ID)
+		if _, off := errors.AsType[yc.ServiceOff](err); off || err != nil && op.CodeOf(err) != op.NotFound {
 			return nil, err
 		}
-		s := scan{Resource: Resource{ID: result.GetId(), Status: enumText(result.GetStatus())}, At: timeOf(result.GetScannedAt())}
+		m := protoValueOf(result)
+		s := scan{Resource: Resource{ID: m.child("id").text(), Status: m.child("status").text()}, At: m.child("scanned_at").time()}
 		for _, severity := range vulnerabilitySeverities {
-			if count := protoValueOf(result).at("vulnerabilities." + severity).number(); count > 0 {
+			if count := m.at("vulnerabilities." + severity).number(); count > 0 {
 				s.Counts = append(s.Counts, fmt.Sprint(count, " ", severity))
 			}
 		}
@@ -100,7 +124,7 @@ type vulnerability struct {
 }
 
 var vulnerabilities = declare(kindSpec{
-	noun: "vulnerability", op: "registry_vulnerabilities", note: unreadRegistriesNote, parent: dockerImages.kind, selectParents: (*Reader).selectImages,
+	noun: "vulnerability", op: "registry_vulnerabilities", parent: dockerImages.kind, selectParents: (*Reader).selectImages,
 	values: map[string][]string{"severity": vulnerabilitySeverities},
 	order: func(a, b *record) int {
 		rank := func(rec *record) int {
@@ -116,10 +140,15 @@ var vulnerabilities = declare(kindSpec{
 	if scanned.ID == "" {
 		return nil, nil
 	}
-	found, err := yc.ListOf[*registry.Vulnerability](ctx, cloud, registry.ScannerService_ListVulnerabilities_FullMethodName, scanned.ID)
-	return lists.Map(found, func(m *registry.Vulnerability) vulnerability {
-		p := m.GetPackage()
-		return vulnerability{Resource{Name: p.GetName()}, cmp.Or(enumText(m.GetSeverity()), "undefined"), p.GetPackage(), p.GetVersion(), p.GetFixedBy()}
+	method := cmp.Or(textIf(scanned.item.(*dockerImage).InCloudRegistry, listCloudVulnerabilities), registry.ScannerService_ListVulnerabilities_FullMethodName)
+	found, err := yc.ListOf[proto.Message](ctx, cloud, method, scanned.ID)
+	return lists.Map(found, func(message proto.Message) vulnerability {
+		m := protoValueOf(message) // the paths are Container Registry's, then Cloud Registry's
+		return vulnerability{
+			Resource: Resource{Name: m.at("package.name", "name").text()}, Severity: cmp.Or(m.child("severity").text(), "undefined"),
+			Package: m.at("package.package", "package_name").text(), Version: m.at("package.version", "package_version").text(),
+			FixedIn: m.at("package.fixed_by", "package_fixed_version").text(),
+		}
 	}), err
 })))
 
@@ -143,7 +172,7 @@ type vulnerabilitiesInput struct {
 }
 
 // imageAddress splits off the registry's id, if the image is given by its full address.
-var imageAddress = regexp.MustCompile(`(?s)^(?:cr\.[\w.]+/(\w+)/)?(.*)$`)
+var imageAddress = regexp.MustCompile(`(?s)^(?:(?:cr|registry)\.[\w.]+/(\w+)/)?(.*)$`)
 
 // selectImages accepts a repository or a pattern to mean all its images, which keeps a large registry within maxParents.
 func (r *Reader) selectImages(given op.List, images []*record) ([]*record, error) {

@@ -9,7 +9,8 @@ import (
 
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/containers/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/functions/v1"
-	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/triggers/v1"
+	"github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/triggers/v2"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"yclens/internal/lists"
 	"yclens/internal/op"
@@ -135,9 +136,11 @@ var runtimes = declare(kindSpec{
 
 type trigger struct {
 	Resource
-	Source, Cron, ServiceAccountID string
-	// From and Target are what it watches and what it invokes, where that is a kind known here.
-	From, Target reference
+	Source, Cron      string
+	ServiceAccountIDs []string
+	// From and Targets are what it watches and what it invokes, where that is a kind known here.
+	From    reference
+	Targets []reference
 }
 
 // A reference is cached, so it holds its kind's noun.
@@ -154,12 +157,16 @@ func referenceIn(n protoValue, idFields ...string) reference {
 	return reference{cmp.Or(kindsByIDField[found.name()], &kind{}).noun, found.text()}
 }
 
-func (r reference) value() value { return refValue(r.Noun+" ", kinds[r.Noun], r.ID) }
+// value shows only the noun of something that is of no kind here.
+func (r reference) value() value {
+	return cmp.Or(refValue(r.Noun+" ", kinds[r.Noun], r.ID), value{text: r.Noun})
+}
 
 var eventTriggers = declare(kindSpec{
 	noun: "trigger", op: "serverless_triggers", idPrefixes: []string{"a1s"},
 	values: map[string][]string{"source": {
 		"timer", "message_queue", "iot_message", "iot_broker_message", "object_storage", "container_registry", "logging", "billing_budget", "data_stream", "mail",
+		"telegram_message", "yandex_messenger", "max_message", "yandex_forms",
 	}},
 	list: listOperation[struct {
 		statusArgs
@@ -170,15 +177,20 @@ var eventTriggers = declare(kindSpec{
 	return fields{
 		text("source", t.Source), text("cron_utc", t.Cron),
 		list("watches", t.From.value()).naming(Buckets.kind, LogGroups.kind, registries.kind),
-		list("target", t.Target.value()).naming(Functions.kind, Containers.kind, Workflows.kind, APIGateways.kind),
-		serviceAccountField(t.ServiceAccountID),
+		list("target", lists.Map(t.Targets, reference.value)...).naming(Functions.kind, Containers.kind, Workflows.kind, APIGateways.kind),
+		ref("service_account", serviceAccounts.kind, t.ServiceAccountIDs...).detail(),
 	}
 }, listSource(triggers.TriggerService_List_FullMethodName, func(m *triggers.Trigger) trigger {
-	source := protoValueOf(m).at("rule.rule")
-	action := source.child("action")
+	source := protoValueOf(m).at("source.source")
 	return trigger{
-		Source: source.name(), Cron: source.child("cron_expression").text(), ServiceAccountID: action.child("service_account_id").text(),
-		From:   referenceIn(source, "bucket_id", "log_group_id", "registry_id"),
-		Target: referenceIn(action, "function_id", "container_id", "workflow_id", "gateway_id"),
+		Source: cmp.Or(triggerSourceNames[source.name()], source.name()), Cron: source.child("cron_expression").text(),
+		ServiceAccountIDs: distinct(protoValueOf(m).textsNamed([]protoreflect.Name{"service_account_id"})),
+		From:              referenceIn(source, "bucket_id", "log_group_id", "registry_id"),
+		Targets: lists.Map(m.GetAction(), func(a *triggers.Action) reference {
+			action := protoValueOf(a).child("action")
+			return cmp.Or(referenceIn(action, "function_id", "container_id", "workflow_id", "gateway_id"), reference{Noun: action.name()})
+		}),
 	}
 }))
+
+var triggerSourceNames = map[string]string{"ymq": "message_queue", "yds": "data_stream"}

@@ -9,8 +9,9 @@ import (
 	"yclens/internal/op"
 )
 
-// A large estate is read in this order: what runs, then the other kinds that a question often means, then the rest.
-const workloadOrder, commonOrder, otherOrder = 100, 200, 300
+// A large estate is read in this order: what runs, then the other kinds that a question often means, then the rest,
+// and last the services that few estates have.
+const workloadOrder, commonOrder, otherOrder, rareOrder = 100, 200, 300, 400
 
 // findableKinds are those that a kind argument can name, in reading order. Kinds that only add data to another are left out.
 var findableKinds = sync.OnceValue(func() (found []*kind) {
@@ -54,8 +55,8 @@ func (r *Reader) kindsNamed(given op.List) ([]*kind, error) {
 		if len(found) == 0 && slices.ContainsFunc(findableKinds(), func(k *kind) bool { return k.hasName(name) }) {
 			return nil, errNotAllowed
 		}
-		if service := unreadServiceNamed(name); len(found) == 0 && service != "" {
-			return nil, op.Invalid("%s is not read", service).WithHint("Do not retry. cost_breakdown by=service shows whether it is billed.")
+		if err := refuseUnreadService(name); len(found) == 0 && err != nil {
+			return nil, err
 		}
 		if len(found) == 0 {
 			return nil, op.Invalid("no such kind").WithHint("Check kind. Nearest: %s.", op.Candidates(name, lists.Map(open, func(k *kind) string { return k.noun })))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"yclens/internal/op"
+	"yclens/internal/yc"
 )
 
 // A listing is the cached value: one source's items under one parent. Its index is derived once in each process,
@@ -22,6 +24,8 @@ type listing struct {
 
 	Noun  string
 	Items []item
+	// Off names the API if it is turned off, which is cached so that it is not asked in every call.
+	Off yc.ServiceOff `json:",omitempty"`
 
 	once  sync.Once
 	index *index
@@ -34,6 +38,7 @@ func (l *listing) UnmarshalJSON(encoded []byte) error {
 
 		Noun  string
 		Items json.RawMessage
+		Off   yc.ServiceOff
 	}
 	if err := json.Unmarshal(encoded, &stored); err != nil {
 		return err
@@ -45,7 +50,7 @@ func (l *listing) UnmarshalJSON(encoded []byte) error {
 	}
 	items := reflect.New(reflect.SliceOf(k.itemType))
 	err := json.Unmarshal(stored.Items, items.Interface())
-	l.Noun = stored.Noun
+	l.Noun, l.Off = stored.Noun, stored.Off
 	for _, it := range items.Elem().Seq2() {
 		l.Items = append(l.Items, it.Interface().(item))
 	}
@@ -70,6 +75,9 @@ func (s *callState) fetch(k *kind, src *source, parent *record) (*index, error) 
 	key := op.Key(cloud.Identity(), k.noun, sourceName(src.method), parent.FolderID, parent.ID)
 	l, err := op.Cached(s.ctx, s.call, k.op, key, func(ctx context.Context) (*listing, error) {
 		items, err := src.load(ctx, cloud, parent)
+		if off, ok := errors.AsType[yc.ServiceOff](err); ok {
+			return &listing{Noun: k.noun, Off: off}, nil
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -77,6 +85,9 @@ func (s *callState) fetch(k *kind, src *source, parent *record) (*index, error) 
 	})
 	if err != nil {
 		return nil, err
+	}
+	if l.Off != "" {
+		return nil, l.Off.Err()
 	}
 	l.once.Do(func() {
 		l.index = indexOf(k, src.method, parent, l.Items)

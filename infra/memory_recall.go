@@ -10,6 +10,7 @@ import (
 	"yclens/infra/past"
 	"yclens/internal/lists"
 	"yclens/internal/op"
+	"yclens/internal/yc"
 )
 
 const (
@@ -158,6 +159,9 @@ func (s *callState) recall(k *kind, src *source, parent *record) (*index, error)
 	reading := folder.Listings[key]
 	if failure := reading.Failure; failure != nil && (failure.Code == op.UpstreamDenied || failure.Code == op.NotFound) {
 		s.usedMemoryOf(folder.Last)
+		if reading.Off != "" {
+			return nil, yc.ServiceOff(reading.Off).Err()
+		}
 		return nil, failure
 	}
 	if reading.Failure != nil || s.call.Started.Sub(reading.At) > maxAge {

@@ -15,6 +15,7 @@ import (
 	"yclens/internal/lists"
 	"yclens/internal/op"
 	"yclens/internal/parallel"
+	"yclens/internal/yc"
 )
 
 // A Survey reads the whole estate, past the cache, and stores what has changed since the last one.
@@ -190,6 +191,8 @@ func (e *Estate) record(ctx context.Context, known *past.Folder, s *folderSurvey
 			failure := op.AsError(l.err)
 			reading = known.Listings[key]
 			reading.Failure = &op.Error{Code: failure.Code, Message: failure.Message, Hint: failure.Hint}
+			off, _ := errors.AsType[yc.ServiceOff](l.err)
+			reading.Off = string(off)
 		}
 		folder.Listings[key] = reading
 	}

@@ -3,6 +3,7 @@ package infra
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -145,7 +146,7 @@ type accessInput struct {
 	Resource string  `json:"resource" desc:"id or name"`
 	Role     op.List `json:"role"`
 	folderArgs
-	op.Page
+	queryArgs
 }
 
 func listAccess(r *Reader, in accessInput) (*op.Reply, error) {
@@ -179,18 +180,19 @@ func listAccess(r *Reader, in accessInput) (*op.Reply, error) {
 		})
 		head.Note("Stronger roles are included%s.", textIf(special, ": owners and admins. Others, such as editor, may also give that role's rights"))
 	}
-	return r.call.Paginate(in.Page, len(grants), func(from, to int) *op.Reply {
-		reply := head.Clone()
-		reply.Fact("total", op.Count(len(grants)))
-		addRows(reply, "grants", []string{"subject", "type", "role", "on", "via"}, grants[from:to], func(g grant) []string {
-			if in.Subject != "" {
-				return []string{"", "", g.Role, r.kindAndName(g.on), grantPath(g)}
-			}
-			return []string{r.grantHolder(g), cmp.Or(subjectTypes[g.SubjectType], g.SubjectType), g.Role, r.kindAndName(g.on), ""}
-		})
-		reply.NoteGaps(r.Gaps())
-		return reply
+	show := func(subject, subjectType, role, on, via, folder string) fields {
+		holder := fields{text("subject", subject), text("type", subjectType)}
+		if in.Subject != "" {
+			holder = lists.Map(holder, field.detail)
+		}
+		return append(holder, text("role", role), text("on", on), text("via", via), text("folder", folder).detail())
+	}
+	rows := lists.Map(grants, func(g grant) *record {
+		return newRow(g.on.Resource, show(r.grantHolder(g), cmp.Or(subjectTypes[g.SubjectType], g.SubjectType), g.Role, r.kindAndName(g.on), grantPath(g), r.FolderName(g.on.FolderID)))
 	})
+	return r.listRows(rowList{
+		noun: "grant", table: "grants", declared: show("", "", "", "", "", ""), values: map[string][]string{"type": slices.Collect(maps.Values(subjectTypes))},
+	}, rows, in.queryArgs, head, func([]*record) {})
 }
 
 // resourcesToCheck returns the resources whose access bindings have to be read.

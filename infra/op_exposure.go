@@ -105,7 +105,7 @@ func (r *Reader) exposedByAddress(port int64) []exposedResource {
 			}
 		}
 	}
-	return found
+	return append(found, r.exposedOthers(port)...)
 }
 
 func tcpFlows(ports ...int64) []flow {

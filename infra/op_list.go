@@ -63,7 +63,7 @@ func (description listOperation[In]) define(e *Estate, k *kind) *op.Operation {
 }
 
 func (r *Reader) list(k *kind, args queryArgs, given shortcuts, custom customFilter) (*op.Reply, error) {
-	q, err := r.newQuery(k, args, given)
+	q, err := r.columnsOf(k, given.parentArgument).newQuery(args, given)
 	if err != nil {
 		return nil, err
 	}
@@ -145,6 +145,9 @@ func (q *query) matches(given shortcuts, custom customFilter, withDetails bool, 
 func (r *Reader) candidates(k *kind, argument string, parentNames op.List) (records []*record, complete bool, err error) {
 	if k == folders.kind {
 		return r.chosen, !r.foldersMissing, nil
+	}
+	if k.gather != nil {
+		return k.gather(r), r.firstFailure() == nil, r.Err()
 	}
 	parents, complete := r.parents(k)
 	if err := r.Err(); err != nil && len(parents) == 0 {

@@ -44,7 +44,7 @@ func TestFilters(t *testing.T) {
 		expect("dns_records", `{"zone": "example.com", "type": "txt"}`, "total: 1", "withheld"),
 		expect("iam_keys", `{"unused_days": 90}`, "total: 2", "old-backup", "ci"),
 		expect("iam_keys", `{"older_than_days": 300}`, "total: 2", "old-backup|static", "terraform|authorized"),
-		expect("db_clusters", `{}`, "total: 8", "by_status: 6 running, 2 stopped", "by_health: 5 alive, 1 degraded"),
+		expect("db_clusters", `{}`, "total: 9", "by_status: 7 running, 2 stopped", "by_health: 6 alive, 1 degraded"),
 		expect("iam_users", `{"groups": "sre"}`, "total: 2", "oncall@example.com"),
 		expect("org_quotas", `{"min_percent": 90}`, "total: 2"),
 		expect("security_certificates", `{"expires_in_days": 30}`, "total: 1", "in 9d"),

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	badStatuses = []string{"error", "crashed", "invalid", "renewal_failed", "not_ready", "not_connected", "missing"}
+	badStatuses = []string{"error", "crashed", "failed", "invalid", "renewal_failed", "not_ready", "not_connected", "missing"}
 	badHealths  = []string{"dead", "degraded", "unhealthy"}
 )
 

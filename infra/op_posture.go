@@ -36,10 +36,12 @@ const (
 type finding struct {
 	severity, resource, folderID, evidence string
 	check                                  string
+	// about is nil for a finding of several resources.
+	about *Resource
 }
 
 func (r *Reader) finding(severity string, rec *record, format string, args ...any) finding {
-	return finding{severity: severity, resource: r.kindAndName(rec), folderID: rec.FolderID, evidence: fmt.Sprintf(format, args...)}
+	return finding{severity: severity, resource: r.kindAndName(rec), folderID: rec.FolderID, evidence: fmt.Sprintf(format, args...), about: rec.Resource}
 }
 
 type postureCheck struct {
@@ -56,8 +58,9 @@ type postureInput struct {
 	folderArgs
 	Check    op.List `json:"check" enum:"exposure,roles,keys,certificates,backups,audit,rotation,versions"`
 	Severity op.List `json:"severity" enum:"high,medium,low,unknown"`
-	Limit    int     `json:"limit" default:"50" min:"1"`
-	Cursor   string  `json:"cursor"`
+	queryArgs
+	// Limit replaces that of queryArgs, for its default.
+	Limit int `json:"limit" default:"50" min:"1"`
 }
 
 func posture(r *Reader, in postureInput) (*op.Reply, error) {
@@ -77,24 +80,28 @@ func posture(r *Reader, in postureInput) (*op.Reply, error) {
 	slices.SortStableFunc(findings, func(a, b finding) int {
 		return cmp.Compare(slices.Index(severities, a.severity), slices.Index(severities, b.severity))
 	})
-	var counts counter
-	for _, f := range findings {
-		counts.add(f.severity)
+	head := &op.Reply{}
+	head.Note("Not checked: the inside of VMs and clusters, MFA, YDB backups, image scans (see registry_vulnerabilities).")
+	if len(in.Check) == 0 || slices.Contains(in.Check, "exposure") {
+		head.Note("%s", unreadPublicNote)
 	}
-	return r.call.Paginate(op.Page{Limit: in.Limit, Cursor: in.Cursor}, len(findings), func(from, to int) *op.Reply {
-		reply := &op.Reply{}
-		reply.Fact("total", op.Count(len(findings)))
-		reply.Fact("by_severity", op.List(lists.Map(counts, valueCount.String)))
-		addRows(reply, "findings", []string{"severity", "check", "resource", "folder", "evidence"}, findings[from:to], func(f finding) []string {
-			return []string{f.severity, f.check, f.resource, r.FolderName(f.folderID), f.evidence}
-		})
-		reply.Note("Not checked: the inside of VMs and clusters, MFA, Cloud Backup, YDB backups, image scans (see registry_vulnerabilities).")
-		if len(in.Check) == 0 || slices.Contains(in.Check, "exposure") || slices.Contains(in.Check, "backups") {
-			reply.Note("%s", unreadPublicNote)
-		}
-		reply.NoteGaps(r.Gaps())
-		return reply
+	rows := lists.Map(findings, func(f finding) *record {
+		return newRow(cmp.Or(f.about, &Resource{}), f.fields(r.FolderName(f.folderID)))
 	})
+	in.queryArgs.Limit = in.Limit
+	return r.listRows(rowList{
+		noun: "finding", table: "findings", declared: finding{}.fields(""),
+		values: map[string][]string{"severity": severities, "check": lists.Map(postureChecks, func(c postureCheck) string { return c.name })},
+	}, rows, in.queryArgs, head, func(kept []*record) {
+		head.Fact("by_severity", op.List(lists.Map(countsOf(kept, "severity"), valueCount.String)))
+	})
+}
+
+func (f finding) fields(folder string) fields {
+	return fields{
+		text("severity", f.severity).sized(rankScale, float64(-slices.Index(severities, f.severity))),
+		text("check", f.check), text("resource", f.resource), text("folder", folder), text("evidence", f.evidence),
+	}
 }
 
 func exposureFindings(r *Reader) []finding {

@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -22,11 +23,12 @@ func backupFindings(r *Reader) []finding {
 	// Many disks need no backup, so those that never had one share a row.
 	never := map[string][]string{}
 	disks, _ := r.records(Disks.kind)
+	snapshots := r.latestBackups(Snapshots.kind)
 	for _, u := range r.unprotected(disks, Snapshots.kind, backupMaxAge) {
 		if u.last.IsZero() {
 			never[u.FolderID] = append(never[u.FolderID], u.Title())
 		} else {
-			found = append(found, r.finding(medium, u.record, "%s", u.evidence("snapshot", r.call.Started)))
+			found = append(found, r.finding(medium, u.record, "%s", u.evidence(cmp.Or(textIf(u.last.After(snapshots[u.ID]), "Cloud Backup copy"), "snapshot"), r.call.Started)))
 		}
 	}
 	for _, folder := range r.chosen {
@@ -56,7 +58,7 @@ func (r *Reader) unprotected(resources []*record, backups *kind, maxAge time.Dur
 	if len(resources) == 0 || !r.checkAccess(backups) {
 		return nil
 	}
-	latest, oldest := r.latestBackups(backups), r.call.Started.Add(-maxAge)
+	latest, oldest := r.latestCopies(resources, backups), r.call.Started.Add(-maxAge)
 	var found []unprotected
 	for _, rec := range resources {
 		if latest[rec.ID].Before(oldest) && rec.Created.Before(oldest) && r.hasReadBackups(rec, backups) {
@@ -85,11 +87,36 @@ func (r *Reader) latestBackups(backups *kind) map[string]time.Time {
 	return latest
 }
 
+// latestCopies is latestBackups that also counts, for a disk, the latest copy that Cloud Backup made of its VM.
+func (r *Reader) latestCopies(resources []*record, backups *kind) map[string]time.Time {
+	latest := r.latestBackups(backups)
+	if backups != Snapshots.kind {
+		return latest
+	}
+	machines, _ := backedUpMachines.All(r.Everywhere())
+	byInstance := map[string]time.Time{}
+	for _, m := range machines {
+		for _, vm := range m.References {
+			if m.LastBackup.After(byInstance[vm.ID]) {
+				byInstance[vm.ID] = m.LastBackup
+			}
+		}
+	}
+	for _, disk := range itemsOf[Disk](resources) {
+		for _, id := range disk.InstanceIDs {
+			if copied := byInstance[id]; copied.After(disk.Created) && copied.After(latest[disk.ID]) {
+				latest[disk.ID] = copied
+			}
+		}
+	}
+	return latest
+}
+
 func lastBackupField(last time.Time) field { return ageOrNever("last_backup", last) }
 
 // lastBackups is the join of last_backup. The field is empty for an engine that has no backups.
 func (r *Reader) lastBackups(records []*record, backups *kind) []fields {
-	latest := r.latestBackups(backups)
+	latest := r.latestCopies(records, backups)
 	return lists.Map(records, func(rec *record) fields {
 		switch last := lastBackupField(latest[rec.ID]); {
 		case backupSource(rec, backups) == nil:
@@ -109,9 +136,8 @@ func (r *Reader) hasReadBackups(rec *record, backups *kind) bool {
 
 // backupSource returns the source of a resource's backups, or nil if its service has none.
 func backupSource(rec *record, backups *kind) *source {
-	api := rec.method[:strings.LastIndexByte(rec.method, '.')+1]
 	for i := range backups.sources {
-		if src := &backups.sources[i]; strings.HasPrefix(src.method, api) {
+		if src := &backups.sources[i]; strings.HasPrefix(src.method, apiOf(rec.method)) {
 			return src
 		}
 	}
@@ -127,7 +153,7 @@ func (r *Reader) withoutBackup(records []*record, backups *kind, days int, reply
 		return nil, errNotAllowed
 	}
 	var young, unsupported []string
-	latest, oldest := r.latestBackups(backups), r.call.Started.Add(-inDays(days))
+	latest, oldest := r.latestCopies(records, backups), r.call.Started.Add(-inDays(days))
 	for _, rec := range records {
 		if backupSource(rec, backups) == nil {
 			unsupported = append(unsupported, rec.Title())
@@ -141,19 +167,11 @@ func (r *Reader) withoutBackup(records []*record, backups *kind, days int, reply
 	if len(unsupported) > 0 {
 		reply.Note("Not listed, as the service keeps no backups: %s.", joinFirst(unsupported, 10))
 	}
-	noteCloudBackup(backups, reply)
 	return lists.Map(r.unprotected(records, backups, inDays(days)), func(u unprotected) *record {
 		rec := *u.record
 		rec.fields = append(slices.Clip(rec.fields), lastBackupField(u.last))
 		return &rec
 	}), nil
-}
-
-func noteCloudBackup(backups *kind, reply *op.Reply) {
-	const note = "Only snapshots count. Cloud Backup is not read, so a disk may have a backup there."
-	if backups == Snapshots.kind && !slices.Contains(reply.Notes, note) {
-		reply.Note(note)
-	}
 }
 
 func (in disksInput) filter(r *Reader, records []*record, reply *op.Reply) ([]*record, error) {

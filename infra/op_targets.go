@@ -168,7 +168,7 @@ type targetsInput struct {
 	URL       string  `json:"url" desc:"host and path: follow the route that serves it"`
 	Unhealthy bool    `json:"unhealthy"`
 	folderArgs
-	op.Page
+	queryArgs
 }
 
 func targets(r *Reader, in targetsInput) (*op.Reply, error) {
@@ -208,17 +208,27 @@ func targets(r *Reader, in targetsInput) (*op.Reply, error) {
 	if in.Unhealthy {
 		found = lists.Filter(found, balancedTarget.isUnhealthy)
 	}
-	return r.call.Paginate(in.Page, len(found), func(from, to int) *op.Reply {
-		reply := head.Clone()
-		reply.Fact("total", op.Count(len(found)))
-		reply.Fact("by_health", op.Text(health.String()))
-		reply.Fact("no_targets_found", op.Text(joinFirst(lists.Map(withoutTargets, (*record).Title), 10)))
-		addRows(reply, "targets", []string{"balancer", "target_group", "ip", "instance", "health"}, found[from:to], func(t balancedTarget) []string {
-			return []string{t.balancer.Title(), t.group.Title(), t.IP, t.instance, t.Health}
-		})
-		reply.NoteGaps(r.Gaps())
-		return reply
+	rows := lists.Map(found, func(t balancedTarget) *record {
+		return newRow(t.balancer.Resource, targetFields(t.balancer.Title(), t.group.Title(), r.FolderName(t.balancer.FolderID), t.instance, t.targetState))
 	})
+	return r.listRows(rowList{
+		noun: "target", table: "targets", declared: targetFields("", "", "", "", &targetState{}),
+		values: map[string][]string{
+			"health": {"healthy", "partially_healthy", "unhealthy", "draining", "timeout", "initial", "inactive"}, "balancer": lists.Map(balancers, (*record).Title),
+		},
+	}, rows, in.queryArgs, head, func(kept []*record) {
+		if in.Filter != "" {
+			health = countsOf(kept, "health")
+		}
+		head.Fact("by_health", op.Text(health.String()))
+		head.Fact("no_targets_found", op.Text(joinFirst(lists.Map(withoutTargets, (*record).Title), 10)))
+	})
+}
+
+func targetFields(balancer, group, folder, instance string, t *targetState) fields {
+	return fields{
+		text("balancer", balancer), text("target_group", group), text("ip", t.IP), text("instance", instance), text("health", t.Health), text("folder", folder).detail(),
+	}
 }
 
 func (r *Reader) servesBucket(balancer *record) bool {

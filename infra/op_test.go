@@ -34,7 +34,7 @@ func TestFindAndGet(t *testing.T) {
 		expect("infra_find", `{"query": "10.10.1.21"}`, "instance|api-1", "dns_record|api.shop.internal.", "subnet|prod-a", "!api-2"),
 		expect("infra_find", `{"query": "10.10.1.2"}`, "total: 1", "subnet|prod-a"),
 		expect("infra_find", fmt.Sprintf(`{"query": %q}`, estate.PublicIP("shop-alb")), "app_balancer|shop-alb", "address|shop-ip", "dns_record|shop.example.com."),
-		expect("infra_find", `{"query": "team=data", "kind": "buckets,db_clusters"}`, "total: 3", "data-lake", "events-ch"),
+		expect("infra_find", `{"query": "team=data", "kind": "buckets,db_clusters"}`, "total: 4", "data-lake", "events-ch"),
 		expect("infra_find", `{"query": "shop.example.com"}`, "certificate|shop-cert", "http_router|shop-router"),
 		expect("infra_find", `{"query": "x", "kind": "instanc"}`, "invalid_argument", "instance"),
 		expect("infra_find", `{"query": "team:ml", "kind": "Virtual Machines"}`, "total: 3"),
@@ -222,8 +222,8 @@ func TestANetworkBalancerIsJudgedByEachTargetOnItsOwnPort(t *testing.T) {
 func TestExposure(t *testing.T) {
 	w := demoFixture(t)
 	reply := w.Must(t, "infra_exposure", "{}")
-	const want = "[dev-sandbox jupyter bastion events-ch prod-k8s shop-alb static-alb promo-alb devices-nlb dev-dumps shop-assets partner-api payment-webhook preview-app] [legacy-crm vpn staging-nlb]"
-	if got := fmt.Sprint(reply.Tables[0].Column("name"), reply.Tables[1].Column("name")); got != want {
+	const want = "[dev-sandbox jupyter bastion events-ch prod-k8s shop-alb static-alb promo-alb devices-nlb data-pipelines cdn.example.com dev-dumps shop-assets partner-api payment-webhook preview-app] [legacy-crm vpn staging-nlb]"
+	if got := fmt.Sprint(reply.Tables[0].Column("name"), reply.Tables[2].Column("name")); got != want {
 		t.Errorf("open and limited:\n%s", reply.Text())
 	}
 	w.check(t, expect("infra_exposure", `{"folder": "staging"}`, "tcp/80 from 0.0.0.0/0 (group staging-open)"))
@@ -232,7 +232,7 @@ func TestExposure(t *testing.T) {
 	w = demoFixture(t)
 	w.cloud.Inject(fakecloud.Fault{Method: "SecurityGroupService", Code: codes.PermissionDenied})
 	w.check(t,
-		expect("infra_exposure", `{"port": 22}`, "open: 0", "unknown: 4", "limited: 1", "complete: false"),
+		expect("infra_exposure", `{"port": 22}`, "open: 0", "unknown: 5", "limited: 1", "complete: false"),
 		expect("security_posture", `{"check": "exposure"}`, "unknown|exposure|instance vpn"),
 		reach("api-1", "orders-pg", 6432, "cannot tell"),
 	)
@@ -259,7 +259,7 @@ func TestExposureWithoutARule(t *testing.T) {
 func TestPosture(t *testing.T) {
 	w := demoFixture(t)
 	w.check(t,
-		expect("security_posture", `{}`, "!next:", "total: 36", "by_severity: 10 high, 13 medium, 11 low, 2 unknown",
+		expect("security_posture", `{}`, "!next:", "total: 37", "by_severity: 10 high, 13 medium, 11 low, 3 unknown",
 			"high|exposure|instance bastion", "high|exposure|instance jupyter", "high|exposure|instance dev-sandbox", "high|exposure|db_cluster events-ch",
 			"high|exposure|bucket dev-dumps", "medium|exposure|function payment-webhook", "medium|exposure|container preview-app", "medium|exposure|k8s_cluster prod-k8s",
 			"terraform has admin", "ci has admin", "contractor@example.com has editor, and last signed in 240d ago",

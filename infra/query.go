@@ -99,8 +99,8 @@ const (
 	maxSortKeys = 3
 )
 
-func (r *Reader) newQuery(k *kind, args queryArgs, given shortcuts) (*query, error) {
-	q := &query{columnSet: r.columnsOf(k, given.parentArgument)}
+func (s *columnSet) newQuery(args queryArgs, given shortcuts) (*query, error) {
+	q := &query{columnSet: s}
 	if err := q.addShortcuts(given); err != nil {
 		return nil, err
 	}

@@ -109,7 +109,7 @@ func TestGroups(t *testing.T) {
 	w.check(t,
 		expect("compute_instances", `{"by": "label.team", "limit": 1}`, "total: 24", "groups: 6", "total_vcpu: 128", "next: cursor=1"),
 		expect("compute_instances", `{"by": "label.team"}`, "(none)|1"),
-		expect("db_clusters", `{"by": "zones"}`, "total: 8", "ru-central1-a|8", "ru-central1-b|2", "counts in the row of each"),
+		expect("db_clusters", `{"by": "zones"}`, "total: 9", "ru-central1-a|9", "ru-central1-b|2", "counts in the row of each"),
 		expect("compute_instances", `{"by": "zone,folder,status"}`, "error: invalid_argument"),
 		expect("compute_instances", `{"by": "zone", "show": "fqdn"}`, "error: invalid_argument", "hint: Use a field of by, or one of: count, vcpu, ram, gpus."),
 	)
@@ -133,7 +133,7 @@ func TestSortAndShow(t *testing.T) {
 		"preemptible gpus filesystems label.nothing platform", "no|0|||standard-v3")
 	w.wantColumns(t, "db_clusters", `{"filter": "hosts=1,deletion_protection=no,folder=prod", "show": "deletion_protection"}`, "name deletion_protection", "blog-mysql|no", "search-os|no")
 	w.wantColumns(t, "db_clusters", `{"filter": "outdated=yes", "show": "version_status,upgrade_to"}`, "name version_status upgrade_to", "dev-mongo|deprecated|8.0")
-	w.wantColumns(t, "db_clusters", `{"sort": "last_backup", "folder": "data,dev"}`, "name last_backup", "dev-mongo|never", "events-ch|14h ago", "events-kafka|")
+	w.wantColumns(t, "db_clusters", `{"sort": "last_backup", "folder": "data,dev"}`, "name last_backup", "dev-mongo|never", "events-ch|14h ago", "marts-gp|12h ago", "events-kafka|")
 	w.wantColumns(t, "serverless_containers", `{"show": "url", "name": "preview-app"}`, "url", "https://"+estate.ID("container", "preview-app")+".containers.yandexcloud.net/")
 	w.check(t, expect("infra_get", `{"id": "blog-mysql"}`, "deletion_protection: no"))
 }

@@ -141,7 +141,7 @@ func (r *Reader) recordsIn(k *kind, parents []*record) (records []*record, compl
 			failed.Store(true)
 		}
 	})
-	return slices.Concat(found...), !failed.Load()
+	return slices.Concat(found...), !failed.Load() || r.isOnlyOff(k)
 }
 
 // tooManyParents reports whether there are more than maxParents, and records a gap if so.

@@ -80,7 +80,7 @@ func TestWhatIsLostWithAZone(t *testing.T) {
 	}
 	w, zone := fixtureOf(t, company), `{"id": "ru-central1-a"}`
 	w.check(t,
-		expect("infra_get", zone, "kind: zone", "!next:", "20 instance", "8 db_cluster",
+		expect("infra_get", zone, "kind: zone", "!next:", "20 instance", "9 db_cluster",
 			"db_cluster|orders-pg|prod|ru-central1-b", "db_cluster|blog-mysql|prod|none",
 			"db_cluster|sessions-valkey|prod|none", // its replica is dead
 			"db_cluster|events-ch|data|none",       // its other hosts hold other data
@@ -115,8 +115,8 @@ func TestARoleIncludesTheStrongerOnes(t *testing.T) {
 
 func TestNoBackupSaysWhatItLeavesOut(t *testing.T) {
 	demoFixture(t).check(t,
-		expect("compute_disks", `{"no_backup_days": 7}`, "Not listed, as made within those days: dev-preview-boot, restore-check.", "Cloud Backup is not read"),
-		expect("compute_disks", `{"show": "last_backup"}`, "Cloud Backup is not read"),
-		expect("db_clusters", `{"no_backup_days": 7}`, "total: 3", "Not listed, as the service keeps no backups: events-kafka.", "!Cloud Backup"),
+		expect("compute_disks", `{"no_backup_days": 7}`, "Not listed, as made within those days: dev-preview-boot, restore-check.", "!reports-boot"),
+		expect("compute_disks", `{"show": "last_backup"}`, "reports-boot|data|network-ssd|50GB|reports|11h ago"),
+		expect("db_clusters", `{"no_backup_days": 7}`, "total: 3", "Not listed, as the service keeps no backups: events-kafka."),
 	)
 }

@@ -30,7 +30,7 @@ func TestASearchAsksOnlyWhatCanMatch(t *testing.T) {
 		testCase
 		asked string
 	}{
-		{expect("infra_find", `{"query": "10.10.1.21"}`, "total: 3"), "Address Cluster DnsZone Instance LoadBalancer NetworkLoadBalancer Subnet"},
+		{expect("infra_find", `{"query": "10.10.1.21"}`, "total: 3"), "Address Cluster DnsZone Instance LoadBalancer NetworkLoadBalancer PrivateEndpoint Server Subnet"},
 		{expect("infra_find", fmt.Sprintf(`{"query": %q}`, estate.ID("vm", "api-1")), "total: 1", "api-1"), "Instance"},
 		{expect("infra_get", `{"id": "prod-nat", "kind": "gateway"}`, "route_table"), "Gateway RouteTable"},
 	} {

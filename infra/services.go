@@ -15,13 +15,14 @@ var (
 	registryService   = &op.Service{Name: "registry", Purpose: "container images", Topic: "Docker images"}
 	dnsService        = &op.Service{Name: "dns", Purpose: "DNS zones and records", Topic: "DNS"}
 	securityService   = &op.Service{Name: "security", Purpose: "certificates, keys, secret names and audit trails", Topic: "security"}
+	othersService     = &op.Service{Name: "other", Purpose: "CDN, GitLab, Airflow and other services", Topic: "CDN, GitLab, other services"}
 	serverlessService = &op.Service{Name: "serverless", Purpose: "functions, containers, workflows and gateways", Topic: "serverless"}
 )
 
 // Services are those whose operations are all in this package, in the order in which a model is told of them.
 var Services = []*op.Service{
 	infraService, orgService, iamService, computeService, vpcService, lbService, k8sService,
-	dbService, storageService, registryService, dnsService, securityService, serverlessService,
+	dbService, storageService, registryService, dnsService, securityService, serverlessService, othersService,
 }
 
 // This package lists log groups and data catalogs. Other packages have the rest of these two services' operations.

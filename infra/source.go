@@ -12,7 +12,7 @@ import (
 // A source reads a kind's items under one parent: a folder, a cloud, an organization or another resource.
 type source struct {
 	method   string
-	statuses []string
+	statuses func() []string
 	load     func(ctx context.Context, cloud Cloud, parent *record) ([]item, error)
 	// resolveParent, if set, replaces the parent before load is called, using another listing. It returns nil if that fails.
 	resolveParent func(r *Reader, parent *record) *record
@@ -35,7 +35,7 @@ func customSource[T any](method string, load func(ctx context.Context, cloud Clo
 
 // withStatuses gives a source the statuses that a message can have.
 func withStatuses[T any](of proto.Message, src sourceOf[T]) sourceOf[T] {
-	src.statuses = statusesOf(of)
+	src.statuses = func() []string { return statusesOf(of) }
 	return src
 }
 
@@ -47,12 +47,11 @@ func withParentResolver[T any](resolveParent func(*Reader, *record) *record, src
 
 // listSource is the usual source: a List method that takes the parent's id. convert copies the fields that Resource does not have.
 func listSource[M proto.Message, T any](method string, convert func(M) T) sourceOf[T] {
-	var none M
-	return sourceOf[T](untypedListSource(method, none, func(m proto.Message) item { return any(new(convert(m.(M)))).(item) }))
+	return sourceOf[T](untypedListSource(method, func(m proto.Message) item { return any(new(convert(m.(M)))).(item) }))
 }
 
-func untypedListSource(method string, sample proto.Message, convert func(proto.Message) item) source {
-	return source{method: method, statuses: statusesOf(sample), load: func(ctx context.Context, cloud Cloud, parent *record) ([]item, error) {
+func untypedListSource(method string, convert func(proto.Message) item) source {
+	return source{method: method, statuses: func() []string { return statusesIn(itemOf(method), "status", "health") }, load: func(ctx context.Context, cloud Cloud, parent *record) ([]item, error) {
 		messages, err := yc.ListOf[proto.Message](ctx, cloud, method, parent.ID)
 		return lists.Map(messages, func(m proto.Message) item {
 			converted := convert(m)

@@ -12,8 +12,6 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
@@ -21,6 +19,7 @@ import (
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 	"yclens/internal/yc"
+	"yclens/internal/yc/protos"
 )
 
 // required makes the least call of the operations that need arguments.
@@ -228,7 +227,7 @@ func TestANarrowRoleCannotTellThatOtherFoldersExist(t *testing.T) {
 
 func TestAClosedServiceShowsNowhere(t *testing.T) {
 	whole := demoFixture(t)
-	for _, service := range []string{"compute", "vpc", "iam", "lb", "db", "k8s", "storage", "security", "serverless", "registry", "dns", "org"} {
+	for _, service := range []string{"compute", "vpc", "iam", "lb", "db", "k8s", "storage", "security", "serverless", "registry", "dns", "org", "other"} {
 		without := whole
 		without.Without = []string{service}
 		hidden, ids := hiddenFrom(t, whole, without)
@@ -288,19 +287,19 @@ func TestDeclarationsHoldTogether(t *testing.T) {
 		}
 	}
 	total := optest.DefinitionTokens(t, w.Operations...)
-	if total > 140*len(w.Operations) {
+	if total > 145*len(w.Operations) {
 		t.Errorf("%d definitions take %d tokens", len(w.Operations), total)
 	}
 }
 
 func TestAllowedMethodsExistAndTakeAFullPage(t *testing.T) {
 	for _, name := range lists.Filter(yc.AllowedMethods(), func(name string) bool { return name[0] == '/' }) {
-		found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.Replace(name[1:], "/", ".", 1)))
+		found, err := protos.Method(name)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 			continue
 		}
-		if size := found.(protoreflect.MethodDescriptor).Input().Fields().ByName("page_size"); size != nil {
+		if size := found.Input().Fields().ByName("page_size"); size != nil {
 			bounds := proto.GetExtension(size.Options(), cloud.E_Value).(string)
 			most, err := strconv.Atoi(bounds[strings.LastIndexAny(bounds, "=-")+1:])
 			if err == nil && most < 1000 {

@@ -16,11 +16,8 @@ type unreadService struct {
 }
 
 var unreadServices = []unreadService{
-	{"Greenplum", true, true}, {"Sharded PostgreSQL", true, true}, {"GitLab", true, true}, {"BareMetal", false, true}, {"CDN", false, true},
-	{"Data Processing", true, true}, {"Cloud Registry", false, true}, {"Cloud Backup", false, false}, {"Data Transfer", true, false},
-	{"Message Queue", false, false}, {"Data Streams", false, false}, {"Smart Web Security", false, false}, {"DataSphere", true, false},
-	{"Airflow", true, false}, {"Spark", true, false}, {"Trino", true, false}, {"YTsaurus", true, false}, {"Metastore", true, false},
-	{"Cloud Desktop", true, false}, {"dedicated hosts", false, false},
+	{"Message Queue", false, false}, {"Data Streams", false, false}, {"DataSphere", true, false}, {"AI Studio", false, false},
+	{"DataLens", false, true}, {"Cloud Video", false, true}, {"IoT Core", false, true}, {"Postbox", false, false},
 }
 
 func unreadNote(keep func(unreadService) bool) string {
@@ -34,26 +31,25 @@ var (
 	unreadNetworkNote  = unreadNote(func(s unreadService) bool { return s.inNetwork })
 )
 
-// Notes of the lists that look as if they covered an unread service.
-const (
-	unreadEnginesNote    = "Greenplum and Sharded PostgreSQL are not read."
-	unreadRegistriesNote = "Cloud Registry is not read, so a registry that has moved there is missing or out of date."
-)
-
-// noteUnreadUsers names the unread services that could depend on a resource of this kind.
+// noteUnreadUsers names what could depend on a resource of this kind without being seen to.
 func (k *kind) noteUnreadUsers(reply *op.Reply) {
 	switch k {
-	case networks.kind, subnets.kind, securityGroups.kind, zones.kind:
+	case zones.kind:
+		reply.Note("%s Those of other_resources that name only subnets are left out.", unreadNetworkNote)
+	case networks.kind, subnets.kind, securityGroups.kind:
 		reply.Note("%s", unreadNetworkNote)
 	case serviceAccounts.kind, Buckets.kind, certificates.kind, kmsKeys.kind, secrets.kind, LogGroups.kind:
 		reply.Note("%s", UnreadServicesNote)
 	}
+	if k.op == otherOperation {
+		reply.Note("What depends on it is not checked.")
+	}
 }
 
-// unreadServiceNamed returns the name of the unread service that a kind argument means, or nothing.
-func unreadServiceNamed(given string) string {
+// refuseUnreadService returns an error if a kind argument names a service that is not read.
+func refuseUnreadService(given string) error {
 	if at := slices.IndexFunc(unreadServices, func(s unreadService) bool { return op.SameWord(s.name, given) }); at >= 0 {
-		return unreadServices[at].name
+		return op.Invalid("%s is not read", unreadServices[at].name).WithHint("Do not retry. cost_breakdown by=service shows whether it is billed.")
 	}
-	return ""
+	return nil
 }

@@ -11,19 +11,17 @@ import (
 
 func TestAReplyNamesTheServicesThatItWouldHaveCovered(t *testing.T) {
 	demoFixture(t).check(t,
-		expect("infra_overview", `{}`, "Greenplum", "CDN", "Cloud Backup", "DataSphere"),
-		expect("infra_find", `{"query": "nothing"}`, "total: 0", "Greenplum", "Message Queue"),
-		expect("infra_find", `{"query": "web-1"}`, "!Greenplum"),
-		expect("infra_find", `{"kind": "greenplum"}`, "error: invalid_argument: Greenplum is not read"),
-		expect("infra_get", `{"id": "nothing"}`, "error: not_found", "Greenplum"),
-		expect("infra_get", `{"id": "prod-a"}`, "Greenplum", "!CDN"),
-		expect("infra_get", `{"id": "api-1"}`, "!Greenplum"),
-		expect("infra_exposure", `{}`, "Greenplum", "Sharded PostgreSQL", "GitLab", "BareMetal", "CDN", "!Trino"),
-		expect("security_posture", `{"check": "exposure"}`, "Greenplum"),
-		expect("infra_history", `{}`, "Greenplum"),
-		expect("iam_access", `{"subject": "oncall"}`, "Greenplum"),
-		expect("db_clusters", `{"by": "engine"}`, "note: Greenplum and Sharded PostgreSQL are not read."),
-		expect("registry_vulnerabilities", `{}`, "Cloud Registry is not read"),
+		expect("infra_overview", `{}`, "Message Queue", "Data Streams", "DataSphere"),
+		expect("infra_find", `{"query": "nothing"}`, "total: 0", "Message Queue"),
+		expect("infra_find", `{"query": "web-1"}`, "!Message Queue"),
+		expect("infra_find", `{"kind": "datasphere"}`, "error: invalid_argument: DataSphere is not read"),
+		expect("infra_get", `{"id": "nothing"}`, "error: not_found", "DataSphere"),
+		expect("infra_get", `{"id": "prod-a"}`, "DataSphere", "!Message Queue"),
+		expect("infra_get", `{"id": "api-1"}`, "!DataSphere"),
+		expect("infra_exposure", `{}`, "Cloud Video", "!DataSphere"),
+		expect("security_posture", `{"check": "exposure"}`, "Cloud Video"),
+		expect("infra_history", `{}`, "DataSphere"),
+		expect("iam_access", `{"subject": "oncall"}`, "DataSphere"),
 	)
 }
 

@@ -253,9 +253,9 @@ func checkListColumns(t *testing.T, c company) {
 	if total := narrow.Facts.Get("total_cost_30d").String(); total == "" || total != whole.Facts.Get("total_cost_30d").String() {
 		t.Errorf("dev costs\n%s\nbut to its own role\n%s", whole.Text(), narrow.Text())
 	}
-	r.want("db_clusters", `{"filter": "percent_full=*", "sort": "-percent_full", "show": "days_until_full", "limit": 1}`, "total: 6", "events-ch|data", "88|12")
+	r.want("db_clusters", `{"filter": "percent_full=*", "sort": "-percent_full", "show": "days_until_full", "limit": 1}`, "total: 7", "events-ch|data", "88|12")
 	r.want("db_clusters", `{"filter": "days_until_full=*"}`, "total: 1")
-	r.want("db_clusters", `{"filter": "cpu=*"}`, "total: 6")
+	r.want("db_clusters", `{"filter": "cpu=*"}`, "total: 7")
 	r.want("compute_instances", `{"sort": "-cpu", "limit": 1}`, "api-1|prod")
 	r.only("dev").want("compute_instances", `{"sort": "cpu", "limit": 1}`, "total: 3", "dev-preview|dev")
 	r.without("monitoring").want("compute_instances", `{"show": "cpu"}`, "error: denied")

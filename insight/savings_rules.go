@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/shopspring/decimal"
 
 	"yclens/finops"
@@ -24,6 +26,8 @@ const (
 	oldDays = 90
 	// nodeLabel is what Managed Kubernetes puts on its nodes.
 	nodeLabel = "managed-kubernetes-cluster-id"
+	// volumePrefix begins the names of the disks that it makes for volumes.
+	volumePrefix = "k8s-csi-"
 )
 
 // A finding is something that is paid for and seems not to be needed.
@@ -91,7 +95,7 @@ func (a advisor) findWaste(ctx context.Context, call *op.Call, folders, kinds []
 		}
 	})
 	if len(kinds) == 0 {
-		reply.Note("%s", infra.UnreadServicesNote)
+		reply.Note("Not judged: what other_resources lists. %s", infra.UnreadServicesNote)
 	}
 	reply.NoteGaps(r.Gaps())
 	return slices.Concat(found...), r.Err()
@@ -135,13 +139,31 @@ func idleAddress(id string) part {
 
 func (s *wasteSearch) unattachedDisks() (found []finding) {
 	disks, _ := infra.Disks.All(s.r)
+	volumes := 0
 	for _, d := range disks {
-		if len(d.InstanceIDs) == 0 && d.Status == "ready" && s.age(&d.Resource) >= newDiskDays {
-			evidence := fmt.Sprintf("unattached %s %s", infra.SizeText(d.Bytes), d.Type)
-			found = append(found, s.newFinding("disk", &d.Resource, evidence, storagePart(d.ID, finops.DiskSKUs[d.Type], d.Bytes)))
+		if len(d.InstanceIDs) > 0 || d.Status != "ready" || s.age(&d.Resource) < newDiskDays {
+			continue
 		}
+		evidence := fmt.Sprintf("unattached %s %s", infra.SizeText(d.Bytes), d.Type)
+		if strings.HasPrefix(d.Name, volumePrefix) {
+			if s.mayHaveKubernetes(d.FolderID) {
+				volumes++
+				continue
+			}
+			evidence += ", a Kubernetes volume with no cluster in its folder"
+		}
+		found = append(found, s.newFinding("disk", &d.Resource, evidence, storagePart(d.ID, finops.DiskSKUs[d.Type], d.Bytes)))
+	}
+	if volumes > 0 {
+		s.note("Not judged: %s of Kubernetes, which a scaled-down workload may still claim. compute_disks name=%s unattached=true lists them.",
+			english.Plural(volumes, "unattached volume", ""), volumePrefix)
 	}
 	return found
+}
+
+func (s *wasteSearch) mayHaveKubernetes(folderID string) bool {
+	clusters, complete := infra.K8sClusters.All(s.r.Within([]string{folderID}))
+	return len(clusters) > 0 || !complete
 }
 
 func publicAddresses(r *infra.Reader) map[string]*infra.Address {

@@ -9,7 +9,7 @@ import (
 	"yclens/infra"
 )
 
-// stoppedVMs finds what stopped VMs still pay for. The nodes of a stopped Kubernetes cluster make one finding.
+// stoppedVMs finds what stopped VMs still pay for. The nodes of a stopped Kubernetes or Data Processing cluster make one finding.
 func (s *wasteSearch) stoppedVMs() (found []finding) {
 	vms, _ := infra.Instances.All(s.r)
 	vms = slices.DeleteFunc(vms, func(vm *infra.Instance) bool { return vm.Status != "stopped" })
@@ -18,11 +18,15 @@ func (s *wasteSearch) stoppedVMs() (found []finding) {
 	}
 	addresses := s.addressesByIP()
 	infra.Disks.All(s.r) // notes it if disks cannot be read
+	dataProcessing, _ := s.r.DataProcessingClusters()
 	subjects, members := []*infra.Resource{}, map[*infra.Resource][]*infra.Instance{}
 	for _, vm := range vms {
 		subject := &vm.Resource
 		if cluster := infra.K8sClusters.ByID(s.r, vm.Labels[nodeLabel], vm.FolderID); cluster != nil && cluster.Status == "stopped" {
 			subject = &cluster.Resource
+		}
+		if cluster := dataProcessing[vm.ID]; cluster != nil && cluster.Status == "stopped" {
+			subject = cluster
 		}
 		if members[subject] == nil {
 			subjects = append(subjects, subject)

@@ -27,7 +27,7 @@ const (
 // coreCounts are the sizes that a VM can be given, up to half of the largest.
 var coreCounts = []int64{2, 4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 44, 48}
 
-// underusedVMs leaves out VMs whose work is on a GPU, and those whose size a group or Kubernetes decides.
+// underusedVMs leaves out VMs whose work is on a GPU, and those whose size a group, Kubernetes or Data Processing decides.
 func (s *wasteSearch) underusedVMs() (found []finding) {
 	if !s.call.May(monitoring.MetricsOperation) {
 		s.note("Idle and oversized VMs were not checked: metrics are closed to this role or need confirmation.")
@@ -41,13 +41,14 @@ func (s *wasteSearch) underusedVMs() (found []finding) {
 		return nil
 	}
 	managed, complete := s.r.GroupInstances()
-	if !complete {
-		s.note("Not all instance groups were read, so an idle or oversized VM may be one that a group manages.")
+	hosts, allHosts := s.r.DataProcessingClusters()
+	if !complete || !allHosts {
+		s.note("Not all instance groups and Data Processing clusters were read, so an idle or oversized VM may be one that a group manages, or a cluster.")
 	}
 	slices.Sort(managed)
 	vms = slices.DeleteFunc(vms, func(vm *infra.Instance) bool {
 		_, inGroup := slices.BinarySearch(managed, vm.ID)
-		return inGroup
+		return inGroup || hosts[vm.ID] != nil
 	})
 	loads, capped := s.monitor.Loads(s.ctx, s.call, s.r, savingsName, vms, loadDays)
 	unassessed := 0
@@ -58,7 +59,7 @@ func (s *wasteSearch) underusedVMs() (found []finding) {
 			found = append(found, f)
 		}
 	}
-	s.note("VMs are judged by %d days of CPU; their memory use is unknown. GPU VMs, group members and Kubernetes nodes are not judged.", loadDays)
+	s.note("VMs are judged by %d days of CPU; their memory use is unknown. GPU VMs, group members, Kubernetes nodes and Data Processing hosts are not judged.", loadDays)
 	if capped {
 		s.noteUnread("Not judged: %s, as that would use up today's cap on billed metric reads (monitoring.daily_values).", english.Plural(unassessed, "VM", ""))
 	} else if unassessed > 0 {

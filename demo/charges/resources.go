@@ -13,20 +13,23 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/operation"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/vpc/v1"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"yclens/demo/estate"
 )
 
-type resource interface {
-	GetId() string
-	GetFolderId() string
-	GetLabels() map[string]string
-	GetCreatedAt() *timestamppb.Timestamp
-}
-
-func billedResourceOf(r resource) billedResource {
-	return billedResource{folder: r.GetFolderId(), resource: r.GetId(), labels: r.GetLabels(), from: r.GetCreatedAt().AsTime()}
+// billedResourceOf takes a message with an id, a folder, labels and a creation time.
+func billedResourceOf(m proto.Message) billedResource {
+	r := m.ProtoReflect()
+	get := func(name protoreflect.Name) protoreflect.Value { return r.Get(r.Descriptor().Fields().ByName(name)) }
+	created, labels := &timestamppb.Timestamp{}, map[string]string{}
+	proto.Merge(created, get("created_at").Message().Interface())
+	for key, value := range get("labels").Map().Range {
+		labels[key.String()] = value.String()
+	}
+	return billedResource{folder: estate.Field(m, "folder_id"), resource: estate.Field(m, "id"), labels: labels, from: created.AsTime()}
 }
 
 func gigabytes(bytes int64) float64 { return float64(bytes) / (1 << 30) }
@@ -132,7 +135,7 @@ func (b *Book) addClusters() {
 			continue
 		}
 		// Databases are billed by host.
-		o := billedResourceOf(b.estate.Get(host.Cluster).Message.(resource))
+		o := billedResourceOf(b.estate.Get(host.Cluster).Message)
 		o.resource = host.Name
 		b.bill(o, host.Engine+"-"+host.DiskType, gigabytes(host.DiskSize), nil)
 		for _, change := range estate.Own[*operation.Operation](b.estate, host.Cluster) {

@@ -40,6 +40,9 @@ func (b *Book) addUsage() {
 	daily(in(dev, estate.ID("vm", "ci-runner"), map[string]string{"team": "platform", "env": "dev", "owner": "sre"}), "egress", 45, 0.1, nil)
 	daily(in(ml, "", nil), "tokens", 4200, 0.35, map[int]float64{118: 7})
 	b.bill(in(prod, estate.ID("registry", "shop-images"), map[string]string{"team": "platform"}), "registry", 140, b.growth)
+	gitlab := in(dev, estate.ID("other", "shop-gitlab"), map[string]string{"team": "platform", "env": "dev", "owner": "sre"})
+	b.bill(gitlab, "gitlab-cpu", 2, nil)
+	b.bill(gitlab, "gitlab-ram", 8, nil)
 
 	b.bill(billedResource{}, "tracker", 24.0/720, nil) // 24 users, each a month
 	b.bill(billedResource{resource: "support-subscription"}, "support", 1.0/24, func(start time.Time) float64 {

@@ -17,24 +17,19 @@ type DatabaseHost struct {
 
 // DatabaseHosts lists the hosts of every managed database, outside the scope too.
 func (e *Estate) DatabaseHosts() []DatabaseHost {
-	type resources interface {
-		GetResourcePresetId() string
-		GetDiskSize() int64
-		GetDiskTypeId() string
-	}
 	var hosts []DatabaseHost
-	for _, engine := range []string{"postgresql", "mysql", "redis", "mongodb", "clickhouse", "kafka", "opensearch"} {
+	for _, engine := range []string{"postgresql", "mysql", "redis", "mongodb", "clickhouse", "kafka", "opensearch", "greenplum"} {
 		for _, it := range e.Select(protoreflect.FullName("yandex.cloud.mdb." + engine + ".v1.Host")) {
 			m := it.Message.ProtoReflect()
 			fields := m.Descriptor().Fields()
-			size := m.Get(fields.ByName("resources")).Message().Interface().(resources)
+			size := m.Get(fields.ByName("resources")).Message()
 			host := DatabaseHost{
 				Engine: engine, Name: Field(it.Message, "name"), Cluster: Field(it.Message, "cluster_id"),
-				DiskType: size.GetDiskTypeId(), DiskSize: size.GetDiskSize(), Foreign: it.Foreign,
+				DiskType: Field(size.Interface(), "disk_type_id"), DiskSize: size.Get(size.Descriptor().Fields().ByName("disk_size")).Int(), Foreign: it.Foreign,
 				Alive: m.Get(fields.ByName("health")).Enum() == 1,
 			}
 			host.Folder = Field(e.Get(host.Cluster).Message, "folder_id")
-			_, shape, _ := strings.Cut(size.GetResourcePresetId(), "-")
+			_, shape, _ := strings.Cut(Field(size.Interface(), "resource_preset_id"), "-")
 			must(fmt.Sscanf(shape, "c%d-m%d", &host.Cores, &host.Memory))
 			hosts = append(hosts, host)
 		}

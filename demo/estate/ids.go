@@ -19,7 +19,7 @@ var idPrefixes = map[string]string{
 	"registry": "crp", "repository": "crp", "docker": "crp", "scan": "che", "zone": "dns",
 	"cert": "fpq", "kms": "abj", "secret": "e6q", "version": "d4e", "trail": "cnp", "logs": "e23", "catalog": "dca",
 	"function": "d4e", "container": "bba", "revision": "bba", "trigger": "a1s", "workflow": "dfq", "run": "dfq",
-	"apigw": "d5d", "mcp": "db8", "operation": "fhm",
+	"apigw": "d5d", "mcp": "db8", "operation": "fhm", "cloudregistry": "cn1", "other": "bc8",
 }
 
 var idLetters = base32.HexEncoding.WithPadding(base32.NoPadding)

@@ -15,8 +15,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"yclens/internal/yc/protos"
 )
 
 //go:embed data
@@ -93,11 +93,11 @@ func (l loader) loadItem(s section, item map[string]any) error {
 		l.estate.addMachine(m)
 		return nil
 	}
-	kind, err := protoregistry.GlobalTypes.FindMessageByName(protoreflect.FullName("yandex.cloud." + s.Type))
+	kind, err := protos.Message("yandex.cloud." + s.Type)
 	if err != nil {
 		return err
 	}
-	it.Message = kind.New().Interface()
+	it.Message = protos.New(kind)
 	if err := protojson.Unmarshal(text, it.Message); err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 package estate
 
-// The data files name their messages, so each package has to be linked in.
+// The data files name their messages, so each package has to be linked in, unless internal/yc/protos embeds it.
 import (
 	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/access"
 	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/apploadbalancer/v1"
@@ -31,7 +31,6 @@ import (
 	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/containers/v1"
 	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/functions/v1"
 	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/mcpgateway/v1"
-	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/triggers/v1"
 	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/triggers/v2"
 	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/serverless/workflows/v1"
 	_ "github.com/yandex-cloud/go-genproto/yandex/cloud/storage/v1"

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"yclens/demo/estate"
+	"yclens/internal/yc/protos"
 )
 
 const (
@@ -31,15 +32,21 @@ func (s *Server) answer(method protoreflect.MethodDescriptor, request proto.Mess
 	if service := method.Parent(); service.Name() == "VersionsService" { // the engines share one message type
 		keys = []string{string(service.ParentFile().Package())}
 	}
+	if service := method.Parent(); service.Name() == "MaintenanceService" { // and so do all services here
+		keys = append(keys, string(service.ParentFile().Package()))
+	}
+	if name == "ListMasterHosts" || name == "ListSegmentHosts" { // both list one message type
+		keys = append(keys, name)
+	}
 	stored := len(s.Estate.Select(out.FullName())) > 0
 	switch {
 	case strings.HasPrefix(name, "List") && !stored && listField(out) != nil:
-		return s.list(request, keys, newMessage(out))
+		return s.list(request, keys, protos.New(out))
 	case !strings.HasPrefix(name, "List") && !strings.HasPrefix(name, "Get"):
 		return nil, failure(codes.Unimplemented, "The fake cloud only reads")
 	case !stored && out.Fields().Len() == 1 && out.Fields().Get(0).Message() != nil:
 		// A reply that only wraps the resource.
-		field, reply := out.Fields().Get(0), newMessage(out)
+		field, reply := out.Fields().Get(0), protos.New(out)
 		m, err := s.get(field.Message().FullName(), request, keys)
 		if err != nil {
 			return nil, err
@@ -68,7 +75,7 @@ func (s *Server) list(request proto.Message, keys []string, reply proto.Message)
 		return nil, failure(codes.NotFound, "Folder not found")
 	}
 	for _, key := range keys {
-		if !s.Estate.Knows(key) {
+		if !s.Estate.Knows(key) && !strings.HasPrefix(key, "yandex.cloud.") {
 			return nil, failure(codes.NotFound, key+" not found")
 		}
 	}
@@ -80,7 +87,7 @@ func (s *Server) list(request proto.Message, keys []string, reply proto.Message)
 	}
 	return s.page(request, reply, all, func(m proto.Message) proto.Message {
 		if preview {
-			return convert(m, newMessage(element))
+			return convert(m, protos.New(element))
 		}
 		return applyView(m, request)
 	})
@@ -89,11 +96,12 @@ func (s *Server) list(request proto.Message, keys []string, reply proto.Message)
 // page fills the reply's list with the part of all that the request asks for, each converted by show.
 func (s *Server) page(request, reply proto.Message, all []proto.Message, show func(proto.Message) proto.Message) (proto.Message, error) {
 	size := len(all) // a method without paging
-	if paged, ok := request.(interface{ GetPageSize() int64 }); ok {
-		if paged.GetPageSize() < 0 || paged.GetPageSize() > maxPageSize {
+	if field := request.ProtoReflect().Descriptor().Fields().ByName("page_size"); field != nil {
+		asked := request.ProtoReflect().Get(field).Int()
+		if asked < 0 || asked > maxPageSize {
 			return nil, failure(codes.InvalidArgument, "page_size must be between 0 and 1000")
 		}
-		size = s.capPage(int(paged.GetPageSize()))
+		size = s.capPage(int(asked))
 	}
 	start, err := strconv.Atoi(cmp.Or(estate.Field(request, "page_token"), "0"))
 	if err != nil || start < 0 || start > len(all) {

@@ -18,12 +18,10 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"yclens/demo/charges"
 	"yclens/demo/estate"
+	"yclens/internal/yc/protos"
 )
 
 // Token is the only IAM token that the server accepts, and the one that it gives for an authorized key.
@@ -187,13 +185,12 @@ func failure(code codes.Code, text string) error {
 
 func (s *Server) serveGRPC(_ any, stream grpc.ServerStream) error {
 	name, _ := grpc.MethodFromServerStream(stream)
-	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(name[1:], "/", ".")))
-	method, ok := found.(protoreflect.MethodDescriptor)
-	if !ok {
+	method, err := protos.Method(name)
+	if err != nil {
 		s.record(Call{Method: name})
 		return failure(codes.Unimplemented, "Unknown method")
 	}
-	request := newMessage(method.Input())
+	request := protos.New(method.Input())
 	if err := stream.RecvMsg(request); err != nil {
 		return err
 	}
@@ -210,12 +207,4 @@ func (s *Server) serveGRPC(_ any, stream grpc.ServerStream) error {
 		return err
 	}
 	return stream.SendMsg(reply)
-}
-
-func newMessage(d protoreflect.MessageDescriptor) proto.Message {
-	kind, err := protoregistry.GlobalTypes.FindMessageByName(d.FullName())
-	if err != nil {
-		panic(err) // a linked descriptor always has its type
-	}
-	return kind.New().Interface()
 }

@@ -38,7 +38,7 @@ type logsInput struct {
 // logResourceKinds maps the types of resources in log entries to their kinds.
 var logResourceKinds = map[string]infra.AnyKind{
 	"serverless.function": infra.Functions, "serverless.container": infra.Containers, "serverless.apigateway": infra.APIGateways,
-	"serverless.workflow": infra.Workflows, "alb.loadBalancer": infra.AppBalancers,
+	"serverless.workflow": infra.Workflows, balancerResourceType: infra.AppBalancers,
 }
 
 // A logSearch is a call's arguments, resolved.
@@ -47,8 +47,9 @@ type logSearch struct {
 	// otherGroups are those in the same folders that are not read.
 	groups, otherGroups []infra.Named
 	window
-	text     string
-	criteria *logging.Criteria
+	text       string
+	ofBalancer bool
+	criteria   *logging.Criteria
 }
 
 // checkLogs runs before the call is confirmed, so it reads only the list of folders, and only to resolve the folder argument.
@@ -70,7 +71,8 @@ func (in logsInput) search(call *op.Call) (s logSearch, err error) {
 	}
 	s.criteria = &logging.Criteria{Since: timestamppb.New(s.From), Until: timestamppb.New(s.To), PageSize: entriesInPage}
 	if s.text = strings.Join(strings.Fields(in.Text), " "); s.text != "" {
-		s.criteria.Filter = `message: "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s.text) + `"`
+		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s.text) + `"`
+		s.criteria.Filter = `message: ` + quoted + ` OR (resource_type = "` + balancerResourceType + `" AND json_payload: ` + quoted + `)`
 	}
 	if in.Level != "" {
 		for level := logging.LogLevel_Level(logging.LogLevel_Level_value[strings.ToUpper(in.Level)]); level <= logging.LogLevel_FATAL; level++ {
@@ -95,7 +97,7 @@ func (m *Monitor) newLogSearch(ctx context.Context, call *op.Call, in logsInput)
 		if err != nil {
 			return s, err
 		}
-		s.criteria.ResourceIds = []string{resource.ID}
+		s.criteria.ResourceIds, s.ofBalancer = []string{resource.ID}, resource.Is(infra.AppBalancers)
 		if in.Group == "" {
 			r = r.Within([]string{resource.FolderID})
 		}
@@ -150,7 +152,7 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 		if errs[i] == nil {
 			read = append(read, where(i))
 		}
-		entries := visibleEntries(s.reader, part.entries, s.text)
+		entries := visibleEntries(s.reader, describeRequests(part.entries, s.text), s.text)
 		total, lines = total+len(entries), append(lines, groupRepeats(entries, s.groups[i].FolderID)...)
 		if part.truncated {
 			head.Note("Incomplete: %s may have more than the %d entries read%s. Narrow by time, level or text.", where(i), len(entries), s.span(part.entries))
@@ -166,6 +168,9 @@ func (m *Monitor) logs(ctx context.Context, call *op.Call, in logsInput) (*op.Re
 	rows := s.rows(shown)
 	if in.Level != "" && slices.ContainsFunc(lines, func(line *entryGroup) bool { return line.latest.GetLevel() == logging.LogLevel_LEVEL_UNSPECIFIED }) {
 		head.Note("Lines with the level none are included: plain output, such as a function's traceback, has no level.")
+	}
+	if in.Level != "" && s.ofBalancer {
+		head.Note("A request's level may not follow its status. Leave level out, and give a status as text, such as 502.")
 	}
 	s.noteUnreadable(head, call.Started)
 	head.NoteGaps(s.reader.Gaps())

@@ -13,6 +13,8 @@ import (
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/logging/v1"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/types/known/structpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
@@ -182,4 +184,25 @@ func TestAuditEventsKeepToTheCallersRights(t *testing.T) {
 	r.only("prod").want("monitoring_logs", `{"group":"balancer","text":"DeleteSubnet"}`, "entries: 1", "own-subnet")
 	r.only("prod", "dev").want("monitoring_logs", `{"group":"balancer","folder":"prod"}`, "entries: 4", "other-vm")
 	r.without("vpc", "db", "iam").want("monitoring_logs", args, "entries: 3", "own-vm", "other-vm", "whole-cloud", "!anna")
+}
+
+func TestABalancersRequestsAreReadFromThePayload(t *testing.T) {
+	c := demoCompany()
+	for i, request := range []map[string]any{
+		{"http_method": "GET", "authority": "shop.example.com", "request_uri": "/?session=CANARY", "http_status": "200", "referer": "https://example.com/502/CANARY"},
+		{"http_method": "POST", "authority": "shop.example.com", "request_uri": "/api", "http_status": 502, "error_details": "no_healthy_backend"},
+	} {
+		payload, err := structpb.NewStruct(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.estate.Add(&logging.LogEntry{
+			Timestamp: timestamppb.New(now.Add(time.Duration(i-5) * time.Minute)), JsonPayload: payload,
+			Resource: &logging.LogEntryResource{Type: "alb.loadBalancer", Id: estate.ID("alb", "shop-alb")},
+		}, estate.ID("logs", "balancer"))
+	}
+	r := c.serve(t)
+	r.want("monitoring_logs", `{"group": "balancer"}`, "entries: 2", "status=200 GET shop.example.com/", "!CANARY")
+	r.want("monitoring_logs", `{"group": "balancer", "text": "502"}`, "entries: 1", "status=502 POST shop.example.com/api no_healthy_backend")
+	r.want("monitoring_logs", `{"group": "balancer", "text": "CANARY"}`, "entries: 0")
 }

@@ -49,7 +49,7 @@ func serviceOf(resource infra.Named) string {
 }
 
 func serviceOfEngine(engine string) string {
-	return "managed-" + strings.Replace(engine, "valkey", "redis", 1)
+	return "managed-" + strings.NewReplacer("valkey", "redis", "sharded_postgresql", "spqr").Replace(engine)
 }
 
 // serviceAliases are what the catalogue of operations, or people, call a metrics service.
@@ -80,6 +80,9 @@ func pickResource(r *infra.Reader, given string) (infra.Named, error) {
 // listOperations maps the start of a metrics service's name to the operation that lists its resources; the first match holds.
 // Metric labels name those resources, so a caller who may not list them gets no metrics of theirs either.
 var listOperations = [][2]string{
+	{"managed-airflow", otherList}, {"managed-spark", otherList}, {"managed-trino", otherList}, {"managed-metastore", otherList}, {"managed-ytsaurus", otherList},
+	{"managed-gitlab", otherList}, {"gitlab", otherList}, {"cdn", otherList}, {"yccdn", otherList}, {"data-proc", otherList}, {"data-transfer", otherList},
+	{"baremetal", otherList}, {"backup", otherList}, {"smart", otherList}, {"interconnect", otherList}, {"cloud-registry", "registry_registries"},
 	{"compute", "compute_instances"}, {"managed-kubernetes", "k8s_clusters"}, {"managed-", "db_clusters"}, {"ydb", "db_ydb_databases"},
 	{"storage", "storage_buckets"}, {"application-load-balancer", "lb_application_balancers"}, {"network-load-balancer", "lb_network_balancers"},
 	{"serverless-functions", "serverless_functions"}, {"serverless-containers", "serverless_containers"},
@@ -88,6 +91,8 @@ var listOperations = [][2]string{
 	{"kms", "security_kms_keys"}, {"lockbox", "security_secrets"}, {"certificate-manager", "security_certificates"},
 	{"audit-trails", "security_audit_trails"}, {"logging", "monitoring_log_groups"},
 }
+
+const otherList = "other_resources"
 
 func mayRead(call *op.Call, service string) bool {
 	at := slices.IndexFunc(listOperations, func(owner [2]string) bool { return strings.HasPrefix(service, owner[0]) })

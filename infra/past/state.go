@@ -41,6 +41,8 @@ type Reading struct {
 	Shape uint32 `json:",omitempty"`
 	// Failure is set if the last attempt failed.
 	Failure *op.Error `json:",omitempty"`
+	// Off names the API if the failure means that it is turned off.
+	Off string `json:",omitempty"`
 }
 
 // ListingKey names the resources of one kind that one method lists under one parent.

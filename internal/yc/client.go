@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -126,6 +127,9 @@ func (c *Client) call(ctx context.Context, method string, send sender) error {
 	}
 	if !c.Configured() {
 		return errNotConfigured
+	}
+	if slices.Contains(c.cfg.SkipServices, s.name) {
+		return ServiceOff(s.name).Err()
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
 	defer cancel()

@@ -39,6 +39,8 @@ type Config struct {
 	// ServiceRate is the most requests a second to one service that ServiceRates does not name.
 	ServiceRate  float64            `yaml:"service_rate"`
 	ServiceRates map[string]float64 `yaml:"service_rates"`
+	// SkipServices are never asked, and count as turned off.
+	SkipServices []string `yaml:"skip_services"`
 	// Retries is how often a throttled or failed request is repeated.
 	Retries int `yaml:"retries"`
 	// Timeout bounds one request with its waits and retries.
@@ -83,6 +85,12 @@ func (c Config) Validate() error {
 	}
 	if u, err := url.Parse(c.MonitoringURL); err != nil || u.Scheme != "https" && (u.Scheme != "http" || !isLoopback(u.Hostname())) {
 		return fmt.Errorf("monitoring_url %q must start with https://", c.MonitoringURL)
+	}
+	for _, name := range c.SkipServices {
+		if s := services[name]; s == nil || s.essential {
+			optional := lists.Filter(slices.Sorted(maps.Keys(services)), func(name string) bool { return !services[name].essential })
+			return fmt.Errorf("skip_services: no service %q can be skipped; there are %s", name, strings.Join(optional, ", "))
+		}
 	}
 	for name, rate := range c.ServiceRates {
 		if services[name] == nil {

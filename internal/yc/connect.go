@@ -68,15 +68,17 @@ func (c *Client) resolver(ctx context.Context) (endpoints.EndpointsResolver, err
 	return resolverOf(found.GetEndpoints()), nil
 }
 
-// resolverOf replaces the SDK's discovery, which leaks a connection on every failed try and seeks the
-// MCP gateway under another id than the documented one.
+// resolverOf replaces the SDK's discovery, which leaks a connection on every failed try and seeks
+// some services under other ids than the documented ones.
 func resolverOf(found []*endpoint.ApiEndpoint) endpoints.EndpointsResolver {
 	addresses := map[string]string{}
 	for _, e := range found {
 		addresses[e.GetId()] = e.GetAddress()
 	}
-	if address, ok := addresses["serverless-mcp-gateway"]; ok {
-		addresses["mcp-gateway"] = address
+	for sought, documented := range map[string]string{"mcp-gateway": "serverless-mcp-gateway", "managed-spqr": "managed-sharded-postgresql"} {
+		if address, ok := addresses[documented]; ok {
+			addresses[sought] = address
+		}
 	}
 	table := endpoints.PrefixToEndpoint{}
 	for prefix, id := range sdkendpoints.DynamicEndpoints {

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"yclens/internal/op"
+	"yclens/internal/yc/protos"
 )
 
 var errNotConfigured = op.Errorf(op.Unavailable, "no Yandex Cloud credentials are configured").
@@ -38,6 +39,17 @@ func Denial(method string) error {
 		WithHint("Do not retry. An administrator must grant the server's account the role %s.", role).WithCause(MissingRole(role))
 }
 
+// ServiceOff is the cause of a failure that no retry or role would mend: the named API is retired, not offered in the region,
+// not turned on for the folder, or in skip_services.
+type ServiceOff string
+
+func (s ServiceOff) Error() string { return "the " + string(s) + " API is off" }
+
+// Err is the error of a request to it.
+func (s ServiceOff) Err() error {
+	return op.Errorf(op.NotFound, "the %s API is turned off or not offered here", string(s)).WithHint("Do not retry.").WithCause(s)
+}
+
 // describe turns a failure into the caller's error. It keeps only the code: the cloud's text can quote a secret.
 func describe(method string, err error) error {
 	if _, ours := errors.AsType[*op.Error](err); ours || err == nil {
@@ -46,6 +58,9 @@ func describe(method string, err error) error {
 	s, code := allowed[method], status.Code(err)
 	if code == codes.Unknown {
 		code = status.FromContextError(err).Code()
+	}
+	if !s.essential && (code == codes.Unimplemented || code == codes.FailedPrecondition && listsFolder(method)) {
+		return ServiceOff(s.name).Err()
 	}
 	switch code {
 	case codes.Canceled:
@@ -64,4 +79,10 @@ func describe(method string, err error) error {
 		return op.Errorf(op.RateLimited, "the %s API is throttling requests", s.name).WithRetryAfter(5 * time.Second)
 	}
 	return op.Errorf(op.Unavailable, "the %s API did not answer (%s)", s.name, code)
+}
+
+// listsFolder reports whether a method lists a folder's resources. The only precondition of that is that the service is on.
+func listsFolder(method string) bool {
+	described, err := protos.Method(method)
+	return err == nil && described.Input().Fields().ByName("folder_id") != nil && (described.Name() == "List" || described.Name() == "ListServers")
 }

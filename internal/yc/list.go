@@ -1,15 +1,15 @@
 package yc
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"yclens/internal/op"
+	"yclens/internal/yc/protos"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 // List pages a method to its end and returns the items of the reply's first repeated message field, which must be of type M.
 // If any page fails, it returns nothing.
 func List[M proto.Message](ctx context.Context, conn grpc.ClientConnInterface, method string, request proto.Message) ([]M, error) {
-	_, replyType, err := messageTypes(method)
+	described, err := protos.Method(method)
 	if err != nil {
 		return nil, err
 	}
@@ -28,18 +28,24 @@ func List[M proto.Message](ctx context.Context, conn grpc.ClientConnInterface, m
 	if size := page.Descriptor().Fields().ByName("page_size"); size != nil {
 		page.Set(size, protoreflect.ValueOfInt64(pageSize))
 	}
-	itemsField := firstList(replyType.Descriptor())
-	nextField := replyType.Descriptor().Fields().ByName("next_page_token")
+	itemsField := ItemsField(described)
+	nextField := described.Output().Fields().ByName("next_page_token")
 
 	var items []M
 	for range maxPages {
-		reply := replyType.New()
+		reply := protos.New(described.Output()).ProtoReflect()
 		if err := conn.Invoke(ctx, method, page.Interface(), reply.Interface()); err != nil {
 			return nil, err
 		}
 		list := reply.Get(itemsField).List()
 		for i := range list.Len() {
-			items = append(items, list.Get(i).Message().Interface().(M))
+			item := list.Get(i).Message().Interface()
+			if _, ok := item.(M); !ok { // all parts of a dynamic reply are dynamic, even those that have a generated type
+				generated := protos.New(itemsField.Message())
+				proto.Merge(generated, item)
+				item = generated
+			}
+			items = append(items, item.(M))
 		}
 		if nextField == nil || reply.Get(nextField).String() == "" {
 			return items, nil
@@ -52,32 +58,39 @@ func List[M proto.Message](ctx context.Context, conn grpc.ClientConnInterface, m
 // ListOf is List for a request that holds only its parent's id: in folder_id if it has that field, else in its first text field.
 // An empty parent sets nothing.
 func ListOf[M proto.Message](ctx context.Context, conn grpc.ClientConnInterface, method, parent string) ([]M, error) {
-	requestType, _, err := messageTypes(method)
+	return ListBy[M](ctx, conn, method, "", parent)
+}
+
+// ListBy is ListOf with the parent's id in the named field.
+func ListBy[M proto.Message](ctx context.Context, conn grpc.ClientConnInterface, method string, field protoreflect.Name, parent string) ([]M, error) {
+	described, err := protos.Method(method)
 	if err != nil {
 		return nil, err
 	}
-	request := requestType.New()
-	if parent != "" {
-		request.Set(parentField(request.Descriptor()), protoreflect.ValueOfString(parent))
-	}
-	return List[M](ctx, conn, method, request.Interface())
+	return List[M](ctx, conn, method, requestWith(described, field, parent))
 }
 
-func messageTypes(method string) (request, reply protoreflect.MessageType, err error) {
-	found, err := protoregistry.GlobalFiles.FindDescriptorByName(fullName(method))
+// Get calls a method whose request holds only an id.
+func Get(ctx context.Context, conn grpc.ClientConnInterface, method, id string) (proto.Message, error) {
+	described, err := protos.Method(method)
 	if err != nil {
-		return nil, nil, fmt.Errorf("method %s: %w", method, err)
+		return nil, err
 	}
-	descriptor := found.(protoreflect.MethodDescriptor)
-	if request, err = protoregistry.GlobalTypes.FindMessageByName(descriptor.Input().FullName()); err != nil {
-		return nil, nil, err
-	}
-	reply, err = protoregistry.GlobalTypes.FindMessageByName(descriptor.Output().FullName())
-	return request, reply, err
+	reply := protos.New(described.Output())
+	return reply, conn.Invoke(ctx, method, requestWith(described, "", id), reply)
 }
 
-func firstList(reply protoreflect.MessageDescriptor) protoreflect.FieldDescriptor {
-	return firstField(reply, func(f protoreflect.FieldDescriptor) bool { return f.IsList() && f.Message() != nil })
+func requestWith(method protoreflect.MethodDescriptor, field protoreflect.Name, id string) proto.Message {
+	request := protos.New(method.Input())
+	if id != "" {
+		request.ProtoReflect().Set(cmp.Or(method.Input().Fields().ByName(field), parentField(method.Input())), protoreflect.ValueOfString(id))
+	}
+	return request
+}
+
+// ItemsField returns the field of a list method's reply that holds the items.
+func ItemsField(method protoreflect.MethodDescriptor) protoreflect.FieldDescriptor {
+	return firstField(method.Output(), func(f protoreflect.FieldDescriptor) bool { return f.IsList() && f.Message() != nil })
 }
 
 func parentField(request protoreflect.MessageDescriptor) protoreflect.FieldDescriptor {

@@ -178,3 +178,14 @@
     opensearch-network-ssd: {id: dn28u08us0otvnpd7tiu, unit: gbyte*hour, price: '0.0218', name: 'Managed Service for OpenSearch. Storage on network SSD disks'}
     opensearch-local-ssd: {id: dn2dnba7orfgdag64gmh, unit: gbyte*hour, price: '0.0218', name: 'Managed Service for OpenSearch. Storage on local SSD disks'}
     opensearch-network-hdd: {id: dn217fio8e4jq2bb93va, unit: gbyte*hour, price: '0.0053', name: 'Managed Service for OpenSearch. Storage on network HDD disks'}
+- id: dn2l7rvq9j43kk6ips5i
+  name: MPP Analytics for PostgreSQL
+  skus:
+    greenplum-cpu: {id: dn22vrmol6tmlqmnflh0, unit: core*hour, price: '2.55', name: 'MPP Analytics for PostgreSQL. Computing resources of standard hosts, Intel Ice Lake, 100% vCPU'}
+    greenplum-ram: {id: dn2fkkqvmd2dhlo7b07m, unit: gbyte*hour, price: '0.68', name: 'MPP Analytics for PostgreSQL. Computing resources of standard hosts, Intel Ice Lake, RAM'}
+    greenplum-network-ssd: {id: dn24ljti6nor6rm64n98, unit: gbyte*hour, price: '0.0218', name: 'MPP Analytics for PostgreSQL. Storage on network SSD disks'}
+- id: dn2g45ennmllm0knk0gi
+  name: Managed Service for GitLab
+  skus:
+    gitlab-cpu: {id: dn2ai1s859k4jeb1h52f, unit: core*hour, price: '1.99', name: 'Managed Service for GitLab. Basic configuration/approval rules disabled, 100% vCPU'}
+    gitlab-ram: {id: dn2dcgv8qgsf2lgpbq0c, unit: gbyte*hour, price: '0.53', name: 'Managed Service for GitLab. Basic configuration/approval rules disabled, RAM'}

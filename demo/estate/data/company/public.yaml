@@ -34,6 +34,7 @@
   - {under: [yandex.cloud.mdb.mysql.v1], id: '8.0', name: '8.0', updatable_to: ['8.4']}
   - {under: [yandex.cloud.mdb.redis.v1], id: 8.1-valkey, name: '8.1', status: ACTUAL}
   - {under: [yandex.cloud.mdb.mongodb.v1], id: '7.0', name: '7.0', status: DEPRECATED, updatable_to: ['8.0'], eol_at: $in/120d} # finding: dev-mongo runs it
+  - {under: [yandex.cloud.mdb.greenplum.v1], id: '6.28', name: '6.28'}
   - {under: [yandex.cloud.mdb.kafka.v1], id: '3.9', name: '3.9'}
   - {under: [yandex.cloud.mdb.opensearch.v1], id: '2.19', name: '2.19'}
 

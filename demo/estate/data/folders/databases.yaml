@@ -207,6 +207,22 @@
 - type: mdb.opensearch.v1.Backup
   items: [{id: $backup/search-1, folder_id: $folder/prod, source_cluster_id: $db/search-os, created_at: $ago/1h, started_at: $ago/1h, indices: [products], indices_total: 1, size_bytes: $gb/4, opensearch_version: '2.19'}]
 
+- type: mdb.greenplum.v1.Cluster
+  kind: db
+  each: *warehouse
+  items:
+  - {name: marts-gp, created_at: $day/490, config: {version: '6.28', zone_id: ru-central1-a, subnet_id: $subnet/data-a, backup_retain_period_days: 7}, master_config: {resources: *broker}, segment_config: {resources: *broker}}
+
+- type: mdb.greenplum.v1.Host
+  each: {cluster_id: $db/marts-gp, zone_id: ru-central1-a, subnet_id: $subnet/data-a, resources: *broker, health: ALIVE}
+  items:
+  - {name: $host/marts-gp-master-a, type: MASTER, under: [ListMasterHosts]}
+  - {name: $host/marts-gp-segment-a, type: SEGMENT, under: [ListSegmentHosts]}
+- type: mdb.greenplum.v1.User
+  items: [{name: marts, under: [$db/marts-gp], password: CANARY-greenplum-password}]
+- type: mdb.greenplum.v1.Backup
+  items: [{id: $backup/marts-1, folder_id: $folder/data, source_cluster_id: $db/marts-gp, created_at: $ago/12h, started_at: $ago/13h, size: $gb/40, type: AUTOMATED}]
+
 - type: ydb.v1.Database
   kind: ydb
   items:

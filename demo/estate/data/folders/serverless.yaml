@@ -36,19 +36,16 @@
   - {id: $revision/pdf-1, container_id: $container/pdf-renderer, under: [$folder/prod], created_at: $ago/70d, service_account_id: $sa/shop, status: OBSOLETE, image: {<<: *image, image_url: 'cr.yandex/$registry/shop-images/$name/api:2.3.0', image_digest: $digest/api-2-3-0}}
   - {id: $revision/preview-1, container_id: $container/preview-app, under: [$folder/dev], created_at: $ago/12d, service_account_id: $sa/ci, image: {<<: *image, image_url: 'cr.yandex/$registry/dev-images/$name/tools:latest', image_digest: $digest/tools}}
 
-- type: serverless.triggers.v1.Trigger
-  kind: trigger
-  each: &trigger {folder_id: $folder/prod, created_at: $day/400, status: ACTIVE}
-  items:
-  - {name: on-upload, rule: {object_storage: {event_type: [OBJECT_STORAGE_EVENT_TYPE_CREATE_OBJECT], bucket_id: $name/shop-assets, prefix: originals/, invoke_function: &resize {function_id: $function/resize-images, function_tag: $latest, service_account_id: $sa/shop}}}}
-  - {name: nightly-cleanup, folder_id: $folder/dev, status: PAUSED, rule: {timer: {cron_expression: '0 1 ? * * *', payload: CANARY-timer-payload, invoke_function_with_retry: &cleanup {function_id: $function/dev-cleanup, function_tag: $latest, service_account_id: $sa/ci}}}}
-
 - type: serverless.triggers.v2.Trigger
   kind: trigger
-  each: *trigger
+  each: {folder_id: $folder/prod, created_at: $day/400, status: ACTIVE}
   items:
-  - {name: on-upload, source: {object_storage: {event_type: [OBJECT_STORAGE_EVENT_TYPE_CREATE_OBJECT], bucket_id: $name/shop-assets, prefix: originals/}}, action: [{invoke_function: *resize}]}
-  - {name: nightly-cleanup, folder_id: $folder/dev, status: PAUSED, source: {timer: {cron_expression: '0 1 ? * * *', payload: CANARY-timer-payload}}, action: [{invoke_function: *cleanup}]}
+  - name: on-upload
+    source: {object_storage: {event_type: [OBJECT_STORAGE_EVENT_TYPE_CREATE_OBJECT], bucket_id: $name/shop-assets, prefix: originals/}}
+    action:
+    - {invoke_function: {function_id: $function/resize-images, function_tag: $latest, service_account_id: $sa/shop}}
+    - {invoke_container: {container_id: $container/pdf-renderer, service_account_id: $sa/shop}, transformer: {jq: CANARY-trigger-template}}
+  - {name: nightly-cleanup, folder_id: $folder/dev, status: PAUSED, source: {timer: {cron_expression: '0 1 ? * * *', payload: CANARY-timer-payload}}, action: [{invoke_function: {function_id: $function/dev-cleanup, function_tag: $latest, service_account_id: $sa/ci}}]}
 
 - type: serverless.workflows.v1.Workflow
   kind: workflow

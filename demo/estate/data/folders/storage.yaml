@@ -64,6 +64,19 @@
   - {under: [$scan/api-2-3-0], severity: HIGH, package: {name: CVE-2023-4911, link: 'https://nvd.nist.gov/vuln/detail/CVE-2023-4911', package: libc6, source: debian, version: 2.36-9, fixed_by: 2.36-9+deb12u3, origin: os, type: debian}}
   - {under: [$scan/api-2-3-0, $scan/api-2-4-1], severity: MEDIUM, package: {name: CVE-2023-50495, link: 'https://nvd.nist.gov/vuln/detail/CVE-2023-50495', package: libtinfo6, source: debian, version: 6.4-4, origin: os, type: debian}}
 
+- type: cloudregistry.v1.Registry
+  kind: cloudregistry
+  items: [{name: ml-images, folder_id: $folder/ml, created_at: $day/60, kind: DOCKER, type: LOCAL, status: ACTIVE, description: CANARY-registry-description, properties: {password: CANARY-registry-property}}]
+- type: cloudregistry.v1.Artifact
+  each: {registry_id: $cloudregistry/ml-images, status: ACTIVE, created_at: $ago/20d}
+  items:
+  - {id: $cloudregistry/trainer, name: trainer, kind: FOLDER}
+  - {id: $cloudregistry/trainer-v7, name: v7, path: $name/trainer, kind: ARTIFACT, content: {docker: {manifest_digest: $digest/trainer, image_manifest: {layers: [{digest: $digest/cuda, size: $gb/3}]}}}}
+- type: cloudregistry.v1.ScanResult
+  items: [{id: $scan/trainer, artifact_id: $cloudregistry/trainer-v7, under: [$cloudregistry/trainer-v7], status: READY, scanned_at: $ago/1d, vulnerabilities: {high: 1}}]
+- type: cloudregistry.v1.Vulnerability
+  items: [{under: [$scan/trainer], severity: HIGH, name: CVE-2023-38545, package_name: curl, package_version: 7.88.1-10, package_fixed_version: 7.88.1-10+deb12u4}]
+
 - type: datacatalog.v1.Catalog
   kind: catalog
   items:

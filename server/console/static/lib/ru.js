@@ -202,6 +202,7 @@ export const russian = {
   "spend, forecasts and savings": "расходы, прогнозы и экономия",
   "catalogued data and its lineage": "каталог данных и их происхождение",
   "managed databases": "управляемые базы данных",
+  "CDN, GitLab, Airflow and other services": "CDN, GitLab, Airflow и другие сервисы",
   "DNS zones and records": "зоны и записи DNS",
   "documentation": "документация",
   "users, service accounts and access": "пользователи, сервисные аккаунты и доступы",
