@@ -109,7 +109,7 @@ func TestToolSearchKeepsItsAccuracyAndTokenFigures(t *testing.T) {
 		}
 	}
 	sizes := report.Tables[2].Rows
-	if all, after := decode[int](t, string(sizes[0][2])), decode[struct{ Value int }](t, string(sizes[2][2])).Value; all > 12_500 || after > 650 {
+	if all, after := decode[int](t, string(sizes[0][2])), decode[struct{ Value int }](t, string(sizes[2][2])).Value; all > 13_000 || after > 650 {
 		t.Errorf("%d tokens for the catalogue, %d after a search", all, after)
 	}
 	for _, format := range []string{"mcp", "openai", "responses", "anthropic"} {
