@@ -174,6 +174,8 @@ func TestCostsWithTheCloud(t *testing.T) {
 		}
 	})
 
+	t.Run("kubernetes", func(t *testing.T) { checkKubernetes(t, c) })
+
 	t.Run("workloads", func(t *testing.T) { checkWorkloads(t, c) })
 
 	t.Run("a team's role", func(t *testing.T) { checkTeamRole(t, c) })
@@ -188,6 +190,7 @@ func questions(resource, folder string) [][2]string {
 		{"cost_savings", fmt.Sprintf(`{"filter":"folder=%s"}`, folder)}, {"cost_resource", fmt.Sprintf(`{"id":%q,"by":"resource"}`, resource)},
 		{"cost_breakdown", `{"by":"workload","top":40}`}, {"cost_summary", fmt.Sprintf(`{"filter":"workload=%sx"}`, resource)}, {"cost_summary", `{"filter":"resource=*zz"}`},
 		{"cost_allocation", `{"label":"app"}`}, {"cost_digest", `{}`}, {"cost_summary", `{"by":"resource","top":40}`}, {"cost_statement", `{"by":"resource","top":40}`}, {"cost_forecast", `{"by":"folder"}`},
+		{"cost_kubernetes", `{"period":"yesterday"}`}, {"cost_kubernetes", fmt.Sprintf(`{"cluster":%q}`, resource)},
 		{"monitoring_metrics", `{"metric":"functions_errors","service":"functions"}`},
 		{"monitoring_metrics", `{}`}, {"monitoring_metrics", `{"metric":"db_cpu"}`}, {"monitoring_metrics", `{"metric":"disk_read"}`},
 		{"monitoring_metrics", `{"metric":"cpu_usage","service":"compute","labels":"resource_id=*"}`},

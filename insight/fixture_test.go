@@ -16,6 +16,7 @@ import (
 	"yclens/infra"
 	"yclens/infra/monitoring"
 	"yclens/insight"
+	"yclens/internal/clickhouse"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 	"yclens/internal/testenv"
@@ -26,10 +27,12 @@ import (
 type company struct {
 	estate *estate.Estate
 	store  *store.Store
+	db     *clickhouse.DB
 }
 
 func unbilledCompany(t *testing.T) company {
-	return company{estate.New(estate.Options{Now: time.Now()}), store.New(testenv.Open(t, testenv.HTTP(t)))}
+	db := testenv.Open(t, testenv.HTTP(t))
+	return company{estate.New(estate.Options{Now: time.Now()}), store.New(db), db}
 }
 
 func billedCompany(t *testing.T) company {
@@ -83,7 +86,7 @@ func (c company) replicaOn(t *testing.T, cloud *fakecloud.Server, shared *cache.
 	}
 	t.Cleanup(func() { _ = client.Close() })
 	inventory := infra.New(client, infra.Config{Folders: c.estate.Connected})
-	monitor := monitoring.New(inventory, client, cache.NewCounter(shared), limits)
+	monitor := monitoring.New(inventory, client, cache.NewCounter(shared), limits).WithStore(c.db)
 	r := replica{t: t, cloud: cloud, cache: &optest.Cache{}}
 	r.Cache = r.cache
 	r.estate, r.config = inventory, &finops.LiveConfig{}

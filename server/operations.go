@@ -51,7 +51,7 @@ func builtinOperations(settings Settings, stores *Stores, cloud cloud, costConfi
 	if dataCatalogURL == "" && settings.Cloud.Client.Endpoint == yc.DefaultConfig().Endpoint {
 		dataCatalogURL = datacatalog.HostedURL
 	}
-	monitor := monitoring.New(cloud.estate, cloud.client, stores.counter, settings.Monitoring)
+	monitor := monitoring.New(cloud.estate, cloud.client, stores.counter, settings.Monitoring).WithStore(stores.DB)
 	costs := insight.Costs(stores.Billing, costConfig, cloud.client, cloud.estate)
 	return slices.Concat(
 		insight.CostOperations(costs, cloud.estate, monitor),

@@ -63,6 +63,8 @@ type Estate struct {
 	Connected []string
 	// Machines holds what the API does not say of a VM, by instance id.
 	Machines map[string]Machine
+	// Controllers are what runs in Kubernetes.
+	Controllers []Controller
 
 	byType map[protoreflect.FullName][]*Item
 	byKey  map[string]map[protoreflect.FullName][]*Item
@@ -75,6 +77,7 @@ func New(o Options) *Estate {
 		o.Anchor = o.Now
 	}
 	e := newEstate(o.Now.Truncate(time.Second), Midnight(o.Anchor))
+	e.Controllers = controllers()
 	for _, name := range []string{"prod", "staging", "dev", "data", "ml"} {
 		e.Connected = append(e.Connected, ID("folder", name))
 	}

@@ -88,6 +88,7 @@ func (e *Estate) Metrics(folder string) []Series {
 		add("serverless.functions.started_per_second", "serverless-functions", started, "function", id)
 		add("functions_errors", "serverless-functions", scaled(started, 0.1), "resource_id", id, "resource_type", "function")
 	}
+	e.addClusterMetrics(folder, add)
 	return all
 }
 

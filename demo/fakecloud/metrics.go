@@ -27,11 +27,12 @@ const (
 	sampling = 20 * time.Minute
 )
 
-// The part of the query language that is understood: selectors, and around them a grouping, a percentile and a ranking.
+// The part of the query language that is understood: selectors, and around them a derivative, a grouping, a percentile and a ranking.
 var (
 	rankCall       = regexp.MustCompile(`^(top|bottom)_(avg|max|min)\((\d+), (.*)\)$`)
 	groupCall      = regexp.MustCompile(`^series_(sum|max|min)\(("\w+"|\[[^\]]*\]), (.*)\)$`)
 	percentileCall = regexp.MustCompile(`^histogram_percentile\((\d+), "(\w+)", (.*)\)$`)
+	derivativeCall = regexp.MustCompile(`^non_negative_derivative\((.*)\)$`)
 	labelName      = regexp.MustCompile(`\w+`)
 	selectCall     = regexp.MustCompile(`^"([^"]+)"\{(.*service=.*)\}$`)
 	inBraces       = regexp.MustCompile(`^\{(.*)\}$`)
@@ -103,6 +104,10 @@ func evaluate(query string, all []estate.Series) ([]estate.Series, error) {
 			return percentile(level, call[2], bins, t)
 		}), err
 	}
+	if call := derivativeCall.FindStringSubmatch(query); call != nil {
+		found, err := evaluate(call[1], all)
+		return lists.Map(found, growthOf), err
+	}
 	call := groupCall.FindStringSubmatch(query)
 	if call == nil {
 		return nil, failure(codes.InvalidArgument, "Cannot parse the query")
@@ -112,10 +117,25 @@ func evaluate(query string, all []estate.Series) ([]estate.Series, error) {
 	return combine(found, func(label string) bool { return slices.Contains(keys, label) }, func(members []estate.Series, t time.Time) float64 {
 		var values []float64
 		for _, member := range members {
-			values = append(values, member.At(t))
+			if value := member.At(t); !math.IsNaN(value) {
+				values = append(values, value)
+			}
+		}
+		if len(values) == 0 {
+			return math.NaN()
 		}
 		return aggregations[call[1]](values)
 	}), err
+}
+
+// growthOf returns a counter's growth in a second. It has no value at the first point, or where the counter falls.
+func growthOf(counter estate.Series) estate.Series {
+	return estate.Series{Labels: counter.Labels, At: func(t time.Time) float64 {
+		if growth := counter.At(t) - counter.At(t.Add(-sampling)); growth >= 0 {
+			return growth / sampling.Seconds()
+		}
+		return math.NaN()
+	}}
 }
 
 // combine makes one series of those that agree in the labels that are kept.

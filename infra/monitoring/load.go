@@ -24,7 +24,7 @@ func (m *Monitor) Loads(ctx context.Context, call *op.Call, r *infra.Reader, ope
 	today := call.Started.UTC().Truncate(day)
 	found, capped := m.survey(ctx, call, r, survey{
 		what: "CPU metrics", operation: operation, metric: "cpu_usage", window: window{today.AddDate(0, 0, -days), today}, step: time.Hour,
-		dailyLimit: m.cfg.DailyValues / 5 * 4, // a large estate must leave some of the day's values for questions
+		dailyLimit: m.bulkLimit(),
 	}, lists.Map(vms, func(vm *infra.Instance) subject { return subject{&vm.Resource, vmMetrics.service, 1} }))
 	loads = map[string]Load{}
 	for id, all := range found {

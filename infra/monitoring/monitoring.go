@@ -40,12 +40,16 @@ type Monitor struct {
 	cloud   infra.Cloud
 	counter Counter
 	cfg     Config
+	days    *dayStore
 }
 
 // New reads nothing yet.
 func New(estate *infra.Estate, cloud infra.Cloud, counter Counter, cfg Config) *Monitor {
-	return &Monitor{estate, cloud, counter, cfg}
+	return &Monitor{estate: estate, cloud: cloud, counter: counter, cfg: cfg}
 }
+
+// bulkLimit is how far reads of many series may take the day's count. It leaves some values for questions about metrics.
+func (m *Monitor) bulkLimit() int64 { return m.cfg.DailyValues / 5 * 4 }
 
 // Service is the service of the operations on metrics and logs.
 var Service = infra.MonitoringService
