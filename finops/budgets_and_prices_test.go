@@ -160,8 +160,16 @@ func TestRecentChargesAreThoseOfTheLastFinishedDay(t *testing.T) {
 		want    string
 	}{{f, "9"}, {f.as("dev"), "0"}, {f.on("2026-10-20"), "0"}} {
 		call := optest.Caller{Now: c.fixture.now, Folders: c.fixture.folders}.NewCall()
-		recent, err := f.deps.RecentCharges(t.Context(), call, "cost_savings", []string{"resized"})
-		if got := recent.ByResource["resized"].All.String(); err != nil || got != c.want || recent.Covered != (c.want != "0") {
+		all, err := f.deps.ResourceFilter(t.Context(), call, "", nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		recent, err := all.RecentCharges(t.Context(), call, "cost_savings", []string{"resized"}, Wholes{})
+		got := "0"
+		for _, line := range recent.ByResource["resized"].Lines {
+			got = line.Amount.String()
+		}
+		if err != nil || got != c.want || recent.Covered != (c.want != "0") {
 			t.Errorf("on %s in %v: got %+v, %v; want %s", c.fixture.now, c.fixture.folders, recent, err, c.want)
 		}
 	}

@@ -99,28 +99,3 @@ func (v *view) checkPattern(ctx context.Context, c store.Condition, text string)
 	}
 	return withNearest(op.Invalid("no billed %s matches %q", d, op.Shorten(text, 60)), bare, known)
 }
-
-// FilterFolders returns those of some folders that a filter selects, and whether it has terms with any other key.
-func FilterFolders(text string, among []op.Folder) (ids []string, others bool, err error) {
-	terms, err := filter.Parse(text)
-	if err != nil {
-		return nil, false, err
-	}
-	v := &view{config: noConfig, dictionary: &store.Dictionary{Entries: map[store.Dimension][]store.Entry{}}}
-	for _, t := range terms {
-		if d, _ := fixedDimension(t.Key); d != store.Folder {
-			return nil, true, nil
-		}
-	}
-	for _, folder := range among {
-		v.dictionary.Entries[store.Folder] = append(v.dictionary.Entries[store.Folder], store.Entry{ID: folder.ID, Name: folder.Name})
-	}
-	slices.SortFunc(v.dictionary.Entries[store.Folder], func(a, b store.Entry) int { return strings.Compare(a.ID, b.ID) })
-	f, err := v.filter(context.Background(), text) // folders are resolved without the store
-	for _, folder := range among {
-		if f.MayKeep(store.Folder, folder.ID) {
-			ids = append(ids, folder.ID)
-		}
-	}
-	return ids, false, err
-}

@@ -22,19 +22,21 @@ import (
 
 // planted is every saving in the demo, worked out from the price list for 720 hours. All else there is a near miss or in use.
 var planted = map[string]string{
-	"oversized_vm reports":           "10713.60", // 12 vCPU × 1.24
-	"stopped_cluster staging-pg":     "7214.40",  // 2 × 1.88 + 8 × 0.51 + 100 × 0.0218
-	"disk old-export":                "7164.00",  // 500 × 0.0199
-	"idle_vm dev-sandbox":            "5472.00",  // 4 × 1.24 + 8 × 0.33
-	"balancer promo-alb":             "3976.93",  // 2 × 2.63 + 0.26352
-	"stopped_vm legacy-crm":          "2533.61",  // 50 × 0.0199 + 400 × 0.0048 + 0.6039
-	"snapshot shop-before-migration": "2276.64",  // 620 × 0.0051
-	"stopped_cluster dev-mongo":      "784.80",   // 50 × 0.0218
-	"disk dev-scratch":               "691.20",   // 200 × 0.0048
-	"balancer staging-nlb":           "434.81",   // 0.26352 + 0.34038
-	"address old-demo-ip":            "434.81",
-	"snapshot <b>dev-snapshot</b>":   "293.76", // 80 × 0.0051
-	"image shop-base-old":            "91.80",  // 25 × 0.0051
+	"idle_gpu gpu-train":                  "144936.00", // 174.5 + 8 × 1.31 + 48 × 0.34
+	"oversized_namespace prod-k8s/search": "5355.50",   // 3.3 × 1.24 less the nodes' 15% discount + 12 × 0.33
+	"oversized_vm reports":                "10713.60",  // 12 vCPU × 1.24
+	"stopped_cluster staging-pg":          "7214.40",   // 2 × 1.88 + 8 × 0.51 + 100 × 0.0218
+	"disk old-export":                     "7164.00",   // 500 × 0.0199
+	"idle_vm dev-sandbox":                 "5472.00",   // 4 × 1.24 + 8 × 0.33
+	"balancer promo-alb":                  "3976.93",   // 2 × 2.63 + 0.26352
+	"stopped_vm legacy-crm":               "2533.61",   // 50 × 0.0199 + 400 × 0.0048 + 0.6039
+	"snapshot shop-before-migration":      "2276.64",   // 620 × 0.0051
+	"stopped_cluster dev-mongo":           "784.80",    // 50 × 0.0218
+	"disk dev-scratch":                    "691.20",    // 200 × 0.0048
+	"balancer staging-nlb":                "434.81",    // 0.26352 + 0.34038
+	"address old-demo-ip":                 "434.81",
+	"snapshot <b>dev-snapshot</b>":        "293.76", // 80 × 0.0051
+	"image shop-base-old":                 "91.80",  // 25 × 0.0051
 }
 
 func savingsIn(t *testing.T, reply *op.Reply, pricedBy string) map[string]string {
@@ -44,6 +46,9 @@ func savingsIn(t *testing.T, reply *op.Reply, pricedBy string) map[string]string
 			found[kind+" "+table.Column("name")[i]] = table.Column("amount")[i]
 			if got := table.Column("priced_by")[i]; got != pricedBy {
 				t.Errorf("%v is priced by %s", table.Rows[i], got)
+			}
+			if table.Column("action")[i] == "" {
+				t.Errorf("%v does not say what to do", table.Rows[i])
 			}
 		}
 	}
@@ -56,11 +61,14 @@ func TestWithoutBillingSavingsTakeListPrices(t *testing.T) {
 	want := maps.Clone(planted)
 	delete(want, "stopped_cluster staging-pg")
 	delete(want, "stopped_cluster dev-mongo")
+	delete(want, "idle_gpu gpu-train")
+	delete(want, "oversized_namespace prod-k8s/search")
 	want["stopped_vm qa-nightly"] = "429.84" // nothing tells that it runs at night
 	if diff := cmp.Diff(want, savingsIn(t, r.Must(t, "cost_savings", `{}`), "list")); diff != "" {
 		t.Error(diff)
 	}
-	r.want("cost_savings", `{}`, "[unpriced] kind|name", "stopped_cluster|staging-pg", "leaves out 2", "only have been stopped for the night")
+	r.want("cost_savings", `{}`, "[unpriced] kind|name", "stopped_cluster|staging-pg", "leaves out 4", "only have been stopped for the night")
+	r.want("cost_savings", `{"filter":"folder=dev"}`, "disk|dev-scratch", "!old-export")
 	r.want("cost_budgets", `{}`, "No billing data is loaded", "!balance:")
 }
 
@@ -76,7 +84,7 @@ func TestCostsWithTheCloud(t *testing.T) {
 		if diff := cmp.Diff(planted, savingsIn(t, reply, "billed")); diff != "" {
 			t.Error(diff)
 		}
-		r.want("cost_savings", `{}`, "estimated total: 42082.36 RUB", "memory use is unknown", "oversized_vm|reports|data|analytics", "cut 16 vCPU to 4")
+		r.want("cost_savings", `{}`, "estimated total: 192373.86 RUB", "memory use is unknown", "oversized_vm|reports|data|analytics", "cut 16 vCPU to 4")
 		byKind := map[string]string{}
 		for finding := range planted {
 			kind, _, _ := strings.Cut(finding, " ")
@@ -87,13 +95,15 @@ func TestCostsWithTheCloud(t *testing.T) {
 		}
 		r.want("cost_savings", `{"folder":"dev"}`, "findings: 5", "estimated total: 7676.57 RUB", "!complete")
 		r.want("cost_savings", `{"filter":"folder=dev"}`, "findings: 5")
-		for _, args := range []string{`{"filter":"service=Compute"}`, `{"filter":"folder=dev","folder":"prod"}`, `{"filter":"dev"}`} {
+		for _, args := range []string{`{"filter":"service=Nothing"}`, `{"filter":"folder=nowhere"}`, `{"filter":"folder=dev","folder":"prod"}`, `{"filter":"dev"}`} {
 			r.want("cost_savings", args, "error: invalid_argument")
 		}
 		r.want("cost_savings", `{"filter":"folder=d*,folder!=data"}`, "findings: 5")
 		r.want("cost_savings", `{"period":"mtd","basis":"before_grants","by":"resource","folder":"dev"}`, "findings: 5")
 		r.want("cost_savings", `{"basis":"gross"}`, "cost_savings does not take basis=gross", "savings are before grants")
 	})
+
+	t.Run("savings take any filter", func(t *testing.T) { checkSavingsFilters(t, c) })
 
 	t.Run("savings say what was not checked", func(t *testing.T) {
 		r := c.serve(t)
@@ -214,7 +224,7 @@ func sweep(t *testing.T, c company) {
 		{wide, nil},
 		{wide.only("dev"), []string{"prod", "staging", "web-1", "api-1", "reports", "orders-pg", "old-export", "payment-webhook", "ml-monthly", "640000"}},
 		{wide.without("compute"), []string{"web-1", "api-1", "reports", "old-export", "dev-sandbox", "legacy-crm", "shop-base", "cpu_usage|"}},
-		{wide.without("db"), []string{"orders-pg", "staging-pg", "events-ch", "managed-"}},
+		{wide.without("db"), []string{"orders-pg", "staging-pg", "events-ch", "managed-postgresql", "managed-clickhouse", "managed-m", "managed-redis", "managed-kafka", "managed-opensearch"}},
 		{wide.without("serverless"), []string{"payment-webhook", "preview-app"}},
 	} {
 		asked := slices.Concat(questions("web-1", "prod"), questions(foreignVM, estate.ForeignFolderID), questions("missing", "missing"))

@@ -29,7 +29,7 @@ func Costs(store finops.Store, config *finops.LiveConfig, cloud Cloud, estate *i
 
 // CostOperations returns all the cost operations: those of finops, and this package's own.
 func CostOperations(costs finops.Deps, estate *infra.Estate, monitor *monitoring.Monitor) []*op.Operation {
-	savings := advisor{estate: estate, monitor: monitor, charges: costs, prices: costs.Billing}
+	savings := advisor{costs, estate, monitor}
 	return slices.Concat(finops.Operations(costs), finops.CloudOperations(costs), []*op.Operation{
 		allocator{costs, estate, monitor}.operation(), savings.savingsOperation(), digester{costs, savings}.operation(),
 	})

@@ -3,12 +3,15 @@ package insight
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/shopspring/decimal"
 
 	"yclens/finops"
 	"yclens/finops/store"
+	"yclens/internal/lists"
 	"yclens/internal/op"
 )
 
@@ -17,8 +20,15 @@ type saving struct {
 	finding
 	currency string
 	amount   decimal.Decimal
+	// team is that of the config, for a finding that has billing rows.
+	team string
 	// pricedBy has "billed" or "list" for each part that has a price.
 	pricedBy []string
+}
+
+// PriceList gives the cloud's list prices.
+type PriceList interface {
+	Prices(ctx context.Context, call *op.Call, currency string) ([]finops.Price, error)
 }
 
 // A pricer prices the waste of one call, each resource once.
@@ -26,8 +36,12 @@ type pricer struct {
 	prices   PriceList
 	call     *op.Call
 	billed   finops.RecentCharges
-	currency string // of list prices
-	claimed  map[string]bool
+	currency string             // of list prices
+	claimed  map[[2]string]bool // by resource and namespace
+	// needsRows says that a part counts only if some of its billing rows pass the filter and the role's limits.
+	needsRows bool
+	// unbilled counts the findings that were left out for having no rows at all.
+	unbilled int
 
 	// The price list is read only if some part needs it.
 	lists   map[string][]finops.Price
@@ -36,15 +50,46 @@ type pricer struct {
 	stopUnconfirmed bool
 }
 
+func newPricer(prices PriceList, call *op.Call, billed finops.RecentCharges, needsRows bool) *pricer {
+	p := &pricer{prices: prices, call: call, billed: billed, needsRows: needsRows, currency: "RUB", claimed: map[[2]string]bool{}, lists: map[string][]finops.Price{}}
+	if len(billed.Currencies) == 1 {
+		p.currency = billed.Currencies[0]
+	}
+	return p
+}
+
+// priceAll adds to found what the waste would save.
+func (p *pricer) priceAll(ctx context.Context, waste []finding, found *advice) {
+	for _, f := range waste {
+		if s, ok := p.saving(ctx, f); ok {
+			found.savings = append(found.savings, s)
+		}
+	}
+	p.addNotes(found)
+}
+
+// keptParts returns the parts that no earlier finding has, and that the filter keeps.
+func (p *pricer) keptParts(f finding) []part {
+	parts := lists.Filter(f.Parts, func(part part) bool { return !p.claimed[part.key()] })
+	if !p.needsRows || len(parts) == 0 {
+		return parts
+	}
+	if !slices.ContainsFunc(parts, func(part part) bool { return p.billed.ByResource[part.Resource].Currency != "" }) {
+		p.unbilled++
+	}
+	return lists.Filter(parts, func(part part) bool { return len(p.billed.ByResource[part.Resource].Lines) > 0 })
+}
+
 func (p *pricer) saving(ctx context.Context, f finding) (saving, bool) {
 	if slices.ContainsFunc(f.Stopped, func(id string) bool { return p.billed.ByResource[id].Ran }) {
 		return saving{}, false
 	}
-	parts := slices.DeleteFunc(slices.Clone(f.Parts), func(part part) bool { return p.claimed[part.Resource] })
+	parts := p.keptParts(f)
 	s := saving{finding: f}
+	s.Parts = parts
 	for _, part := range parts {
-		p.claimed[part.Resource] = true
-		s.currency = cmp.Or(s.currency, p.billed.ByResource[part.Resource].Currency)
+		charge := p.billed.ByResource[part.Resource]
+		p.claimed[part.key()], s.currency, s.team = true, cmp.Or(s.currency, charge.Currency), cmp.Or(s.team, charge.Team)
 	}
 	s.currency = cmp.Or(s.currency, p.currency)
 	for _, part := range parts {
@@ -62,13 +107,12 @@ func (p *pricer) saving(ctx context.Context, f finding) (saving, bool) {
 	return s, keep
 }
 
-func (p *pricer) billedPerMonth(part part, currency string) (decimal.Decimal, bool) {
-	charge, days := p.billed.ByResource[part.Resource], decimal.NewFromInt(finops.HoursInMonth/24)
-	if part.Cores == 0 {
-		return charge.All.Mul(days), charge.Currency == currency
+func (p *pricer) billedPerMonth(part part, currency string) (saved decimal.Decimal, ok bool) {
+	charge := p.billed.ByResource[part.Resource]
+	for _, line := range charge.Lines {
+		saved = saved.Add(line.Amount.Mul(part.shareOf(line.Component)))
 	}
-	saved := finops.Divide(charge.CPU.Mul(days).Mul(decimal.NewFromInt(part.Cores)), decimal.NewFromInt(part.OfCores))
-	return saved, charge.Currency == currency && charge.Ran
+	return saved.Mul(decimal.NewFromInt(finops.HoursInMonth / 24)), charge.Currency == currency && (part.isWhole() || charge.Ran)
 }
 
 func (p *pricer) listPerMonth(ctx context.Context, part part, currency string) (total decimal.Decimal, ok bool) {
@@ -88,20 +132,30 @@ func (p *pricer) listPerMonth(ctx context.Context, part part, currency string) (
 	return total, true
 }
 
-func (p *pricer) addNotes(reply *op.Reply, byCurrency map[string][]saving) {
-	unpriced := len(byCurrency[""])
-	if len(byCurrency) > min(unpriced, 1) {
+func (p *pricer) addNotes(found *advice) {
+	reply, unpriced := found.head, len(found.byCurrency()[""])
+	reply.Facts = append(reply.Facts, p.billed.Limits...)
+	if len(found.savings) > unpriced {
 		reply.Fact("basis", op.Text(store.BeforeGrants))
 		reply.Fact("savings_per", op.Text("month"))
 	}
+	if slices.ContainsFunc(found.savings, func(s saving) bool { return s.Kind == "oversized_namespace" }) {
+		reply.Note("A namespace's saving assumes that nodes are removed as its requests shrink.")
+	}
 	if p.listErr != nil {
-		reply.Fact("complete", op.Flag(false))
-		reply.Note("List prices were not read: %s.", op.AsError(p.listErr).Message)
+		found.noteUnchecked(false, "List prices were not read: "+op.AsError(p.listErr).Message+".")
 	}
 	if unpriced > 0 {
 		reply.Note("The total leaves out %d with neither billed rows nor a known list price.", unpriced)
 	}
+	switch {
+	case p.needsRows && !p.billed.Covered:
+		found.noteUnchecked(false, "The filter or the role is matched against recent billing by resource, which is missing, so findings may be left out.")
+	case p.unbilled > 0 && len(p.call.Scope.Dimensions) == 0: // to a team's role, what others pay for looks unbilled
+		found.noteUnchecked(true, fmt.Sprintf("Left out: %s with no billed rows to match the filter against.", english.Plural(p.unbilled, "finding", "")))
+	}
 	if p.stopUnconfirmed {
 		reply.Note("With no recent billing by resource, what is stopped may only have been stopped for the night.")
 	}
+	found.noteUnchecked(true, p.billed.Warnings...)
 }

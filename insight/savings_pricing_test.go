@@ -2,6 +2,7 @@ package insight
 
 import (
 	"context"
+	"slices"
 	"testing"
 
 	"github.com/shopspring/decimal"
@@ -16,14 +17,12 @@ var amountOf = decimal.RequireFromString
 // stubCosts maps resource ids to their daily cost in roubles, and has a price list of one SKU.
 type stubCosts map[string]string
 
-func (c stubCosts) RecentCharges(_ context.Context, _ *op.Call, _ string, ids []string) (finops.RecentCharges, error) {
+func (c stubCosts) charges() finops.RecentCharges {
 	recent := finops.RecentCharges{Covered: true, ByResource: map[string]finops.RecentCharge{}}
-	for _, id := range ids {
-		if amount, ok := c[id]; ok {
-			recent.ByResource[id] = finops.RecentCharge{Currency: "RUB", All: amountOf(amount)}
-		}
+	for id, amount := range c {
+		recent.ByResource[id] = finops.RecentCharge{Currency: "RUB", Lines: []finops.Line{{Amount: amountOf(amount)}}}
 	}
-	return recent, nil
+	return recent
 }
 
 func (stubCosts) Prices(context.Context, *op.Call, string) ([]finops.Price, error) {
@@ -40,6 +39,20 @@ func TestFindingsArePricedOnceAndByTheBillFirst(t *testing.T) {
 		{Kind: "disk", Name: "unbilled", Parts: []part{{Resource: "new", List: list}}},
 		{Kind: "stopped_cluster", Name: "unknown", Parts: []part{{Resource: "host"}}},
 	}
+	call := optest.Caller{}.NewCall()
+	priced := func(needsRows bool) *advice {
+		result := &advice{head: &op.Reply{}}
+		newPricer(costs, call, costs.charges(), needsRows).priceAll(t.Context(), found, result)
+		result.sort()
+		return result
+	}
+	if filtered := priced(true); len(filtered.savings) != 2 || !slices.Equal(filtered.unchecked, []string{"Left out: 2 findings with no billed rows to match the filter against."}) {
+		t.Errorf("under a filter: %+v", filtered)
+	}
+	top := priced(false).top(1)
+	if len(top.Largest) != 1 || top.Largest[0].Name != "unbilled" || top.Priced != 3 || top.Unpriced != 1 || top.Totals["RUB"].String() != "1792.806" {
+		t.Errorf("the largest: %+v", top)
+	}
 	for top, wants := range map[int][]string{
 		20: {
 			"findings: 4", "estimated total: 1792.81 RUB", "!counted-already", "disk|unbilled|1432.80|list\ndisk|contract|270.00|billed\nstopped_vm|vm|90.01|billed",
@@ -47,7 +60,7 @@ func TestFindingsArePricedOnceAndByTheBillFirst(t *testing.T) {
 		},
 		1: {"estimated total: 1792.81 RUB", "other (2)||360.01|"},
 	} {
-		reply, err := advisor{charges: costs, prices: costs}.report(t.Context(), optest.Caller{}.NewCall(), savingsInput{Top: top}, &op.Reply{}, found)
+		reply, err := priced(false).reply(call, op.Ranking{Top: top})
 		if err != nil {
 			t.Fatal(err)
 		}

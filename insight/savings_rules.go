@@ -32,21 +32,43 @@ const (
 
 // A finding is something that is paid for and seems not to be needed.
 type finding struct {
-	Kind, Name, Folder, Owner, Evidence string
+	Kind, Name, Folder, Owner, Evidence, Action string
 	// Parts are what would no longer be paid for.
 	Parts []part
 	// Stopped holds the resources that must have been stopped for a week: the finding is dropped if their vCPUs were billed in that time.
 	Stopped []string
+	// Nodes link those of a namespace's cluster to it.
+	Nodes []finops.Link
 }
 
-// A part is one billed resource, or some of its vCPUs.
+// actions say what to do about each kind of finding, unless its rule knows better.
+var actions = map[string]string{
+	"disk": "snapshot if needed, delete", "stopped_vm": "snapshot if needed, delete", "stopped_cluster": "back up, delete",
+	"address": "release", "snapshot": "delete if not needed", "image": "delete if not needed", "balancer": "delete",
+	"idle_vm": "stop", "idle_gpu": "check nvidia-smi, stop",
+}
+
+// A part is one billed resource, or a share of it.
 type part struct {
 	// Resource is its id in billing rows.
 	Resource string
-	// Cores, if set, limits the saving to that many of its OfCores vCPUs.
-	Cores, OfCores int64
+	// Shares, if set, limit the saving to those fractions of its components.
+	Shares map[finops.Component]decimal.Decimal
+	// Namespace is set if Resource is a Kubernetes cluster, which then stands for its nodes.
+	Namespace string
 	// List is priced from the price list if the resource has no billing rows.
 	List []finops.Usage
+}
+
+func (p part) key() [2]string { return [2]string{p.Resource, p.Namespace} }
+
+func (p part) isWhole() bool { return p.Shares == nil }
+
+func (p part) shareOf(component finops.Component) decimal.Decimal {
+	if p.isWhole() {
+		return decimal.NewFromInt(1)
+	}
+	return p.Shares[component]
 }
 
 // A wasteSearch looks for waste during one call. Its rules run in parallel.
@@ -59,7 +81,7 @@ type wasteSearch struct {
 	addressesByIP func() map[string]*infra.Address
 
 	mu    sync.Mutex
-	reply *op.Reply
+	found *advice
 }
 
 // A rule finds some kinds of waste. A resource that two rules find is counted under the first.
@@ -77,16 +99,13 @@ var rules = []rule{
 	{[]string{"address"}, (*wasteSearch).idleAddresses},
 	{[]string{"snapshot"}, (*wasteSearch).oldSnapshots},
 	{[]string{"image"}, (*wasteSearch).oldImages},
-	{[]string{"idle_vm", "oversized_vm"}, (*wasteSearch).underusedVMs},
+	{[]string{"idle_vm", "idle_gpu", "oversized_vm"}, (*wasteSearch).underusedVMs},
+	{[]string{"oversized_namespace"}, (*wasteSearch).oversizedNamespaces},
 }
 
-// findWaste finds the given kinds of waste, or all, in the named folders, or all. It notes in reply what it could not check.
-func (a advisor) findWaste(ctx context.Context, call *op.Call, folders, kinds []string, reply *op.Reply) ([]finding, error) {
-	r, err := a.estate.Read(ctx, call, folders)
-	if err != nil {
-		return nil, err
-	}
-	s := &wasteSearch{monitor: a.monitor, ctx: ctx, call: call, r: r, reply: reply, addressesByIP: sync.OnceValue(func() map[string]*infra.Address { return publicAddresses(r) })}
+// findWaste finds the given kinds of waste, or all, in the reader's folders. It notes in result what it could not check.
+func (a advisor) findWaste(ctx context.Context, call *op.Call, r *infra.Reader, kinds []string, result *advice) ([]finding, error) {
+	s := &wasteSearch{monitor: a.monitor, ctx: ctx, call: call, r: r, found: result, addressesByIP: sync.OnceValue(func() map[string]*infra.Address { return publicAddresses(r) })}
 	wanted := func(kind string) bool { return len(kinds) == 0 || slices.Contains(kinds, kind) }
 	found := make([][]finding, len(rules))
 	parallel.Each(len(rules), func(i int) {
@@ -95,28 +114,36 @@ func (a advisor) findWaste(ctx context.Context, call *op.Call, folders, kinds []
 		}
 	})
 	if len(kinds) == 0 {
-		reply.Note("Not judged: what other_resources lists. %s", infra.UnreadServicesNote)
+		result.head.Note("Not judged: what other_resources lists. %s", infra.UnreadServicesNote)
 	}
-	reply.NoteGaps(r.Gaps())
+	gaps, complete := r.Gaps()
+	result.noteUnchecked(complete, gaps...)
 	return slices.Concat(found...), r.Err()
 }
 
 func (s *wasteSearch) note(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reply.Note(format, args...)
+	s.found.head.Note(format, args...)
+}
+
+// noteUnchecked adds a note about something that the role or a lack of data kept from being judged.
+func (s *wasteSearch) noteUnchecked(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.found.noteUnchecked(true, fmt.Sprintf(format, args...))
 }
 
 // noteUnread adds a note about something that could not be read, and marks the reply incomplete.
 func (s *wasteSearch) noteUnread(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reply.NoteGaps([]string{fmt.Sprintf(format, args...)}, false)
+	s.found.noteUnchecked(false, fmt.Sprintf(format, args...))
 }
 
 func (s *wasteSearch) newFinding(kind string, r *infra.Resource, evidence string, parts ...part) finding {
 	owner := cmp.Or(r.Labels["owner"], r.Labels["team"])
-	return finding{Kind: kind, Name: r.Title(), Folder: s.r.FolderName(r.FolderID), Owner: owner, Evidence: evidence, Parts: parts}
+	return finding{Kind: kind, Name: r.Title(), Folder: s.r.FolderName(r.FolderID), Owner: owner, Evidence: evidence, Action: actions[kind], Parts: parts}
 }
 
 func (s *wasteSearch) age(r *infra.Resource) int {
@@ -233,7 +260,7 @@ func (s *wasteSearch) oldImages() (found []finding) {
 	}
 	used, complete := s.r.Everywhere().GroupImages()
 	if !complete {
-		s.note("Images were not checked, as not all instance groups that could use them were read.")
+		s.noteUnchecked("Images were not checked, as not all instance groups that could use them were read.")
 		return nil
 	}
 	for _, image := range old {

@@ -36,7 +36,7 @@ func (s *wasteSearch) stoppedVMs() (found []finding) {
 	for _, subject := range subjects {
 		f := s.newFinding("stopped_vm", subject, "")
 		if subject.ID != members[subject][0].ID {
-			f.Kind = "stopped_cluster"
+			f.Kind, f.Action = "stopped_cluster", actions["stopped_cluster"]
 		}
 		var bytes int64
 		var kept []string

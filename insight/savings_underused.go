@@ -22,20 +22,22 @@ const (
 	// targetBusiestHour is the highest load that a VM may have in its busiest hour after resizing.
 	targetBusiestHour = 70
 	maxMemoryPerCore  = 16 << 30
+	// Work on a GPU keeps about one vCPU busy feeding it, so a VM that never uses idleGPUCores for an hour is likely to have none.
+	idleGPUCores = 0.5
 )
 
 // coreCounts are the sizes that a VM can be given, up to half of the largest.
 var coreCounts = []int64{2, 4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 44, 48}
 
-// underusedVMs leaves out VMs whose work is on a GPU, and those whose size a group, Kubernetes or Data Processing decides.
+// underusedVMs leaves out VMs whose size a group, Kubernetes or Data Processing decides.
 func (s *wasteSearch) underusedVMs() (found []finding) {
 	if !s.call.May(monitoring.MetricsOperation) {
-		s.note("Idle and oversized VMs were not checked: metrics are closed to this role or need confirmation.")
+		s.noteUnchecked("Idle and oversized VMs were not checked: metrics are closed to this role or need confirmation.")
 		return nil
 	}
 	vms, _ := infra.Instances.All(s.r)
 	vms = slices.DeleteFunc(vms, func(vm *infra.Instance) bool {
-		return vm.Status != "running" || vm.GPUs > 0 || vm.Labels[nodeLabel] != "" || s.age(&vm.Resource) < loadDays
+		return vm.Status != "running" || vm.Labels[nodeLabel] != "" || s.age(&vm.Resource) < loadDays
 	})
 	if len(vms) == 0 {
 		return nil
@@ -59,11 +61,11 @@ func (s *wasteSearch) underusedVMs() (found []finding) {
 			found = append(found, f)
 		}
 	}
-	s.note("VMs are judged by %d days of CPU; their memory use is unknown. GPU VMs, group members, Kubernetes nodes and Data Processing hosts are not judged.", loadDays)
+	s.note("VMs are judged by %d days of CPU; their memory use is unknown. Group members, Kubernetes nodes and Data Processing hosts are not judged.", loadDays)
 	if capped {
 		s.noteUnread("Not judged: %s, as that would use up today's cap on billed metric reads (monitoring.daily_values).", english.Plural(unassessed, "VM", ""))
 	} else if unassessed > 0 {
-		s.note("Not judged: %s, for lack of CPU values.", english.Plural(unassessed, "VM", ""))
+		s.noteUnchecked("Not judged: %s, for lack of CPU values.", english.Plural(unassessed, "VM", ""))
 	}
 	return found
 }
@@ -73,10 +75,14 @@ func (s *wasteSearch) assess(vm *infra.Instance, load monitoring.Load) (finding,
 	if vm.Platform == "standard-v3" {
 		cpu, ram = finops.IceLakeSKUs(vm.CoreFraction, vm.Preemptible)
 	}
-	evidence := fmt.Sprintf("CPU %.1f%%, busiest hour %.0f%%; ", load.Mean, load.BusiestHour)
+	evidence := fmt.Sprintf("CPU %.1f%%, busiest hour %.0f%%", load.Mean, load.BusiestHour)
+	if vm.GPUs > 0 {
+		evidence += fmt.Sprintf("; the cloud reports no load of its %s", english.Plural(int(vm.GPUs), "GPU", ""))
+		return s.newFinding("idle_gpu", &vm.Resource, evidence, part{Resource: vm.ID}), load.BusiestHour/100*float64(vm.Cores) < idleGPUCores
+	}
 	if load.Mean < idleMean && load.BusiestHour < idleBusiestHour {
 		list := []finops.Usage{{SKU: cpu, Count: decimal.NewFromInt(vm.Cores)}, {SKU: ram, Count: gigabytes(vm.MemoryBytes)}}
-		return s.newFinding("idle_vm", &vm.Resource, evidence+"stop it", part{Resource: vm.ID, List: list}), true
+		return s.newFinding("idle_vm", &vm.Resource, evidence, part{Resource: vm.ID, List: list}), true
 	}
 	at := slices.IndexFunc(coreCounts, func(cores int64) bool {
 		return load.BusiestHour*float64(vm.Cores) <= targetBusiestHour*float64(cores) && vm.MemoryBytes <= cores*maxMemoryPerCore
@@ -85,6 +91,9 @@ func (s *wasteSearch) assess(vm *infra.Instance, load monitoring.Load) (finding,
 		return finding{}, false
 	}
 	excessCores := vm.Cores - coreCounts[at]
-	excess := part{Resource: vm.ID, Cores: excessCores, OfCores: vm.Cores, List: []finops.Usage{{SKU: cpu, Count: decimal.NewFromInt(excessCores)}}}
-	return s.newFinding("oversized_vm", &vm.Resource, evidence+fmt.Sprintf("cut %d vCPU to %d", vm.Cores, coreCounts[at]), excess), true
+	excess := part{Resource: vm.ID, List: []finops.Usage{{SKU: cpu, Count: decimal.NewFromInt(excessCores)}}}
+	excess.Shares = map[finops.Component]decimal.Decimal{finops.CPUComponent: finops.Divide(decimal.NewFromInt(excessCores), decimal.NewFromInt(vm.Cores))}
+	f := s.newFinding("oversized_vm", &vm.Resource, evidence, excess)
+	f.Action = fmt.Sprintf("cut %d vCPU to %d", vm.Cores, coreCounts[at])
+	return f, true
 }

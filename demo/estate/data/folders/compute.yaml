@@ -50,7 +50,7 @@
 - type: machine
   each: {folder: $folder/ml, zone: ru-central1-a, boot: 100, image: $public/ubuntu-2204-lts, subnet: $subnet/ml-a, groups: [$sg/ml], filesystem: $fs/datasets, labels: {team: ml, env: prod, owner: research}}
   items:
-  # the step in spend. Near miss: little CPU, because the work is on its GPU
+  # the step in spend. Finding: it is left running with too little CPU load to be feeding its GPU
   - {name: gpu-train, ip: 10.40.1.11, created: $day/19, platform: gpu-standard-v2, cores: 8, memory: 48, gpus: 1, cpu: [2, 4]}
   - {name: inference, ip: 10.40.1.12, created: $day/300, cores: 8, memory: 32, cpu: [58, 88]}
   # finding: a notebook port open to the world

@@ -13,6 +13,9 @@ const kinds = () => ({
   image: t("Old image"),
   balancer: t("Balancer with no targets"),
   idle_vm: t("Idle VM"),
+  idle_gpu: t("Idle GPU VM"),
+  oversized_namespace: t("Oversized namespace"),
+  commitment: t("Commitment to buy"),
   oversized_vm: t("Oversized VM"),
   stopped_cluster: t("Stopped cluster"),
 });
@@ -25,8 +28,8 @@ export async function savings() {
     tables.length === 0 && nothing(t("Nothing to save was found."), notes),
     tables.map((source) => table([
       { title: t("Resource"), cell: (row) => restRow(row.kind) ?? [row.name, h("small", {}, kinds()[row.kind] ?? row.kind)], kind: "name" },
-      { title: t("Folder"), cell: (row) => [row.folder, h("small", {}, row.owner)], kind: "wide-only" },
-      { title: t("Evidence"), cell: (row) => row.evidence, kind: "muted" },
+      { title: t("Folder"), cell: (row) => [row.folder, h("small", {}, row.team || row.owner)], kind: "wide-only" },
+      { title: t("Evidence"), cell: (row) => [row.evidence, h("small", {}, row.action)], kind: "muted" },
       { title: t("Monthly saving"), cell: (row) => (row.amount ? money(row.amount, source.name) : "—"), kind: "number" },
     ], records(source))),
     tables.length > 0 && foldedNotes(notes),
