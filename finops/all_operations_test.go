@@ -26,7 +26,7 @@ import (
 // typicalCalls has one call of every operation, in their order.
 var typicalCalls = []string{
 	"cost_summary", "cost_breakdown", "cost_trend", "cost_compare; top=5", "cost_forecast", "cost_anomalies",
-	"cost_resource; id=dev-0", "cost_allocation; label=team", "cost_statement", "cost_scope",
+	"cost_resource; id=dev-0", "cost_allocation; label=team", "cost_statement", "cost_scope", "cost_commitments",
 }
 
 var allCalls = slices.Concat(typicalCalls, []string{

@@ -26,7 +26,7 @@ type coverage struct {
 	byCurrency       map[string]*period.Set
 	early            *period.Set // days that were last exported while they were running
 	withoutResources *period.Set // days with some rows that have no resource id
-	notAmortized     *period.Set // days with some rows that have no effective cost
+	notAmortized     *period.Set // days with some FOCUS rows that have no effective cost
 	converted        *period.Set // those of them that would have it if they were loaded again
 	unmatched        *period.Set // days of which a replaced export has charges that the one in force lacks
 	outdated         *period.Set // days that a newer version of their export no longer has
@@ -65,7 +65,9 @@ func newCoverage(months []*store.Month, today period.Day) *coverage {
 		}
 		c.early.Add(daysOf(m.Early)...)
 		c.withoutResources.Add(daysOf(m.General)...)
-		c.notAmortized.Add(daysOf(m.NotAmortized)...)
+		if m.Format == export.FOCUS {
+			c.notAmortized.Add(daysOf(m.NotAmortized)...)
+		}
 		c.converted.Add(daysOf(m.Converted)...)
 		c.unmatched.Add(daysOf(m.Unmatched)...)
 		c.outdated.Add(daysOf(m.Outdated)...)

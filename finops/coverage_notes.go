@@ -56,6 +56,9 @@ func (s selection) noteBasis(reply *op.Reply, days period.Period) {
 	if s.basis != store.Amortized {
 		return
 	}
+	if slices.ContainsFunc(slices.Collect(maps.Values(s.accounts)), func(a *accountDays) bool { return len(a.loaded.Within(days)) > 0 }) {
+		reply.Note("Yandex Cloud's export has no amortized cost: a commitment's fee is charged to the use that it covered, and other rows count as net.")
+	}
 	if old := s.converted.Within(days); len(old) > 0 {
 		reply.Note("%s was loaded before amortized cost was kept, and counts as net until it is imported again.", period.FormatDays(old))
 	}

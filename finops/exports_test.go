@@ -26,7 +26,7 @@ func TestAmortizedCostChargesACommitmentToItsUsers(t *testing.T) {
 	f.want("cost_resource; id=web; period=2026-09; basis=amortized", "total: 5.00 USD", "!total_if_basis_amortized", "!no amortized cost")
 	f.want("cost_allocation; label=Team; period=2026-09; basis=amortized", "direct: 5.00 USD", "shop|5.00")
 	f.want("cost_compare; period=2026-09-02; basis=amortized", "change: 1.00 USD", "usage|-729.00", "credits|0.00", "amortization|730.00", "!rounding")
-	f.want("cost_breakdown; period=2026-08; basis=amortized", "total: 7.00 RUB", "The export of 2026-08-20 has no amortized cost")
+	f.want("cost_breakdown; period=2026-08; basis=amortized", "total: 7.00 RUB", "Yandex Cloud's export has no amortized cost")
 }
 
 func TestAMonthLongRowDistortsNothing(t *testing.T) {

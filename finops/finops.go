@@ -40,6 +40,7 @@ func Operations(d Deps) []*op.Operation {
 	return []*op.Operation{
 		d.summaryOperation(), d.breakdownOperation(), d.trendOperation(), d.compareOperation(), d.forecastOperation(),
 		d.anomaliesOperation(), d.resourceOperation(), d.allocationOperation(), d.statementOperation(), d.scopeOperation(),
+		d.commitmentsOperation(),
 	}
 }
 

@@ -28,7 +28,7 @@ type charge struct {
 	day                                        period.Day
 	account, folder, folderID, service         string
 	sku, skuID, resource, team, env, secret    string
-	currency, quantity, cluster                string
+	currency, quantity, unit, cluster          string
 	cost, grant, volume, commitment, otherwise string
 	exported                                   time.Time // by default, long after the day
 }
@@ -88,7 +88,7 @@ func exportText(charges []charge) string {
 		}
 		_ = out.Write([]string{
 			id(account), account, id(cloud), cloud, cmp.Or(c.folderID, id(c.folder)), c.folder, c.resource, id(service), service,
-			cmp.Or(c.skuID, id(sku)), sku, c.day.String(), cmp.Or(c.currency, "RUB"), c.quantity, "hour", c.cost, c.credit(),
+			cmp.Or(c.skuID, id(sku)), sku, c.day.String(), cmp.Or(c.currency, "RUB"), c.quantity, cmp.Or(c.unit, "hour"), c.cost, c.credit(),
 			c.grant, c.volume, c.commitment, c.otherwise, c.team, c.env, c.secret, c.exported.Format(time.RFC3339), c.cluster,
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"yclens/finops/commitment"
 	"yclens/finops/store"
 	"yclens/internal/op"
 )
@@ -22,6 +23,8 @@ type Inventory interface {
 	Creators(ctx context.Context, call *op.Call, ids []string) map[string]string
 	// Directory returns the billed resources, and what is a part of what.
 	Directory(ctx context.Context, call *op.Call) Directory
+	// Sizes returns the sizes of the VMs, by id.
+	Sizes(ctx context.Context, call *op.Call) map[string]commitment.Size
 }
 
 // namesTimeout limits how long a slow cloud can delay a cost reply, which is complete without names.

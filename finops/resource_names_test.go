@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"yclens/finops/commitment"
 	"yclens/internal/op"
 )
 
@@ -16,6 +17,7 @@ import (
 type stubInventory struct {
 	names, creators map[string]string
 	links           []Link
+	sizes           map[string]commitment.Size
 	gaps            []string
 	onNames         func(ctx context.Context, folderByID map[string]string)
 }
@@ -32,6 +34,8 @@ func (i stubInventory) Names(ctx context.Context, _ *op.Call, folderByID map[str
 func (i stubInventory) Creators(context.Context, *op.Call, []string) map[string]string {
 	return i.creators
 }
+
+func (i stubInventory) Sizes(context.Context, *op.Call) map[string]commitment.Size { return i.sizes }
 
 func (i stubInventory) Directory(context.Context, *op.Call) Directory {
 	d := Directory{Links: i.links, Gaps: i.gaps, LinkGaps: i.gaps}

@@ -55,6 +55,8 @@ type selection struct {
 	days   period.Period // what was asked, through today
 	filter store.Filter
 	basis  store.Basis
+	// unused has, on the amortized basis, what is left of commitments on its days.
+	unused *store.Result
 	*coverage
 }
 
@@ -75,7 +77,10 @@ func (v *view) selection(ctx context.Context, args selectionArgs) (selection, er
 	if asked.From <= v.today {
 		s.days = asked.Through(v.today)
 	}
-	return s, nil
+	if s.basis == store.Amortized {
+		s.unused, err = v.snapshot.UnusedCommitments(ctx, v.withinView(s.query(s.days)))
+	}
+	return s, err
 }
 
 // selectionBy parses the selection and the dimensions to group it by.
@@ -126,6 +131,7 @@ func (v *view) replyWithTotal(s selection, result *store.Result, by ...store.Dim
 	reply := v.newReply(s.days, s.basis)
 	reply.Fact("status", v.status(s.coverage, s.days))
 	reply.Fact("total", totals(result, s.basis))
+	s.addUnusedCommitments(reply)
 	v.noteDays(reply, s, s.days)
 	if len(result.Totals) == 0 && s.count(s.days) > 0 {
 		reply.Note("Nothing that matches was billed on the days that have data.")
@@ -134,6 +140,7 @@ func (v *view) replyWithTotal(s selection, result *store.Result, by ...store.Dim
 	}
 	s.noteResourceGaps(reply, s.days, by)
 	addAmortized(reply, result, s.basis)
+	noteCoveredUse(reply, result, s.basis)
 	return reply
 }
 
@@ -158,6 +165,14 @@ func addAmortized(reply *op.Reply, result *store.Result, basis store.Basis) {
 	}
 	if differs && basis != store.Amortized {
 		reply.Fact("total_if_basis_amortized", totals(result, store.Amortized))
+	}
+}
+
+// noteCoveredUse warns that use which a commitment covered looks nearly free, as Yandex Cloud may bill its fee apart.
+func noteCoveredUse(reply *op.Reply, result *store.Result, basis store.Basis) {
+	covered := func(row store.Row) bool { return creditsMatter(row.CUD, row.Cost) }
+	if basis != store.Amortized && basis != store.Gross && slices.ContainsFunc(result.Rows, covered) {
+		reply.Note("A commitment covers much of this use; basis=amortized charges its fee to those who used it.")
 	}
 }
 

@@ -2,8 +2,10 @@ package insight
 
 import (
 	"context"
+	"strings"
 
 	"yclens/finops"
+	"yclens/finops/commitment"
 	"yclens/infra"
 	"yclens/internal/lists"
 	"yclens/internal/op"
@@ -43,6 +45,20 @@ func (i inventory) Directory(ctx context.Context, call *op.Call) (d finops.Direc
 	d.Resources = lists.Map(r.AllBilled(), func(b infra.Billed) finops.Resource { return finops.Resource(b) })
 	d.Gaps, _ = r.Gaps()
 	return d
+}
+
+func (i inventory) Sizes(ctx context.Context, call *op.Call) map[string]commitment.Size {
+	r, err := i.estate.Read(ctx, call, nil)
+	if err != nil {
+		call.InputFailed()
+		return nil
+	}
+	vms, _ := infra.Instances.All(r)
+	sizes := map[string]commitment.Size{}
+	for _, vm := range vms {
+		sizes[vm.ID] = commitment.Size{Cores: float64(vm.Cores), Stopped: strings.EqualFold(vm.Status, "stopped")}
+	}
+	return sizes
 }
 
 func asLinks(links []infra.Link) []finops.Link {

@@ -78,5 +78,7 @@ var questions = []question{
 			top("resource_id", teamByRules+" IS NULL")},
 	{"cost_statement", "", "SELECT round(" + net + ", 2), sum(cost), sum(monetary_grant_credit), sum(volume_incentive_credit), sum(cud_credit) FROM charges WHERE " +
 		during("2026-08-01..2026-08-31") + " GROUP BY billing_account_id"},
+	{"cost_commitments", "", "SELECT 'period'; SELECT sku_id, sum(cud_credit) FROM charges WHERE date >= '2026-09-01' GROUP BY sku_id; " +
+		"SELECT resource_id, sku_id, list(pricing_quantity) FROM charges WHERE date >= '2026-06-22' AND regexp_matches(sku_name, 'CPU|RAM') GROUP BY ALL"},
 	{"cost_scope", "", "SELECT max(date), min(date), list(DISTINCT cloud_name), list(DISTINCT folder_name), list(DISTINCT service_name) FROM charges"},
 }

@@ -10,6 +10,7 @@ import (
 
 	"yclens/bench"
 	"yclens/bench/billing"
+	"yclens/bench/commitments"
 	"yclens/bench/docs"
 	"yclens/bench/forecast"
 	"yclens/bench/replies"
@@ -23,7 +24,7 @@ func benchCommand(flags *globalFlags) *cobra.Command {
 		billingBenchmark(flags, "import", "Time an import beside DuckDB's, with memory", billing.Import),
 		billingBenchmark(flags, "queries", "Time the cost operations, uncached, beside DuckDB", billing.Queries),
 		billingBenchmark(flags, "store", "Time an import and a call after a long history, and calls that group by a label with many values", billing.Store),
-		benchDocsCommand(flags), benchForecastCommand(flags), benchRepliesCommand(flags),
+		benchDocsCommand(flags), benchForecastCommand(flags), benchCommitmentsCommand(flags), benchRepliesCommand(flags),
 		benchGatewayCommand(flags), benchBareCommand(), benchOpsCommand(flags), benchListsCommand(flags), benchSoakCommand(flags),
 	)
 	return cmd
@@ -87,6 +88,19 @@ func benchForecastCommand(flags *globalFlags) *cobra.Command {
 			return bench.Report{}, errors.New("--estates must be at least 1")
 		}
 		return forecast.Run(ctx, *seed, *estates)
+	})
+	return cmd
+}
+
+func benchCommitmentsCommand(flags *globalFlags) *cobra.Command {
+	cmd := &cobra.Command{Use: "commitments", Short: "What commitment advice saves beside hindsight, on synthetic estates", Args: cobra.NoArgs}
+	seed := cmd.Flags().Uint64("seed", 1, "the `number` that the estates are made from")
+	estates := cmd.Flags().Int("estates", 500, "how many estates to make")
+	cmd.RunE = flags.withReport(func(ctx context.Context, _ []string) (bench.Report, error) {
+		if *estates < 1 {
+			return bench.Report{}, errNotPositive
+		}
+		return commitments.Run(ctx, *seed, *estates)
 	})
 	return cmd
 }

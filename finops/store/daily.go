@@ -123,7 +123,7 @@ func (s *Snapshot) Causes(ctx context.Context, q Query, shifts []Shift) ([]Cause
 	if len(p.reads) == 0 {
 		return make([]Cause, len(shifts)), nil
 	}
-	amount, _ := p.amount(q.Basis)
+	amount, measures := p.amount(q.Basis)
 	var conditions, weights []string
 	for i, shift := range shifts {
 		condition := fmt.Sprintf("currency = %s AND service = %s AND %s",
@@ -145,7 +145,7 @@ func (s *Snapshot) Causes(ctx context.Context, q Query, shifts []Shift) ([]Cause
 				GROUP BY currency, service, folder, sku, resource, day
 			) ARRAY JOIN [%s] AS weight WHERE weight.2 != 0 GROUP BY shift, folder, sku, resource
 		) GROUP BY shift, folder, resource ORDER BY moved DESC, resource, folder LIMIT 1 BY shift`,
-		amount, p.from(nil, "("+strings.Join(conditions, " OR ")+")"), strings.Join(weights, ", "))
+		amount, p.from(append(measures, "currency", "service", "folder", "sku", "resource", "day"), "("+strings.Join(conditions, " OR ")+")"), strings.Join(weights, ", "))
 	causes := make([]Cause, len(shifts))
 	return causes, s.scanEach(ctx, p.days, query, func(rows driver.Rows) error {
 		var (

@@ -12,6 +12,7 @@ import (
 
 	"yclens/finops/export"
 	"yclens/internal/fair"
+	"yclens/internal/lists"
 	"yclens/internal/parallel"
 )
 
@@ -27,7 +28,8 @@ type Dictionary struct {
 	LabelKeys  []string              // sorted
 	Currencies []string              // sorted
 
-	units map[unitsKey]usageSum
+	units     map[unitsKey]usageSum
+	committed []Entry
 }
 
 // Name returns the latest name of an id, or "" if it has none.
@@ -75,6 +77,7 @@ func (s *Snapshot) Dictionary(ctx context.Context, scope Scope) (*Dictionary, er
 	if err != nil {
 		return nil, err
 	}
+	d.committed = lists.Filter(d.Entries[SKU], isCommitted)
 	m.dictionaries[key] = d
 	return d, nil
 }

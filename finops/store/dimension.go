@@ -107,7 +107,7 @@ func (defs definitions) changeDuring(dimensions []Dimension, days period.Period)
 
 func (defs definitions) check(dimensions []Dimension) error {
 	for _, d := range defs.withInputs(dimensions) {
-		if _, isLabel := d.LabelKey(); !isLabel && defs[d] == nil && d != CalendarMonth && !slices.Contains(resourceColumns, d) && !slices.Contains(FixedDimensions, d) {
+		if _, isLabel := d.LabelKey(); !isLabel && defs[d] == nil && d != CalendarMonth && d != commitmentStatus && !slices.Contains(resourceColumns, d) && !slices.Contains(FixedDimensions, d) {
 			return fmt.Errorf("unknown dimension %q", d)
 		}
 	}

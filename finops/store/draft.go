@@ -51,8 +51,8 @@ func (d *draft) addFolder(folder string) {
 	}
 }
 
-// addTimes returns when the row starts, in seconds of its day, and the hours that it spans if it is to be spread over them.
-// A purchase is paid at once, so it stays on its first day.
+// addTimes returns when the row starts, in seconds of its day, and the hours that it spans if it is long.
+// A long row is spread over them, but a purchase is paid at once, so it stays on its first day.
 func (d *draft) addTimes(row *export.Row) (start, span uint32) {
 	if row.ExportedAt.After(d.ExportedAt) {
 		d.ExportedAt = row.ExportedAt
@@ -70,10 +70,10 @@ func (d *draft) addTimes(row *export.Row) (start, span uint32) {
 		d.shortUsage++
 	}
 	switch {
-	case length > longRow && category == "purchase":
 	case length > longRow:
-		d.LongRows, d.LongUntil = d.LongRows+1, max(d.LongUntil, period.DayOf(row.End.UTC().Add(-time.Second)))
-		span = uint32((length + time.Hour - 1) / time.Hour)
+		if span = uint32((length + time.Hour - 1) / time.Hour); category != "purchase" {
+			d.LongRows, d.LongUntil = d.LongRows+1, max(d.LongUntil, period.DayOf(row.End.UTC().Add(-time.Second)))
+		}
 	case length > 0 && length < 23*time.Hour:
 		d.Hours, d.hourly = d.Hours|(1<<((length+time.Hour-1)/time.Hour)-1)<<first&allHours, true
 	default:

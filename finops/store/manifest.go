@@ -34,6 +34,7 @@ type manifest struct {
 	mu           sync.Mutex
 	dictionaries map[string]*Dictionary // by scope
 	values       sync.Map               // of labels and defined dimensions, by scope and dimension
+	ledgers      sync.Map               // of commitments, by monthKey
 }
 
 // digest changes whenever the manifest does.

@@ -53,14 +53,14 @@ func (s *Snapshot) plan(ctx context.Context, q Query, columns ...string) (*plan,
 		return nil, damageError(damaged)
 	}
 	columns = append(columns, s.defined.columns(q.dimensions())...)
-	monthly, _ := smallestRollup(false, columns)
+	monthly, hasMonthly := smallestRollup(false, columns)
 	daily, hasDaily := smallestRollup(true, columns)
 	var whole, partial, invoiced []*Month
 	for _, m := range months {
 		switch {
 		case q.Invoice != 0 && len(m.billedIn) > 0:
 			invoiced = append(invoiced, m)
-		case m.Loaded&^m.Set(p.days) == 0 && (q.Grain == "" || q.Grain == Monthly) && !s.defined.changeDuring(q.dimensions(), m.Days):
+		case hasMonthly && m.Loaded&^m.Set(p.days) == 0 && (q.Grain == "" || q.Grain == Monthly) && !s.defined.changeDuring(q.dimensions(), m.Days):
 			whole = append(whole, m)
 		default:
 			partial = append(partial, m)
@@ -81,6 +81,11 @@ func (s *Snapshot) plan(ctx context.Context, q Query, columns ...string) (*plan,
 	}
 	p.addRead(sumsTable, sums, q)
 	p.addRead(chargesTable, charges, q)
+	if q.Basis == Amortized {
+		if err := s.amortize(ctx, p, q, months); err != nil {
+			return nil, err
+		}
+	}
 	return p, s.verify(ctx, ofSums, ofCharges)
 }
 
@@ -169,7 +174,7 @@ func storedCharges(months []*Month) string {
 // countedCharges selects the charges that count on their days: the shares of a long row, and not the row.
 func countedCharges(months []*Month) string {
 	if slices.ContainsFunc(months, func(m *Month) bool { return m.spread }) {
-		return storedCharges(months) + " AND span = 0"
+		return storedCharges(months) + " AND NOT " + isSpread
 	}
 	return storedCharges(months)
 }

@@ -27,7 +27,7 @@ const (
 	Net          Basis = "net"           // cost + credit
 	Gross        Basis = "gross"         // cost
 	BeforeGrants Basis = "before_grants" // cost + credit - grant
-	Amortized    Basis = "amortized"     // FOCUS's EffectiveCost; net for rows that have none
+	Amortized    Basis = "amortized"     // net, with each commitment charged to the use that it covered
 )
 
 // Query asks for exact sums. Rows are always grouped by currency too.

@@ -12,6 +12,9 @@ import (
 	"yclens/internal/lists"
 )
 
+// isSpread is the condition for a long row that counts through its shares.
+const isSpread = "(span > 0 AND category != 'purchase')"
+
 // spreadUntil returns the moment up to which a month's long rows have accrued: where its ordinary rows end.
 // A provider states a tax row for the whole month from the first day on, but with the amount so far.
 func spreadUntil(month period.Period, counted []*load) time.Time {
@@ -45,7 +48,7 @@ func (s *Store) spreadLongRows(ctx context.Context, m *Month, counted []*load) e
 	err := s.db.Exec(withSettings(ctx), fmt.Sprintf(`INSERT INTO %[1]s (load, day, %[2]s, %[3]s)
 		SELECT %[4]d, toDate(n), %[2]s, %[5]s FROM (
 			SELECT %[2]s, %[3]s, 24 * toInt64(day) + intDiv(start, 3600) AS begins, greatest(begins + 1, least(begins + span, %[6]d)) AS ends
-			FROM %[1]s WHERE %[7]s AND span > 0
+			FROM %[1]s WHERE %[7]s AND `+isSpread+`
 		) ARRAY JOIN range(intDiv(begins, 24), intDiv(ends - 1, 24) + 1) AS n`,
 		chargesTable, commas(texts), commas(measures), m.build, commas(shares), spreadUntil(m.Days, counted).Unix()/3600, ofLoads(long)))
 	if err != nil {

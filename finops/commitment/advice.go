@@ -1,0 +1,83 @@
+package commitment
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	// HistoryDays is how far back advice looks. With fewer than MinDays, there is none.
+	HistoryDays, MinDays = 90, 28
+	daysInMonth          = 365.0 / 12
+	// dipShare is the share of days that may lie below the advised quantity: a restart or a replaced node is no reason to commit to less.
+	dipShare = 0.15
+)
+
+// An Offer is a committed price, as a share of the ordinary one. That share is also the use at which it breaks even.
+type Offer struct {
+	Term      Term
+	BreakEven float64
+}
+
+func (o Offer) days() float64 { return float64(o.Term) * daysInMonth }
+
+// saving is what one unit saves if it is used for so many days, in days of the ordinary price.
+func (o Offer) saving(lasts float64) float64 { return min(lasts, o.days()) - o.BreakEven*o.days() }
+
+// A Purchase is a quantity for each hour to commit to.
+type Purchase struct {
+	Offer
+	Quantity int
+}
+
+// Advise returns what to commit to, longest term first, given the steady use of each day and what is committed to already.
+// It never counts on growth. It expects a decline to go on, and gives each unit the term that saves most before the decline reaches it.
+func Advise(steady []float64, committed float64, offers []Offer) (purchases []Purchase) {
+	if len(steady) < MinDays {
+		return nil
+	}
+	level, fall := Floor(steady), dailyFall(steady)
+	offers = slices.SortedFunc(slices.Values(offers), func(a, b Offer) int { return cmp.Compare(b.Term, a.Term) })
+	for unit := committed + 1; unit <= level+levelNoise; unit++ {
+		lasts, best, most := math.Inf(1), Offer{}, 0.0
+		if fall > 0 {
+			lasts = (level - unit) / fall
+		}
+		for _, offer := range offers {
+			if saving := offer.saving(lasts); saving > most {
+				best, most = offer, saving
+			}
+		}
+		if most == 0 {
+			break
+		}
+		if len(purchases) == 0 || purchases[len(purchases)-1].Offer != best {
+			purchases = append(purchases, Purchase{Offer: best})
+		}
+		purchases[len(purchases)-1].Quantity++
+	}
+	return purchases
+}
+
+// Floor is the steady use that held on nearly all of the last MinDays, and holds now.
+func Floor(steady []float64) float64 {
+	return min(quantile(tail(steady, MinDays), dipShare), quantile(tail(steady, 3), 0.5))
+}
+
+// dailyFall is how fast steady use is falling: over the whole history, or over its last part if that is faster.
+func dailyFall(steady []float64) (fall float64) {
+	const week = 7
+	now := Floor(steady)
+	for _, days := range []int{MinDays + week, HistoryDays} {
+		part := tail(steady, days)
+		fall = max(fall, (quantile(part[:2*week], dipShare)-now)/float64(len(part)-week))
+	}
+	return fall
+}
+
+func tail(values []float64, n int) []float64 { return values[max(0, len(values)-n):] }
+
+func quantile(values []float64, share float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)))]
+}
