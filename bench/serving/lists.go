@@ -30,8 +30,14 @@ func Lists(ctx context.Context, vms, folders, repeats int) (bench.Report, error)
 		return bench.Report{}, err
 	}
 	defer s.close()
+	memory, missed, err := s.measureMemory(ctx, repeats)
+	if err != nil {
+		return bench.Report{}, err
+	}
+	if err := s.restart(ctx, unlimitedRates, hourlySurveys); err != nil {
+		return bench.Report{}, err
+	}
 	table := bench.Table{Title: "compute_instances", Columns: []string{"arguments", "resources", "median", "p95"}, Chart: []string{"median"}}
-	var missed []string
 	for _, question := range listQuestions {
 		times, total, err := s.timeList(ctx, question, repeats)
 		if err != nil {
@@ -43,17 +49,13 @@ func Lists(ctx context.Context, vms, folders, repeats int) (bench.Report, error)
 			missed = append(missed, fmt.Sprintf("the median of {%s} is not under %s", question, listGoal))
 		}
 	}
-	memory, missedByMemory, err := s.measureMemory(ctx, repeats)
-	if err != nil {
-		return bench.Report{}, err
-	}
 	report := bench.Report{
 		Title: fmt.Sprintf("Warm lists: the demo and %d more VMs in %d folders", vms, folders), Tables: append([]bench.Table{table}, memory...),
 		Method: fmt.Sprintf("%d REST calls of each kind to a server process, with its listings cached. "+
 			"Each call has another limit, so that every reply is built anew. The first row is the plain list. "+
-			"The server then surveys the estate twice, and is restarted with the cloud's default rates to answer from memory.", repeats),
+			"Before that, the server has surveyed the estate twice, and answered from memory at the cloud's default rates.", repeats),
 	}
-	if missed = append(missed, missedByMemory...); len(missed) > 0 {
+	if len(missed) > 0 {
 		return report, errors.New(strings.Join(missed, "; "))
 	}
 	return report, nil
