@@ -55,12 +55,13 @@ type Estate struct {
 	folders, clouds []*record // as configured: ids only
 	sources         Sources
 	memory          Memory
+	links           *keptLinks
 	copies          *copies
 }
 
 // New connects a scope. It reads nothing yet.
 func New(cloud Cloud, cfg Config) *Estate {
-	return &Estate{cloud: cloud, folders: recordsWithIDs(cfg.Folders), clouds: recordsWithIDs(cfg.Clouds)}
+	return &Estate{cloud: cloud, links: &keptLinks{}, folders: recordsWithIDs(cfg.Folders), clouds: recordsWithIDs(cfg.Clouds)}
 }
 
 // recordsWithIDs returns placeholder records for parents of which only the id is known.

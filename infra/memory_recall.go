@@ -170,7 +170,7 @@ func (s *callState) recall(k *kind, src *source, parent *record) (*index, error)
 	s.usedMemoryOf(reading.At)
 	l := held.listings[key]
 	if l == nil {
-		return &index{}, nil
+		return &index{kind: k, parent: parent}, nil
 	}
 	l.once.Do(func() { l.index = indexOf(k, src.method, parent, normalizeItems(l.Items, parent)) })
 	return l.index, nil

@@ -211,3 +211,25 @@ func TestAChangeShowsBeforeTheNextSurvey(t *testing.T) {
 		t.Errorf("in a large estate, memory must say where to look: %v", calls)
 	}
 }
+
+func TestKeptLinksFollowTheCacheAndTheCaller(t *testing.T) {
+	company := demoCompany().AsOf(now)
+	w := fixtureOf(t, company)
+	linked := func() bool {
+		r, err := w.estate.Read(t.Context(), w.NewCall(), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return slices.ContainsFunc(r.Links(), func(l Link) bool { return l.Part == estate.ID("disk", "airflow-data") })
+	}
+	first, again := linked(), linked()
+	w.Without = []string{"compute"}
+	closed := linked()
+	w.Without, w.Folders = nil, []string{"dev"}
+	elsewhere := linked()
+	company.Remove(estate.ID("vm", "airflow"))
+	w.Folders, w.Cache = nil, &memory{}
+	if gone := linked(); !first || !again || closed || elsewhere || gone {
+		t.Error(first, again, closed, elsewhere, gone)
+	}
+}

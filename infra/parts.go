@@ -37,11 +37,17 @@ func linkRules() []linkRule {
 }
 
 // Links returns what is a part of what in the reader's folders, in order of precedence. Gaps says what could not be read.
-func (r *Reader) Links() []Link { return r.linksBy(linkRules()) }
+func (r *Reader) Links() []Link {
+	return r.keptOrDerived("", func(r *Reader) []Link { return r.linksBy(linkRules()) })
+}
 
 // linksUnder returns the links that the costs of one kind's resources depend on.
 func (r *Reader) linksUnder(k *kind) []Link {
-	return r.linksBy(lists.Filter(linkRules(), func(rule linkRule) bool { return slices.Contains(rule.wholes, k) }))
+	rules := lists.Filter(linkRules(), func(rule linkRule) bool { return slices.Contains(rule.wholes, k) })
+	if len(rules) == 0 {
+		return nil
+	}
+	return r.keptOrDerived(k.noun, func(r *Reader) []Link { return r.linksBy(rules) })
 }
 
 func (r *Reader) linksBy(rules []linkRule) []Link {
