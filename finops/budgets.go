@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/shopspring/decimal"
@@ -77,10 +76,12 @@ func (d Deps) readAccounts(ctx context.Context, call *op.Call, v *view) (read cl
 // A budgetReport is the budgets, balances and grants that the caller may see.
 type budgetReport struct {
 	*view
-	within   store.Filter
-	budgets  []budgetState
-	balances []balanceState
-	grants   map[string]*grantOutlook // by currency
+	// within is the filter that budgets must lie within, and withinText is how it was written.
+	within     store.Filter
+	withinText string
+	budgets    []budgetState
+	balances   []balanceState
+	grants     map[string]*grantOutlook // by currency
 	// notes are about the amounts, and unchecked about what could not be looked at.
 	notes     op.Reply
 	unchecked []string
@@ -104,8 +105,8 @@ type balanceState struct {
 }
 
 // readBudgets reports on the budgets that lie within a filter and, if there is no filter, on balances and grants.
-func (v *view) readBudgets(ctx context.Context, cloud cloudAccounts, within store.Filter) (r *budgetReport, err error) {
-	r = &budgetReport{view: v, within: within}
+func (v *view) readBudgets(ctx context.Context, cloud cloudAccounts, within store.Filter, withinText string) (r *budgetReport, err error) {
+	r = &budgetReport{view: v, within: within, withinText: withinText}
 	for _, account := range cloud.Accounts {
 		if err := r.addAccount(ctx, account, len(cloud.Accounts) > 1); err != nil {
 			return nil, err
@@ -186,7 +187,8 @@ func (r *budgetReport) addAccount(ctx context.Context, account Account, several 
 // addConfigured adds a budget of the config, if all that it covers is in the caller's scope.
 func (r *budgetReport) addConfigured(ctx context.Context, config BudgetConfig) error {
 	filter := r.budgetFilters[config.Name]
-	if !liesWithin(filter, r.within) || !r.scope.All && !liesWithin(filter, r.scope.Filter) {
+	asked := liesWithin(filter, r.within) || r.config.isWrittenWithin(config.Filter, r.withinText)
+	if !asked || !r.scope.All && !liesWithin(filter, r.scope.Filter) {
 		return nil
 	}
 	b, named, _ := config.budget() // the config is valid
@@ -205,23 +207,41 @@ func (r *budgetReport) addConfigured(ctx context.Context, config BudgetConfig) e
 	return r.addSpend(ctx, budgetState{Budget: b, currency: currency, days: b.days(r.today)}, filter)
 }
 
-// liesWithin reports whether the terms of one filter show that it selects nothing outside another.
+// liesWithin reports whether the values of one filter show that it selects nothing outside another.
 func liesWithin(inner, outer store.Filter) bool {
 	return !slices.ContainsFunc(outer, func(limit store.Condition) bool {
 		return !slices.ContainsFunc(inner, func(c store.Condition) bool {
 			listed := c.Dimension == limit.Dimension && !c.Exclude && len(c.Values) > 0 && len(c.Patterns)+len(limit.Patterns) == 0
 			return listed && !slices.ContainsFunc(c.Values, func(value string) bool { return !store.Filter{limit}.MayKeep(c.Dimension, value) })
-		}) && !slices.ContainsFunc(inner, func(c store.Condition) bool { return namesTheSameLabel(c, limit) })
+		})
 	})
 }
 
-// namesTheSameLabel is for labels, which a filter of the config matches in any letter case, and so by patterns.
-func namesTheSameLabel(c, limit store.Condition) bool {
-	_, isLabel := c.Dimension.LabelKey()
-	return isLabel && c.Dimension == limit.Dimension && !c.Exclude && !limit.Exclude && len(c.Values) == 0 &&
-		!slices.ContainsFunc(c.Patterns, func(p store.Pattern) bool {
-			return len(p) > 1 || !slices.ContainsFunc(limit.Values, func(value string) bool { return strings.EqualFold(value, p[0]) })
-		})
+// isWrittenWithin is liesWithin for filters as they are written, which also tells it of patterns, exclusions and names.
+func (c Config) isWrittenWithin(inner, outer string) bool {
+	type group struct {
+		store.Dimension
+		exclude bool
+	}
+	valuesOf := func(text string) map[group][]string {
+		values := map[group][]string{}
+		for _, t := range termsOf(text) {
+			d, _ := c.dimensionNamed(t.Key)
+			values[group{d, t.Exclude}] = append(values[group{d, t.Exclude}], foldValue(t.Value))
+		}
+		return values
+	}
+	own := valuesOf(inner)
+	for g, values := range valuesOf(outer) {
+		some, all := own[g], values
+		if g.exclude {
+			some, all = all, some
+		}
+		if len(some) == 0 || slices.ContainsFunc(some, func(value string) bool { return !slices.Contains(all, value) }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *budgetReport) addLowBalance(b budgetState, balance decimal.Decimal, future budgetForecast) {
@@ -271,7 +291,7 @@ func (r *budgetReport) addSpend(ctx context.Context, b budgetState, filter store
 func (r *budgetReport) forecastBudget(ctx context.Context, filter store.Filter, basis store.Basis, currency string, days period.Period) (budgetForecast, error) {
 	f, err := r.forecastPayable(ctx, selection{filter: filter, basis: forecastBasis(basis), coverage: r.coverage(filter)}, days)
 	p, known := f.byCurrency[currency]
-	r.notes.Notes = append(r.notes.Notes, f.notes...)
+	r.notes.Notes = append(r.notes.Notes, lists.Filter(f.notes, func(note string) bool { return note != nothingToForecast })...) // its row shows that
 	future := budgetForecast{known: known, days: days, today: r.today, total: p.total, remaining: p.remaining}
 	if basis != store.Net {
 		return future, err

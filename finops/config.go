@@ -94,6 +94,9 @@ func (c Config) checkDimension(name string) (path []string, err error) {
 		return nil, fmt.Errorf("it can have at most %d rules and shared filters", maxRules)
 	}
 	for i, text := range d.From {
+		if strings.Contains(text, ",") {
+			return []string{"from", strconv.Itoa(i)}, fmt.Errorf("write several labels as a list: [%s]", text)
+		}
 		if _, ok := labelNamed(text); !ok {
 			return []string{"from", strconv.Itoa(i)}, fmt.Errorf("from lists labels, such as label.team, and %q is none; use rules for anything else", text)
 		}
@@ -121,6 +124,9 @@ func (d DimensionConfig) checkAliases() (value string, err error) {
 		for _, spelling := range append([]string{value}, d.Aliases[value]...) {
 			if err := checkValue(spelling); err != nil {
 				return value, err
+			}
+			if len(d.Aliases[value]) == 1 && spelling != value && strings.Contains(spelling, ",") {
+				return value, fmt.Errorf("write several spellings as a list: [%s]", spelling)
 			}
 			if other, taken := meanings[foldValue(spelling)]; taken && other != value {
 				return value, fmt.Errorf("%q stands for both %s and %s", spelling, other, value)

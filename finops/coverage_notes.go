@@ -129,6 +129,9 @@ func (v *view) roleSuffix() string {
 	if v.scope.All {
 		return ""
 	}
+	if len(v.limits) > 0 {
+		return " for what this role sees"
+	}
 	return " for this role's folders"
 }
 

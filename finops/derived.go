@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
 	"yclens/finops/store"
 	"yclens/internal/filter"
 	"yclens/internal/lists"
@@ -22,7 +25,8 @@ type derived struct {
 	shared []store.Filter
 }
 
-func foldValue(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+// foldValue puts a value in lower case as ClickHouse does, which strings.ToLower does not for İ and a final Σ.
+func foldValue(text string) string { return cases.Lower(language.Und).String(strings.TrimSpace(text)) }
 
 // spellings maps each value that the config mentions, folded, to the spelling that replies show.
 func (d DimensionConfig) spellings() map[string]string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"yclens/finops/forecast"
 	"yclens/finops/period"
 	"yclens/finops/store"
 	"yclens/internal/lists"
@@ -25,7 +26,11 @@ type Digest struct {
 }
 
 // An Action is something that needs a person's attention, in one sentence.
-type Action struct{ Kind, What string }
+type Action struct {
+	Kind, What string
+	// Expected is set for a warning, as opposed to something that has happened.
+	Expected bool
+}
 
 // A DigestRequest is the arguments of a digest.
 type DigestRequest struct{ Period, Filter string }
@@ -54,16 +59,22 @@ func (d Deps) Digest(ctx context.Context, call *op.Call, operation string, in Di
 		if err != nil {
 			return Digest{}, err
 		}
-		return v.digest(ctx, s, accounts, withBudgets, withAnomalies)
+		return v.digest(ctx, s, in.Filter, accounts, withBudgets, withAnomalies)
 	})
 	if err != nil {
 		return digest, err
 	}
-	digest.Spend = v.withCaveats(digest.Spend)
+	digest.Spend = digest.Spend.Clone()
+	if in.Filter != "" {
+		digest.Spend.Facts = slices.Insert(digest.Spend.Facts, 0, op.Fact{Key: "filter", Value: op.Text(op.Shorten(in.Filter, 200))})
+	}
+	if digest.Spend.Notes = append(digest.Spend.Notes, v.caveats...); v.stalled != "" {
+		digest.Actions = slices.Concat([]Action{{Kind: "data gap", What: v.stalled}}, digest.Actions)
+	}
 	return digest, nil
 }
 
-func (v *view) digest(ctx context.Context, s selection, accounts cloudAccounts, withBudgets, withAnomalies bool) (digest Digest, err error) {
+func (v *view) digest(ctx context.Context, s selection, filter string, accounts cloudAccounts, withBudgets, withAnomalies bool) (digest Digest, err error) {
 	var (
 		budgets, anomalies, ended []Action
 		budgetNotes, anomalyNotes op.Reply
@@ -72,7 +83,7 @@ func (v *view) digest(ctx context.Context, s selection, accounts cloudAccounts, 
 		func(ctx context.Context) (err error) { digest.Spend, err = v.digestSpend(ctx, s); return err },
 		func(ctx context.Context) (err error) {
 			if withBudgets {
-				budgets, err = v.budgetActions(ctx, &budgetNotes, s, accounts)
+				budgets, err = v.budgetActions(ctx, &budgetNotes, s, filter, accounts)
 			}
 			return err
 		},
@@ -84,14 +95,18 @@ func (v *view) digest(ctx context.Context, s selection, accounts cloudAccounts, 
 		},
 		func(ctx context.Context) error {
 			grants, err := v.endedGrants(ctx, s, s.days)
-			ended = lists.Map(grants, func(g endedGrant) Action { return Action{"grant", g.String()} })
+			ended = lists.Map(grants, func(g endedGrant) Action { return Action{Kind: "grant", What: g.String()} })
 			return err
 		})
 	if err != nil {
 		return digest, err
 	}
 	digest.Spend.Notes = slices.Concat(digest.Spend.Notes, budgetNotes.Notes, anomalyNotes.Notes)
-	digest.Spend, digest.Actions = withoutRepeatedNotes(digest.Spend), slices.Concat(budgets, ended, anomalies)
+	digest.Spend, digest.Actions = withoutRepeatedNotes(digest.Spend), slices.Concat(ended, budgets, anomalies)
+	if missing := s.loaded.Missing(s.days.Through(v.today - 1)); len(missing) > 0 {
+		gap := Action{Kind: "data gap", What: fmt.Sprintf("There is no billing data for %s, so nothing could be checked there.", period.FormatDays(missing))}
+		digest.Actions = slices.Insert(digest.Actions, 0, gap)
+	}
 	return digest, nil
 }
 
@@ -133,18 +148,27 @@ func (v *view) digestSpend(ctx context.Context, s selection) (*op.Reply, error) 
 		reply.Estimate("for", op.Text(month.String()+", "+string(s.basis)))
 	}
 	estimate.addTo(reply)
+	// cost_summary has these, and the space is needed for actions.
+	isDetail := func(f op.Fact) bool { return slices.Contains([]string{"before", "low", "high"}, f.Key) }
+	reply.Facts, reply.Estimates = slices.DeleteFunc(reply.Facts, isDetail), slices.DeleteFunc(reply.Estimates, isDetail)
+	if len(v.config.Grants) > 0 && v.scope.All {
+		reply.Estimates = slices.DeleteFunc(reply.Estimates, func(f op.Fact) bool { return f.Key == "net_if_no_more_grants" })
+	}
 	return reply, err
 }
 
 // budgetActions tells of the budgets within the selection that are or will be exceeded and, for the whole company, of a balance or a grant that ends soon.
-func (v *view) budgetActions(ctx context.Context, notes *op.Reply, s selection, accounts cloudAccounts) (actions []Action, err error) {
-	r, err := v.readBudgets(ctx, accounts, s.filter)
+func (v *view) budgetActions(ctx context.Context, notes *op.Reply, s selection, filter string, accounts cloudAccounts) (actions []Action, err error) {
+	r, err := v.readBudgets(ctx, accounts, s.filter, filter)
 	if err != nil {
 		return nil, err
 	}
 	notes.Notes = r.unchecked
 	add := func(kind, format string, args ...any) {
-		actions = append(actions, Action{kind, fmt.Sprintf(format, args...)})
+		actions = append(actions, Action{Kind: kind, What: fmt.Sprintf(format, args...)})
+	}
+	warn := func(kind, format string, args ...any) {
+		actions = append(actions, Action{Kind: kind, What: fmt.Sprintf(format, args...), Expected: true})
 	}
 	for _, b := range r.budgets {
 		limit := FormatAmount(b.Amount) + " " + b.currency
@@ -152,12 +176,12 @@ func (v *view) budgetActions(ctx context.Context, notes *op.Reply, s selection, 
 		case b.Basis == "" && b.exceeded != "":
 			add("balance", "The balance is below %s (%s).", limit, b.Name)
 		case b.Basis == "" && b.breach != 0 && b.breach <= v.today+SoonDays:
-			add("balance", "The balance is expected to fall below %s on %s (%s).", limit, b.breach, b.Name)
+			warn("balance", "The balance is expected to fall below %s on %s (%s).", limit, b.breach, b.Name)
 		case b.Basis == "":
 		case b.exceeded != "":
 			add("budget", "%s passed its %s on %s; %s is spent.", b.Name, limit, b.exceeded, b.spent)
 		case b.breach != 0:
-			add("budget", "%s is expected to pass its %s on %s; %s is spent.", b.Name, limit, b.breach, cmp.Or(b.spent, "nothing"))
+			warn("budget", "%s is expected to pass its %s on %s; %s is spent.", b.Name, limit, b.breach, cmp.Or(b.spent, "nothing"))
 		}
 	}
 	if len(actions) > 0 { // they say what those warnings rest on
@@ -165,7 +189,7 @@ func (v *view) budgetActions(ctx context.Context, notes *op.Reply, s selection, 
 	}
 	for _, b := range r.balances {
 		if b.runsOut != 0 && b.runsOut <= v.today+SoonDays {
-			add("balance", "The balance of %s, %s %s, is expected to last until %s.", b.Name, FormatAmount(b.Balance), b.Currency, b.runsOut)
+			warn("balance", "The balance of %s, %s %s, is expected to last until %s.", b.Name, FormatAmount(b.Balance), b.Currency, b.runsOut)
 		}
 	}
 	for _, currency := range currencies(r.grants) {
@@ -173,9 +197,9 @@ func (v *view) budgetActions(ctx context.Context, notes *op.Reply, s selection, 
 			switch left := FormatAmount(g.left) + " " + currency; {
 			case !g.isOpen(r.grants[currency].asOf):
 			case g.runsOut != 0 && g.runsOut <= v.today+SoonDays:
-				add("grant", "%s has %s left, and is expected to run out on %s.", g.name, left, g.runsOut)
+				warn("grant", "%s has %s left, and is expected to run out on %s.", g.name, left, g.runsOut)
 			case g.days.To <= v.today+SoonDays:
-				add("grant", "%s expires on %s, and has %s left.", g.name, g.days.To, left)
+				warn("grant", "%s expires on %s, and has %s left.", g.name, g.days.To, left)
 			}
 		}
 	}
@@ -192,7 +216,7 @@ func (v *view) anomalyActions(ctx context.Context, notes *op.Reply, s selection)
 		return nil, err
 	}
 	if s.count(checked) == 0 && s.count(s.days) > 0 {
-		notes.Note("There is too little history to look for anomalies.")
+		notes.Note("Anomalies were not looked for: that takes a finished day with %d days of history.", forecast.MinHistory)
 	}
 	rises := lists.Filter(found, func(a anomaly) bool { return a.excess > 0 })
 	top := RankRange(rises, 0, anomaliesInDigest)
@@ -204,7 +228,7 @@ func (v *view) anomalyActions(ctx context.Context, notes *op.Reply, s selection)
 		kind, days := a.describe()
 		what := fmt.Sprintf("%s in %s: %s, %s, from about %s to %s %s a day; mostly %s.", v.namer(store.Service)(a.service), v.namer(store.Folder)(causes[i].Folder),
 			kind, days, wholeAmount(a.Expected), wholeAmount(a.Actual), a.currency, op.Shorten(v.namer(store.SKU)(causes[i].SKU), 60))
-		actions = append(actions, Action{"anomaly", what})
+		actions = append(actions, Action{Kind: "anomaly", What: what})
 	}
 	if more := len(rises) - len(top); more > 0 {
 		notes.Note("cost_anomalies has %d smaller rises.", more)

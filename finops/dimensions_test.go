@@ -50,6 +50,7 @@ func TestTeamsAndChargeback(t *testing.T) {
 		f.in(t).want("cost_scope", "team|Backend, ML, web|75.6", "division|product|70.5", "no charge matches: folder=lba.", "!look like")
 		f.in(t).as("lab").want("cost_scope", "team|ML, web|100.0", "!no charge matches", "!Backend")
 		f.in(t).with(`{team: {from: [label.team, label.env]}}`).want("cost_scope", "look like one: back-end, backend, бэкенд.")
+		f.in(t).with(`{team: {from: [label.taem], rules: [{filter: folder!=prd, value: a}]}}`).want("cost_scope", "no charge matches: what folder!=prd excludes; label.taem.")
 		plain.in(t).want("cost_scope; list=label.team", "look like one: Back-End, backend.")
 	})
 
@@ -65,7 +66,9 @@ func TestTeamsAndChargeback(t *testing.T) {
 
 		lead := f.limitedTo("team", "ml")
 		lead.want(allocation+"split=proportional", "only_team: ML", "total: 104.00 RUB", "!Backend", "!397.00", "!90.00", "!vm7")
-		lead.want(allocation+"split=proportional; shared=folder!=lab", "total: 80.00 RUB", "shown only without shared")
+		lead.want(allocation+"split=proportional; shared=folder!=lab", "total: 70.00 RUB", "Shared cost is left out")
+		lead.want(allocation+"split=even", "total: 80.00 RUB", "Shared cost is left out")
+		f.want(allocation+"shared=folder=dev; filter=team=ml", "total: 70.00 RUB", "ML|70.00", "Shared cost is left out", "!(shared)")
 		lead.limitedTo("team", "web").want(breakdown+"by=team", "!total")
 		lead.as("dev").want(breakdown+"by=team", "only_folders: dev\nonly_team: ML", "total: 10.00 RUB")
 		plain.in(t).limitedTo("team", "ml").want("cost_summary", "error: denied")

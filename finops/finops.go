@@ -85,17 +85,12 @@ func cachedReply[In any](ctx context.Context, call *op.Call, v *view, name strin
 	if err != nil {
 		return nil, err
 	}
-	return v.withCaveats(shared), nil
-}
-
-// withCaveats returns a copy of a shared reply, with the notes that hold for this call only.
-func (v *view) withCaveats(shared *op.Reply) *op.Reply {
 	reply := shared.Clone()
 	reply.Notes = append(reply.Notes, v.caveats...)
 	if v.stalled != "" {
 		reply.Note("%s", v.stalled)
 	}
-	return reply
+	return reply, nil
 }
 
 // key returns a cache key for something computed from this view and the given parts.

@@ -35,7 +35,7 @@ type grantOutlook struct {
 	funded map[period.Day]float64
 	// billAfter is the spend of the 30 days after the last grant ends, if that is within the forecast.
 	billAfter decimal.Decimal
-	// unassigned is what grants paid beyond the amounts in the config, on their days.
+	// unassigned is what grants paid since the first one began, beyond the amounts and days in the config.
 	unassigned decimal.Decimal
 	missing    []period.Day
 }
@@ -85,7 +85,7 @@ func (g *grantState) isOpen(day period.Day) bool { return g.left.IsPositive() &&
 // replay takes what grants paid on each day from those in force. The export does not name them, so the one that expires first pays first.
 func (o *grantOutlook) replay(days []store.Row) {
 	for _, row := range days {
-		paid, inForce, spare := row.Grant.Neg(), false, false
+		paid, spare := row.Grant.Neg(), false
 		for _, g := range o.grants {
 			if !g.days.Contains(row.Day) {
 				continue
@@ -96,11 +96,8 @@ func (o *grantOutlook) replay(days []store.Row) {
 			} else if g.ranOut == 0 {
 				g.ranOut = row.Day
 			}
-			inForce = true
 		}
-		if inForce {
-			o.unassigned = o.unassigned.Add(paid)
-		}
+		o.unassigned = o.unassigned.Add(paid)
 		if spare && row.Day > o.asOf-grantWeek {
 			o.payingDays = append(o.payingDays, row.Day)
 		}
@@ -167,6 +164,7 @@ func (v *view) expectGrants(ctx context.Context, s selection, f spendForecast) e
 	for currency, p := range f.byCurrency {
 		if o := outlooks[currency]; o != nil && o.funded != nil {
 			share := o.shareOf(rowsIn(spent, currency))
+			p.grantAssumption = o.assumption()
 			p.payable = forecast.Series{Start: p.remaining.Start, Spend: make([]float64, len(p.remaining.Spend))}
 			for i, amount := range p.remaining.Spend {
 				p.payable.Spend[i] = amount * (1 - share*o.funded[p.remaining.Start+period.Day(i)])
@@ -202,7 +200,13 @@ func (v *view) outlooks(ctx context.Context) (map[string]*grantOutlook, []string
 	return k.byCurrency, k.unplaced, k.err
 }
 
-const grantAssumption = "The config's grants are expected to go on paying the share of spend that they paid in the last week."
+// assumption says what the estimates of the grants rest on.
+func (o *grantOutlook) assumption() string {
+	if len(o.payingDays) == 0 {
+		return "No grant of the config has paid lately, so one that has money is expected to pay all spend."
+	}
+	return "Grants are expected to go on paying the share of spend that they paid last week."
+}
 
 // forecastPayable is forecastSpend with the grants that the config expects.
 func (v *view) forecastPayable(ctx context.Context, s selection, target period.Period) (spendForecast, error) {

@@ -84,13 +84,16 @@ func (v *view) allocation(ctx context.Context, in allocationInput) (renderer, er
 func (v *view) chargebacks(ctx context.Context, in allocationInput, s selection, label store.Dimension) (*op.Reply, map[string]chargeback, error) {
 	everyone, amongAll, notes, splits := v, s, &op.Reply{}, in.Split != "apart"
 	var chosen *store.Result
-	if splits && (s.filter.Uses(label) || v.scope.Filter.Uses(label)) {
+	if limited := v.scope.Filter.Uses(label); limited || s.filter.Uses(label) {
 		amongAll.filter = lists.Filter(s.filter, func(c store.Condition) bool { return c.Dimension != label })
-		// With a filter or shared of their own, a limited role could single out another owner's cost.
-		if len(amongAll.filter) == 0 && in.Shared == "" {
+		// With a filter or shared of their own, or from two ways of splitting, a limited role could work out other owners' cost.
+		if len(amongAll.filter) == 0 && in.Shared == "" && in.Split == "proportional" {
 			everyone = v.withAllOwners(label)
-		} else if v.scope.Filter.Uses(label) {
-			notes.Note("This role's part of the cost that all share is shown only without shared and with no filter but %s.", label)
+		} else if limited {
+			splits = false
+			notes.Note("Shared cost is left out. This role gets its part with split=proportional, without shared, and with no filter but %s.", label)
+		} else if !splits {
+			notes.Note("Shared cost is left out; split adds a part of it.")
 		}
 		var err error
 		if chosen, err = v.sum(ctx, narrowed(s.query(s.days, label), ownRows)); err != nil {

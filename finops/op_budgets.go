@@ -45,7 +45,7 @@ func (d Deps) budgets(ctx context.Context, call *op.Call, _ struct{}) (*op.Reply
 }
 
 func (v *view) budgets(ctx context.Context, cloud cloudAccounts) (*op.Reply, error) {
-	r, err := v.readBudgets(ctx, cloud, nil)
+	r, err := v.readBudgets(ctx, cloud, nil, "")
 	if err != nil {
 		return nil, err
 	}
@@ -113,16 +113,16 @@ func addGrants(reply *op.Reply, outlooks map[string]*grantOutlook) {
 	for _, currency := range currencies(outlooks) {
 		o := outlooks[currency]
 		rows := lists.Map(o.grants, func(g *grantState) []string {
-			left, unused := g.left, ""
-			if g.days.To <= o.asOf {
-				left = decimal.Zero
+			left, lost, unused := g.left, "", ""
+			if g.days.To <= o.asOf && left.IsPositive() {
+				left, lost = decimal.Zero, FormatAmount(g.left)
 			} else if !Round(g.unused).IsZero() {
 				unused = FormatAmount(g.unused)
 			}
-			return []string{g.name, FormatAmount(g.amount), FormatAmount(g.amount.Sub(g.left)), FormatAmount(left), g.days.To.String(), dayText(g.ranOut), dayText(g.runsOut), unused}
+			return []string{g.name, FormatAmount(g.amount), FormatAmount(g.amount.Sub(g.left)), FormatAmount(left), lost, g.days.To.String(), dayText(g.ranOut), dayText(g.runsOut), unused}
 		})
 		reply.Fact("grants_as_of", op.Text(o.asOf.String()))
-		reply.CompactTable("grants "+currency, []string{"grant", "granted", "used", "left", "expires", "ran_out", "estimated_run_out", "estimated_unused"}, rows)
+		reply.CompactTable("grants "+currency, []string{"grant", "granted", "used", "left", "lost", "expires", "ran_out", "estimated_run_out", "estimated_unused"}, rows)
 		if !o.billAfter.IsZero() {
 			billAfter[currency] = FormatAmount(o.billAfter)
 		}
@@ -130,10 +130,10 @@ func addGrants(reply *op.Reply, outlooks map[string]*grantOutlook) {
 			reply.Note("No billing data for %s, so less may be left of the grants.", period.FormatDays(o.missing))
 		}
 		if Round(o.unassigned).IsPositive() {
-			reply.Note("Grants paid %s %s more than those in the config hold, so the config lacks one.", FormatAmount(o.unassigned), currency)
+			reply.Note("Grants paid %s %s more than the config accounts for; it lacks a grant, or has a wrong amount or date.", FormatAmount(o.unassigned), currency)
 		}
 		if slices.ContainsFunc(o.grants, func(g *grantState) bool { return g.foreseen && g.isOpen(o.asOf) }) {
-			reply.Note(grantAssumption)
+			reply.Note("%s", o.assumption())
 		}
 	}
 	reply.Estimate("30d_bill_after_grants", billAfter)

@@ -50,7 +50,7 @@ func (v *view) addDimensions(ctx context.Context, reply *op.Reply, loaded period
 	return nil
 }
 
-// noteIdleRules names the rules and shared filters that match no charge, which is how a misspelt name shows.
+// noteIdleRules names the labels, rules, shared filters and exclusions that match no charge, which is how a misspelt name shows.
 func (v *view) noteIdleRules(ctx context.Context, reply *op.Reply, d store.Dimension) error {
 	if !v.scope.All {
 		return nil
@@ -58,6 +58,15 @@ func (v *view) noteIdleRules(ctx context.Context, reply *op.Reply, d store.Dimen
 	config, dimension := v.config.Dimensions[string(d)], v.derived[d]
 	texts := slices.Concat(config.ruleFilters(), config.Shared)
 	filters := append(lists.Map(dimension.Rules.Rules, func(rule store.Rule) store.Filter { return rule.Filter }), dimension.shared...)
+	for i, f := range slices.Clone(filters) { // a misspelt exclusion matches too much
+		for _, c := range lists.Filter(f, func(c store.Condition) bool { return c.Exclude }) {
+			c.Exclude = false
+			texts, filters = append(texts, "what "+texts[i]+" excludes"), append(filters, store.Filter{c})
+		}
+	}
+	for _, label := range dimension.Labels {
+		texts, filters = append(texts, string(label)), append(filters, store.Filter{{Dimension: label, Values: []string{""}, Exclude: true}})
+	}
 	const firstMatch store.Dimension = "first match"
 	// A query finds the filters that some charge matches first. Those that it hid get their turn in the next.
 	for len(filters) > 0 {

@@ -27,6 +27,7 @@ budgets:
   - {name: ml, filter: team=ml, monthly: 2050, basis: before_grants}
   - {name: ml-net, filter: team=ML, monthly: 2 000}
   - {name: web, filter: "folder=prod,label.team=web", quarterly: "3,000.00 RUB"}
+  - {name: not-lab, filter: "folder!=lab,service=S*", monthly: 99999}
   - {name: misspelt, filter: folder=prdo, yearly: 1}
   - {name: abroad, monthly: 1 USD}
 grants:
@@ -47,11 +48,11 @@ func TestPlansOfTheConfig(t *testing.T) {
 	t.Run("budgets and grants need no cloud", func(t *testing.T) {
 		f := f.in(t)
 		// 41 days have used 3,280. The other 1,160 pay for 14.5 days.
-		f.wantWithBilling(noCloud{}, "cost_budgets", `{}`, "budgets: 4",
+		f.wantWithBilling(noCloud{}, "cost_budgets", `{}`, "budgets: 5",
 			"ml|2026-09-01..2026-09-30|before_grants|2050.00|1000.00|48.8||3000.00|2026-09-21",
 			"ml-net|2026-09-01..2026-09-30|net|2000.00|200.00|10.0||1040.00|",
 			"web|2026-07-01..2026-09-30|net|3000.00|4050.00|135.0|2026-08-21|5050.00|",
-			"old|500.00|0.00|0.00|2026-07-31||", "start|4440.00|3280.00|1160.00|2026-11-30|2026-09-25|", "later|100000.00|0.00|100000.00|2026-12-31||97520.00",
+			"old|500.00|0.00|0.00|500.00|2026-07-31||", "start|4440.00|3280.00|1160.00||2026-11-30|2026-09-25|", "later|100000.00|0.00|100000.00||2026-12-31||97520.00",
 			"estimated 30d_bill_after_grants: 4500.00 RUB", "the filter of the budget misspelt", "Not checked: abroad", "No cloud is connected")
 		f.limitedTo("team", "ml").wantWithBilling(noCloud{}, "cost_budgets", `{}`, "budgets: 2", "!web", "!start", "!misspelt", "!abroad", "!1040.00")
 		f.as("prod").wantWithBilling(noCloud{}, "cost_budgets", `{}`, "budgets: 1", "web|2026-07-01..2026-09-30", "!ml")
@@ -59,6 +60,8 @@ func TestPlansOfTheConfig(t *testing.T) {
 			wantWithBilling(noCloud{}, "cost_budgets", `{}`, "small|1000.00|1000.00|0.00|2027-01-01|2026-08-13", "Grants paid 2280.00 RUB more")
 		f.withConfig(`grants: [{name: big, amount: 9000, from: 2026-05-30, expires: 2026-09-20}]`).
 			wantWithBilling(noCloud{}, "cost_budgets", `{}`, "big|9000.00|3280.00|5720.00|2026-09-20|4920.00", "No billing data for 2026-05-30..2026-05-31, so less may be left")
+		f.withConfig(`grants: [{name: a, amount: 9000, from: 2026-08-01, expires: 2026-08-31}, {name: b, amount: 300, from: 2026-09-11, expires: 2027-01}]`).
+			wantWithBilling(noCloud{}, "cost_budgets", `{}`, "Grants paid 800.00 RUB more", "expected to pay all spend")
 		f.withConfig(`{}`).wantWithBilling(noCloud{}, "cost_budgets", `{}`, "error: unavailable")
 	})
 
@@ -111,6 +114,7 @@ func TestPlansOfTheConfig(t *testing.T) {
 		)
 		actions(optest.Caller{}, DigestRequest{Period: "last_week"}, ml, web, grant)
 		actions(optest.Caller{}, DigestRequest{Period: "2026-08", Filter: "label.team=web"}, web, spike)
+		actions(optest.Caller{}, DigestRequest{Period: "2026-05-31..2026-06-30", Filter: "folder=lab"}, "There is no billing data for 2026-05-31, so nothing could be checked there.")
 		actions(optest.Caller{Without: []string{budgetsName}}, DigestRequest{Period: "2026-08"}, spike)
 		actions(optest.Caller{Dimensions: []op.DimensionLimit{{Name: "team", Values: []string{"ml"}}}}, DigestRequest{Period: "2026-08"}, ml,
 			"ml-net is expected to pass its 2000.00 RUB on 2026-09-29; 200.00 is spent.") // a limited role's estimates know nothing of grants
@@ -138,6 +142,17 @@ func TestBadPlansNameTheirSetting(t *testing.T) {
 		}
 		if setting, ok := errors.AsType[*SettingError](config.Validate()); !ok || strings.Join(setting.Path, " ") != want {
 			t.Errorf("%s: got %+v, want an error in %s", text, setting, want)
+		}
+	}
+}
+
+func TestIsWrittenWithin(t *testing.T) {
+	for filters, want := range map[[2]string]bool{
+		{"workload=a,folder!=b,folder!=c", "Workloads=A,workload=x,folder!=b"}: true, {"sku=*a*", "sku=*a*"}: true, {"sku=a", ""}: true,
+		{"", "sku=a"}: false, {"sku=a,sku=b", "sku=a"}: false, {"sku!=a", "sku!=a,sku!=b"}: false, {"sku!=a", "sku=a"}: false,
+	} {
+		if got := (Config{}).isWrittenWithin(filters[0], filters[1]); got != want {
+			t.Errorf("%q: got %t", filters, got)
 		}
 	}
 }

@@ -22,6 +22,8 @@ const (
 	horizonDays = 366
 )
 
+const nothingToForecast = "No forecast: nothing that matches was billed lately."
+
 // forecastBasis returns the basis that forecasts and anomalies work on. It is never net, because the
 // export does not say how much of a grant is left.
 func forecastBasis(basis store.Basis) store.Basis {
@@ -48,6 +50,7 @@ type currencyForecast struct {
 	expected         map[string]decimal.Decimal // beyond what was spent, by service
 	remaining        forecast.Series            // each day after the last finished one, to the period's end
 	payable          forecast.Series            // remaining less the config's grants; empty if there are none
+	grantAssumption  string
 }
 
 // forecastSpend forecasts the selected rows to the end of target, which ends today or later.
@@ -99,7 +102,7 @@ func (v *view) forecastSpend(ctx context.Context, s selection, target period.Per
 	slices.Sort(gaps)
 	gaps = slices.DeleteFunc(slices.Compact(gaps), func(day period.Day) bool { return !target.Contains(day) })
 	if len(f.byCurrency) == 0 {
-		f.note("No forecast: nothing that matches was billed lately.")
+		f.note(nothingToForecast)
 	} else if len(gaps) > 0 {
 		f.note("The estimate fills in %s.", period.FormatDays(gaps))
 	}
@@ -157,8 +160,11 @@ func (f spendForecast) addTo(reply *op.Reply) {
 	reply.Estimate("low", low)
 	reply.Estimate("high", high)
 	reply.Estimate("net_if_no_more_grants", withoutGrants)
-	if reply.Estimate("payable", payable); len(payable) > 0 {
-		reply.Note(grantAssumption)
+	reply.Estimate("payable", payable)
+	for _, currency := range currencies(payable) {
+		if assumption := f.byCurrency[currency].grantAssumption; !slices.Contains(reply.Notes, assumption) {
+			reply.Note("%s", assumption)
+		}
 	}
 	reply.Estimate("total_if_closed", ifClosed)
 	if len(ifClosed) > 0 {

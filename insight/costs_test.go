@@ -13,7 +13,9 @@ import (
 
 	"yclens/demo/estate"
 	"yclens/demo/fakecloud"
+	"yclens/finops"
 	"yclens/infra/monitoring"
+	"yclens/internal/o200k"
 	"yclens/internal/op"
 	"yclens/internal/op/optest"
 	"yclens/internal/testenv"
@@ -185,6 +187,17 @@ func TestCostsWithTheCloud(t *testing.T) {
 	})
 
 	t.Run("kubernetes", func(t *testing.T) { checkKubernetes(t, c) })
+
+	t.Run("the digest", func(t *testing.T) {
+		r := c.serve(t)
+		r.want("cost_digest", `{}`, "[needs action] kind|what", "[savings] name|action|a_month", "estimated savings_a_month")
+		r.want("cost_digest", `{"filter":"folder=staging"}`, "needs_action: nothing\nfilter: folder=staging", "!gpu-train")
+		r.without("cost_savings").want("cost_digest", `{}`, "!savings")
+		r.config.Set(finops.Config{Budgets: slices.Repeat([]finops.BudgetConfig{{Name: "a budget that is far too small", Yearly: "1"}}, 12)})
+		if text := r.text("cost_digest", `{}`); o200k.Count(text) > 600 || !strings.Contains(text, "Not shown: ") {
+			t.Errorf("%d tokens:\n%s", o200k.Count(text), text)
+		}
+	})
 
 	t.Run("workloads", func(t *testing.T) { checkWorkloads(t, c) })
 

@@ -71,7 +71,7 @@ func newLines(count int, random *rand.Rand) []line {
 			labels = fmt.Sprintf("team-%d,env-%d,app-%d-%d", team, random.IntN(3), folder, random.IntN(appsPerFolder))
 		}
 		if resource == 0 {
-			labels = "team-1,env-0,app-0-0" // the questions name this resource and team, whatever the size and seed
+			folder, labels = 0, "team-1,env-0,app-0-0" // the questions name this resource, folder and team, whatever the size and seed
 		}
 		granted := random.IntN(5) == 0
 		for n := range skusPerResource {

@@ -42,16 +42,19 @@ func ReadFigures(content []byte) (Figures, error) {
 	if err != nil {
 		return Figures{}, err
 	}
-	// A spreadsheet turns a month into its first day.
-	isMonth := func(p period.Period) bool { return p.Days() > 1 }
-	allFirstDays := !slices.ContainsFunc(periods, func(p period.Period) bool { return p.From != period.Month(p.From).From })
-	f := Figures{Monthly: slices.ContainsFunc(periods, isMonth) || allFirstDays && len(periods) > 1, Values: map[period.Day]decimal.Decimal{}}
-	if f.Monthly && !allFirstDays {
-		return Figures{}, errors.New("it has both days and months; keep one kind")
+	f := Figures{Values: map[period.Day]decimal.Decimal{}}
+	if f.Monthly, err = areMonths(periods); err != nil {
+		return Figures{}, err
 	}
 	numbers := newNumbers(separator, "")
 	for i, row := range rows {
+		if f.Monthly {
+			periods[i] = period.Month(periods[i].From)
+		}
 		value, err := numbers.parse(row.value)
+		if err == nil && value.Decimal().IsNegative() {
+			err = errors.New("is below zero")
+		}
 		if _, twice := f.Values[periods[i].From]; twice {
 			return Figures{}, fmt.Errorf("line %d: %q is there twice", row.line, row.date)
 		}
@@ -64,6 +67,44 @@ func ReadFigures(content []byte) (Figures, error) {
 		return Figures{}, fmt.Errorf("the mark in %s could be decimal or separate thousands; save the numbers without separators", numbers.ambiguous)
 	}
 	return f, nil
+}
+
+// areMonths tells months from days. Spreadsheets and databases write a month as its first or last day.
+func areMonths(periods []period.Period) (bool, error) {
+	var starts []period.Day
+	named, first, last := false, true, true
+	for _, p := range periods {
+		month := period.Month(p.From)
+		named, first, last = named || p == month, first && p.From == month.From, last && p.To == month.To
+		starts = append(starts, p.From)
+	}
+	switch monthly := first || last; {
+	case named && !monthly:
+		return false, errors.New("it has both days and months; keep one kind")
+	case monthly && !named && len(periods) == 1:
+		return false, errors.New("its one date could be a day or a month; write a month as 2026-09")
+	case monthly:
+		return true, nil
+	}
+	slices.Sort(starts)
+	for i := 1; i < len(starts); i++ {
+		if starts[i]-starts[i-1] < 7 {
+			return false, nil
+		}
+	}
+	if len(starts) > 1 {
+		return false, errors.New("its dates are a week or more apart; give a figure for each day or each month")
+	}
+	return false, nil
+}
+
+// dayOf returns the day as it is written. Only a time other than midnight, in a named zone, is taken to Moscow.
+func (d *dates) dayOf(text string) (period.Day, error) {
+	if date, _, atMidnight := strings.Cut(strings.Replace(text, "T00:00", " 00:00", 1), " 00:00"); atMidnight {
+		text = strings.TrimSuffix(date, ",")
+	}
+	at, err := d.parse(text)
+	return at.dayIn(period.Moscow), err
 }
 
 type figureRow struct {
@@ -134,8 +175,8 @@ func figurePeriods(rows []figureRow) ([]period.Period, error) {
 		for _, row := range rows {
 			if month, ok := parseMonth(row.date); ok {
 				periods = append(periods, month)
-			} else if at, err := days.parse(row.date); err == nil {
-				periods = append(periods, period.Single(period.DayOf(at.Time)))
+			} else if day, err := days.dayOf(row.date); err == nil {
+				periods = append(periods, period.Single(day))
 			} else {
 				return nil, row.invalid(row.date, err)
 			}

@@ -9,15 +9,20 @@ import (
 )
 
 func TestFiguresAsPeopleSaveThem(t *testing.T) {
-	const months, days = "months 2026-03-01=1200000 2026-05-01=5.5", "days 2026-03-02=1200000 2026-03-14=5.5"
+	const months, days = "months 2026-03-01=1200000 2026-05-01=5.5", "days 2026-03-12=1200000 2026-03-14=5.5"
 	for content, want := range map[string]string{
 		"date,value\n2026-03,1200000\n2026-05,5.5\n":                                   months,
 		"\ufeffЗаказы\r\n\r\nМесяц;Заказы\r\nмар.26;1 200 000\r\n;\r\nМай 2026 г.;5,5": months,
 		"VALUE\tnote\tDate\n1,200,000\t\t01.03.2026\n5.5\tlow\t01.05.2026\n":           months,
 		"date,value\rMar-26,\"1,200,000\"\r05.2026,5.5\r2026-06,\r":                    months,
-		"date,value\n3/2/2026,1.2e6\ndate,value\n3/14/2026,5.5\n":                      days,
-		"date|value\n02/03/2026|1200000\n14/03/2026 00:00|5.5\n":                       days,
+		"date,value\n3/12/2026,1.2e6\ndate,value\n3/14/2026,5.5\n":                     days,
+		"date|value\n12/03/2026|1200000\n14/03/2026 00:00|5.5\n":                       days,
+		"date,value\n2026-03-12 00:00:00+05,1200000\n2026-03-13T21:00:00Z,5.5\n":       days,
+		"date,value\n2026-03-31,1200000\n2026-05-31T00:00:00+03:00,5.5\n":              months,
 
+		"date,value\n2026-03-02,1\n2026-03-09,1\n": "its dates are a week or more apart; give a figure for each day or each month",
+		"date,value\n2026-03-01,1\n":               "its one date could be a day or a month; write a month as 2026-09",
+		"date,value\n2026-03,-1\n":                 `line 2: "-1" is below zero`,
 		"day,orders,returns\n2026-03-02,1,2\n":     "it has no header with the columns date and value",
 		"date,value\n02/03/2026,1\n":               "its dates could start with the day or the month; write them as 2026-09-14",
 		"date,value\n2026-03,1\n2026-03-02,1\n":    "it has both days and months; keep one kind",

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -73,12 +74,20 @@ func normalizeList(node *yaml.Node, entry reflect.Type, path string) error {
 		lone := *node
 		*node = yaml.Node{Kind: yaml.SequenceNode, Line: lone.Line, Content: []*yaml.Node{&lone}}
 	}
-	for _, child := range node.Content {
+	for i, child := range node.Content {
+		if i > 0 && strings.HasSuffix(path, ".shared") && isJoinedByComma(node.Content[i-1], child) {
+			return fmt.Errorf("line %d: %s,%s could be one filter or two; put one in quotes, or a space after the comma between two", child.Line, node.Content[i-1].Value, child.Value)
+		}
 		if err := normalize(child, entry, path); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// isJoinedByComma reports whether two entries without quotes have nothing but a comma between them.
+func isJoinedByComma(a, b *yaml.Node) bool {
+	return a.Style == 0 && b.Style == 0 && a.Line == b.Line && b.Column == a.Column+utf8.RuneCountInString(a.Value)+1
 }
 
 func normalizeMapping(node *yaml.Node, into reflect.Type, path string) (err error) {
