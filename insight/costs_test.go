@@ -22,7 +22,7 @@ import (
 	"yclens/internal/yc"
 )
 
-// planted is every saving in the demo, worked out from the price list for 720 hours. All else there is a near miss or in use.
+// planted is all the waste in the demo, worked out from the price list for 720 hours. All else there is a near miss or in use.
 var planted = map[string]string{
 	"idle_gpu gpu-train":                  "144936.00", // 174.5 + 8 × 1.31 + 48 × 0.34
 	"oversized_namespace prod-k8s/search": "5355.50",   // 3.3 × 1.24 less the nodes' 15% discount + 12 × 0.33
@@ -44,7 +44,7 @@ var planted = map[string]string{
 func savingsIn(t *testing.T, reply *op.Reply, pricedBy string) map[string]string {
 	found, table := map[string]string{}, reply.Tables[0]
 	for i, kind := range table.Column("kind") {
-		if kind != "rounding" {
+		if kind != "rounding" && kind != "commitment" {
 			found[kind+" "+table.Column("name")[i]] = table.Column("amount")[i]
 			if got := table.Column("priced_by")[i]; got != pricedBy {
 				t.Errorf("%v is priced by %s", table.Rows[i], got)
@@ -86,7 +86,7 @@ func TestCostsWithTheCloud(t *testing.T) {
 		if diff := cmp.Diff(planted, savingsIn(t, reply, "billed")); diff != "" {
 			t.Error(diff)
 		}
-		r.want("cost_savings", `{}`, "estimated total: 192373.86 RUB", "memory use is unknown", "oversized_vm|reports|data|analytics", "cut 16 vCPU to 4")
+		r.want("cost_savings", `{}`, "estimated total: 216130.41 RUB", "commitment|8 commitments", "memory use is unknown", "oversized_vm|reports|data|analytics", "cut 16 vCPU to 4")
 		byKind := map[string]string{}
 		for finding := range planted {
 			kind, _, _ := strings.Cut(finding, " ")
@@ -301,6 +301,10 @@ func TestCostDefinitionsFitTheirBudget(t *testing.T) {
 	all := company{estate: estate.New(estate.Options{Now: time.Now()})}.serve(t).Operations
 	cost := slices.DeleteFunc(all, func(o *op.Operation) bool { return o.Service.Name != "cost" })
 	tokens := optest.DefinitionTokens(t, cost...)
+	kubernetes := cost[slices.IndexFunc(cost, func(o *op.Operation) bool { return o.Name == "cost_kubernetes" })]
+	if own := optest.DefinitionTokens(t, kubernetes); own > 120 {
+		t.Errorf("%s takes %d tokens", kubernetes.Name, own)
+	}
 	if tokens > 2500 {
 		t.Errorf("%d definitions take %d tokens", len(cost), tokens)
 	}

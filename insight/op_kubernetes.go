@@ -69,7 +69,8 @@ func (a allocator) run(ctx context.Context, call *op.Call, in kubernetesInput) (
 	usages := make([]clusterUsage, len(ids))
 	if call.May(monitoring.MetricsOperation) {
 		parallel.Each(len(ids), func(i int) {
-			usages[i] = a.usage(ctx, call, clusters[ids[i]], finishedDays(billed[ids[i]], min(bills.Finished, lastSettledDay(call))), byController)
+			finished := lists.Filter(billedDays(billed[ids[i]]), func(day period.Day) bool { return day <= min(bills.Finished, lastSettledDay(call)) })
+			usages[i] = a.usage(ctx, call, clusters[ids[i]], finished, byController)
 		})
 	} else {
 		bills.Head.Note("The cost of nodes is under %s: metrics are closed to this role or need confirmation.", unmeasuredRow)
@@ -83,7 +84,7 @@ func (a allocator) run(ctx context.Context, call *op.Call, in kubernetesInput) (
 			report.splits[bill.Currency].add(bill, usages[i].containers[bill.Day], usages[i].pods[bill.Day])
 		}
 		if usages[i].containers != nil {
-			report.noteGaps(id, usages[i], finishedDays(billed[id], forever))
+			report.noteGaps(id, usages[i], billedDays(billed[id]))
 		}
 	}
 	if in.Cluster == "" {
@@ -144,11 +145,8 @@ func titlesOf(clusters map[string]*infra.Resource) map[string]string {
 	return titles
 }
 
-const forever period.Day = 1 << 19
-
-func finishedDays(bills []finops.ClusterBill, last period.Day) []period.Day {
-	days := lists.Map(bills, func(bill finops.ClusterBill) period.Day { return bill.Day })
-	return lists.Filter(slices.Compact(slices.Sorted(slices.Values(days))), func(day period.Day) bool { return day <= last })
+func billedDays(bills []finops.ClusterBill) []period.Day {
+	return slices.Compact(slices.Sorted(slices.Values(lists.Map(bills, func(bill finops.ClusterBill) period.Day { return bill.Day }))))
 }
 
 // lastSettledDay is the last billing day whose metrics are final.

@@ -21,7 +21,7 @@ func (a advisor) savingsOperation() *op.Operation {
 		InputsDeclared: true,
 
 		Name: savingsName, Risk: op.RiskRead, Lifetime: 24 * time.Hour, Run: a.savings,
-		Description: "Where to save: idle, unused or oversized resources, each with evidence, owner, action and monthly saving.",
+		Description: "Where to save: idle, unused or oversized resources and commitments, each with evidence, owner, action and monthly saving.",
 		ExtraArgs: op.ExtraArgs{
 			"period": {Ignored: []string{"mtd"}, Hint: "Leave it out: savings are for a month at the present rate."},
 			"basis":  {Ignored: []string{"before_grants"}, Hint: "Leave it out: savings are before grants."},
@@ -33,7 +33,7 @@ func (a advisor) savingsOperation() *op.Operation {
 type savingsInput struct {
 	Folder op.List `json:"folder"`
 	Filter string  `json:"filter"`
-	Kind   op.List `json:"kind" enum:"disk,stopped_vm,address,snapshot,image,balancer,idle_vm,idle_gpu,oversized_vm,oversized_namespace,stopped_cluster"`
+	Kind   op.List `json:"kind" enum:"disk,stopped_vm,address,snapshot,image,balancer,idle_vm,idle_gpu,oversized_vm,oversized_namespace,stopped_cluster,commitment"`
 	Top    int     `json:"top" default:"20" min:"1" max:"10000"`
 	Cursor string  `json:"cursor"`
 }

@@ -105,7 +105,11 @@ func (a advisor) advise(ctx context.Context, call *op.Call, in savingsInput) (*a
 	if len(selected.Folders) == 0 {
 		found.noteUnchecked(true, "The filter leaves no connected folder, so no resource was judged.")
 	}
-	waste, err := a.findWaste(ctx, call, r.Within(selected.Folders), in.Kind, found)
+	searched, withCommitments := in.Kind, len(in.Kind) == 0 || slices.Contains(in.Kind, commitmentKind)
+	if withCommitments {
+		searched = nil // what to commit to depends on all the waste
+	}
+	waste, err := a.findWaste(ctx, call, r.Within(selected.Folders), searched, found)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +118,16 @@ func (a advisor) advise(ctx context.Context, call *op.Call, in savingsInput) (*a
 	if err != nil {
 		return nil, err
 	}
-	newPricer(a.costs.Billing, call, billed, selected.NeedsRows).priceAll(ctx, waste, found)
+	p := newPricer(a.costs.Billing, call, billed, selected.NeedsRows)
+	if found.savings = p.priceAll(ctx, waste); withCommitments {
+		a.addCommitments(ctx, call, in.Filter, billed, found)
+	}
+	if len(in.Kind) == 0 {
+		found.savings = foldCommitments(found.savings)
+	} else {
+		found.savings = lists.Filter(found.savings, func(s saving) bool { return slices.Contains(in.Kind, s.Kind) })
+	}
+	p.addNotes(found)
 	found.sort()
 	return found, nil
 }

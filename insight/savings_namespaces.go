@@ -13,6 +13,7 @@ import (
 	"yclens/finops/period"
 	"yclens/infra"
 	"yclens/infra/monitoring"
+	"yclens/internal/parallel"
 )
 
 const (
@@ -38,7 +39,7 @@ var requestables = []requestable{
 }
 
 // oversizedNamespaces finds those that could do with half of the CPU or memory that they request.
-func (s *wasteSearch) oversizedNamespaces() (found []finding) {
+func (s *wasteSearch) oversizedNamespaces() []finding {
 	clusters, _ := infra.K8sClusters.All(s.r)
 	clusters = slices.DeleteFunc(clusters, func(c *infra.K8sCluster) bool { return c.Status == "stopped" || s.age(&c.Resource) < usageDays })
 	if len(clusters) > 0 && !s.call.May(monitoring.MetricsOperation) {
@@ -49,7 +50,9 @@ func (s *wasteSearch) oversizedNamespaces() (found []finding) {
 	for day := lastSettledDay(s.call); len(days) < usageDays; day-- {
 		days = slices.Insert(days, 0, day)
 	}
-	for _, cluster := range clusters {
+	found := make([][]finding, len(clusters))
+	parallel.Each(len(clusters), func(i int) {
+		cluster := clusters[i]
 		usage, err := clusterDays(s.ctx, s.call, s.monitor, &cluster.Resource, monitoring.ByContainer, days)
 		var measured []*monitoring.ClusterDay
 		for _, day := range days {
@@ -59,14 +62,14 @@ func (s *wasteSearch) oversizedNamespaces() (found []finding) {
 		}
 		switch {
 		case len(measured) >= usageDays-1:
-			found = append(found, s.assessNamespaces(&cluster.Resource, measured)...)
+			found[i] = s.assessNamespaces(&cluster.Resource, measured)
 		case err != nil:
 			s.noteUnread("Not judged: the namespaces of %s: %s", cluster.Title(), whyUnread(err))
 		default:
 			s.noteUnchecked("Not judged: the namespaces of %s, for lack of metrics.", cluster.Title())
 		}
-	}
-	return found
+	})
+	return slices.Concat(found...)
 }
 
 // assessNamespaces compares the requests of the last day with each container's busiest hour of all the days.

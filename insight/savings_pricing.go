@@ -58,14 +58,14 @@ func newPricer(prices PriceList, call *op.Call, billed finops.RecentCharges, nee
 	return p
 }
 
-// priceAll adds to found what the waste would save.
-func (p *pricer) priceAll(ctx context.Context, waste []finding, found *advice) {
+// priceAll returns what the waste would save.
+func (p *pricer) priceAll(ctx context.Context, waste []finding) (savings []saving) {
 	for _, f := range waste {
 		if s, ok := p.saving(ctx, f); ok {
-			found.savings = append(found.savings, s)
+			savings = append(savings, s)
 		}
 	}
-	p.addNotes(found)
+	return savings
 }
 
 // keptParts returns the parts that no earlier finding has, and that the filter keeps.

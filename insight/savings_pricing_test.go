@@ -41,8 +41,9 @@ func TestFindingsArePricedOnceAndByTheBillFirst(t *testing.T) {
 	}
 	call := optest.Caller{}.NewCall()
 	priced := func(needsRows bool) *advice {
-		result := &advice{head: &op.Reply{}}
-		newPricer(costs, call, costs.charges(), needsRows).priceAll(t.Context(), found, result)
+		p := newPricer(costs, call, costs.charges(), needsRows)
+		result := &advice{head: &op.Reply{}, savings: p.priceAll(t.Context(), found)}
+		p.addNotes(result)
 		result.sort()
 		return result
 	}

@@ -13,6 +13,8 @@ export const russianNotes = {
   "usual_daily and excess are estimates; explains is the named resource's share of the change.": "Перерасход — оценка.",
   "Too little history to forecast: it takes {0} finished days, not {1}.": "Для прогноза мало истории. Нужно завершённых дней: {0}, есть: {1}.",
   "Too little history for a range in {0}.": "Для диапазона прогноза в {0} мало истории.",
-  "VMs are judged by {0} days of CPU; their memory use is unknown. GPU VMs, group members and Kubernetes nodes are not judged.":
-    "ВМ оценены по загрузке CPU, дней: {0}; сколько памяти они используют, неизвестно. ВМ с GPU, ВМ из групп и узлы Kubernetes не оцениваются.",
+  "VMs are judged by {0} days of CPU; their memory use is unknown. Group members, Kubernetes nodes and Data Processing hosts are not judged.":
+    "ВМ оценены по загрузке CPU, дней: {0}; сколько памяти они используют, неизвестно. ВМ из групп, узлы Kubernetes и хосты Data Processing не оцениваются.",
+  "A namespace's saving assumes that nodes are removed as its requests shrink.":
+    "Экономия на пространстве имён предполагает, что вслед за запросами сократится и число узлов.",
 };
