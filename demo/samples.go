@@ -7,6 +7,7 @@ var samples = map[string]string{
 	"cost_allocation":     `{"label":"team","period":"last_month"}`,
 	"cost_resource":       `{"id":"shop-assets","period":"last_month"}`,
 	"cost_price":          `{"query":"Ice Lake"}`,
+	"cost_whatif":         `{"change":"preemptible","filter":"folder=dev"}`,
 	"datacatalog_asset":   `{"urn":"urn:table:shop.orders"}`,
 	"datacatalog_lineage": `{"urn":"urn:table:shop.orders"}`,
 	"datacatalog_search":  `{"query":"orders"}`,

@@ -26,6 +26,10 @@ type BillingAPI interface {
 	Accounts(ctx context.Context, call *op.Call, ids []string) ([]Account, error)
 	// Prices returns the price list in a currency. It is shared, and must not be modified.
 	Prices(ctx context.Context, call *op.Call, currency string) ([]Price, error)
+	// ContractPrices is Prices with the contract prices of a billing account too.
+	ContractPrices(ctx context.Context, call *op.Call, currency, account string) ([]Price, error)
+	// HostClasses returns the sizes that the hosts of a database engine can have.
+	HostClasses(ctx context.Context, call *op.Call, engine string) ([]HostClass, error)
 	// Payable returns the cloud's own total of cost plus credits, by currency, of some accounts over some days.
 	Payable(ctx context.Context, call *op.Call, accounts []string, days period.Period) (map[string]decimal.Decimal, error)
 }
@@ -109,46 +113,6 @@ func budgetFromProto(m *billing.Budget, money *amountParser) Budget {
 		budget.Clouds[cloud.GetCloudId()] = append(budget.Clouds[cloud.GetCloudId()], cloud.GetFolderIds()...)
 	}
 	return budget
-}
-
-// Prices asks for no account's contract prices, so the list is the same for every caller.
-func (b billingClient) Prices(ctx context.Context, call *op.Call, currency string) ([]Price, error) {
-	call.Saw(billingSource, time.Time{})
-	return op.Cached(ctx, call, priceName, op.Key(b.cloud.Identity(), currency), func(ctx context.Context) ([]Price, error) {
-		skus, err := yc.List[*billing.Sku](ctx, b.cloud, billing.SkuService_List_FullMethodName, &billing.ListSkusRequest{Currency: currency})
-		if err != nil {
-			return nil, err
-		}
-		services, err := yc.ListOf[*billing.Service](ctx, b.cloud, billing.ServiceService_List_FullMethodName, "")
-		if err != nil {
-			return nil, err
-		}
-		serviceNames := map[string]string{}
-		for _, service := range services {
-			serviceNames[service.GetId()] = service.GetName()
-		}
-		var prices []Price
-		var money amountParser
-		for _, sku := range skus {
-			price := Price{ID: sku.GetId(), Name: sku.GetName(), Service: serviceNames[sku.GetServiceId()], Unit: sku.GetPricingUnit()}
-			for _, version := range sku.GetPricingVersions() {
-				if version.GetType() == billing.PricingVersionType_STREET_PRICE && len(version.GetPricingExpressions()) > 0 {
-					price.Versions = append(price.Versions, priceVersionFromProto(version, &money))
-				}
-			}
-			prices = append(prices, price)
-		}
-		return prices, money.err
-	})
-}
-
-func priceVersionFromProto(m *billing.PricingVersion, money *amountParser) PriceVersion {
-	version := PriceVersion{From: m.GetEffectiveTime().AsTime()}
-	for _, rate := range m.GetPricingExpressions()[0].GetRates() {
-		version.Tiers = append(version.Tiers, Tier{From: money.parse(rate.GetStartPricingQuantity()), Price: money.parse(rate.GetUnitPrice())})
-	}
-	slices.SortFunc(version.Tiers, func(a, b Tier) int { return a.From.Cmp(b.From) })
-	return version
 }
 
 // Payable uses an API that allows one request a minute, which the connection enforces across replicas.

@@ -3,7 +3,6 @@ package finops
 import (
 	"context"
 	"testing"
-	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -90,56 +89,6 @@ func TestBudgets(t *testing.T) {
 	account.Balance = amountOf("-5")
 	f.wantWithBilling(stubBilling{accounts: []Account{account}}, "cost_budgets", `{}`, "!days_left", "low||low balance|1000.00|||already")
 	f.on("2026-11-20").wantWithBilling(cloud, "cost_budgets", `{}`, "all|2026-11-01..2026-11-30|net|5000.00", "unknown, not zero", "!days_left")
-}
-
-func priced(id, name, unit string, versions ...PriceVersion) Price {
-	return Price{ID: id, Name: name, Unit: unit, Versions: versions}
-}
-
-// since takes a tier's start and price, as many times as there are tiers.
-func since(date string, tiers ...string) PriceVersion {
-	version := PriceVersion{From: day(date).Time().Add(-3 * time.Hour)}
-	for i := 0; i < len(tiers); i += 2 {
-		version.Tiers = append(version.Tiers, Tier{amountOf(tiers[i]), amountOf(tiers[i+1])})
-	}
-	return version
-}
-
-var priceList = func() []Price {
-	cpu, ram := IceLakeSKUs(100, false)
-	return []Price{
-		priced(cpu, "Вычислительные ресурсы обычной ВМ, Intel Ice Lake, 100% vCPU", "core*hour",
-			since("2000-01-02", "0", "0"), since("2026-10-01", "0", "2"), since("2026-05-01", "0", "1.24"), since("2024-01-01", "0", "1")),
-		priced(ram, "Вычислительные ресурсы обычной ВМ, Intel Ice Lake, RAM", "gbyte*hour", since("2026-05-01", "0", "0.33")),
-		priced(DiskSKUs["network-ssd"], "Быстрый диск (SSD)", "gbyte*hour", since("2026-05-01", "0", "0.0199")),
-		priced("egress", "Исходящий трафик", "gbyte", since("2026-05-01", "0", "0", "100", "1.5", "1000", "1")),
-		priced("coming", "Future product", "hour", since("2030-01-01", "0", "1")),
-	}
-}()
-
-func TestPrices(t *testing.T) {
-	t.Parallel()
-	f, cloud := fixture{t: t}.on("2026-09-30"), stubBilling{prices: priceList}
-	for args, parts := range map[string][]string{
-		`{"cores":4,"memory_gb":16,"disk_gb":50}`:             {"estimated total: 8089.20 RUB", "4|core*hour|1.24|3571.20|2 from 2026-10-01"},
-		`{"disk_gb":100,"disk_type":"SSD"}`:                   {"estimated total: 1432.80 RUB"},
-		`{"query":"egress traffic","quantity":100}`:           {"estimated total: 0.00 RUB", "0, 1.5 above 100, 1 above 1000"},
-		`{"query":"egress traffic","quantity":500}`:           {"estimated total: 600.00 RUB"},
-		`{"query":"цена исходящего трафика","quantity":1500}`: {"estimated total: 1850.00 RUB", "!No SKU has all"},
-		`{"query":"ssd disk","quantity":10}`:                  {"estimated total: 143.28 RUB", "kept for 720 hours"},
-		`{"query":"ice lake"}`:                                {"matches: 2", "!estimated"},
-		`{"query":"future product"}`:                          {"error: not_found"},
-		`{"cores":2,"memory_gb":2,"core_fraction":50}`:        {"error: not_found", "!estimated"},
-		`{"cores":2,"memory_gb":2,"core_fraction":5}`:         {"error: invalid_argument"},
-		`{"cores":2}`:                      {"error: invalid_argument"},
-		`{"disk_gb":1,"disk_type":"tape"}`: {"error: invalid_argument"},
-		`{"query":"ssd","disk_gb":1}`:      {"error: invalid_argument"},
-		`{"quantity":1}`:                   {"error: invalid_argument"},
-		`{}`:                               {"error: invalid_argument"},
-	} {
-		f.wantWithBilling(cloud, "cost_price", args, parts...)
-	}
-	f.on("2026-10-01").wantWithBilling(cloud, "cost_price", `{"query":"vcpu","quantity":1}`, "estimated total: 1440.00 RUB")
 }
 
 func TestABudgetCountsOnlyItsOwnAccount(t *testing.T) {

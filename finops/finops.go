@@ -46,7 +46,7 @@ func Operations(d Deps) []*op.Operation {
 
 // CloudOperations returns the operations that also need the Billing API.
 func CloudOperations(d Deps) []*op.Operation {
-	return []*op.Operation{d.budgetsOperation(), d.priceOperation()}
+	return []*op.Operation{d.budgetsOperation(), d.priceOperation(), d.whatIfOperation()}
 }
 
 // A viewFunc computes its result from a view and the arguments alone, so callers with the same view can share the result.

@@ -11,7 +11,7 @@ import (
 // HoursInMonth is the length of a month in Yandex Cloud's own price examples.
 const HoursInMonth = 720
 
-// Price is a SKU with its list prices over time.
+// Price is a SKU with its prices over time.
 type Price struct {
 	ID, Name, Service, Unit string
 	Versions                []PriceVersion
@@ -22,6 +22,8 @@ type PriceVersion struct {
 	From time.Time
 	// Tiers are in ascending order.
 	Tiers []Tier
+	// Contract marks a billing account's own price. From the first of those on, list prices do not apply.
+	Contract bool
 }
 
 // Tier prices a month's quantity from From up to the next tier's.
@@ -31,6 +33,7 @@ type Tier struct{ From, Price decimal.Decimal }
 func (p Price) versionsAt(now time.Time) (current, next PriceVersion) {
 	for _, v := range p.Versions {
 		switch {
+		case !v.Contract && (p.hasContract(now) || p.hasContract(v.From)):
 		case !v.From.After(now) && (current.Tiers == nil || v.From.After(current.From)):
 			current = v
 		case v.From.After(now) && (next.Tiers == nil || v.From.Before(next.From)):
@@ -38,6 +41,18 @@ func (p Price) versionsAt(now time.Time) (current, next PriceVersion) {
 		}
 	}
 	return current, next
+}
+
+func (p Price) hasContract(at time.Time) bool {
+	return slices.ContainsFunc(p.Versions, func(v PriceVersion) bool { return v.Contract && !v.From.After(at) })
+}
+
+// unitPrice is the price of a unit beyond the free ones, or zero if there is none.
+func (v PriceVersion) unitPrice() decimal.Decimal {
+	if at := slices.IndexFunc(v.Tiers, func(t Tier) bool { return t.Price.IsPositive() }); at >= 0 {
+		return v.Tiers[at].Price
+	}
+	return decimal.Zero
 }
 
 // charge prices a month's quantity, each part of it in its own tier.
@@ -77,27 +92,4 @@ func (u Usage) MonthlyCost(prices []Price, now time.Time) (Price, decimal.Decima
 	}
 	current, _ := prices[at].versionsAt(now)
 	return prices[at], current.charge(u.Count.Mul(decimalOf(HoursInMonth))), current.Tiers != nil
-}
-
-// SKUs of the Russia region. They are matched by id, because their names change.
-const (
-	SnapshotSKU     = "dn2d7s257l01hsl9rc6d"
-	ImageSKU        = "dn2gnu9gs67vf056r8dj"
-	PublicIPSKU     = "dn229q5mnmp58t58tfel"
-	IdleIPSKU       = "dn2nqa0nqffbhihsq2n5" // charged on top of PublicIPSKU
-	BalancerUnitSKU = "dn2tadkmnr78hd4cp1l6"
-)
-
-// DiskSKUs are by disk type.
-var DiskSKUs = map[string]string{
-	"network-ssd": "dn27ajm6m8mnfcshbi61", "network-hdd": "dn2al287u6jr3a710u8g",
-	"network-ssd-nonreplicated": "dn24kdllggk8ahsol15g", "network-ssd-io-m3": "dn2bl3v71k1mej7andmc",
-}
-
-// IceLakeSKUs returns the vCPU and RAM SKUs of a standard-v3 VM. The first is empty for a core fraction whose SKU is not known.
-func IceLakeSKUs(coreFraction int64, preemptible bool) (cpu, ram string) {
-	if preemptible {
-		return map[int64]string{100: "dn2e2fphfupugm21k4hv"}[coreFraction], "dn26ur5frjbgdek2a0g5"
-	}
-	return map[int64]string{100: "dn2k3vqlk9snp1jv351u", 50: "dn2f0q0d6gtpcom4b1p6", 20: "dn2r8aklo79bmpkd87l3"}[coreFraction], "dn2ilq72mjc3bej6j74p"
 }

@@ -86,7 +86,7 @@ func TestCostsWithTheCloud(t *testing.T) {
 		if diff := cmp.Diff(planted, savingsIn(t, reply, "billed")); diff != "" {
 			t.Error(diff)
 		}
-		r.want("cost_savings", `{}`, "estimated total: 216130.41 RUB", "commitment|8 commitments", "memory use is unknown", "oversized_vm|reports|data|analytics", "cut 16 vCPU to 4")
+		r.want("cost_savings", `{}`, "estimated total: 216177.93 RUB", "commitment|10 commitments", "memory use is unknown", "oversized_vm|reports|data|analytics", "cut 16 vCPU to 4")
 		byKind := map[string]string{}
 		for finding := range planted {
 			kind, _, _ := strings.Cut(finding, " ")
@@ -142,9 +142,19 @@ func TestCostsWithTheCloud(t *testing.T) {
 			}
 		}
 		r.only("dev").want("cost_budgets", `{}`, "budgets: 1", "dev-compute-quarterly", "!640000")
-		r.want("cost_price", `{"cores":4,"memory_gb":16,"disk_gb":50,"public_ip":true}`, "estimated total: 8278.93 RUB", "!No Ice Lake VM")
-		r.want("cost_price", `{"cores":1,"memory_gb":1}`, "No Ice Lake VM has that size")
-		r.want("cost_price", `{"query":"dn28ml7sjbb5v98jkuj3","quantity":500}`, "estimated total: 568.00 RUB")
+		r.want("cost_price", `{"cores":4,"memory_gb":16,"disk_gb":50,"public_ip":true}`, "estimated total: 8278.93 RUB")
+		r.want("cost_price", `{"cores":1,"memory_gb":1}`, "standard-v3 has no VM of that size")
+		r.want("cost_price", `{"cores":4,"memory_gb":16,"platform":"standard-v4a"}`, "estimated total: 6624.00 RUB", "1.1 (contract)")
+		r.only("dev").want("cost_price", `{"cores":4,"memory_gb":16,"platform":"standard-v4a"}`, "estimated total: 7372.80 RUB")
+		r.want("cost_price", `{"engine":"postgresql","host_class":"s3-c4-m16","hosts":3,"disk_gb":200}`, "estimated total: 43286.40 RUB")
+		r.want("cost_price", `{"engine":"valkey","cores":2,"memory_gb":8}`, "size: 1 × redis hm3-c2-m8")
+		r.want("cost_whatif", `{"change":"preemptible","filter":"folder=dev"}`, "dev-sandbox|standard-v3|5472.00|4014.72", "!ci-runner")
+		r.want("cost_whatif", `{"change":"platform:standard-v3"}`, "estimated total: 316.80 RUB", "airflow|standard-v2")
+		r.want("cost_whatif", `{"change":"hours:42","filter":"folder=staging"}`, "staging-app|standard-v3|5472.00|4104.00", "!qa-nightly")
+		if saved := r.Must(t, "cost_whatif", `{"change":"storage:cold"}`).Tables[0]; saved.Rows[0][0] != "data-lake" || !strings.HasPrefix(saved.Column("amount")[1], "-") {
+			t.Errorf("want a saving on data-lake and a loss on shop-assets: %v", saved.Rows)
+		}
+		r.want("cost_price", `{"query":"internet egress","quantity":500}`, "estimated total: 568.00 RUB")
 		r.want("cost_price", `{"query":"ssd","currency":"USD"}`, "error: not_found")
 	})
 

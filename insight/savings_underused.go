@@ -21,13 +21,9 @@ const (
 	idleMean, idleBusiestHour = 2, 5
 	// targetBusiestHour is the highest load that a VM may have in its busiest hour after resizing.
 	targetBusiestHour = 70
-	maxMemoryPerCore  = 16 << 30
 	// Work on a GPU keeps about one vCPU busy feeding it, so a VM that never uses idleGPUCores for an hour is likely to have none.
 	idleGPUCores = 0.5
 )
-
-// coreCounts are the sizes that a VM can be given, up to half of the largest.
-var coreCounts = []int64{2, 4, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 36, 40, 44, 48}
 
 // underusedVMs leaves out VMs whose size a group, Kubernetes or Data Processing decides.
 func (s *wasteSearch) underusedVMs() (found []finding) {
@@ -71,27 +67,27 @@ func (s *wasteSearch) underusedVMs() (found []finding) {
 }
 
 func (s *wasteSearch) assess(vm *infra.Instance, load monitoring.Load) (finding, bool) {
-	cpu, ram := "", ""
-	if vm.Platform == "standard-v3" {
-		cpu, ram = finops.IceLakeSKUs(vm.CoreFraction, vm.Preemptible)
+	size := finops.VM{
+		Platform: vm.Platform, Cores: vm.Cores, CoreFraction: vm.CoreFraction, GPUs: vm.GPUs,
+		MemoryGB: gigabytes(vm.MemoryBytes).InexactFloat64(), Preemptible: vm.Preemptible,
 	}
+	list, coreCounts := size.Usages(), size.CoreCounts()
 	evidence := fmt.Sprintf("CPU %.1f%%, busiest hour %.0f%%", load.Mean, load.BusiestHour)
 	if vm.GPUs > 0 {
 		evidence += fmt.Sprintf("; the cloud reports no load of its %s", english.Plural(int(vm.GPUs), "GPU", ""))
-		return s.newFinding("idle_gpu", &vm.Resource, evidence, part{Resource: vm.ID}), load.BusiestHour/100*float64(vm.Cores) < idleGPUCores
+		return s.newFinding("idle_gpu", &vm.Resource, evidence, part{Resource: vm.ID, List: list}), load.BusiestHour/100*float64(vm.Cores) < idleGPUCores
 	}
 	if load.Mean < idleMean && load.BusiestHour < idleBusiestHour {
-		list := []finops.Usage{{SKU: cpu, Count: decimal.NewFromInt(vm.Cores)}, {SKU: ram, Count: gigabytes(vm.MemoryBytes)}}
 		return s.newFinding("idle_vm", &vm.Resource, evidence, part{Resource: vm.ID, List: list}), true
 	}
 	at := slices.IndexFunc(coreCounts, func(cores int64) bool {
-		return load.BusiestHour*float64(vm.Cores) <= targetBusiestHour*float64(cores) && vm.MemoryBytes <= cores*maxMemoryPerCore
+		return load.BusiestHour*float64(vm.Cores) <= targetBusiestHour*float64(cores)
 	})
 	if at < 0 || vm.CoreFraction < 100 || coreCounts[at] > vm.Cores/2 {
 		return finding{}, false
 	}
 	excessCores := vm.Cores - coreCounts[at]
-	excess := part{Resource: vm.ID, List: []finops.Usage{{SKU: cpu, Count: decimal.NewFromInt(excessCores)}}}
+	excess := part{Resource: vm.ID, List: []finops.Usage{{SKU: list[0].SKU, Count: decimal.NewFromInt(excessCores)}}}
 	excess.Shares = map[finops.Component]decimal.Decimal{finops.CPUComponent: finops.Divide(decimal.NewFromInt(excessCores), decimal.NewFromInt(vm.Cores))}
 	f := s.newFinding("oversized_vm", &vm.Resource, evidence, excess)
 	f.Action = fmt.Sprintf("cut %d vCPU to %d", vm.Cores, coreCounts[at])

@@ -47,6 +47,8 @@ func (b *Book) addMachines() {
 		case m.GPUs > 0:
 			cpu, ram = "gpu-cpu", "gpu-ram"
 			b.bill(o, "gpu", float64(m.GPUs), nil)
+		case m.Platform == "standard-v2":
+			cpu, ram = "cascade-cpu", "cascade-ram"
 		case m.Preemptible:
 			cpu, ram = "preemptible-cpu", "preemptible-ram"
 		}

@@ -30,6 +30,8 @@ func (b *Book) addUsage() {
 
 	// Spikes are given by their age in days at the anchor.
 	daily(in(prod, "shop-assets", map[string]string{"team": "shop"}), "storage-egress", 420, 1.25, map[int]float64{9: 14, 8: 6})
+	// It is read so often that a colder storage class would cost more.
+	daily(in(prod, "shop-assets", map[string]string{"team": "shop"}), "STANDARD-get", 80, 1.25, nil)
 	daily(in(prod, estate.ID("alb", "shop-alb"), platform), "egress", 310, 1.25, map[int]float64{203: 9})
 	daily(in(prod, estate.ID("function", "resize-images"), shop), "function-time", 38, 0.5, map[int]float64{41: 35})
 	daily(in(prod, estate.ID("function", "resize-images"), shop), "invocations", 0.4, 0.5, map[int]float64{41: 35})

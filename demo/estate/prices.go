@@ -21,6 +21,8 @@ type SKU struct {
 	Unit     string
 	// Price is in roubles, since PriceRise. Free is the quantity a month that costs nothing, if any.
 	Price, Free string
+	// Contract is the company's own price since PriceRise, if it has one.
+	Contract string
 }
 
 // PriceRise is when every price rose by 8%.
@@ -73,6 +75,11 @@ func (e *Estate) addPrices() {
 		versions := []*billing.PricingVersion{version(time.Unix(0, 0), decimal.Zero), version(PriceRise, s.PriceOn(PriceRise)), version(earlier, s.PriceOn(earlier))}
 		if key == "ip" {
 			versions = append(versions, version(Midnight(e.Now).AddDate(0, 2, 0), s.PriceOn(PriceRise).Mul(decimal.New(11, -1))))
+		}
+		if s.Contract != "" {
+			own := version(PriceRise, decimal.RequireFromString(s.Contract))
+			own.Type = billing.PricingVersionType_CONTRACT_PRICE
+			versions = append(versions, own)
 		}
 		e.Add(&billing.Sku{Id: s.ID, Name: s.Name, ServiceId: s.Service.ID, PricingUnit: s.Unit, PricingVersions: versions})
 		if e.Get(s.Service.ID) == nil {

@@ -1,6 +1,8 @@
 package fakecloud
 
 import (
+	"slices"
+
 	usage "github.com/yandex-cloud/go-genproto/yandex/cloud/billing/usage_records/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/billing/v1"
 	"github.com/yandex-cloud/go-genproto/yandex/cloud/compute/v1"
@@ -35,6 +37,7 @@ func (s *Server) answerSpecialCase(request proto.Message) (proto.Message, error)
 		if r.Currency != "RUB" {
 			return &billing.ListSkusResponse{}, nil
 		}
+		return s.list(r, nil, &billing.ListSkusResponse{})
 	case *compute.GetInstanceSerialPortOutputRequest:
 		return &compute.GetInstanceSerialPortOutputResponse{Contents: "login: root password: " + estate.Canary + "-serial-port"}, nil
 	}
@@ -57,6 +60,14 @@ func applyView(m, request proto.Message) proto.Message {
 			basic := proto.CloneOf(full)
 			basic.InstanceTemplate.Metadata = nil
 			return basic
+		}
+	case *billing.Sku:
+		if estate.Field(request, "billing_account_id") != estate.BillingAccountID {
+			listed := proto.CloneOf(full)
+			listed.PricingVersions = slices.DeleteFunc(listed.PricingVersions, func(v *billing.PricingVersion) bool {
+				return v.Type == billing.PricingVersionType_CONTRACT_PRICE
+			})
+			return listed
 		}
 	case *storage.Bucket:
 		r, _ := request.(*storage.GetBucketRequest)

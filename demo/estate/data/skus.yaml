@@ -1,5 +1,6 @@
 # The demo's price list. Ids, names and units are those that Yandex Cloud's Billing API gave in March 2026.
-# Prices are in roubles and near the real ones of mid-2026. `free` is the quantity a month that costs nothing.
+# Prices are in roubles and near the real ones of mid-2026. `free` is the quantity a month that costs nothing,
+# and `contract` is the company's own price.
 - id: dn22pas77ftg9h3f2djj
   name: Compute Cloud
   skus:
@@ -21,10 +22,10 @@
     preemptible-cascade-cpu20: {id: dn2krclp8uj3432vmpre, unit: core*hour, price: '0.19', name: 'Preemptible VM computing resources, Intel Cascade Lake, 20% vCPU'}
     preemptible-cascade-cpu5: {id: dn292ebti5dcjio7vh2s, unit: core*hour, price: '0.12', name: 'Preemptible VM computing resources, Intel Cascade Lake, 5% vCPU'}
     preemptible-cascade-ram: {id: dn2sp66rt1l381la6q7p, unit: gbyte*hour, price: '0.083', name: 'Preemptible VM computing resources, Intel Cascade Lake, RAM'}
-    zen4-cpu: {id: dn28kn5h601tc7lk5fbu, unit: core*hour, price: '1.24', name: 'Regular VM computing resources, AMD Zen 4, 100% vCPU'}
+    zen4-cpu: {id: dn28kn5h601tc7lk5fbu, unit: core*hour, price: '1.24', contract: '1.1', name: 'Regular VM computing resources, AMD Zen 4, 100% vCPU'}
     zen4-cpu50: {id: dn292qoem8pkl2rig4i7, unit: core*hour, price: '0.75', name: 'Regular VM computing resources, AMD Zen 4, 50% vCPU'}
     zen4-cpu20: {id: dn27k0tchllteq9ida4q, unit: core*hour, price: '0.52', name: 'Regular VM computing resources, AMD Zen 4, 20% vCPU'}
-    zen4-ram: {id: dn29sa4d441spg8aokdn, unit: gbyte*hour, price: '0.33', name: 'Regular VM computing resources, AMD Zen 4, RAM'}
+    zen4-ram: {id: dn29sa4d441spg8aokdn, unit: gbyte*hour, price: '0.33', contract: '0.3', name: 'Regular VM computing resources, AMD Zen 4, RAM'}
     preemptible-zen4-cpu: {id: dn2p24jgv2e06fqoc480, unit: core*hour, price: '0.34', name: 'Preemptible VM computing resources, AMD Zen 4, 100% vCPU'}
     preemptible-zen4-cpu50: {id: dn2n2sjma3n090p2n8cl, unit: core*hour, price: '0.24', name: 'Preemptible VM computing resources, AMD Zen 4, 50% vCPU'}
     preemptible-zen4-cpu20: {id: dn2fhnobji0sfn7kgb9n, unit: core*hour, price: '0.166', name: 'Preemptible VM computing resources, AMD Zen 4, 20% vCPU'}
@@ -35,6 +36,10 @@
     cpu100-1y: {id: dn2orfqticd0vr5694nk, unit: core*hour, price: '1.054', name: 'Regular VM computing resources, Intel Ice Lake, 100% vCPU, CVoS for 1 year'}
     ram-6m: {id: dn2pd8sf1la7pic1m60o, unit: gbyte*hour, price: '0.297', name: 'Regular VM computing resources, Intel Ice Lake, RAM, CVoS for 6 months'}
     ram-1y: {id: dn2rdercmsucb414459d, unit: gbyte*hour, price: '0.2805', name: 'Regular VM computing resources, Intel Ice Lake, RAM, CVoS for 1 year'}
+    cascade-cpu-6m: {id: dn2dm5g4hu5t5n9q0pga, unit: core*hour, price: '1.179', name: 'Regular VM computing resources, Intel Cascade Lake, 100% vCPU, CVoS for 6 months'}
+    cascade-cpu-1y: {id: dn235d3pbvsb1a8i1ite, unit: core*hour, price: '1.1135', name: 'Regular VM computing resources, Intel Cascade Lake, 100% vCPU, CVoS for 1 year'}
+    cascade-ram-6m: {id: dn22vul9so5s15bpltls, unit: gbyte*hour, price: '0.306', name: 'Regular VM computing resources, Intel Cascade Lake, RAM, CVoS for 6 months'}
+    cascade-ram-1y: {id: dn2h68joldf7tu25cu8c, unit: gbyte*hour, price: '0.289', name: 'Regular VM computing resources, Intel Cascade Lake, RAM, CVoS for 1 year'}
     network-ssd: {id: dn27ajm6m8mnfcshbi61, unit: gbyte*hour, price: '0.0199', name: 'Fast network drive (SSD)'}
     network-hdd: {id: dn2al287u6jr3a710u8g, unit: gbyte*hour, price: '0.0048', name: 'Standard disk drive (HDD)'}
     network-ssd-nonreplicated: {id: dn24kdllggk8ahsol15g, unit: gbyte*hour, price: '0.0147', name: 'Non-replicated disk (SSD)'}

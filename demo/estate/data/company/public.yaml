@@ -40,3 +40,21 @@
 
 - type: mdb.clickhouse.v1.Version
   items: [{under: [yandex.cloud.mdb.clickhouse.v1], id: '25.8', name: 25.8 LTS, lts: true, status: ACTUAL}]
+
+- type: mdb.postgresql.v1.ResourcePreset
+  each: &zones {zone_ids: [ru-central1-a, ru-central1-b, ru-central1-d]}
+  items: &classes
+  - {id: c3-c2-m4, cores: 2, memory: $gb/4}
+  - {id: s3-c2-m8, cores: 2, memory: $gb/8}
+  - {id: s3-c4-m16, cores: 4, memory: $gb/16}
+  - {id: s3-c8-m32, cores: 8, memory: $gb/32}
+  - {id: s3-c16-m64, cores: 16, memory: $gb/64}
+  - {id: m3-c4-m32, cores: 4, memory: $gb/32}
+- {type: mdb.mysql.v1.ResourcePreset, each: *zones, items: *classes}
+- {type: mdb.clickhouse.v1.ResourcePreset, each: *zones, items: *classes}
+- {type: mdb.mongodb.v1.ResourcePreset, each: *zones, items: *classes}
+- {type: mdb.kafka.v1.ResourcePreset, each: *zones, items: *classes}
+- {type: mdb.opensearch.v1.ResourcePreset, each: *zones, items: *classes}
+- type: mdb.redis.v1.ResourcePreset
+  each: *zones
+  items: [{id: hm3-c2-m8, cores: 2, memory: $gb/8}, {id: hm3-c4-m16, cores: 4, memory: $gb/16}]

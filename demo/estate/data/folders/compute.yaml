@@ -41,7 +41,8 @@
 - type: machine
   each: {folder: $folder/data, zone: ru-central1-a, created: $day/500, boot: 50, image: $public/ubuntu-2404-lts, subnet: $subnet/data-a, groups: [$sg/data], account: $sa/etl, labels: {team: data, env: prod, owner: analytics}}
   items:
-  - {name: airflow, ip: 10.10.8.11, cores: 4, memory: 16, disks: [$disk/airflow-data], cpu: [33, 74]}
+  # still on an older platform, which costs more
+  - {name: airflow, ip: 10.10.8.11, platform: standard-v2, cores: 4, memory: 16, disks: [$disk/airflow-data], cpu: [33, 74]}
   # finding: oversized
   - {name: reports, ip: 10.10.8.12, cores: 16, memory: 32, cpu: [7, 17]}
   # near miss: a low average, but it needs every core at night
