@@ -60,7 +60,9 @@ func checkKubernetes(t *testing.T, c company) {
 	down.cloud.Inject(fakecloud.Fault{Method: "data/read", Code: codes.Unavailable})
 	down.want("cost_kubernetes", args(15, 14, `"by":"controller"`), "complete: false", "(no metrics)||737.28", "search|(unknown)|245.76")
 	// The failure was not stored, and a cap that is too small for three days at once still allows them one by one.
-	c.replicaOn(t, r.cloud, nil, monitoring.Config{DailyValues: 25_000}).want("cost_kubernetes", args(14, 12), "search|737.28", "!complete")
+	small := c.replicaOn(t, r.cloud, nil, monitoring.Config{DailyValues: 25_000})
+	small.want("cost_kubernetes", args(35, 35), "today's cap") // old days get only half of it
+	small.want("cost_kubernetes", args(14, 12), "search|737.28", "!complete")
 
 	for _, q := range [][2]string{
 		{fmt.Sprintf(`{"period":%q`, days(3, 0)), `}`}, {fmt.Sprintf(`{"period":%q,"basis":"gross"`, days(gap, gap-1)), `,"top":2}`},

@@ -217,6 +217,9 @@ func (r clusterReader) sumOnce(ctx context.Context, metric clusterMetric, w wind
 		selectors = append(selectors, selector("namespace", namespaces...))
 	}
 	request := readRequest{folder: r.cluster.FolderID, query: query(metric.name, selectors...), window: w, step: time.Hour, series: mostSeries, dailyLimit: r.bulkLimit()}
+	if r.now.Sub(w.To) > metricsLifetime { // one question about a year must not use up what recent days and savings need
+		request.dailyLimit /= 2
+	}
 	if metric.counter { // the first hour's growth needs the hour before it
 		request.query, request.From = "non_negative_derivative("+request.query+")", w.From.Add(-time.Hour)
 	}
