@@ -35,8 +35,8 @@ type Action struct {
 // A DigestRequest is the arguments of a digest.
 type DigestRequest struct{ Period, Filter string }
 
-// SoonDays is how far ahead a digest warns of something that ends.
-const SoonDays = 30
+// soonDays is how far ahead a digest warns of something that ends.
+const soonDays = 30
 
 // Digest returns the parts of a digest whose own operations the caller may call, and caches them for the lifetime of an operation.
 func (d Deps) Digest(ctx context.Context, call *op.Call, operation string, in DigestRequest) (Digest, error) {
@@ -71,7 +71,15 @@ func (d Deps) Digest(ctx context.Context, call *op.Call, operation string, in Di
 	if digest.Spend.Notes = append(digest.Spend.Notes, v.caveats...); v.stalled != "" {
 		digest.Actions = slices.Concat([]Action{{Kind: "data gap", What: v.stalled}}, digest.Actions)
 	}
-	return digest, nil
+	if !call.May(commitmentsName) {
+		return digest, nil
+	}
+	days, _ := parsePeriod("period", args.Period, v.today) // it was normalised
+	alerts, err := d.CommitmentAlerts(ctx, call, days, args.Filter)
+	digest.Actions = slices.Concat(digest.Actions, lists.Map(alerts, func(a CommitmentAlert) Action {
+		return Action{Kind: "commitment", What: a.String(), Expected: a.Unused.IsZero()}
+	}))
+	return digest, err
 }
 
 func (v *view) digest(ctx context.Context, s selection, filter string, accounts cloudAccounts, withBudgets, withAnomalies bool) (digest Digest, err error) {
@@ -175,7 +183,7 @@ func (v *view) budgetActions(ctx context.Context, notes *op.Reply, s selection, 
 		switch {
 		case b.Basis == "" && b.exceeded != "":
 			add("balance", "The balance is below %s (%s).", limit, b.Name)
-		case b.Basis == "" && b.breach != 0 && b.breach <= v.today+SoonDays:
+		case b.Basis == "" && b.breach != 0 && b.breach <= v.today+soonDays:
 			warn("balance", "The balance is expected to fall below %s on %s (%s).", limit, b.breach, b.Name)
 		case b.Basis == "":
 		case b.exceeded != "":
@@ -188,7 +196,7 @@ func (v *view) budgetActions(ctx context.Context, notes *op.Reply, s selection, 
 		notes.Notes = slices.Concat(notes.Notes, r.notes.Notes)
 	}
 	for _, b := range r.balances {
-		if b.runsOut != 0 && b.runsOut <= v.today+SoonDays {
+		if b.runsOut != 0 && b.runsOut <= v.today+soonDays {
 			warn("balance", "The balance of %s, %s %s, is expected to last until %s.", b.Name, FormatAmount(b.Balance), b.Currency, b.runsOut)
 		}
 	}
@@ -196,9 +204,9 @@ func (v *view) budgetActions(ctx context.Context, notes *op.Reply, s selection, 
 		for _, g := range r.grants[currency].grants {
 			switch left := FormatAmount(g.left) + " " + currency; {
 			case !g.isOpen(r.grants[currency].asOf):
-			case g.runsOut != 0 && g.runsOut <= v.today+SoonDays:
+			case g.runsOut != 0 && g.runsOut <= v.today+soonDays:
 				warn("grant", "%s has %s left, and is expected to run out on %s.", g.name, left, g.runsOut)
-			case g.days.To <= v.today+SoonDays:
+			case g.days.To <= v.today+soonDays:
 				warn("grant", "%s expires on %s, and has %s left.", g.name, g.days.To, left)
 			}
 		}
