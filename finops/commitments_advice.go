@@ -321,8 +321,8 @@ func (v *view) noteAdvice(notes *op.Reply, purchases []Purchase, uses map[string
 		partTime, unconfirmed = partTime+use.partTime, unconfirmed+use.unconfirmed
 	}
 	if len(purchases) > 0 {
-		notes.Note("The saving is for %d hours, if what ran around the clock in the last %d days goes on. A commitment cannot be undone, and loses money below break_even use.",
-			HoursInMonth, commitment.MinDays)
+		notes.Note("The saving is for %d hours, if what ran around the clock for up to %d days goes on. A commitment cannot be undone, and loses money below break_even use.",
+			HoursInMonth, commitment.FloorDays)
 	}
 	if partTime > 0 {
 		notes.Note("Left out, as not running around the clock: %s.", english.Plural(partTime, "resource", ""))

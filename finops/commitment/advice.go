@@ -9,7 +9,9 @@ import (
 const (
 	// HistoryDays is how far back advice looks. With fewer than MinDays, there is none.
 	HistoryDays, MinDays = 90, 28
-	daysInMonth          = 365.0 / 12
+	// FloorDays is how long use must have lasted to be committed to.
+	FloorDays   = 42
+	daysInMonth = 365.0 / 12
 	// dipShare is the share of days that may lie below the advised quantity: a restart or a replaced node is no reason to commit to less.
 	dipShare = 0.15
 )
@@ -60,20 +62,15 @@ func Advise(steady []float64, committed float64, offers []Offer) (purchases []Pu
 	return purchases
 }
 
-// Floor is the steady use that held on nearly all of the last MinDays, and holds now.
+// Floor is the steady use that held on nearly all of the last FloorDays, and holds now.
 func Floor(steady []float64) float64 {
-	return min(quantile(tail(steady, MinDays), dipShare), quantile(tail(steady, 3), 0.5))
+	return min(quantile(tail(steady, FloorDays), dipShare), quantile(tail(steady, 3), 0.5))
 }
 
-// dailyFall is how fast steady use is falling: over the whole history, or over its last part if that is faster.
-func dailyFall(steady []float64) (fall float64) {
-	const week = 7
-	now := Floor(steady)
-	for _, days := range []int{MinDays + week, HistoryDays} {
-		part := tail(steady, days)
-		fall = max(fall, (quantile(part[:2*week], dipShare)-now)/float64(len(part)-week))
-	}
-	return fall
+// dailyFall is how fast the floor has fallen since the first third of the history. It compares lows, so a project that ended is no decline.
+func dailyFall(steady []float64) float64 {
+	early := steady[:len(steady)/3]
+	return max(0, quantile(early, dipShare)-Floor(steady)) / (float64(len(steady)) - (1-2*dipShare)*float64(len(early)))
 }
 
 func tail(values []float64, n int) []float64 { return values[max(0, len(values)-n):] }
