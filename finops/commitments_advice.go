@@ -153,6 +153,7 @@ func (v *view) commitmentAdvice(ctx context.Context, s selection, in adviceInput
 	}
 	var unpriced []string
 	name := v.namer(store.SKU)
+	v.settleMoves(notes, latest, uses)
 	for _, key := range slices.SortedFunc(maps.Keys(latest), compareSKUs) {
 		now, steady := latest[key], uses[key.account].steady[key.currency+key.sku]
 		if steady == nil || !now.price.IsPositive() || !s.filter.MayKeep(store.SKU, key.sku) {
@@ -217,7 +218,7 @@ func (v *view) adviceHistories(notes *op.Reply, s selection, history period.Peri
 
 // currentUse is an ordinary SKU as it was last billed.
 type currentUse struct {
-	unit string
+	service, unit string
 	// price is after all discounts but those of commitments and grants.
 	price decimal.Decimal
 	// covered is the quantity for each hour that commitments covered on day, the last of the history.
@@ -234,6 +235,7 @@ func (v *view) latestUse(lines []commitment.Line, ledger accountLedger, uses map
 			continue
 		}
 		now := latest[key]
+		now.service = line.Place.Service
 		if now.unit, now.day = line.Unit, days[len(days)-1]; !committed {
 			now.price = Divide(line.Paid.Add(line.Credit), line.Quantity)
 		}
@@ -279,6 +281,25 @@ func (v *view) readSteadyUse(
 			use.unconfirmed++
 		}
 	})
+}
+
+// settleMoves looks for use that is moving between the SKUs of one service and unit, and names what is being left.
+func (v *view) settleMoves(notes *op.Reply, latest map[accountSKU]currentUse, uses map[string]*steadyUse) {
+	type family struct{ account, currency, service, unit string }
+	families, name := map[family][]string{}, v.namer(store.SKU)
+	for key, now := range latest {
+		f := family{key.account, key.currency, now.service, now.unit}
+		families[f] = append(families[f], key.currency+key.sku)
+	}
+	var left []string
+	for f, skus := range families {
+		for _, move := range uses[f.account].steady.Settle(skus) {
+			left = append(left, name(strings.TrimPrefix(move.From, f.currency)))
+		}
+	}
+	if slices.Sort(left); len(left) > 0 {
+		notes.Note("No advice while use is moving to another SKU: %s.", strings.Join(abbreviate(slices.Compact(left), 3), "; "))
+	}
 }
 
 // unusedOn returns the quantity for each hour that an account's commitments left unused on a day, if the caller may know it.

@@ -11,7 +11,7 @@ func TestSavingsAreCountedByTheHour(t *testing.T) {
 	b := newBacktest(product{offers: computeOffers, vms: []vm{{cores: 4, to: allDays * 24, hours: 24}, {cores: 8, to: allDays * 24, hours: 12}}})
 	const best, byDay = 4 * 0.15 * 8760, 4 * (0.5 - 0.85) * 8760
 	for name, c := range map[string][2]float64{
-		"hindsight": {b.hindsight(), best}, "advice": {b.saving(b.advice(true)), best}, "the lowest day": {b.saving(b.lowestDay()), best + byDay},
+		"hindsight": {b.hindsight(), best}, "advice": {b.saving(advice([]backtest{b}, true)[0]), best}, "the lowest day": {b.saving(b.lowestDay()), best + byDay},
 		"six months": {b.saving([]commitment.Purchase{{Offer: computeOffers[0], Quantity: 2}}), 2 * 0.1 * 4380},
 	} {
 		if math.Abs(c[0]-c[1]) > 1e-6 {

@@ -2,6 +2,7 @@ package commitments
 
 import (
 	"slices"
+	"strconv"
 
 	"yclens/finops/commitment"
 )
@@ -74,17 +75,27 @@ func (b backtest) hindsight() (sum float64) {
 	return sum
 }
 
-func (b backtest) advice(withInventory bool) []commitment.Purchase {
-	const sku = "vCPU"
-	use := commitment.Steady{}
-	for i, v := range b.vms {
-		var size commitment.Size
-		if withInventory && v.from <= today*24 && today*24 < v.to {
-			size.Cores = float64(v.cores)
+// advice is what yclens advises for each product. Those with the same offers are of one service.
+func advice(products []backtest, withInventory bool) (purchases [][]commitment.Purchase) {
+	use, services := commitment.Steady{}, map[commitment.Offer][]string{}
+	for n, b := range products {
+		sku := strconv.Itoa(n)
+		services[b.offers[0]] = append(services[b.offers[0]], sku)
+		for i, v := range b.vms {
+			var size commitment.Size
+			if withInventory && v.from <= today*24 && today*24 < v.to {
+				size.Cores = float64(v.cores)
+			}
+			use.Add([]commitment.Meter{{SKU: sku, Cores: true, Daily: b.daily[i]}}, size)
 		}
-		use.Add([]commitment.Meter{{SKU: sku, Cores: true, Daily: b.daily[i]}}, size)
 	}
-	return commitment.Advise(use[sku], 0, b.offers)
+	for _, skus := range services {
+		use.Settle(skus)
+	}
+	for n, b := range products {
+		purchases = append(purchases, commitment.Advise(use[strconv.Itoa(n)], 0, b.offers))
+	}
+	return purchases
 }
 
 // lowestDay is the plain alternative: a year of the lowest daily average of the last 30 days.

@@ -6,15 +6,16 @@ import (
 
 	"yclens/bench"
 	"yclens/finops/commitment"
+	"yclens/internal/lists"
 )
 
 var methods = []struct {
 	name   string
-	advise func(backtest) []commitment.Purchase
+	advise func(products []backtest) [][]commitment.Purchase
 }{
-	{"yclens", func(b backtest) []commitment.Purchase { return b.advice(true) }},
-	{"yclens without the inventory", func(b backtest) []commitment.Purchase { return b.advice(false) }},
-	{"a year of the lowest day", backtest.lowestDay},
+	{"yclens", func(products []backtest) [][]commitment.Purchase { return advice(products, true) }},
+	{"yclens without the inventory", func(products []backtest) [][]commitment.Purchase { return advice(products, false) }},
+	{"a year of the lowest day", func(products []backtest) [][]commitment.Purchase { return lists.Map(products, backtest.lowestDay) }},
 }
 
 // A score is one method's result on some estates.
@@ -40,15 +41,12 @@ func Run(ctx context.Context, seed uint64, estates int) (bench.Report, error) {
 		if err := ctx.Err(); err != nil {
 			return bench.Report{}, err
 		}
-		saved, hindsight := make([]float64, len(methods)), 0.0
-		for _, p := range newEstate(seed, uint64(n), fates[n%len(fates)]) {
-			b := newBacktest(p)
-			hindsight += b.hindsight()
-			for i, method := range methods {
-				saved[i] += b.saving(method.advise(b))
+		products := lists.Map(newEstate(seed, uint64(n), fates[n%len(fates)]), newBacktest)
+		saved, hindsight := make([]float64, len(methods)), lists.Sum(lists.Map(products, backtest.hindsight))
+		for i, method := range methods {
+			for p, purchases := range method.advise(products) {
+				saved[i] += products[p].saving(purchases)
 			}
-		}
-		for i := range methods {
 			byMethod[i].add(saved[i], hindsight)
 		}
 		byFate[n%len(fates)].add(saved[0], hindsight)

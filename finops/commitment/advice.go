@@ -34,7 +34,7 @@ type Purchase struct {
 }
 
 // Advise returns what to commit to, longest term first, given the steady use of each day and what is committed to already.
-// It never counts on growth. It expects a decline to go on, and gives each unit the term that saves most before the decline reaches it.
+// It never counts on growth to come. It expects a decline to go on, and gives each unit the term that saves most before the decline reaches it.
 func Advise(steady []float64, committed float64, offers []Offer) (purchases []Purchase) {
 	if len(steady) < MinDays {
 		return nil
@@ -62,9 +62,28 @@ func Advise(steady []float64, committed float64, offers []Offer) (purchases []Pu
 	return purchases
 }
 
-// Floor is the steady use that held on nearly all of the last FloorDays, and holds now.
+// Floor is the steady use that held on nearly all of the last FloorDays, plus the even growth since. It is never more than holds now.
 func Floor(steady []float64) float64 {
-	return min(quantile(tail(steady, FloorDays), dipShare), quantile(tail(steady, 3), 0.5))
+	days, rise := slices.Clone(tail(steady, FloorDays)), dailyRise(steady)
+	for i := range days {
+		days[i] += rise * float64(len(days)-1-i)
+	}
+	return min(quantile(days, dipShare), quantile(tail(steady, 3), 0.5))
+}
+
+// dailyRise is the median slope between the lows of any two weeks, which a recent jump does not move.
+func dailyRise(steady []float64) float64 {
+	const week = 7
+	var lows, slopes []float64
+	for days := range slices.Chunk(steady[len(steady)%week:], week) {
+		low := quantile(days, dipShare)
+		for i, earlier := range lows {
+			slopes = append(slopes, (low-earlier)/float64(week*(len(lows)-i)))
+		}
+		lows = append(lows, low)
+	}
+	slices.Sort(slopes)
+	return max(0, slopes[(len(slopes)-1)/2])
 }
 
 // dailyFall is how fast the floor has fallen since the first third of the history. It compares lows, so a project that ended is no decline.

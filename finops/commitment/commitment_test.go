@@ -161,3 +161,20 @@ func TestAdvise(t *testing.T) {
 		t.Errorf("a decline gives %v", got)
 	}
 }
+
+func TestAMoveUnderWayIsFollowed(t *testing.T) {
+	for name, c := range map[string]struct {
+		old, young []float64
+		want       string // the moves, whether the old SKU is kept, and the young one's floor
+	}{
+		"under way":      {steps(100, 70, 84, 10, 68, 10), steps(0, 70, 16, 10, 32, 10), "[{old young}] false 32"},
+		"long over":      {steps(100, 60, 68, 30), steps(0, 60, 32, 30), "[] true 0"},
+		"a new project":  {steps(100, 90), steps(0, 80, 32, 10), "[] true 0"},
+		"a small change": {steps(100, 80, 96, 10), steps(0, 80, 64, 10), "[] true 0"},
+	} {
+		steady := Steady{"old": c.old, "young": c.young}
+		if got := fmt.Sprint(steady.Settle([]string{"old", "young"}), steady["old"] != nil, Floor(steady["young"])); got != c.want {
+			t.Errorf("%s: %s, want %s", name, got, c.want)
+		}
+	}
+}
