@@ -144,7 +144,7 @@ func (u commitmentUse) addFacts(reply *op.Reply) {
 		reply.Note("use_unknown is fees of which the export does not show what they covered.")
 	}
 	u.note(reply, func(h heldCommitment) bool { return h.inferred && h.term == 0 },
-		"Some commitments show only as a discount: their use is worked out from it, and their waste and end are unknown.")
+		"Some commitments show only as a discount: their use is worked out from it. Their end is unknown, and so is their waste, which the totals lack.")
 	u.note(reply, func(h heldCommitment) bool { return h.uneven }, "Some fees are not billed day by day, so only whole months show their waste.")
 	u.note(reply, func(h heldCommitment) bool { return h.account != "" && len(h.holdings) > 0 && h.term > 0 },
 		"ends is a fee's first day plus its term; \"by\" means that it began before the data.")

@@ -80,6 +80,11 @@ func TestCostsWithTheCloud(t *testing.T) {
 
 	t.Run("lists show costs and metrics", func(t *testing.T) { checkListColumns(t, c) })
 
+	t.Run("a commitment outlived its VM", func(t *testing.T) {
+		r := c.serve(t)
+		r.want("cost_commitments", `{"period":"30d"}`, "unused: 12827.52 RUB", "[commit to RUB] sku|quantity|term", "1 resource", "!did not confirm")
+	})
+
 	t.Run("each planted saving and no near miss", func(t *testing.T) {
 		r := c.serve(t)
 		reply := r.Must(t, "cost_savings", `{}`)

@@ -13,6 +13,8 @@ import (
 const (
 	day    = 24 * time.Hour
 	months = 14
+	// commitmentAge is how many days before the anchor the company committed to Cascade Lake vCPUs.
+	commitmentAge = 345
 )
 
 // Book holds every charge of the estate.
@@ -108,6 +110,8 @@ func (b *Book) discount(r *Row, start time.Time) {
 	switch age := b.age(start); {
 	case r.Folder == prod && r.SKU == estate.SKUs["cpu100"] && age < 250:
 		r.CUD = percent(15)
+	case r.SKU == estate.SKUs["cascade-cpu"] && age <= commitmentAge:
+		r.CUD = percent(100)
 	case r.Folder == data && r.SKU == estate.SKUs["STANDARD"]:
 		r.Volume = percent(5)
 	case r.SKU == estate.SKUs["tokens"] && age < 130:

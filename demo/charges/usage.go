@@ -54,6 +54,10 @@ func (b *Book) addUsage() {
 		return 0
 	})
 
+	// A year's commitment that has been unused since retired-etl was deleted, and is about to end.
+	bought := b.estate.DaysAgo(commitmentAge)
+	b.bill(billedResource{from: bought, to: bought.AddDate(1, 0, 0)}, "cascade-cpu-1y", 16, nil)
+
 	for _, m := range b.estate.DeletedMachines() {
 		o := billedResource{folder: m.Folder, resource: estate.ID("vm", m.Name), labels: m.Labels, from: m.Created, to: cmp.Or(m.Stopped, m.Deleted)}
 		cpu, ram := "cpu100", "ram"
