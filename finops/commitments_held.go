@@ -41,6 +41,9 @@ type heldCommitment struct {
 	inferred, uneven bool
 }
 
+// onlyDiscount reports whether the export has nothing of it but a discount, so that its size and waste are unknown.
+func (h heldCommitment) onlyDiscount() bool { return h.inferred && h.term == 0 }
+
 func (h heldCommitment) utilization() string { return percent(h.used, h.used.Add(h.unused)) }
 
 func percent(part, whole decimal.Decimal) string {
@@ -62,12 +65,28 @@ func (v *view) ledger(ctx context.Context, s selection, days period.Period) (acc
 	ledger, err := v.snapshot.Commitments(ctx, months)
 	l := accountLedger{ledger, map[accountSKU]accountSKU{}}
 	l.Uses = lists.Filter(l.Uses, func(use commitment.Use) bool { return use.Day <= v.today })
+	nameDiscounts(l.Uses)
 	for _, use := range l.Uses {
 		if key := skuOf(use.Key, use.SKU); use.Covers != use.SKU || l.covers[key].sku == "" {
 			l.covers[key] = skuOf(use.Key, use.Covers)
 		}
 	}
 	return l, err
+}
+
+// nameDiscounts gives the months that have only a discount the committed SKU that other months bill its unused part under.
+func nameDiscounts(uses []commitment.Use) {
+	committed := map[accountSKU]string{}
+	for _, use := range uses {
+		if use.Inferred && use.SKU != use.Covers {
+			committed[skuOf(use.Key, use.Covers)] = use.SKU
+		}
+	}
+	for i, use := range uses {
+		if use.Inferred && use.SKU == use.Covers {
+			uses[i].SKU = cmp.Or(committed[skuOf(use.Key, use.Covers)], use.SKU)
+		}
+	}
 }
 
 // ordinary returns the SKU that a committed one covers. An ordinary SKU stands for itself.

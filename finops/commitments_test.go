@@ -93,7 +93,7 @@ func TestCommitments(t *testing.T) {
 
 	t.Run("every spelling gives the same answer", func(t *testing.T) {
 		f := all.in(t)
-		for account, ends := range map[string]string{"fee": "2027-01-09", "direct": "2027-01-09", "discount": "by 2027-02-28"} {
+		for account, ends := range map[string]string{"fee": "2027-01-09", "direct": "2027-01-09", "discount": "by 2027-01-09"} {
 			f.want("cost_commitments; period=2026-09; filter=account="+account,
 				"committed: 77760.00 RUB", "used: 62208.00 RUB", "unused: 15552.00 RUB", "utilization: 80.0%", "coverage: 100.0%", "80.0%|100.0%|"+ends, "!commit to")
 			f.want("cost_commitments; period=2026-08; filter=account="+account, "used: 80352.00 RUB", "unused: 0.00 RUB", "coverage: 83.3%")
@@ -101,6 +101,7 @@ func TestCommitments(t *testing.T) {
 			f.want("cost_allocation; basis=amortized; label=team; period=2026-09; filter=account="+account,
 				"total: 77760.00 RUB", "unused_commitments: 15552.00 RUB", "ml|62208.00", "(shared)|15552.00")
 		}
+		f.on("2026-08-31").want("cost_commitments; period=2026-08; filter=account=discount", "used: 80352.00 RUB", "only as a discount", "!utilization:")
 		f.want("cost_breakdown; by=label.team; period=2026-09; filter=account=fee", "ml|0.00", "basis=amortized")
 	})
 

@@ -123,11 +123,12 @@ func (u commitmentUse) addFacts(reply *op.Reply) {
 		sum := sums[h.currency]
 		sums[h.currency] = heldCommitment{used: sum.used.Add(h.used), unused: sum.unused.Add(h.unused), unexplained: sum.unexplained.Add(h.unexplained)}
 	}
-	if slices.ContainsFunc(currencies(sums), func(c string) bool {
-		return sums[c].used.Sub(u.byCurrency[c].used).Abs().GreaterThan(decimal.New(1, -places))
-	}) || len(sums) == 0 {
+	partial := slices.ContainsFunc(currencies(sums), func(currency string) bool {
+		return sums[currency].used.Sub(u.byCurrency[currency].used).Abs().GreaterThan(decimal.New(1, -places))
+	})
+	if partial || !slices.ContainsFunc(u.held, func(h heldCommitment) bool { return !h.onlyDiscount() }) {
 		reply.Fact("used", moneyOf(u.byCurrency, func(t coveredTotal) decimal.Decimal { return t.used }))
-		if len(sums) > 0 {
+		if partial {
 			reply.Note("used and coverage are of the filter's rows; the rest is of whole commitments, which belong to the account.")
 		}
 	} else {
@@ -143,7 +144,7 @@ func (u commitmentUse) addFacts(reply *op.Reply) {
 		reply.Fact("use_unknown", unexplained)
 		reply.Note("use_unknown is fees of which the export does not show what they covered.")
 	}
-	u.note(reply, func(h heldCommitment) bool { return h.inferred && h.term == 0 },
+	u.note(reply, heldCommitment.onlyDiscount,
 		"Some commitments show only as a discount: their use is worked out from it. Their end is unknown, and so is their waste, which the totals lack.")
 	u.note(reply, func(h heldCommitment) bool { return h.uneven }, "Some fees are not billed day by day, so only whole months show their waste.")
 	u.note(reply, func(h heldCommitment) bool { return h.account != "" && len(h.holdings) > 0 && h.term > 0 },
@@ -156,7 +157,7 @@ func (u commitmentUse) note(reply *op.Reply, applies func(heldCommitment) bool, 
 	}
 }
 
-// addTables lists up to n commitments in each currency, the most wasted first.
+// addHeldTables lists up to n commitments in each currency, the most wasted first.
 func (v *view) addHeldTables(reply *op.Reply, u commitmentUse, n int) {
 	byCurrency := map[string][]heldCommitment{}
 	for _, h := range u.held {
@@ -167,7 +168,7 @@ func (v *view) addHeldTables(reply *op.Reply, u commitmentUse, n int) {
 		slices.SortStableFunc(held, func(a, b heldCommitment) int { return b.unused.Cmp(a.unused) })
 		for _, h := range held[:min(n, len(held))] {
 			use, unused, utilization := u.bySKU[h.covers], FormatAmount(h.unused), h.utilization()
-			if h.inferred && h.term == 0 || h.unexplained.IsPositive() && h.used.IsZero() {
+			if h.onlyDiscount() || h.unexplained.IsPositive() && h.used.IsZero() {
 				unused, utilization = "", ""
 			}
 			rows = append(rows, []string{
