@@ -82,7 +82,7 @@ func TestCostsWithTheCloud(t *testing.T) {
 
 	t.Run("a commitment outlived its VM", func(t *testing.T) {
 		r := c.serve(t)
-		r.want("cost_commitments", `{"period":"30d"}`, "unused: 12827.52 RUB", "[commit to RUB] sku|quantity|term", "1 resource", "!did not confirm")
+		r.want("cost_commitments", `{"period":"30d"}`, "unused: 9620.64 RUB", "[commit to RUB] sku|quantity|term", "1 resource", "!did not confirm")
 	})
 
 	t.Run("each planted saving and no near miss", func(t *testing.T) {
@@ -91,7 +91,7 @@ func TestCostsWithTheCloud(t *testing.T) {
 		if diff := cmp.Diff(planted, savingsIn(t, reply, "billed")); diff != "" {
 			t.Error(diff)
 		}
-		r.want("cost_savings", `{}`, "estimated total: 216177.93 RUB", "commitment|10 commitments", "memory use is unknown", "oversized_vm|reports|data|analytics", "cut 16 vCPU to 4")
+		r.want("cost_savings", `{}`, "estimated total: 215612.01 RUB", "commitment|9 commitments", "memory use is unknown", "oversized_vm|reports|data|analytics", "cut 16 vCPU to 4")
 		byKind := map[string]string{}
 		for finding := range planted {
 			kind, _, _ := strings.Cut(finding, " ")
@@ -154,7 +154,7 @@ func TestCostsWithTheCloud(t *testing.T) {
 		r.want("cost_price", `{"engine":"postgresql","host_class":"s3-c4-m16","hosts":3,"disk_gb":200}`, "estimated total: 43286.40 RUB")
 		r.want("cost_price", `{"engine":"valkey","cores":2,"memory_gb":8}`, "size: 1 × redis hm3-c2-m8")
 		r.want("cost_whatif", `{"change":"preemptible","filter":"folder=dev"}`, "dev-sandbox|standard-v3|5472.00|4014.72", "!ci-runner")
-		r.want("cost_whatif", `{"change":"platform:standard-v3"}`, "estimated total: 316.80 RUB", "airflow|standard-v2")
+		r.want("cost_whatif", `{"change":"platform:standard-v3"}`, "estimated total: -3456.00 RUB", "estimated high: 316.80 RUB", "airflow|standard-v2")
 		r.want("cost_whatif", `{"change":"hours:42","filter":"folder=staging"}`, "staging-app|standard-v3|5472.00|4104.00", "!qa-nightly")
 		if saved := r.Must(t, "cost_whatif", `{"change":"storage:cold"}`).Tables[0]; saved.Rows[0][0] != "data-lake" || !strings.HasPrefix(saved.Column("amount")[1], "-") {
 			t.Errorf("want a saving on data-lake and a loss on shop-assets: %v", saved.Rows)

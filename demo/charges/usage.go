@@ -54,7 +54,7 @@ func (b *Book) addUsage() {
 		return 0
 	})
 
-	// A year's commitment that has been unused since retired-etl was deleted, and is about to end.
+	// A year's commitment that has been mostly unused since retired-etl was deleted, and is about to end.
 	bought := b.estate.DaysAgo(commitmentAge)
 	b.bill(billedResource{from: bought, to: bought.AddDate(1, 0, 0)}, "cascade-cpu-1y", 16, nil)
 
