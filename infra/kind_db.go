@@ -215,7 +215,7 @@ type database struct {
 	Extensions []string
 }
 
-var databases = declare(kindSpec{
+var _ = declare(kindSpec{
 	note: "The API does not list the databases of Greenplum.",
 	noun: "database", op: "db_databases", parent: DBClusters.kind, aliases: []string{"db"},
 	list: listOperation[clusterArgs]("List the databases inside PostgreSQL, MySQL, ClickHouse and MongoDB clusters. Not their tables."),
@@ -230,7 +230,7 @@ type dbUser struct {
 	Access, Roles []string
 }
 
-var dbUsers = declare(kindSpec{
+var _ = declare(kindSpec{
 	noun: "db_user", op: "db_users", parent: DBClusters.kind,
 	list: listOperation[clusterArgs]("List users of database clusters and their grants. Never passwords."),
 }, func(u *dbUser) fields {
@@ -270,7 +270,7 @@ type kafkaTopic struct {
 	Cleanup                               string
 }
 
-var kafkaTopics = declare(kindSpec{
+var _ = declare(kindSpec{
 	noun: "kafka_topic", op: "db_kafka_topics", parent: DBClusters.kind,
 	list: listOperation[clusterArgs]("List Kafka topics: partitions, replicas, retention. Not messages or lag."),
 }, func(t *kafkaTopic) fields {

@@ -60,7 +60,7 @@ var K8sClusters = declare(kindSpec{
 		ServiceAccountIDs: distinct([]string{m.GetServiceAccountId(), m.GetNodeServiceAccountId()}),
 		Zones:             distinct(append(lists.Map(master.GetLocations(), (*k8s.Location).GetZoneId), master.GetZonalMaster().GetZoneId())),
 		SubnetIDs:         lists.Map(master.GetLocations(), (*k8s.Location).GetSubnetId),
-		KMSKeyID:          m.GetKmsProvider().GetKeyId(), LogGroupID: master.GetMasterLogging().GetLogGroupId(),
+		KMSKeyID:          m.GetKmsProvider().GetKeyId(), LogGroupID: master.GetMasterLogging().GetLogGroupId(), //nolint:staticcheck // older clusters still have it
 	}
 }))
 

@@ -80,7 +80,7 @@ func (q *quota) amount(name string, amount float64) field {
 
 const cloudResourceType = "resource-manager.cloud"
 
-var quotas = declare(kindSpec{
+var _ = declare(kindSpec{
 	noun: "quota", op: "org_quotas", scope: inCloud,
 	order: func(a, b *record) int {
 		return cmp.Compare(b.item.(*quota).percent(), a.item.(*quota).percent())

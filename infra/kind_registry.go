@@ -123,7 +123,7 @@ type vulnerability struct {
 	Severity, Package, Version, FixedIn string
 }
 
-var vulnerabilities = declare(kindSpec{
+var _ = declare(kindSpec{
 	noun: "vulnerability", op: "registry_vulnerabilities", parent: dockerImages.kind, selectParents: (*Reader).selectImages,
 	values: map[string][]string{"severity": vulnerabilitySeverities},
 	order: func(a, b *record) int {

@@ -67,7 +67,7 @@ func scalingOf(provisioned, zoneInstances, zoneRequests int64) []string {
 	}
 }
 
-var functionVersions = declare(kindSpec{
+var _ = declare(kindSpec{
 	noun: "function_version", op: "serverless_function_versions", parent: Functions.kind, partOfParent: true, order: newestFirst,
 	list: listOperation[struct {
 		folderArgs
@@ -87,7 +87,7 @@ var functionVersions = declare(kindSpec{
 		d := deployment{
 			Runtime: m.GetRuntime(), ServiceAccountID: m.GetServiceAccountId(), Tags: m.GetTags(), MemoryBytes: m.GetResources().GetMemory(),
 			Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(), SecretIDs: distinct(lists.Map(m.GetSecrets(), (*functions.Secret).GetId)),
-			NetworkID: m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetId(), LogGroupID: m.GetLogOptions().GetLogGroupId(),
+			NetworkID: m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetId(), LogGroupID: m.GetLogOptions().GetLogGroupId(), //nolint:staticcheck // older versions still name subnets
 		}
 		for _, p := range policies {
 			if slices.Contains(d.Tags, p.GetTag()) {
@@ -98,7 +98,7 @@ var functionVersions = declare(kindSpec{
 	}), err
 }))
 
-var revisions = declare(kindSpec{
+var _ = declare(kindSpec{
 	noun: "revision", op: "serverless_container_revisions", parent: Containers.kind, partOfParent: true, order: newestFirst,
 	list: listOperation[struct {
 		folderArgs
@@ -117,7 +117,7 @@ var revisions = declare(kindSpec{
 				Cores: m.GetResources().GetCores(), Concurrency: m.GetConcurrency(), Timeout: m.GetExecutionTimeout().AsDuration(),
 				Scaling:   scalingOf(m.GetProvisionPolicy().GetMinInstances(), limits.GetZoneInstancesLimit(), limits.GetZoneRequestsLimit()),
 				SecretIDs: distinct(lists.Map(m.GetSecrets(), (*containers.Secret).GetId)),
-				NetworkID: m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetIds(), LogGroupID: m.GetLogOptions().GetLogGroupId(),
+				NetworkID: m.GetConnectivity().GetNetworkId(), SubnetIDs: m.GetConnectivity().GetSubnetIds(), LogGroupID: m.GetLogOptions().GetLogGroupId(), //nolint:staticcheck // older revisions still name subnets
 			}
 		}), err
 	})))
@@ -162,7 +162,7 @@ func (r reference) value() value {
 	return cmp.Or(refValue(r.Noun+" ", kinds[r.Noun], r.ID), value{text: r.Noun})
 }
 
-var eventTriggers = declare(kindSpec{
+var _ = declare(kindSpec{
 	noun: "trigger", op: "serverless_triggers", idPrefixes: []string{"a1s"},
 	values: map[string][]string{"source": {
 		"timer", "message_queue", "iot_message", "iot_broker_message", "object_storage", "container_registry", "logging", "billing_budget", "data_stream", "mail",

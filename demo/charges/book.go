@@ -98,7 +98,7 @@ func (b *Book) Rows(start time.Time) []Row {
 	return rows
 }
 
-var prod, staging, dev, data, ml = folder("prod"), folder("staging"), folder("dev"), folder("data"), folder("ml")
+var prod, dev, data, ml = folder("prod"), folder("dev"), folder("data"), folder("ml")
 
 func folder(name string) string { return estate.ID("folder", name) }
 

@@ -157,7 +157,7 @@ func hoursOf(loads []*load) (hours uint32) {
 func sharesLostRows(a, b *source) bool {
 	return slices.ContainsFunc(a.Loads, func(l *load) bool {
 		other := b.loadIn(l.slot())
-		return other != nil && (l.Lost || other.Lost) && !(l.InForce && other.InForce) && shareFolder(l.Folders, other.Folders)
+		return other != nil && (l.Lost || other.Lost) && (!l.InForce || !other.InForce) && shareFolder(l.Folders, other.Folders)
 	})
 }
 

@@ -83,7 +83,7 @@ func TestTheEmbeddedEnginesLimitsForCalls(t *testing.T) {
 			end()
 		}
 		for range burst {
-			<-ended
+			<-ended //nolint:errcheck // each was cancelled, and only its end matters
 		}
 		waitForEndless(t, db, 0)
 	})
