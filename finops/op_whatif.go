@@ -23,7 +23,10 @@ func (d Deps) whatIfOperation() *op.Operation {
 	return op.Define(Service, op.Def[whatIfInput]{
 		Name: "cost_whatif", Risk: op.RiskRead, Run: d.whatIf,
 		Description: "What a change would save: reprices our billed usage, by resource.",
-		ExtraArgs:   op.ExtraArgs{"basis": {Ignored: []string{string(store.BeforeGrants)}, Hint: "Savings are always before grants."}},
+		ExtraArgs: op.ExtraArgs{
+			"basis": {Ignored: []string{string(store.BeforeGrants)}, Hint: "Savings are always before grants."},
+			"by":    {Ignored: []string{string(store.Resource)}, Hint: "Savings are by resource; narrow by anything else with filter."},
+		},
 	})
 }
 

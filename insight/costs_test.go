@@ -63,13 +63,12 @@ func TestWithoutBillingSavingsTakeListPrices(t *testing.T) {
 	want := maps.Clone(planted)
 	delete(want, "stopped_cluster staging-pg")
 	delete(want, "stopped_cluster dev-mongo")
-	delete(want, "idle_gpu gpu-train")
 	delete(want, "oversized_namespace prod-k8s/search")
 	want["stopped_vm qa-nightly"] = "429.84" // nothing tells that it runs at night
 	if diff := cmp.Diff(want, savingsIn(t, r.Must(t, "cost_savings", `{}`), "list")); diff != "" {
 		t.Error(diff)
 	}
-	r.want("cost_savings", `{}`, "[unpriced] kind|name", "stopped_cluster|staging-pg", "leaves out 4", "only have been stopped for the night")
+	r.want("cost_savings", `{}`, "[unpriced] kind|name", "stopped_cluster|staging-pg", "leaves out 3", "only have been stopped for the night")
 	r.want("cost_savings", `{"filter":"folder=dev"}`, "disk|dev-scratch", "!old-export")
 	r.want("cost_budgets", `{}`, "No billing data is loaded", "!balance:")
 }
