@@ -99,7 +99,7 @@ func (v *view) openRuleDirectory(ctx context.Context, call *op.Call, everyone *v
 	everyone.directory = v.readDirectory(ctx, &op.Call{
 		ID: call.ID, Now: call.Now, Started: call.Started, Cache: call.Cache, May: func(string) bool { return true },
 	})
-	v.snapshot = v.snapshot.Defining(ruleWorkload, everyone.directory.workloads())
+	v.snapshot = v.snapshot.Defining(ruleWorkload, everyone.workloads())
 	v.keyParts = append(v.keyParts, everyone.directory.key)
 	if len(everyone.directory.Gaps) == 0 {
 		return nil

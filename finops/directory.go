@@ -54,7 +54,7 @@ func (v *view) needsDirectory(terms []filter.Term) bool {
 // openDirectory gives the view workloads and the names of resources, and says what that lacks for a question with these terms.
 func (v *view) openDirectory(ctx context.Context, call *op.Call, terms []filter.Term) {
 	v.directory = v.readDirectory(ctx, call)
-	v.snapshot, v.keyParts = v.snapshot.Defining(workload, v.directory.workloads()), append(v.keyParts, v.directory.key)
+	v.snapshot, v.keyParts = v.snapshot.Defining(workload, v.workloads()), append(v.keyParts, v.directory.key)
 	var joins, searchesNames bool
 	for _, t := range terms {
 		d, _ := v.config.dimensionNamed(t.Key)
@@ -78,7 +78,7 @@ func (v *view) readDirectory(ctx context.Context, call *op.Call) *directory {
 		found = v.inventory.Directory(ctx, call)
 	}
 	d := &directory{
-		Directory: found, key: digestOf(found), parts: stays(found.Links, nil),
+		Directory: found, key: digestOfLinks(found.Links, []string{digestOf(found.Resources), digestOf(found.Gaps), digestOf(found.LinkGaps)}), parts: stays(found.Links, nil),
 		byID: make(map[string]*Resource, len(found.Resources)), byName: make(map[string][]*Resource, len(found.Resources)),
 	}
 	for i := range d.Resources {

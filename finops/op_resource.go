@@ -99,8 +99,12 @@ func (v *view) openWhole(ctx context.Context, text string) (*view, store.Resourc
 	if err != nil {
 		return nil, store.ResourceInfo{}, err
 	}
-	with, ids := *v, []string{found.ID}
-	with.snapshot = v.snapshot.Defining(whole, wholes(v.directory.Links, ids, ids))
+	clusters, err := v.labelledClusters(ctx, found.ID)
+	if err != nil {
+		return nil, store.ResourceInfo{}, err
+	}
+	with := *v
+	with.snapshot = v.snapshot.Defining(whole, wholes(v.directory.Links, []string{found.ID}, clusters))
 	parts, err := with.resources(ctx, store.ResourceQuery{Filter: store.Only(whole, found.ID)})
 	if err != nil {
 		return nil, store.ResourceInfo{}, err

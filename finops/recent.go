@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/shopspring/decimal"
@@ -39,7 +40,7 @@ func (d Deps) RecentCosts(ctx context.Context, call *op.Call, of Wholes) (Recent
 	if err != nil {
 		return RecentCosts{}, err
 	}
-	return op.Cached(ctx, call, resourceName, v.key("recent", digestOf(of)), func(ctx context.Context) (RecentCosts, error) {
+	return op.Cached(ctx, call, resourceName, v.key("recent", strconv.FormatBool(of.AreClusters), digestOfLinks(of.Links, of.IDs)), func(ctx context.Context) (RecentCosts, error) {
 		days, costs, clusters := period.Period{From: v.today - 30, To: v.today - 1}, RecentCosts{ByID: map[string][]Amount{}}, []string(nil)
 		if of.AreClusters {
 			clusters = of.IDs

@@ -1,6 +1,10 @@
 package finops
 
 import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,13 +34,31 @@ func (l Link) days() period.Period {
 	return days
 }
 
+// digestOfLinks is digestOf for thousands of links and some texts, where JSON would take most of a cached call's time.
+func digestOfLinks(links []Link, texts []string) string {
+	buffer := make([]byte, 0, 64*len(links)+24*len(texts))
+	for _, l := range links {
+		buffer = append(append(append(append(buffer, l.Part...), 0), l.Whole...), 0)
+		buffer = binary.AppendVarint(binary.AppendVarint(buffer, l.From.Unix()), l.Until.Unix())
+	}
+	for _, text := range texts {
+		buffer = append(append(buffer, text...), 0)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(buffer))
+}
+
 const forever period.Day = 1 << 19
 
 // workloads is the dimension in which each charge belongs to the largest whole that its resource is a part of.
-func (d *directory) workloads() *store.Workloads {
-	return &store.Workloads{Parts: d.parts, Labels: lists.Map(yc.ClusterLabels, func(label yc.ClusterLabel) store.WorkloadLabel {
+func (v *view) workloads() *store.Workloads {
+	return &store.Workloads{Parts: v.directory.parts, Labels: lists.Map(v.clusterLabels(), func(label yc.ClusterLabel) store.WorkloadLabel {
 		return store.WorkloadLabel{Key: label.Key, Values: label.Values.String()}
 	})}
+}
+
+// clusterLabels returns those that some row has.
+func (v *view) clusterLabels() []yc.ClusterLabel {
+	return lists.Filter(yc.ClusterLabels, func(label yc.ClusterLabel) bool { return slices.Contains(v.dictionary.LabelKeys, label.Key) })
 }
 
 // whole is a dimension like workload in which some chosen resources are wholes, even if they are parts of something larger.
@@ -60,6 +82,16 @@ func wholes(links []Link, ids, clusters []string) *store.Workloads {
 		}
 	}
 	return w
+}
+
+// labelledClusters returns the id if some row's labels name it as their cluster. Only then must every row be read to find its parts.
+func (v *view) labelledClusters(ctx context.Context, id string) ([]string, error) {
+	for _, label := range v.clusterLabels() {
+		if values, err := v.snapshot.ValuesNear(ctx, v.scope, store.Label(label.Key), id); err != nil || slices.Contains(values, id) {
+			return []string{id}, err
+		}
+	}
+	return nil, nil
 }
 
 // stays follows links upwards, but not beyond the chosen resources, and returns where each part ends up, day by day.

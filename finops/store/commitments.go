@@ -96,6 +96,9 @@ func (s *Snapshot) readLines(ctx context.Context, days period.Period, from strin
 			maxIf(-toFloat64(cud_credit) / toFloat64(net - credit), net > credit)
 		FROM %s GROUP BY ALL ORDER BY ALL`,
 		"service, "+commas(lists.Map([]string{"cloud", "resource", "labels"}, func(column string) string {
+			if len(fees) == 0 {
+				return "''"
+			}
 			return fmt.Sprintf("if(NOT in_folder AND %s, CAST(%s AS String), '')", in("sku", fees, literal), column)
 		})), from)
 	err = s.scanEach(ctx, days, query, func(rows driver.Rows) error {

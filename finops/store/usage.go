@@ -17,14 +17,16 @@ func (s *Snapshot) SumWithUsage(ctx context.Context, q Query, known *Dictionary)
 	if q.hasUsage() || !s.mayHaveOneUnit(q.Filter, known) {
 		return s.Sum(ctx, q)
 	}
+	metered := q
+	if metered.withUsage = true; known.units[unitsKey{}].hasOneUnit() {
+		return s.Sum(ctx, metered)
+	}
 	var amounts, withUsage *Result
 	err := parallel.All(ctx,
 		func(ctx context.Context) (err error) { amounts, err = s.Sum(ctx, q); return err },
 		func(ctx context.Context) error {
 			units, err := s.twoUnits(ctx, q)
 			if err == nil && len(units) == 1 {
-				metered := q
-				metered.withUsage = true
 				withUsage, err = s.Sum(ctx, metered)
 			}
 			return err
