@@ -142,7 +142,6 @@ func (v *view) digestSpend(ctx context.Context, s selection) (*op.Reply, error) 
 			least := spent.Totals[currency].On(s.basis).Abs().Mul(decimal.NewFromFloat(notableShare))
 			notable := lists.Filter(movers[currency], func(m delta) bool { return m.change().Abs().GreaterThanOrEqual(least) })
 			reply.Table("movers "+currency, deltaHeader(keys, columns), lists.Map(notable, func(m delta) []string { return m.row(keys, columns) }))
-			noteMonthly(reply, notable)
 		}
 	} else if len(spent.Totals) > 0 {
 		p.noteImpossible(reply, s.coverage)

@@ -130,6 +130,9 @@ const unlabelledShown = 5
 func (v *view) addUnlabelled(reply *op.Reply, largest *store.Result, basis store.Basis, names resourceNames) {
 	keys := v.keyColumns([]store.Dimension{store.Resource}, names)
 	keys.withCreators = slices.ContainsFunc(largest.Rows, func(row store.Row) bool { return names[row.Keys[0]].creator != "" })
+	if names != nil && !keys.withCreators {
+		reply.Note("Who created the unlabelled resources is not known; infra_history says what can be seen.")
+	}
 	addNamedBreakdown(reply, "unlabelled", largest, basis, keys, unlabelledShown)
 }
 
