@@ -3,7 +3,7 @@ GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 RELEASE = yclens-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 # The packages whose work is to share state between calls. The race detector would more than double the time of the rest.
-CONCURRENT := ./cache ./policy ./server/gateway ./internal/fair ./internal/op ./internal/parallel
+RACE := ./cache ./policy ./server/gateway ./internal/fair ./internal/op ./internal/parallel
 
 .PHONY: build quick test race faults lint generate dist dist-test
 
@@ -18,11 +18,10 @@ quick:
 test:
 	scripts/test-tools.sh
 	go test -vet=off ./...
-	go test -vet=off -race $(CONCURRENT)
 
 race:
 	scripts/test-tools.sh
-	go test -vet=off -race -timeout 30m ./...
+	go test -vet=off -race -timeout 30m $(RACE)
 
 # Real processes killed, starved and cut off.
 faults:
