@@ -26,7 +26,8 @@ func (s *Store) convertFormat1(ctx context.Context) error {
 		return err
 	}
 	defer s.converting.Release(1)
-	// A large store takes longer than one call may, so only a cancellation stops this.
+	left, err := s.format1TablesLeft(ctx)
+	// A large store takes longer than one call may, so only a cancellation stops the conversion itself.
 	unhurried, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
@@ -34,7 +35,6 @@ func (s *Store) convertFormat1(ctx context.Context) error {
 			cancel()
 		}
 	})()
-	left, err := s.format1TablesLeft(unhurried)
 	if err == nil && slices.Contains(left, format1Tables[0]) {
 		if err = s.convertLoads(unhurried); err != nil {
 			if left, again := s.format1TablesLeft(unhurried); again == nil && !slices.Contains(left, format1Tables[0]) {
