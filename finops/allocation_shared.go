@@ -2,7 +2,6 @@ package finops
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"yclens/finops/store"
@@ -49,9 +48,9 @@ func (v *view) withShared(ctx context.Context, owner store.Dimension, asked stri
 	return &with, err
 }
 
-// ownerTerms divides a filter into its terms about the owner and the others. With a dimension, the label of the same name means it too,
-// so that a team has one bill.
-func (v *view) ownerTerms(text string, owner store.Dimension) (own, others string) {
+// spellOwner returns a filter with its terms about the owner first, under the owner's own name. With a dimension, the label of the
+// same name means it too, so that a team has one bill.
+func (v *view) spellOwner(text string, owner store.Dimension) string {
 	var ofOwner, rest []filter.Term
 	for _, t := range termsOf(text) {
 		if d, _ := v.config.dimensionNamed(t.Key); d == owner || d == store.Label(string(owner)) {
@@ -61,13 +60,13 @@ func (v *view) ownerTerms(text string, owner store.Dimension) (own, others strin
 			rest = append(rest, t)
 		}
 	}
-	return filter.Format(ofOwner), filter.Format(rest)
+	return strings.Trim(filter.Format(ofOwner)+","+filter.Format(rest), ",")
 }
 
 // withAllOwners returns the view without the role's limit to some owners. Only the role's own rows may be shown of what it reads.
 func (v *view) withAllOwners(owner store.Dimension) *view {
 	wide := *v
-	wide.scope.Filter = slices.DeleteFunc(slices.Clone(v.scope.Filter), func(c store.Condition) bool { return c.Dimension == owner })
+	wide.scope.Filter = v.scope.Filter.Without(owner)
 	wide.scope.All = v.scope.All || len(wide.scope.Filter) == 0 && v.scope.Filter.Uses(owner)
 	return &wide
 }

@@ -61,7 +61,7 @@ type cloudAccounts struct {
 
 // readAccounts leaves out the other accounts that the credential may see.
 func (d Deps) readAccounts(ctx context.Context, call *op.Call, v *view) (read cloudAccounts) {
-	ids := lists.Map(v.dictionary.Entries[store.Account], func(e store.Entry) string { return e.ID })
+	ids := store.IDs(v.dictionary.Entries[store.Account])
 	if len(ids) == 0 || d.Billing == nil {
 		return read
 	}

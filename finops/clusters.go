@@ -107,10 +107,7 @@ func (d Deps) ClusterBills(ctx context.Context, call *op.Call, operation string,
 		return ClusterBills{}, err
 	}
 	bills.Head = bills.Head.Clone()
-	bills.Head.Notes = append(bills.Head.Notes, v.caveats...)
-	if v.stalled != "" {
-		bills.Head.Note("%s", v.stalled)
-	}
+	bills.Head.Notes = append(bills.Head.Notes, v.warnings()...)
 	return bills, nil
 }
 

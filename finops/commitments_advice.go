@@ -103,14 +103,15 @@ func offersIn(prices []Price, billed []store.Entry, call *op.Call) map[string]ma
 }
 
 var (
-	vmPart = regexp.MustCompile(`(?i)\b(v?cpu|ram)\b`)
 	// neverCommitted matches the vCPU and RAM that have no committed price. It is for SKUs that the price list cannot speak for.
 	neverCommitted = regexp.MustCompile(`(?i)preemptible|прерываем|gpu|\b(5|10|20|50)%|master|kubernetes`)
 	// neverScheduled matches the SKUs of database hosts and Kubernetes masters, which are not VMs of the inventory.
 	neverScheduled = regexp.MustCompile(`(?i)host|хост|master|keeper|managed`)
 )
 
-func isVMPart(skuName string) bool { return vmPart.MatchString(skuName) }
+func isVMPart(skuName string) bool {
+	return cpuSKU.MatchString(skuName) || memorySKU.MatchString(skuName)
+}
 
 // A steadyUse is the history of a selection's use around the clock, in one account and currency.
 type steadyUse struct {
@@ -137,8 +138,7 @@ func (v *view) commitmentAdvice(ctx context.Context, s selection, in adviceInput
 	// A VM's vCPU tells whether its RAM is used all day, so terms about SKUs only choose among the results.
 	parts := lists.Filter(v.dictionary.Entries[store.SKU], func(sku store.Entry) bool { return isVMPart(sku.Name) })
 	q := v.withinView(s.query(history))
-	q.Filter = store.Filter(lists.Filter(q.Filter, func(c store.Condition) bool { return c.Dimension != store.SKU })).
-		And(store.Only(store.SKU, lists.Map(parts, func(sku store.Entry) string { return sku.ID })...)).And(store.Only(store.Account, slices.Sorted(maps.Keys(uses))...))
+	q.Filter = q.Filter.Without(store.SKU).And(store.Only(store.SKU, store.IDs(parts)...)).And(store.Only(store.Account, slices.Sorted(maps.Keys(uses))...))
 	lines, err := v.snapshot.Lines(ctx, q)
 	if err != nil {
 		return advice, err
@@ -314,8 +314,7 @@ func (l accountLedger) unusedOn(sku accountSKU, day period.Day, mayKnow bool) (p
 
 // heldPerHour is what an account has committed to of a SKU, if the filter keeps all the use that this covers.
 func heldPerHour(held []heldCommitment, sku accountSKU, filter store.Filter) (sum float64) {
-	whole := []store.Dimension{store.Account, store.Service, store.SKU}
-	if slices.ContainsFunc(filter, func(c store.Condition) bool { return !slices.Contains(whole, c.Dimension) }) {
+	if !filter.UsesOnly(store.Account, store.Service, store.SKU) {
 		return 0
 	}
 	for _, h := range held {

@@ -72,7 +72,7 @@ func (v *view) commitmentUse(ctx context.Context, s selection) (commitmentUse, e
 		}
 	}
 	if v.scope.All {
-		onlyAccounts := !slices.ContainsFunc(s.filter, func(c store.Condition) bool { return c.Dimension != store.Account })
+		onlyAccounts := s.filter.UsesOnly(store.Account)
 		u.held = lists.Filter(append(v.heldByYandexAccounts(s, ledger), held...), func(h heldCommitment) bool { return onlyAccounts || touched[h.covers] })
 	}
 	for key, use := range u.bySKU {

@@ -86,10 +86,7 @@ func cachedReply[In any](ctx context.Context, call *op.Call, v *view, name strin
 		return nil, err
 	}
 	reply := shared.Clone()
-	reply.Notes = append(reply.Notes, v.caveats...)
-	if v.stalled != "" {
-		reply.Note("%s", v.stalled)
-	}
+	reply.Notes = append(reply.Notes, v.warnings()...)
 	return reply, nil
 }
 

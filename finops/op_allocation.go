@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"yclens/finops/store"
 	"yclens/internal/lists"
@@ -44,8 +43,7 @@ func (v *view) allocation(ctx context.Context, in allocationInput) (renderer, er
 	if v, err = v.withShared(ctx, label, in.Shared); err != nil {
 		return nil, err
 	}
-	ownerTerms, otherTerms := v.ownerTerms(in.Filter, label)
-	in.Filter = strings.Trim(ownerTerms+","+otherTerms, ",")
+	in.Filter = v.spellOwner(in.Filter, label)
 	s, err := v.selection(ctx, in.selectionArgs)
 	if err != nil {
 		return nil, err
@@ -55,13 +53,16 @@ func (v *view) allocation(ctx context.Context, in allocationInput) (renderer, er
 		return nil, err
 	}
 	addAllocationFacts(head, chargebacks, s.basis)
-	longest, unlabelled := 0, &store.Result{}
+	longest, hasUnlabelled := 0, false
 	for _, cb := range chargebacks {
-		if longest = max(longest, len(cb.owners)); !Round(cb.unlabelled.On(s.basis)).IsZero() && s.perResource && in.Cursor == "" && unlabelled.Rows == nil {
-			q := narrowed(s.ranking(s.days, unlabelledShown, store.Resource), ownRows.And(store.Only(label, "")))
-			if unlabelled, err = v.sum(ctx, q); err != nil {
-				return nil, err
-			}
+		longest = max(longest, len(cb.owners))
+		hasUnlabelled = hasUnlabelled || !Round(cb.unlabelled.On(s.basis)).IsZero()
+	}
+	unlabelled := &store.Result{}
+	if hasUnlabelled && s.perResource && in.Cursor == "" {
+		q := narrowed(s.ranking(s.days, unlabelledShown, store.Resource), ownRows.And(store.Only(label, "")))
+		if unlabelled, err = v.sum(ctx, q); err != nil {
+			return nil, err
 		}
 	}
 	ranks, err := in.Ranks(longest)
@@ -85,7 +86,7 @@ func (v *view) chargebacks(ctx context.Context, in allocationInput, s selection,
 	everyone, amongAll, notes, splits := v, s, &op.Reply{}, in.Split != "apart"
 	var chosen *store.Result
 	if limited := v.scope.Filter.Uses(label); limited || s.filter.Uses(label) {
-		amongAll.filter = lists.Filter(s.filter, func(c store.Condition) bool { return c.Dimension != label })
+		amongAll.filter = s.filter.Without(label)
 		// With a filter or shared of their own, or from two ways of splitting, a limited role could work out other owners' cost.
 		if len(amongAll.filter) == 0 && in.Shared == "" && in.Split == "proportional" {
 			everyone = v.withAllOwners(label)
@@ -100,7 +101,7 @@ func (v *view) chargebacks(ctx context.Context, in allocationInput, s selection,
 			return nil, nil, err
 		}
 	}
-	if splits && slices.ContainsFunc(s.filter, func(c store.Condition) bool { return c.Dimension != label && c.Dimension != store.Account }) {
+	if splits && !s.filter.UsesOnly(label, store.Account) {
 		notes.Note("Only the shared cost that matches the filter is split. For whole bills, filter by %s alone.", label)
 	}
 	all, shared, err := everyone.sumWithShared(ctx, amongAll, label, chosen)
@@ -137,7 +138,7 @@ func (v *view) addUnlabelled(reply *op.Reply, largest *store.Result, basis store
 }
 
 // maxOwners is how many values of the label are allocated to one by one. It is the largest top, so a row never depends on top.
-const maxOwners = 10_000
+const maxOwners = op.MaxTop
 
 // sumWithShared returns two sums by label: of all the selected rows, and of the shared ones. Both have the totals of all, and
 // the rows of the largest values, of no value, and of those in chosen, which may be nil.

@@ -68,7 +68,7 @@ func (v *view) month(ctx context.Context, in statementInput) (selection, error) 
 // wholeAccounts reports whether a selection is all the rows of some accounts, which is what
 // invoices, restatements and the usage API are about.
 func (v *view) wholeAccounts(s selection) bool {
-	return v.scope.All && !slices.ContainsFunc(s.filter, func(c store.Condition) bool { return c.Dimension != store.Account })
+	return v.scope.All && s.filter.UsesOnly(store.Account)
 }
 
 // invoiceQuery asks for the selected rows that are billed in the month, whichever days they are for.

@@ -199,10 +199,7 @@ func (w *whatIf) summary(bySKU *store.Result, outcomes map[string]*outcome) *op.
 	if len(w.localDisks) > 0 {
 		reply.Note("Database hosts with local disks are billed while stopped, so they are untouched.")
 	}
-	reply.Notes = slices.Concat(reply.Notes, w.notes, v.caveats)
-	if v.stalled != "" {
-		reply.Note("%s", v.stalled)
-	}
+	reply.Notes = slices.Concat(reply.Notes, w.notes, v.warnings())
 	return reply
 }
 

@@ -51,7 +51,7 @@ func (d Deps) ResourceFilter(ctx context.Context, call *op.Call, text string, fo
 			f.Folders = append(f.Folders, folder.ID)
 		}
 	}
-	f.rows = slices.DeleteFunc(rows, func(c store.Condition) bool { return c.Dimension == store.Folder })
+	f.rows = rows.Without(store.Folder)
 	f.NeedsRows = len(f.rows) > 0 || len(v.limits) > 0
 	return f, nil
 }
@@ -109,10 +109,7 @@ func (f ResourceFilter) RecentCharges(ctx context.Context, call *op.Call, operat
 		with.snapshot = v.snapshot.Defining(whole, wholes(clusters.Links, clusters.IDs, clusters.IDs))
 		return recent, ResourceFilter{view: &with, rows: f.rows}.addCharges(ctx, recent.ByResource, whole, clusters.IDs, days, c.finished)
 	})
-	charges.Currencies, charges.Limits, charges.Warnings = v.dictionary.Currencies, v.limitFacts(), slices.Clone(v.caveats)
-	if v.stalled != "" {
-		charges.Warnings = append(charges.Warnings, v.stalled)
-	}
+	charges.Currencies, charges.Limits, charges.Warnings = v.dictionary.Currencies, v.limitFacts(), v.warnings()
 	return charges, err
 }
 

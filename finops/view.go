@@ -118,11 +118,20 @@ func (v *view) limitFacts() op.Facts {
 	return reply.Facts
 }
 
+// warnings are what every reply made from the view must say: its caveats, and that the export has stopped arriving.
+func (v *view) warnings() []string {
+	warnings := slices.Clone(v.caveats)
+	if v.stalled != "" {
+		warnings = append(warnings, v.stalled)
+	}
+	return warnings
+}
+
 // months returns the stored months, through today's, of the accounts that the caller may see and the filter selects.
 func (v *view) months(filter store.Filter) []*store.Month {
 	all := v.snapshot.Between(period.Period{To: v.today})
 	if !v.scope.All {
-		filter = filter.And(store.Only(store.Account, lists.Map(v.dictionary.Entries[store.Account], func(e store.Entry) string { return e.ID })...))
+		filter = filter.And(store.Only(store.Account, store.IDs(v.dictionary.Entries[store.Account])...))
 	}
 	if !filter.Uses(store.Account) {
 		return all

@@ -14,6 +14,7 @@ import (
 	"yclens/infra"
 	"yclens/infra/monitoring"
 	"yclens/internal/parallel"
+	"yclens/internal/yc"
 )
 
 const (
@@ -118,7 +119,7 @@ func (s *wasteSearch) assessNamespaces(cluster *infra.Resource, days []*monitori
 func (s *wasteSearch) nodesOf(cluster *infra.Resource) (links []finops.Link) {
 	vms, _ := infra.Instances.All(s.r.Within([]string{cluster.FolderID}))
 	for _, vm := range vms {
-		if vm.Labels[nodeLabel] == cluster.ID {
+		if vm.Labels[yc.NodeLabel] == cluster.ID {
 			links = append(links, finops.Link{Part: vm.ID, Whole: cluster.ID})
 		}
 	}

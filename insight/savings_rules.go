@@ -24,8 +24,6 @@ const (
 	newDiskDays = 7
 	// oldDays is the age from which a snapshot or an image is reported.
 	oldDays = 90
-	// nodeLabel is what Managed Kubernetes puts on its nodes.
-	nodeLabel = "managed-kubernetes-cluster-id"
 	// volumePrefix begins the names of the disks that it makes for volumes.
 	volumePrefix = "k8s-csi-"
 )

@@ -7,6 +7,7 @@ import (
 
 	"yclens/finops"
 	"yclens/infra"
+	"yclens/internal/yc"
 )
 
 // stoppedVMs finds what stopped VMs still pay for. The nodes of a stopped Kubernetes or Data Processing cluster make one finding.
@@ -22,7 +23,7 @@ func (s *wasteSearch) stoppedVMs() (found []finding) {
 	subjects, members := []*infra.Resource{}, map[*infra.Resource][]*infra.Instance{}
 	for _, vm := range vms {
 		subject := &vm.Resource
-		if cluster := infra.K8sClusters.ByID(s.r, vm.Labels[nodeLabel], vm.FolderID); cluster != nil && cluster.Status == "stopped" {
+		if cluster := infra.K8sClusters.ByID(s.r, vm.Labels[yc.NodeLabel], vm.FolderID); cluster != nil && cluster.Status == "stopped" {
 			subject = &cluster.Resource
 		}
 		if cluster := dataProcessing[vm.ID]; cluster != nil && cluster.Status == "stopped" {

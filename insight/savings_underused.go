@@ -10,6 +10,7 @@ import (
 	"yclens/finops"
 	"yclens/infra"
 	"yclens/infra/monitoring"
+	"yclens/internal/yc"
 )
 
 // Loads are percentages of a VM's vCPUs.
@@ -33,7 +34,7 @@ func (s *wasteSearch) underusedVMs() (found []finding) {
 	}
 	vms, _ := infra.Instances.All(s.r)
 	vms = slices.DeleteFunc(vms, func(vm *infra.Instance) bool {
-		return vm.Status != "running" || vm.Labels[nodeLabel] != "" || s.age(&vm.Resource) < loadDays
+		return vm.Status != "running" || vm.Labels[yc.NodeLabel] != "" || s.age(&vm.Resource) < loadDays
 	})
 	if len(vms) == 0 {
 		return nil

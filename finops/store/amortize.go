@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"yclens/finops/commitment"
 	"yclens/finops/export"
@@ -33,7 +32,7 @@ func (s *Snapshot) amortize(ctx context.Context, p *plan, q Query, months []*Mon
 // Both come from one number, so they cancel exactly.
 func transferRows(transfers []commitment.Transfer, charges string) string {
 	column := func(name string, value func(commitment.Transfer) string) string {
-		return fmt.Sprintf("splitByChar(%s, %s) AS %s", literal(textSeparator), literal(strings.Join(lists.Map(transfers, value), textSeparator)), name)
+		return array(lists.Map(transfers, value)) + " AS " + name
 	}
 	table := commas([]string{
 		column("in_account", func(t commitment.Transfer) string { return t.Account }),

@@ -18,10 +18,6 @@ func (d *Dictionary) CommittedSKUs() []Entry { return d.committed }
 
 func isCommitted(sku Entry) bool { _, _, ok := commitment.ParseName(sku.Name); return ok }
 
-func idsOfEntries(entries []Entry) []string {
-	return lists.Map(entries, func(e Entry) string { return e.ID })
-}
-
 // Commitments returns the ledger of some months' Yandex Cloud commitments. It is of whole accounts, whatever a caller may see.
 // Each month is read once for each version.
 func (s *Snapshot) Commitments(ctx context.Context, months []*Month) (all commitment.Ledger, err error) {
@@ -52,7 +48,7 @@ func (s *Snapshot) readLedgers(ctx context.Context, months []*Month, names *Dict
 	if err := s.verify(ctx, nil, months); err != nil {
 		return err
 	}
-	lines, err := s.readLines(ctx, spanOf(months), chargesTable+" WHERE "+countedCharges(months), idsOfEntries(names.committed))
+	lines, err := s.readLines(ctx, spanOf(months), chargesTable+" WHERE "+countedCharges(months), IDs(names.committed))
 	if err != nil {
 		return err
 	}

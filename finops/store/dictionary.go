@@ -22,6 +22,11 @@ type Entry struct {
 	First, Last Day
 }
 
+// IDs returns the ids of entries.
+func IDs(entries []Entry) []string {
+	return lists.Map(entries, func(e Entry) string { return e.ID })
+}
+
 // Dictionary is what a scope can see, over all loaded days. It is shared between calls; do not change it.
 type Dictionary struct {
 	Entries    map[Dimension][]Entry // Account, Cloud, Folder, Service and SKU, sorted by id, without the empty id

@@ -29,6 +29,16 @@ func Containing(text string) Pattern { return Pattern{"", text, ""} }
 // Only is the filter of the rows that have one of some values.
 func Only(d Dimension, values ...string) Filter { return Filter{{Dimension: d, Values: values}} }
 
+// Without returns the filter less its conditions on a dimension.
+func (f Filter) Without(d Dimension) Filter {
+	return slices.DeleteFunc(slices.Clone(f), func(c Condition) bool { return c.Dimension == d })
+}
+
+// UsesOnly reports whether every condition is on one of the dimensions.
+func (f Filter) UsesOnly(dimensions ...Dimension) bool {
+	return !slices.ContainsFunc(f, func(c Condition) bool { return !slices.Contains(dimensions, c.Dimension) })
+}
+
 // And returns the filter of the rows that pass both.
 func (f Filter) And(other Filter) Filter { return slices.Concat(f, other) }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"yclens/finops/period"
+	"yclens/internal/clickhouse"
 	"yclens/internal/lists"
 	"yclens/internal/op"
 )
@@ -72,7 +73,7 @@ func (s *Store) Forget(ctx context.Context, what Unwanted, dryRun bool) (*Forgot
 		return forgotten, nil
 	}
 	// The files are marked as unread first. If the rest then fails, the next sync only reads them once more.
-	if err := insertStructs(ctx, s.db, "billing_files", synced); err != nil {
+	if err := clickhouse.InsertStructs(ctx, s.db, "billing_files", synced); err != nil {
 		return nil, err
 	}
 	if _, err := s.update(ctx, s.newIDs(), keys, func(r *revision) { r.state.drop(unwanted) }); err != nil {

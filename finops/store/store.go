@@ -107,24 +107,6 @@ func (s *Store) countByID(ctx context.Context, query string) (map[uint64]uint64,
 	})
 }
 
-// insertStructs inserts structs with `ch` tags in one block.
-func insertStructs[T any](ctx context.Context, db *clickhouse.DB, table string, rows []T) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	batch, err := db.PrepareBatch(ctx, "INSERT INTO "+table)
-	if err != nil {
-		return err
-	}
-	defer batch.Close()
-	for i := range rows {
-		if err := batch.AppendStruct(&rows[i]); err != nil {
-			return err
-		}
-	}
-	return batch.Send()
-}
-
 // batches splits items into runs whose sizes add up to about limit. An item is never split.
 func batches[T any](items []T, limit uint64, size func(T) uint64) (runs [][]T) {
 	var total uint64

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"yclens/finops/period"
+	"yclens/internal/clickhouse"
 )
 
 // SyncStatus is how a sync last went.
@@ -43,7 +44,7 @@ func (s *Store) SetSyncStatus(ctx context.Context, status SyncStatus) error {
 		row.ID = oneOffSync
 	}
 	defer func() { s.awaitReaders(time.Now()) }()
-	return insertStructs(ctx, s.db, "billing_sync", []syncRow{row})
+	return clickhouse.InsertStructs(ctx, s.db, "billing_sync", []syncRow{row})
 }
 
 // Stalled says why the synced export is not to be trusted as current at now, or "" if it is or none is synced.
@@ -132,5 +133,5 @@ func (s *Store) MarkSeen(ctx context.Context, origin string, stamps map[string]s
 			rows = append(rows, row)
 		}
 	}
-	return insertStructs(ctx, s.db, "billing_files", rows)
+	return clickhouse.InsertStructs(ctx, s.db, "billing_files", rows)
 }

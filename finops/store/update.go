@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"yclens/internal/clickhouse"
+
 	"github.com/cespare/xxhash/v2"
 )
 
@@ -136,5 +138,5 @@ func (s *Store) publish(ctx context.Context, ids *idSequence, months []*Month, s
 			rows = append(rows, row)
 		}
 	}
-	return insertStructs(ctx, s.db, monthsTable, rows)
+	return clickhouse.InsertStructs(ctx, s.db, monthsTable, rows)
 }

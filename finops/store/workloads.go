@@ -121,5 +121,5 @@ func (w *Workloads) changesDuring(days period.Period) bool {
 
 // array is an array of texts, written as one literal. The engine reads that much faster than thousands of them.
 func array(texts []string) string {
-	return fmt.Sprintf("splitByChar(%s, %s)", literal(nameSeparator), literal(strings.Join(texts, nameSeparator)))
+	return fmt.Sprintf("splitByChar(%s, %s)", literal(textSeparator), literal(strings.Join(texts, textSeparator)))
 }

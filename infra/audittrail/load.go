@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"yclens/internal/clickhouse"
 	"yclens/internal/feed"
 	"yclens/internal/lists"
 	"yclens/internal/op"
@@ -55,7 +56,7 @@ func (s *Store) Sync(ctx context.Context, from *feed.Feed, staleAfter time.Durat
 	report, err := (&loader{store: s, onlyChanged: true}).load(ctx, from.Files(ctx))
 	if staleAfter > 0 && ctx.Err() == nil {
 		status := SyncStatus{CheckedAt: time.Now(), StaleAfter: int64(staleAfter), Failed: err != nil || report.Refused > 0 || report.Loaded+report.Unchanged == 0}
-		if failure := insert(ctx, s.db, syncTable, []SyncStatus{status}); err == nil {
+		if failure := clickhouse.InsertStructs(ctx, s.db, syncTable, []SyncStatus{status}); err == nil {
 			err = failure
 		}
 	}
@@ -142,7 +143,7 @@ func (l *loader) loadStep(ctx context.Context, files []feed.File) error {
 	if err := l.flush(ctx); err != nil {
 		return err
 	}
-	return insert(ctx, l.store.db, filesTable, loaded)
+	return clickhouse.InsertStructs(ctx, l.store.db, filesTable, loaded)
 }
 
 // A checkedFile has been read to its end. It holds its events if they fit one batch.
@@ -210,5 +211,5 @@ func (l *loader) take(ctx context.Context, e Event) error {
 func (l *loader) flush(ctx context.Context) error {
 	events := l.pending
 	l.pending = l.pending[:0]
-	return insert(ctx, l.store.db, eventsTable, events)
+	return clickhouse.InsertStructs(ctx, l.store.db, eventsTable, events)
 }

@@ -47,23 +47,6 @@ func createTables(l clickhouse.Layout) []string {
 		})
 }
 
-func insert[T any](ctx context.Context, db *clickhouse.DB, table string, rows []T) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	batch, err := db.PrepareBatch(ctx, "INSERT INTO "+table)
-	if err != nil {
-		return err
-	}
-	defer batch.Close()
-	for i := range rows {
-		if err := batch.AppendStruct(&rows[i]); err != nil {
-			return err
-		}
-	}
-	return batch.Send()
-}
-
 // A Query selects operations in some places. Each other field that is set narrows it.
 type Query struct {
 	// Folders may hold the empty id, for the events that name no folder.

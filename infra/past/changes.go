@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"yclens/internal/clickhouse"
 	"yclens/internal/lists"
 )
 
@@ -127,23 +128,13 @@ func (s *Store) Record(ctx context.Context, folder *Folder, changes []Change) er
 }
 
 func (s *Store) insert(ctx context.Context, changes []Change) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	batch, err := s.db.PrepareBatch(ctx, "INSERT INTO "+changesTable+" ("+changeColumns+")")
-	if err != nil {
-		return err
-	}
-	defer batch.Close()
-	for _, c := range changes {
+	rows := lists.Map(changes, func(c Change) Change {
 		for _, t := range []*time.Time{&c.Created, &c.LastRead} {
 			if t.Unix() < 0 {
 				*t = time.Unix(0, 0)
 			}
 		}
-		if err := batch.AppendStruct(&c); err != nil {
-			return err
-		}
-	}
-	return batch.Send()
+		return c
+	})
+	return clickhouse.InsertStructs(ctx, s.db, changesTable+" ("+changeColumns+")", rows)
 }

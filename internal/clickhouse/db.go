@@ -205,6 +205,24 @@ func (db *DB) PrepareBatch(ctx context.Context, query string, options ...driver.
 	return batch{result}, nil
 }
 
+// InsertStructs inserts structs with `ch` tags in one block. The table's name may be followed by a list of columns.
+func InsertStructs[T any](ctx context.Context, db *DB, table string, rows []T) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	batch, err := db.PrepareBatch(ctx, "INSERT INTO "+table)
+	if err != nil {
+		return err
+	}
+	defer batch.Close()
+	for i := range rows {
+		if err := batch.AppendStruct(&rows[i]); err != nil {
+			return err
+		}
+	}
+	return batch.Send()
+}
+
 // InsertFormat inserts data that is already in one of ClickHouse's formats. It needs HTTP.
 func (db *DB) InsertFormat(ctx context.Context, format, query string, data io.Reader) error {
 	return classifyIn(ctx, db.conn.InsertFormat(ctx, format, query, data))

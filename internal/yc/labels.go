@@ -11,8 +11,11 @@ type ClusterLabel struct {
 // People use the last two keys for their own purposes too, so only a value that looks like an id counts there.
 var resourceID = regexp.MustCompile(`^[a-z][a-z0-9]{19}$`)
 
+// NodeLabel is what Managed Kubernetes puts on its nodes and volumes.
+const NodeLabel = "managed-kubernetes-cluster-id"
+
 // ClusterLabels are on nodes and volumes, on network balancers, and on the balancers of the ingress controller.
-var ClusterLabels = []ClusterLabel{{"managed-kubernetes-cluster-id", regexp.MustCompile(`^.+$`)}, {"cluster-name", resourceID}, {"cluster_ref_label", resourceID}}
+var ClusterLabels = []ClusterLabel{{NodeLabel, regexp.MustCompile(`^.+$`)}, {"cluster-name", resourceID}, {"cluster_ref_label", resourceID}}
 
 // ClusterOf returns the id of the Kubernetes cluster that made a resource with these labels, or "".
 func ClusterOf(labels map[string]string) string {
